@@ -1,0 +1,1 @@
+"""Arithmetic and optimiser dynamics. This package knows nothing of claims."""
