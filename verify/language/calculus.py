@@ -1,0 +1,206 @@
+"""Symbolic derivatives that stay honest about kinks and jumps."""
+
+from __future__ import annotations
+
+from fractions import Fraction
+
+from verify.language.rewrite import fresh, substitute, transform
+from verify.language.tree import Expr, all_of, infinity, lt, ne, node, num, rational, var, walk
+
+
+class NoDerivative(Exception):
+    """The table has no rule for an operator that depends on the variable."""
+
+
+def derivative(e: Expr, name: str, order: int = 1) -> Expr:
+    """The derivative of a core expression in a scalar variable.
+
+    Wherever ``e`` and the results up to this order are all defined, ``e`` is that often differentiable
+    (within the set where it is defined) and the result is its derivative. The result is undefined at a
+    kink or a jump, and may be at a smooth point too, such as ``x*abs(x)`` at 0.
+    """
+    for _ in range(order):
+        e = _Differentiator(name).of(e)
+    return e
+
+
+def _zero(e: Expr) -> bool:
+    return e.op == "zeros" or (e.op == "num" and e.value == 0)
+
+
+def _plus(a: Expr, b: Expr) -> Expr:
+    if a.op == b.op == "num":
+        return num(a.value + b.value)
+    return b if _zero(a) else a if _zero(b) else a + b
+
+
+def _minus(a: Expr, b: Expr) -> Expr:
+    return _plus(a, num(-b.value)) if b.op == "num" else a if _zero(b) else -b if _zero(a) else a - b
+
+
+def _times(a: Expr, b: Expr) -> Expr:
+    if a.op == b.op == "num":
+        return num(a.value * b.value)
+    return b if a is num(1) else a if b is num(1) else a * b
+
+
+def _outer(e: Expr) -> Expr | None:
+    """The derivative of a function of one scalar in that scalar."""
+    x = e.args[0]
+    match e.op:
+        case "exp":
+            return e
+        case "log":
+            return 1 / x
+        case "sqrt":
+            return 1 / (2 * e)
+        case "sin":
+            return node("cos", x)
+        case "cos":
+            return -node("sin", x)
+        case "tan":
+            return 1 + e**2
+        case "asin" | "acos":
+            return (1 if e.op == "asin" else -1) / node("sqrt", 1 - x**2)
+        case "atan":
+            return 1 / (1 + x**2)
+        case "sinh" | "cosh":
+            return node("cosh" if e.op == "sinh" else "sinh", x)
+        case "tanh":
+            return 1 - e**2
+        case "erf" | "erfc":
+            return (2 if e.op == "erf" else -2) * node("exp", -(x**2)) / node("sqrt", node("pi"))
+        case "gamma":
+            return e * node("polygamma", x, value=0)
+        case "loggamma":
+            return node("polygamma", x, value=0)
+        case "polygamma":
+            return node("polygamma", x, value=e.value + 1)
+        case "abs":
+            return x / e
+        case "sign":
+            return node("piecewise", 0, ne(x, 0))
+        case "floor":
+            return node("piecewise", 0, ne(x, e))
+    return None
+
+
+class _Differentiator:
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self.done: dict[Expr, Expr] = {}
+
+    def of(self, e: Expr) -> Expr:
+        if self.name not in e.free:
+            return node("zeros", *e.shape) if e.shape else num(0)
+        if e not in self.done:
+            if any(self.name in size.free for size in e.shape):
+                raise NoDerivative("a size")
+            self.done[e] = self._rule(e)
+        return self.done[e]
+
+    def _moves(self, e: Expr) -> bool:
+        return self.name in e.free
+
+    def _rule(self, e: Expr) -> Expr:
+        d, args = self.of, e.args
+        match e.op:
+            case "var":
+                return num(1)
+            case "add":
+                return _plus(d(args[0]), d(args[1]))
+            case "sub":
+                return _minus(d(args[0]), d(args[1]))
+            case "neg" | "transpose" | "trace" | "diag":
+                return node(e.op, d(args[0]))
+            case "array":
+                return node("array", *map(d, args), value=e.value)
+            case "entry" if not any(map(self._moves, args[1:])):
+                return node("entry", d(args[0]), *args[1:])
+            case "mul" | "matmul" | "dot" | "outer":
+                a, b = args
+                times = _times if e.op == "mul" else lambda u, v: node(e.op, u, v)
+                if not (self._moves(a) and self._moves(b)):
+                    return times(d(a), b) if self._moves(a) else times(a, d(b))
+                return _plus(times(d(a), b), times(a, d(b)))
+            case "div":
+                a, b = args
+                if not self._moves(b):
+                    return d(a) / b
+                return (_times(d(a), b) - _times(a, d(b)) if self._moves(a) else -_times(a, d(b))) / b**2
+            case "pow":
+                return self._power(e, *args)
+            case "min" | "max":
+                a, b = args if e.op == "min" else args[::-1]
+                return node("piecewise", d(a), lt(a, b), d(b), lt(b, a))
+            case "piecewise":
+                return self._piecewise(e)
+            case "fro":
+                return node("dot", args[0], d(args[0])) / e
+            case "inv":
+                return -(e @ d(args[0]) @ e)
+            case "det":
+                return e * node("trace", node("inv", args[0]) @ d(args[0]))
+            case "sum" if not any(self._moves(end) or infinity(end) for end in args[1:3]):
+                return node("sum", *args[:3], d(args[3]))
+            case "diff":
+                return derivative(expand_derivatives(e, strict=True), self.name)
+            case "call" if not args[1].shape:
+                z = fresh(var("z"), e.free)
+                return _times(node("diff", z, args[1], node("call", args[0], z), value=1), d(args[1]))
+        outer = _outer(e) if len(args) == 1 and not args[0].shape and args[0].kind == "number" else None
+        if outer is None:
+            raise NoDerivative(e.op)
+        return _times(outer, d(args[0]))
+
+    def _power(self, e: Expr, base: Expr, exponent: Expr) -> Expr:
+        if self._moves(exponent):
+            rate = _times(self.of(exponent), node("log", base))
+            return e * (rate + exponent * self.of(base) / base if self._moves(base) else rate)
+        k = rational(exponent)
+        if k is None:
+            return _times(exponent * base ** (exponent - 1), self.of(base))
+        if k in (0, 1):
+            return _times(num(k), self.of(base))
+        return _times(k * (base if k == 2 else base ** Fraction(k - 1)), self.of(base))
+
+    def _piecewise(self, e: Expr) -> Expr:
+        """Each branch's derivative, where no comparison that chooses the branch is about to flip."""
+        steady = []
+        for part in walk(*e.args[1::2]):
+            if part.kind != "truth" or not self._moves(part) or part.op in ("and", "or", "not", "iff"):
+                continue
+            if part.op not in ("lt", "le", "eq", "ne") or part.args[0].shape:
+                raise NoDerivative(part.op)
+            # A differentiable gap is continuous, so one that is not zero keeps its sign nearby.
+            gap = part.args[0] - part.args[1]
+            steady += [ne(gap, 0), node("defined", self.of(gap))]
+        branches = [self.of(a) if i % 2 == 0 else a for i, a in enumerate(e.args)]
+        inner = node("piecewise", *branches)
+        return node("piecewise", inner, all_of(steady)) if steady else inner
+
+
+def expand_derivatives(e: Expr, *, strict: bool = False) -> Expr:
+    """``e`` with each ``diff`` worked out. Wherever the result is defined, ``e`` is too and equals it.
+
+    A derivative that the table cannot take is left as it is, or with ``strict`` raises.
+    """
+
+    def change(part: Expr) -> Expr:
+        if part.op != "diff":
+            return part
+        x, point, body = part.args
+        try:
+            if "call" in body.ops:
+                raise NoDerivative("a function variable")
+            chain = [body]
+            for _ in range(part.value):
+                chain.append(derivative(chain[-1], x.value))
+        except NoDerivative:
+            if strict:
+                raise
+            return part
+        *lower, value = (substitute(f, {x.value: point}) for f in chain)
+        return node("piecewise", value, all_of(node("defined", f) for f in [point, *lower]))
+
+    return transform(e, change) if "diff" in e.ops else e

@@ -1,0 +1,95 @@
+"""Where an expression is defined, as conditions that a prover can establish."""
+
+from __future__ import annotations
+
+from verify.language.domains import interval
+from verify.language.operators import OPERATORS
+from verify.language.rewrite import core, fresh, substitute, unguarded
+from verify.language.tree import Expr, all_of, any_of, implies, infinity, integer, negation, node
+
+
+def conditions(e: Expr) -> list[Expr]:
+    """Conditions that together imply that ``e``, a core expression, is defined.
+
+    Each is itself defined wherever those before it hold. Convergence, differentiability and the like
+    appear as ``defined(part)``; with the operator ``defined`` aside, each condition is simpler than ``e``.
+    """
+    done: dict[Expr, list[Expr]] = {}
+
+    def visit(part: Expr) -> list[Expr]:
+        if part not in done:
+            done[part] = list(dict.fromkeys(c for c in gather(part) if not _evident(c)))
+        return done[part]
+
+    def among(parts: tuple[Expr, ...]) -> list[Expr]:
+        return [c for part in parts for c in visit(part)]
+
+    def guarded(guards: list[Expr], part: Expr) -> list[Expr]:
+        return [implies(all_of(guards), c) if guards else c for c in visit(part)]
+
+    def throughout(variables: tuple[Expr, ...], domains: list[Expr], body: Expr) -> list[Expr]:
+        found = visit(body)
+        for variable, domain in reversed(list(zip(variables, domains, strict=True))):
+            new = fresh(variable, (body.free - {variable.value}).union(*(d.free for d in domains)))
+            found = [node("forall", new, domain, substitute(c, {variable.value: new})) for c in found]
+        return found
+
+    def gather(part: Expr) -> list[Expr]:
+        operator, args = OPERATORS[part.op], part.args
+        match part.op:
+            case "defined" | "var" | "fvar":
+                return []
+            case "and" | "or":
+                passed = [a if part.op == "and" else negation(a) for a in args]
+                return [c for i, a in enumerate(args) for c in guarded(passed[:i], a)]
+            case "piecewise":
+                found, failed = [], []
+                for value, test in zip(args[::2], args[1::2], strict=True):
+                    found += guarded(failed, test) + guarded([*failed, test], value)
+                    failed.append(negation(test))
+                return found if args[-1].op == "true" else [*found, any_of(args[1::2])]
+            case "forall" | "exists":
+                return visit(args[1]) + throughout(args[:1], [args[1]], args[2])
+            case "sum" | "product" if not (infinity(args[1]) or infinity(args[2])):
+                whole = [node("is_integer", end) for end in args[1:3]]
+                return (
+                    among(args[1:3])
+                    + whole
+                    + throughout(args[:1], [interval(*args[1:3], integers=True)], args[3])
+                )
+            case "tabulate" | "tabulate2":
+                indices, sizes, (body,) = operator.split(args)
+                ranges = [interval(0, core(n - 1), integers=True) for n in sizes]
+                return visit(node("zeros", *sizes)) + throughout(indices, ranges, body)
+            case "reals" | "integers":
+                return among(tuple(end for end in args if not infinity(end)))
+            case "lt" | "le" | "eq" | "ne" if infinity(args[0]) or infinity(args[1]):
+                return among(tuple(side for side in args if not infinity(side)))
+        if operator.opaque or operator.binds or part.op == "oo":
+            return [node("defined", part)]
+        needs = [core(c) for c in operator.needs(*args)] if operator.needs else []
+        return among(args) + needs
+
+    return visit(e)
+
+
+def consequences(e: Expr) -> list[Expr]:
+    """Conditions that hold, and are defined, wherever ``e`` is defined."""
+    found = []
+    for part in unguarded(e):
+        operator = OPERATORS[part.op]
+        if operator.needs and operator.sharp:
+            found += [core(c) for c in operator.needs(*part.args)]
+    return [c for c in dict.fromkeys(found) if not _evident(c)]
+
+
+def _evident(condition: Expr) -> bool:
+    """Whether a condition compares rational constants, truly."""
+    if condition.op == "is_integer":
+        return integer(condition.args[0]) is not None
+    if condition.op in ("lt", "le", "ne") and all(a.op == "num" for a in condition.args):
+        a, b = (arg.value for arg in condition.args)
+        return bool({"lt": a < b, "le": a <= b, "ne": a != b}[condition.op])
+    if condition.op == "or":
+        return _evident(condition.args[0])
+    return condition.op == "true"

@@ -1,0 +1,309 @@
+"""The operator table: each operator's arguments, shape rule, and where it is defined.
+
+The argument pattern has a letter an argument (see ``shapes``). A binder's leading arguments are the
+variables that it binds, and its trailing ones are the bodies in which they are bound.
+
+An operator with ``means`` is notation: it is typeset as written, and ``rewrite.core`` replaces it
+before any arithmetic or prover sees it.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from decimal import Decimal
+from fractions import Fraction
+from typing import Any
+
+from verify.language import shapes
+from verify.language.shapes import Args, Rule, common, scalar_after, signature
+from verify.language.tree import (
+    Expr,
+    all_of,
+    any_of,
+    eq,
+    implies,
+    le,
+    lt,
+    ne,
+    negation,
+    node,
+    num,
+    rational,
+    truth,
+)
+
+
+@dataclass(frozen=True)
+class Operator:
+    """``needs`` lists conditions under which the operator is defined, given that its arguments are.
+
+    They are also necessary unless ``sharp`` is false. ``opaque`` marks an operator whose definedness is
+    a question of analysis, such as convergence, which only the operator ``defined`` can state.
+    """
+
+    typed: Rule
+    needs: Callable[..., list[Expr]] | None = None
+    sharp: bool = True
+    opaque: bool = False
+    binds: int = 0
+    bodies: int = 0
+    means: Callable[[Args, Any], Expr] | None = None
+
+    def split(self, args: Args) -> tuple[Args, Args, Args]:
+        """The bound variables, the arguments outside their scope, and those inside it."""
+        end = len(args) - self.bodies
+        return args[: self.binds], args[self.binds : end], args[end:]
+
+
+def _whole(x: Expr) -> Expr:
+    return node("is_integer", x)
+
+
+def _power_needs(base: Expr, exponent: Expr) -> list[Expr]:
+    k = rational(exponent)
+    if k is None:
+        zero = all_of([eq(base, 0), le(0, exponent)])
+        return [any_of([lt(0, base), zero, all_of([lt(base, 0), _whole(exponent)])])]
+    if k.denominator == 1:
+        return [] if k >= 0 else [ne(base, 0)]
+    return [le(0, base) if k > 0 else lt(0, base)]
+
+
+def _no_pole(x: Expr) -> Expr:
+    return any_of([lt(0, x), negation(_whole(x))])
+
+
+def _symmetric(a: Expr) -> list[Expr]:
+    return [eq(a, a.T)]
+
+
+def _invertible(a: Expr) -> Expr:
+    return ne(node("det", a), 0)
+
+
+def _matrix_power_needs(a: Expr, exponent: Expr) -> list[Expr]:
+    k = rational(exponent)
+    if k is None:
+        return [any_of([_whole(exponent), node("is_psd", a)]), any_of([le(0, exponent), _invertible(a)])]
+    return [node("is_psd", a)] * (k.denominator != 1) + [_invertible(a)] * (k < 0)
+
+
+def _index_needs(a: Expr, *indices: Expr) -> list[Expr]:
+    return [c for i, n in zip(indices, a.shape, strict=True) for c in (_whole(i), le(0, i), lt(i, n))]
+
+
+def _size_needs(*sizes: Expr) -> list[Expr]:
+    return [c for n in sizes for c in (_whole(n), le(1, n))]
+
+
+def _gap_needs(a: Expr, count: Expr) -> list[Expr]:
+    values, last = node("svals", a), shapes.smaller_side(a)
+    kept = node("entry", values, count - 1)
+    gap = any_of([eq(count, last), lt(node("entry", values, count), kept)])
+    return [*_size_needs(count), le(count, last), lt(0, kept), gap]
+
+
+def _printed(x: Expr, text: str, *, truncated: bool) -> Expr:
+    """``x`` rounds to the decimal ``text`` (a tie either way), or is cut off to it."""
+    decimal = Decimal(text)
+    centre, unit = Fraction(decimal), Fraction(10) ** int(decimal.as_tuple().exponent)
+    low = lt(centre - unit, x) if truncated and decimal.is_signed() else le(centre - unit / 2, x)
+    high = lt(x, centre + unit) if truncated and not decimal.is_signed() else le(x, centre + unit / 2)
+    return all_of([low, high])
+
+
+def _like_first(a: Expr, *_: Expr) -> shapes.Shape:
+    return a.shape
+
+
+def _like_last(*args: Expr) -> shapes.Shape:
+    return args[-1].shape
+
+
+def _square(n: Expr) -> shapes.Shape:
+    return shapes.sizes(n, n)
+
+
+def _notation(typed: Rule, means: Callable[..., Expr]) -> Operator:
+    return Operator(typed, means=lambda args, _: means(*args))
+
+
+_REAL = signature("x")
+_ORDER = signature("NN", "truth", shapes.ordered)
+_EQUALITY = signature("NN", "truth", scalar_after(common))
+_SQUARE_TO_SQUARE = signature("S", shape=_like_first)
+_RANGE = signature("kxxN", shape=_like_last)
+_QUANTIFIER = Operator(signature("VDt", "truth", shapes.bound_over), binds=1, bodies=1)
+_RATE = Operator(signature("kxxx", "truth"), opaque=True, binds=1, bodies=2)
+
+_ARITHMETIC = {
+    # value: a Fraction
+    "num": Operator(signature("")),
+    # value: the name; arguments: the shape
+    "var": Operator(signature("x*", shape=shapes.sizes)),
+    "pi": Operator(signature("")),
+    # Not a number: it may stand only as a bound, a limit point, or one side of a comparison.
+    "oo": Operator(signature("")),
+    "add": Operator(signature("NN", shape=common)),
+    "sub": Operator(signature("NN", shape=common)),
+    "mul": Operator(signature("NN", shape=shapes.scaled)),
+    "div": Operator(signature("Nx", shape=_like_first), lambda _, b: [ne(b, 0)]),
+    "neg": Operator(signature("N", shape=_like_first)),
+    "pow": Operator(signature("xx"), _power_needs),
+    **dict.fromkeys(["exp", "sin", "cos", "atan", "sinh", "cosh", "tanh", "erf", "erfc"], Operator(_REAL)),
+    **dict.fromkeys(["log", "loggamma"], Operator(_REAL, lambda x: [lt(0, x)])),
+    **dict.fromkeys(["asin", "acos"], Operator(_REAL, lambda x: [le(-1, x), le(x, 1)])),
+    **dict.fromkeys(["abs", "sign"], Operator(signature("N", shape=_like_first))),
+    **dict.fromkeys(["min", "max"], Operator(signature("xx"))),
+    "sqrt": Operator(_REAL, lambda x: [le(0, x)]),
+    "tan": Operator(_REAL, lambda x: [ne(node("cos", x), 0)]),
+    "gamma": Operator(_REAL, lambda x: [_no_pole(x)]),
+    # value: the order; order 0 is the digamma function
+    "polygamma": Operator(_REAL, lambda x: [_no_pole(x)]),
+    # The falling factorial over k! for an integer k, so 0 for k < 0; otherwise the ratio of gammas.
+    "binomial": Operator(signature("xx"), lambda n, k: [any_of([_whole(k), _no_pole(n + 1)])]),
+    "floor": Operator(_REAL),
+    # value, condition, value, condition, ...: the first value whose condition holds; undefined if none does
+    "piecewise": Operator(shapes.piecewise),
+    "factorial": _notation(_REAL, lambda x: node("gamma", x + 1)),
+    "ceiling": _notation(_REAL, lambda x: -node("floor", -x)),
+    "mod": _notation(signature("xx"), lambda a, b: a - b * node("floor", a / b)),
+}
+
+_CALCULUS = {
+    # variable, lower bound, upper bound, body. With an infinite bound, the limit of the finite ones.
+    **dict.fromkeys(["sum", "integral"], Operator(_RANGE, opaque=True, binds=1, bodies=1)),
+    "product": Operator(signature("kxxx"), opaque=True, binds=1, bodies=1),
+    # variable, point, body; value: the order. The derivative of the body, at the point.
+    "diff": Operator(signature("kxN", shape=_like_last), opaque=True, binds=1, bodies=1),
+    # variable, point, body; value: (side, integer), the side being "+", "-" or ""
+    "limit": Operator(signature("kxx"), opaque=True, binds=1, bodies=1),
+    # variable, point, f, g; value: (side, integer)
+    **dict.fromkeys(["bigO", "littleo", "asymptotic"], _RATE),
+    # variable, lower bound, upper bound, body. The body's only zero in the open interval.
+    "root": Operator(signature("kxxx"), opaque=True, binds=1, bodies=1),
+    # a, t, start, first, last, next: a[last], where a[first] = start and a[t + 1] = next(a[t], t)
+    "recur": Operator(
+        signature("VkNxxN", shape=lambda a, _t, start, _first, _last, step: common(a, start, step)),
+        opaque=True,
+        binds=2,
+        bodies=1,
+    ),
+    # value: the name; arguments: the shape of the function's argument. Its values are scalars.
+    "fvar": Operator(signature("x*", "function", shapes.sizes)),
+    "lambda": Operator(signature("Vx", "function", _like_first), binds=1, bodies=1),
+    # A function variable is total, except that a sequence has no term outside its index range.
+    "call": Operator(signature("FN", shape=scalar_after(common)), opaque=True),
+    # variable, law, body
+    "expect": Operator(signature("VLN", shape=shapes.bound_over), opaque=True, binds=1, bodies=1),
+    "indicator": _notation(signature("t"), lambda c: node("piecewise", 1, c, 0, truth(True))),
+}
+
+_MATRICES = {
+    # value: (n,) or (m, n); arguments: the entries, row by row
+    "array": Operator(shapes.literal),
+    # i, n, body: the vector whose entry i is the body. i, j, m, n, body: likewise a matrix.
+    "tabulate": Operator(signature("kxx", shape=lambda _, n, __: shapes.sizes(n)), binds=1, bodies=1),
+    "tabulate2": Operator(signature("kkxxx", shape=lambda *a: shapes.sizes(*a[2:4])), binds=2, bodies=1),
+    "zeros": Operator(signature("xx*", shape=shapes.sizes), _size_needs),
+    "eye": Operator(signature("x", shape=_square), _size_needs),
+    "entry": Operator(signature("Ax*", shape=shapes.entry), _index_needs),
+    # As in NumPy, a vector is a row on the left and a column on the right.
+    "matmul": Operator(signature("AA", shape=shapes.contracted)),
+    "transpose": Operator(signature("M", shape=lambda a: a.shape[::-1])),
+    "diag": Operator(signature("A", shape=shapes.diagonal)),
+    "outer": Operator(signature("vv", shape=lambda u, v: u.shape + v.shape)),
+    "dot": Operator(signature("AA", shape=scalar_after(common))),
+    **dict.fromkeys(["trace", "det"], Operator(signature("S"))),
+    **dict.fromkeys(["rank", "opnorm", "nuclear"], Operator(signature("M"))),
+    "fro": Operator(signature("A")),
+    "largest": Operator(signature("v")),
+    "inv": Operator(_SQUARE_TO_SQUARE, lambda a: [_invertible(a)]),
+    "pinv": Operator(signature("M", shape=lambda a: a.shape[::-1])),
+    "mpow": Operator(signature("Sx", shape=_like_first), _matrix_power_needs, sharp=False),
+    # Singular values descend and eigenvalues ascend.
+    "svals": Operator(signature("M", shape=lambda a: (shapes.smaller_side(a),))),
+    "eigvals": Operator(signature("S", shape=lambda a: a.shape[:1]), _symmetric, sharp=False),
+    **dict.fromkeys(["eigmin", "eigmax"], Operator(signature("S"), _symmetric, sharp=False)),
+    "cond": Operator(signature("M"), lambda a: [eq(node("rank", a), shapes.smaller_side(a))]),
+    "sqrtm": Operator(_SQUARE_TO_SQUARE, lambda a: [node("is_psd", a)], sharp=False),
+    "expm": Operator(_SQUARE_TO_SQUARE),
+    "logm": Operator(_SQUARE_TO_SQUARE, lambda a: [node("is_psd", a), _invertible(a)], sharp=False),
+    "polar": Operator(signature("M", shape=_like_first)),
+    # The polar factor of the leading singular values, which must be positive and apart from the rest.
+    "truncated_polar": Operator(signature("Mx", shape=_like_first), _gap_needs),
+    "norm": _notation(signature("v"), lambda v: node("fro", v)),
+    "smallest": _notation(signature("v"), lambda v: -node("largest", -v)),
+}
+
+_LOGIC = {
+    **dict.fromkeys(["true", "false"], Operator(signature("", "truth"))),
+    **dict.fromkeys(["eq", "ne"], Operator(_EQUALITY)),
+    **dict.fromkeys(["lt", "le"], Operator(_ORDER)),
+    # Read from the left: an argument is evaluated only if those before it leave the answer open.
+    **dict.fromkeys(["and", "or"], Operator(signature("ttt*", "truth"))),
+    "not": Operator(signature("t", "truth")),
+    "iff": Operator(signature("tt", "truth")),
+    # variable, domain, body. One point where the body is false makes `forall` false, and one where it is
+    # true makes `exists` true, whatever happens elsewhere; the other answer needs every point defined.
+    **dict.fromkeys(["forall", "exists"], _QUANTIFIER),
+    "is_integer": Operator(signature("x", "truth")),
+    "is_psd": Operator(signature("S", "truth")),
+    # Always defined: says whether its argument is.
+    "defined": Operator(signature("e", "truth")),
+    "gt": _notation(_ORDER, lambda a, b: lt(b, a)),
+    "ge": _notation(_ORDER, lambda a, b: le(b, a)),
+    "implies": _notation(signature("tt", "truth"), implies),
+    # value: the printed decimal, as text
+    "rounds_to": Operator(
+        signature("x", "truth"), means=lambda a, text: _printed(a[0], text, truncated=False)
+    ),
+    "printed_as": Operator(
+        signature("x", "truth"), means=lambda a, text: _printed(a[0], text, truncated=True)
+    ),
+}
+
+_DOMAINS = {
+    # lower bound, upper bound; value: whether each is included
+    **dict.fromkeys(["reals", "integers"], Operator(signature("xx", "domain"))),
+    **dict.fromkeys(["vectors", "unit", "simplex"], Operator(signature("x", "domain", shapes.sizes))),
+    "matrices": Operator(signature("xx", "domain", shapes.sizes)),
+    **dict.fromkeys(["symmetric", "psd", "pd", "orthogonal"], Operator(signature("x", "domain", _square))),
+    # All real functions of an argument of the given shape.
+    "functions": Operator(signature("x*", "domain", shapes.sizes)),
+    # a, t, start, first, next: the nonnegative sequences with a[first] = start, a[t + 1] <= next(a[t], t)
+    "sequences": Operator(signature("kkxxx", "domain"), binds=2, bodies=1),
+}
+
+
+def _weights_need(_: Expr, weights: Expr) -> list[Expr]:
+    ones = node("tabulate", node("var", value="_"), weights.shape[0], 1)
+    return [le(node("largest", -weights), 0), eq(node("dot", ones, weights), 1)]
+
+
+def _covariance_shape(mean: Expr, covariance: Expr) -> shapes.Shape:
+    return common(mean, node("diag", covariance))
+
+
+_LAWS = {
+    "normal": Operator(signature("xx", "law"), lambda _, sd: [le(0, sd)]),
+    "uniform": Operator(signature("xx", "law"), lambda a, b: [lt(a, b)]),
+    "discrete": Operator(signature("vv", "law", scalar_after(common)), _weights_need),
+    "gaussian": Operator(signature("xx*", "law", shapes.sizes), _size_needs),
+    "mvnormal": Operator(signature("vS", "law", _covariance_shape), lambda _, c: [node("is_psd", c)]),
+    "sphere": Operator(signature("x", "law", shapes.sizes), _size_needs),
+    "bernoulli": _notation(
+        signature("x", "law"),
+        lambda p: node("discrete", node("array", 1, 0, value=(2,)), node("array", p, num(1) - p, value=(2,))),
+    ),
+}
+
+_DYNAMICS = {
+    # definition, inputs; value: the name. A quantity that a simulator can also measure from the inputs.
+    "quantity": Operator(lambda args, _: (args[0].kind, args[0].shape), means=lambda args, _: args[0]),
+    # shape, inputs; value: (name, length of the shape). A quantity that only a simulator knows.
+    "measured": Operator(shapes.measured, opaque=True),
+}
+
+OPERATORS: dict[str, Operator] = _ARITHMETIC | _CALCULUS | _MATRICES | _LOGIC | _DOMAINS | _LAWS | _DYNAMICS

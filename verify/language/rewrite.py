@@ -1,0 +1,158 @@
+"""Changes to a tree that keep its meaning: substitution, renaming, and removal of notation."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Mapping
+from itertools import count
+
+from verify.language.operators import OPERATORS
+from verify.language.shapes import ShapeError, describe, same_shape
+from verify.language.tree import Expr, node, num, rational, walk
+
+
+def rebuild(e: Expr, args: Collection[Expr]) -> Expr:
+    """The operator of ``e`` on other arguments. A call of a lambda is replaced by the lambda's body."""
+    built = node(e.op, *args, value=e.value)
+    if built.op == "call" and built.args[0].op == "lambda":
+        (parameter, body), argument = built.args[0].args, built.args[1]
+        return _strict(substitute(body, {parameter.value: argument}), argument)
+    return built
+
+
+def _strict(result: Expr, argument: Expr) -> Expr:
+    """``result``, but undefined wherever ``argument`` is, as a call of a function would be."""
+    partial = any(
+        OPERATORS[part.op].opaque or part.op == "piecewise" or _needs(part) for part in walk(argument)
+    )
+    if not partial or always_evaluated(result, argument):
+        return result
+    return node("piecewise", result, node("defined", argument))
+
+
+def _needs(e: Expr) -> bool:
+    needs = OPERATORS[e.op].needs
+    return needs is not None and bool(needs(*e.args))
+
+
+def always_evaluated(whole: Expr, part: Expr) -> bool:
+    """Whether ``part`` occurs in ``whole`` outside every guard and binder."""
+    return part in unguarded(whole)
+
+
+def unguarded(e: Expr) -> dict[Expr, None]:
+    """The subexpressions that are defined wherever ``e`` is, in a fixed order."""
+    found: dict[Expr, None] = {}
+    stack = [e]
+    while stack:
+        part = stack.pop()
+        if part in found:
+            continue
+        found[part] = None
+        if part.op in ("and", "or"):
+            stack.append(part.args[0])
+        elif part.op == "piecewise":
+            stack.append(part.args[1])
+        elif part.op not in ("defined", "quantity"):
+            stack.extend(OPERATORS[part.op].split(part.args)[1])
+    return found
+
+
+def fresh(variable: Expr, taken: Collection[str]) -> Expr:
+    """``variable`` if its name is not taken, and otherwise one of the same shape with a new name."""
+    stem = variable.value.rstrip("0123456789") or "x"
+    names = (f"{stem}{i}" if i else variable.value for i in count())
+    return node(variable.op, *variable.args, value=next(name for name in names if name not in taken))
+
+
+def substitute(e: Expr, values: Mapping[str, Expr]) -> Expr:
+    """Replace free variables by name, all at once, renaming any binder that would capture."""
+    done: dict[Expr, Expr] = {}
+
+    def visit(part: Expr) -> Expr:
+        if part.free.isdisjoint(values):
+            return part
+        if part not in done:
+            done[part] = replaced(part)
+        return done[part]
+
+    def replaced(part: Expr) -> Expr:
+        if part.op in ("var", "fvar") and part.value in values:
+            value, old = values[part.value], rebuild(part, [visit(size) for size in part.args])
+            if value.kind != old.kind or not same_shape(value.shape, old.shape):
+                raise ShapeError(f"{part.value} is {describe(old)}, not {describe(value)}")
+            return value
+        bound, outside, inside = OPERATORS[part.op].split(part.args)
+        if not bound:
+            return rebuild(part, [visit(a) for a in part.args])
+        inner = {name: value for name, value in values.items() if name in part.free}
+        taken = set(part.free).union(*(value.free for value in inner.values()))
+        renamed = []
+        for old in bound:
+            new = fresh(rebuild(old, [visit(size) for size in old.args]), taken)
+            taken.add(new.value)
+            inner[old.value] = new
+            renamed.append(new)
+        return rebuild(part, [*renamed, *map(visit, outside), *(substitute(a, inner) for a in inside)])
+
+    return visit(e)
+
+
+def replace(e: Expr, replacements: Mapping[Expr, Expr]) -> Expr:
+    """Replace whole subexpressions, except under a binder of a variable that a replacement mentions."""
+    done: dict[Expr, Expr] = dict(replacements)
+
+    def visit(part: Expr) -> Expr:
+        if part not in done:
+            bound, outside, inside = OPERATORS[part.op].split(part.args)
+            names = {v.value for v in bound}
+            if part.op in ("var", "fvar"):
+                done[part] = part
+            elif names:
+                safe = {old: new for old, new in replacements.items() if not names & (old.free | new.free)}
+                done[part] = rebuild(
+                    part, [*bound, *map(visit, outside), *(replace(a, safe) for a in inside)]
+                )
+            else:
+                done[part] = rebuild(part, [visit(a) for a in part.args])
+        return done[part]
+
+    return visit(e)
+
+
+def transform(e: Expr, change: Callable[[Expr], Expr]) -> Expr:
+    """Apply ``change`` to every node, arguments first. It must not bring in new free variables."""
+    done: dict[Expr, Expr] = {}
+    for part in walk(e):
+        done[part] = change(rebuild(part, [done[a] for a in part.args]))
+    return done[e]
+
+
+def core(e: Expr) -> Expr:
+    """``e`` without notation and with small rational constants folded; defined exactly where ``e`` is."""
+
+    def change(part: Expr) -> Expr:
+        means = OPERATORS[part.op].means
+        if means is not None:
+            return core(means(part.args, part.value))
+        value = rational(part) if all(a.op == "num" for a in part.args) else None
+        return part if value is None else num(value)
+
+    return transform(e, change)
+
+
+def canonical(e: Expr) -> Expr:
+    """``e`` with its bound variables renamed in a fixed way, so that equal meanings of names coincide."""
+    done: dict[Expr, Expr] = {}
+
+    def visit(part: Expr) -> Expr:
+        if part not in done:
+            bound, outside, inside = OPERATORS[part.op].split(part.args)
+            names: dict[str, Expr] = {}
+            for old in bound:
+                taken = part.free | {v.value for v in names.values()}
+                names[old.value] = fresh(node(old.op, *old.args, value="_"), taken)
+            bodies = [visit(substitute(a, names)) for a in inside]
+            done[part] = rebuild(part, [*names.values(), *map(visit, outside), *bodies])
+        return done[part]
+
+    return visit(e)
