@@ -179,6 +179,8 @@ _CALCULUS = {
     "diff": Operator(signature("kxN", shape=_like_last), opaque=True, binds=1, bodies=1),
     # variable, point, body; value: (side, integer), the side being "+", "-" or ""
     "limit": Operator(signature("kxx"), opaque=True, binds=1, bodies=1),
+    # variable, point, body; value: as for a limit. The body tends to +oo. `Limit(...) == oo` means this.
+    "diverges": Operator(signature("kxx", "truth"), opaque=True, binds=1, bodies=1),
     # variable, point, f, g; value: (side, integer)
     **dict.fromkeys(["bigO", "littleo", "asymptotic"], _RATE),
     # variable, lower bound, upper bound, body. The body's only zero in the open interval.

@@ -7,7 +7,7 @@ from itertools import count
 
 from verify.language.operators import OPERATORS
 from verify.language.shapes import ShapeError, describe, same_shape
-from verify.language.tree import Expr, node, num, rational, walk
+from verify.language.tree import Expr, infinity, node, num, rational, walk
 
 
 def rebuild(e: Expr, args: Collection[Expr]) -> Expr:
@@ -134,6 +134,10 @@ def core(e: Expr) -> Expr:
         means = OPERATORS[part.op].means
         if means is not None:
             return core(means(part.args, part.value))
+        for limit, end in (part.args, part.args[::-1]) if part.op == "eq" else ():
+            if limit.op == "limit" and infinity(end):
+                x, point, body = limit.args
+                return node("diverges", x, point, body if infinity(end) > 0 else -body, value=limit.value)
         value = rational(part) if all(a.op == "num" for a in part.args) else None
         return part if value is None else num(value)
 
