@@ -1,0 +1,143 @@
+"""The mean change in alignment over one SGD step, as a two-dimensional integral.
+
+Split the input into u along w, z along the rest of the teacher, and a remainder whose squared length Q
+is χ² with k = p − 2 degrees of freedom. With t = η(σ(u) − σ(v))σ′(u), the next cosine is
+
+    (ρ(1 − tu) − tz sin θ) / sqrt((1 − tu)² + t²(z² + Q)).
+
+The mean over Q is a function of one variable, which is tabulated, so the cost does not grow with p.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from fractions import Fraction
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+from flint import arb, arb_poly, ctx, fmpz_poly
+
+from numerics.activations import Activation
+from numerics.quadrature import EPSILON, Arithmetic, Estimate, floats, gaussian_plane, integrate, solve
+
+__all__: list[str] = []
+
+
+def chi_density(offset: np.ndarray, k: int, numbers: Arithmetic) -> np.ndarray:
+    """The density of a χ variable with k degrees of freedom at sqrt(k) + offset."""
+    with ctx.workprec(numbers.bits + 2 * k.bit_length()):
+        half = arb(k) / 2
+        at_root = numbers.number(((half - 0.5) * half.log() - half - half.lgamma()).exp() * arb(2).sqrt())
+    root = numbers.number(k) ** 0.5
+    return np.exp(np.log1p(offset / root) * (k - 1) - offset * (offset / 2 + root)) * at_root
+
+
+@lru_cache(maxsize=1024)
+def _table_panel(k: int, low: int, high: int, digits: int | None, guard: int) -> tuple[Any, float]:
+    """J(s) on low ≤ s ≤ high as a polynomial on [−1, 1], and its absolute error.
+
+    J is defined by E (1 + yδ)^(−1/2) = 1 + y²J, with δ = Q/k − 1 and y = 1/(1 + e^(−s)). Since E δ = 0,
+    it is the mean of δ²(q + 2)/(2q(q + 1)²) with q² = 1 + yδ, in which nothing cancels.
+    """
+    numbers = Arithmetic(digits, guard_digits=guard)
+    root, size = numbers.number(k) ** 0.5, 3 * numbers.digits // 2 + 4
+    angles = numbers.array(np.arange(size) + 0.5) * numbers.pi / size
+    odds = np.exp(np.cos(angles) * ((high - low) / 2) + (high + low) / 2)
+
+    def integrand(offset: np.ndarray, row: np.ndarray) -> np.ndarray:
+        e = offset / root
+        delta = e * (e + 2)
+        q = np.sqrt((odds[row] * (e + 1) * (e + 1) + 1) / (odds + 1)[row])
+        return delta * delta * (q + 2) / (q * (q + 1) * (q + 1) * 2) * chi_density(offset, k, numbers)
+
+    start = -root if k < numbers.reach**2 else -numbers.reach
+    edges = numbers.array([[start, *([-4] if k > 25 else []), 0, 4, numbers.reach]] * size)
+    values, errors = integrate(integrand, edges, numbers, 10.0**-numbers.digits / 10)
+    series = np.cos(np.arange(size)[:, None] * angles) @ values * 2 / size
+    series[0] /= 2
+    error = errors.max() + np.abs(floats(series[-2:])).sum()
+    if not numbers.balls:
+        return np.polynomial.Chebyshev(series), error
+    terms = (arb_poly(fmpz_poly.chebyshev_t(n).coeffs()) * c.mid() for n, c in enumerate(series))
+    return np.frompyfunc(sum(terms, arb_poly()), 1, 1), error
+
+
+def _spread_term(s: np.ndarray, k: int, digits: int | None, guard: int) -> tuple[np.ndarray, float]:
+    """J(s) from the table, and the largest error of yJ in the panels that were read."""
+    where = floats(s)
+    # J is analytic in the strip |Im s| < π and flattens like e^s on the left, where panels can widen.
+    widening = -(2 ** np.ceil(np.log2(np.maximum(-where, 1))))
+    lows = np.where(where < -2, widening, 2 * np.floor(where / 2))
+    values, error = s * 0, 0.0
+    for low in map(int, np.unique(lows[np.isfinite(lows)])):
+        high = low // 2 if low < -2 else low + 2
+        panel, panel_error = _table_panel(k, low, high, digits, guard)
+        inside = lows == low
+        values[inside] = panel((s[inside] * 2 - (high + low)) / (high - low))
+        error = max(error, panel_error * math.exp(min(high, 0)))
+    return values, error
+
+
+def sgd_drift(
+    sigma: Activation, dimension: int, rho: Fraction, eta: Fraction, digits: int | None
+) -> Estimate:
+    """The drift divided by η, for ρ < 1; at η = 0, its limit."""
+    k = dimension - 2
+    # σ(u) − σ(v) loses the digits of θ, and the table those of p and of its conversion to powers.
+    lost = math.ceil(-math.log10(1 - rho) / 2 + 1)
+    guard = 10 * math.ceil((lost + len(str(k)) + (digits or 0) / 2) / 10)
+
+    def problem(numbers: Arithmetic, tolerance: float) -> tuple[Any, float]:
+        cos, sin, step = numbers.number(rho), numbers.number(1 - rho * rho) ** 0.5, numbers.number(eta)
+        table_error = 0.0
+        tiny = numbers.number(Fraction(1, 10**200))
+
+        def section(u: np.ndarray) -> Callable[..., np.ndarray]:
+            student, slope = sigma.value(u), sigma.slope(u)
+
+            def gain(row: np.ndarray, z: np.ndarray, v: np.ndarray) -> np.ndarray:
+                nonlocal table_error
+                c = (student[row] - sigma.value(v)) * slope[row]
+                if eta == 0:
+                    return c * z * -sin
+                t = c * step
+                along, across = 1 - t * u[row], t * z
+                plane, rest = along * along + across * across, t * t * k
+                square = plane + rest
+                length = np.sqrt(square)
+                # along − length, without cancellation when the step is short.
+                short = floats(along) > 0
+                loss = np.where(short, (across * across + rest) / -(along + length), along - length)
+                change = loss * cos - across * sin
+                if k and tolerance < math.inf:
+                    y, odds = rest / square, rest / plane
+                    # Where t vanishes so does y, and any finite value of J will do.
+                    odds = np.where(floats(odds) > 1e-200, odds, tiny)
+                    spread, error = _spread_term(np.log(odds), k, digits, guard)
+                    table_error = max(table_error, error)
+                    change = change + (along * cos - across * sin) * y * y * spread
+                return change / (length * step)
+
+            return gain
+
+        value, error = gaussian_plane(section, rho, sigma.kinks, numbers, tolerance)
+        if table_error:
+            error += table_error * _mean_share(sigma, k, rho, eta) / float(eta)
+        if not numbers.balls:
+            error += abs(value) * EPSILON / math.sqrt(1 - rho)
+        return value, error
+
+    return solve(problem, digits, guard_digits=guard)
+
+
+def _mean_share(sigma: Activation, k: int, rho: Fraction, eta: Fraction) -> float:
+    """Roughly the mean of y, the share of the new squared length that lies outside the plane."""
+    numbers = Arithmetic(5, guard_digits=math.ceil(-math.log10(1 - rho)))
+    nodes, weights = np.polynomial.hermite_e.hermegauss(24)
+    with ctx.workprec(numbers.bits):
+        u, z = numbers.array(nodes[:, None]), numbers.array(nodes[None, :])
+        v = u * numbers.number(rho) + z * numbers.number(1 - rho * rho).sqrt()
+        t = floats((sigma.value(u) - sigma.value(v)) * sigma.slope(u)) * float(eta)
+    return float(weights @ np.minimum(1, t * t * k) @ weights) / weights.sum() ** 2
