@@ -15,18 +15,21 @@ def rebuild(e: Expr, args: Collection[Expr]) -> Expr:
     built = node(e.op, *args, value=e.value)
     if built.op == "call" and built.args[0].op == "lambda":
         (parameter, body), argument = built.args[0].args, built.args[1]
-        return _strict(substitute(body, {parameter.value: argument}), argument)
+        return strict(substitute(body, {parameter.value: argument}), argument)
     return built
 
 
-def _strict(result: Expr, argument: Expr) -> Expr:
+def strict(result: Expr, argument: Expr) -> Expr:
     """``result``, but undefined wherever ``argument`` is, as a call of a function would be."""
     partial = any(
         OPERATORS[part.op].opaque or part.op == "piecewise" or _needs(part) for part in walk(argument)
     )
     if not partial or always_evaluated(result, argument):
         return result
-    return node("piecewise", result, node("defined", argument))
+    defined = node("defined", argument)
+    if result.kind == "truth":
+        return node("and", node("eq", node("piecewise", 0, defined), 0), result)
+    return node("piecewise", result, defined)
 
 
 def _needs(e: Expr) -> bool:
