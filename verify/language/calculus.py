@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from fractions import Fraction
 
+from verify.language.definedness import conditions
 from verify.language.rewrite import fresh, substitute, transform
 from verify.language.tree import Expr, all_of, infinity, lt, ne, node, num, rational, var, walk
 
@@ -174,7 +175,7 @@ class _Differentiator:
                 raise NoDerivative(part.op)
             # A differentiable gap is continuous, so one that is not zero keeps its sign nearby.
             gap = part.args[0] - part.args[1]
-            steady += [ne(gap, 0), node("defined", self.of(gap))]
+            steady.append(ne(gap + 0 * self.of(gap), 0))
         branches = [self.of(a) if i % 2 == 0 else a for i, a in enumerate(e.args)]
         inner = node("piecewise", *branches)
         return node("piecewise", inner, all_of(steady)) if steady else inner
@@ -201,6 +202,9 @@ def expand_derivatives(e: Expr, *, strict: bool = False) -> Expr:
                 raise
             return part
         *lower, value = (substitute(f, {x.value: point}) for f in chain)
-        return node("piecewise", value, all_of(node("defined", f) for f in [point, *lower]))
+        # A term times 0 changes no value, and keeps the result undefined wherever that term is.
+        for f in lower:
+            value = value + 0 * f if conditions(f) else value
+        return value * (1 + 0 * point) if conditions(point) else value
 
     return transform(e, change) if "diff" in e.ops else e

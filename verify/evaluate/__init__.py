@@ -1,0 +1,1 @@
+"""One tree, several arithmetics."""

@@ -1,0 +1,1 @@
+"""Checks witnesses and certificates. No code outside this package issues a verdict."""

@@ -1,0 +1,9 @@
+"""All that a proof may rest on without checking it. A result lists the entries that it used."""
+
+FACTS = {
+    "z3": "The answer `unsat` of the z3 solver.",
+    "svd": "The singular value decomposition, and the spectral theorem for symmetric matrices.",
+    "beta-integral": "The Beta integral, and the law of one coordinate of a uniform point on a sphere.",
+    "gaussian-moments": "The Gaussian integral, the Gaussian moments and Gaussian integration by parts.",
+    "stirling": "Stirling's series for log Γ and its derivatives, with its remainder bound.",
+}

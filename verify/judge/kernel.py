@@ -1,0 +1,137 @@
+"""Proofs, and the loop that checks one.
+
+A goal is a core ``Statement``. A rule takes a goal and some plain data, and either refuses or returns
+subgoals that together imply the goal. A proof is a tree of rule applications with no subgoal left open.
+Provers may propose anything: only the rules have to be right.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
+from importlib import import_module
+from importlib.util import find_spec
+from typing import Any, TypeAlias
+
+from verify.evaluate.interpreter import Undecided, Undefined
+from verify.language.calculus import NoDerivative
+from verify.language.rewrite import core, substitute
+from verify.language.shapes import ShapeError
+from verify.language.statement import Statement
+from verify.language.tree import Expr
+
+Goal: TypeAlias = Statement
+
+
+class Refused(Exception):
+    """A certificate or a witness does not show what it is offered for."""
+
+
+@dataclass(frozen=True)
+class Proof:
+    """``data`` holds only what ``language.codec`` can store, and a rule reads lists as it does tuples."""
+
+    rule: str
+    data: Any = None
+    premises: tuple[Proof, ...] = ()
+
+
+@dataclass(frozen=True)
+class Step:
+    """What is left to show, the keys of ``facts.FACTS`` that were used, and whether balls were."""
+
+    subgoals: tuple[Goal, ...] = ()
+    trusts: tuple[str, ...] = ()
+    numeric: bool = False
+
+
+@dataclass(frozen=True)
+class Basis:
+    """What a checked proof rests on. ``methods`` names the rules that are more than bookkeeping."""
+
+    methods: tuple[str, ...]
+    trusts: tuple[str, ...]
+    numeric: bool
+
+
+Check: TypeAlias = Callable[[Goal, Any], Step]
+_RULES: dict[str, tuple[Check, str]] = {}
+_applied: dict[Hashable, Step] = {}
+
+
+def rule(method: str = "") -> Callable[[Check], Check]:
+    """Declare a function in ``judge.rules`` to be a rule. ``method`` is its name in a report."""
+
+    def declare(check: Check) -> Check:
+        package, _, module = check.__module__.rpartition(".")
+        if package != "verify.judge.rules":
+            raise TypeError("rules live in verify.judge.rules")
+        _RULES[f"{module}.{check.__name__}"] = check, method
+        return check
+
+    return declare
+
+
+def require(condition: object, reason: str) -> None:
+    if not condition:
+        raise Refused(reason)
+
+
+def term(goal: Goal, e: object, kind: str = "number") -> Expr:
+    """Check that a certificate's expression is of this kind and mentions only the goal's variables."""
+    if not isinstance(e, Expr) or e.kind != kind:
+        raise Refused(f"expected an expression of the kind {kind}")
+    require(e.free <= goal.domains.keys(), "the certificate mentions an unknown variable")
+    # Substitution checks that each variable is used with the shape that it was declared with.
+    return core(substitute(e, {name: goal.variable(name) for name in e.free}))
+
+
+def _find(name: str) -> tuple[Check, str]:
+    if name not in _RULES and re.fullmatch(r"[a-z_0-9]+\.[a-z_0-9]+", name):
+        module = f"verify.judge.rules.{name.partition('.')[0]}"
+        if find_spec(module):
+            import_module(module)
+    require(name in _RULES, f"there is no rule {name}")
+    return _RULES[name]
+
+
+def _frozen(data: Any) -> Hashable:
+    if isinstance(data, dict):
+        return dict, tuple((key, _frozen(value)) for key, value in data.items())
+    return tuple(map(_frozen, data)) if isinstance(data, list | tuple) else (type(data), data)
+
+
+def apply(name: str, goal: Goal, data: Any = None) -> Step:
+    """One step. Steps are remembered, so that checking a proof just found costs little."""
+    key = (name, goal, _frozen(data))
+    if key not in _applied:
+        if len(_applied) > 20_000:
+            _applied.clear()
+        try:
+            step = _find(name)[0](goal, data)
+            _applied[key] = Step(tuple(g.core() for g in step.subgoals), step.trusts, step.numeric)
+        except (ShapeError, Undecided, Undefined, NoDerivative) as error:
+            raise Refused(f"{name}: {error}") from error
+    return _applied[key]
+
+
+def check(proof: Proof, goal: Goal) -> Basis:
+    """Check a whole proof of a statement. Raises ``Refused`` at the first bad step."""
+    methods: dict[str, None] = {}
+    trusts: set[str] = set()
+    numeric = False
+    seen: set[tuple[int, Goal]] = set()
+    waiting = [(proof, goal.core())]
+    while waiting:
+        part, subgoal = waiting.pop()
+        if (id(part), subgoal) in seen:
+            continue
+        seen.add((id(part), subgoal))
+        step = apply(part.rule, subgoal, part.data)
+        require(len(step.subgoals) == len(part.premises), f"{part.rule} leaves a subgoal open")
+        waiting += reversed(list(zip(part.premises, step.subgoals, strict=True)))
+        methods[_find(part.rule)[1]] = None
+        trusts.update(step.trusts)
+        numeric = numeric or step.numeric
+    return Basis(tuple(filter(None, methods)), tuple(sorted(trusts)), numeric)

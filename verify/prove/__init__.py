@@ -1,0 +1,1 @@
+"""Provers, a module a method. They only propose certificates, which ``judge`` checks."""

@@ -1,0 +1,186 @@
+"""The search for a proof: tactics tried in order, under an allowance of steps.
+
+A step stands for about a millisecond of work, but is counted and never timed, so that a run does not
+depend on the machine. Each module of this package adds its tactics with the :func:`tactic` decorator.
+"""
+
+from __future__ import annotations
+
+import pkgutil
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+from functools import cache
+from importlib import import_module
+from random import Random
+from typing import Any, TypeAlias
+
+from verify.evaluate.ball import Outcome, decide
+from verify.evaluate.points import sample_points
+from verify.judge.kernel import Goal, Proof, Refused, apply
+from verify.language.tree import Expr, all_of
+
+MAX_DEPTH = 48
+_SLOW_TO_SAMPLE = frozenset(["integral", "expect", "limit", "root", "measured"])
+
+
+class Cost(IntEnum):
+    """The class of a tactic. A pass at one level uses the tactics up to it."""
+
+    CHEAP = 0
+    MODERATE = 1
+    HEAVY = 2
+
+
+class GiveUp(Exception):
+    """Raised by a tactic that has reduced the goal to equivalent ones and failed: try nothing else."""
+
+
+class OutOfSteps(Exception):
+    """The allowance is used up."""
+
+
+Attempt: TypeAlias = Callable[[Goal, "Prover"], "Proof | None"]
+
+
+@dataclass(frozen=True)
+class Tactic:
+    attempt: Attempt
+    order: int
+    cost: Cost
+
+
+_TACTICS: list[Tactic] = []
+
+
+def tactic(order: int, cost: Cost = Cost.CHEAP) -> Callable[[Attempt], Attempt]:
+    """Declare a tactic. Lower orders go first: logic below 100, removal of operators from 100, closing
+    methods from 300, and open-ended search from 600. It must return None at once on a goal not for it.
+    """
+
+    def declare(attempt: Attempt) -> Attempt:
+        _TACTICS.append(Tactic(attempt, order, cost))
+        return attempt
+
+    return declare
+
+
+@cache
+def _tactics() -> list[Tactic]:
+    package = import_module(__package__)
+    for module in pkgutil.iter_modules(package.__path__):
+        import_module(f"{__package__}.{module.name}")
+    return sorted(_TACTICS, key=lambda t: (t.order, t.attempt.__module__, t.attempt.__name__))
+
+
+class Prover:
+    """``hints`` are expressions that a theorem file suggests, such as lemmas, invariants or constants."""
+
+    def __init__(self, *, hints: Sequence[Expr] = ()) -> None:
+        self.hints = tuple(hints)
+        self.cost = Cost.HEAVY
+        self.used = 0
+        self.limit = 0
+        self._open: list[Goal] = []
+        self._proved: dict[Goal, Proof] = {}
+        self._failed: dict[Goal, tuple[Cost, int]] = {}
+        self._false: dict[Goal, bool] = {}
+
+    @property
+    def remaining(self) -> int:
+        return self.limit - self.used
+
+    @property
+    def depth(self) -> int:
+        return len(self._open)
+
+    def spend(self, steps: int) -> None:
+        self.used += steps
+        if self.used > self.limit:
+            raise OutOfSteps
+
+    def run(self, goal: Goal, *, steps: int, cost: Cost = Cost.HEAVY) -> Proof | None:
+        """Look for a proof with a fresh allowance. What earlier runs learned is kept."""
+        self.limit, self.cost = self.used + steps, cost
+        try:
+            return self.prove(goal.core())
+        except OutOfSteps:
+            return None
+
+    def within(
+        self, steps: int, attempt: Callable[[], Proof | None], *, cost: Cost | None = None
+    ) -> Proof | None:
+        """Make a speculative attempt on a smaller allowance, and optionally with cheaper tactics only."""
+        outer = self.limit, self.cost
+        self.limit = min(self.limit, self.used + steps)
+        self.cost = self.cost if cost is None else min(cost, self.cost)
+        try:
+            return attempt()
+        except OutOfSteps:
+            if self.used > outer[0]:
+                raise
+            return None
+        finally:
+            self.limit, self.cost = outer
+
+    def by(self, goal: Goal, rule: str, data: Any = None) -> Proof | None:
+        """Apply a rule, and prove what it leaves."""
+        self.spend(1)
+        try:
+            subgoals = apply(rule, goal, data).subgoals
+        except Refused:
+            return None
+        if any(subgoal in self._open or self.looks_false(subgoal) for subgoal in subgoals):
+            return None
+        premises = []
+        for subgoal in subgoals:
+            premise = self.prove(subgoal)
+            if premise is None:
+                return None
+            premises.append(premise)
+        return Proof(rule, data, tuple(premises))
+
+    def prove(self, goal: Goal) -> Proof | None:
+        """Try each tactic on a core goal."""
+        if goal in self._proved:
+            return self._proved[goal]
+        cost, allowance = self._failed.get(goal, (-1, 0))
+        tried = cost >= self.cost and 2 * allowance >= self.remaining
+        if tried or goal in self._open or self.depth >= MAX_DEPTH or self.looks_false(goal):
+            return None
+        self.spend(1)
+        allowance = self.remaining
+        self._open.append(goal)
+        try:
+            for candidate in _tactics():
+                proof = candidate.attempt(goal, self) if candidate.cost <= self.cost else None
+                if proof is not None:
+                    self._proved[goal] = proof
+                    return proof
+        except GiveUp:
+            pass
+        finally:
+            self._open.pop()
+        self._failed[goal] = self.cost, allowance
+        return None
+
+    def looks_false(self, goal: Goal) -> bool:
+        """Whether one of a few sample points breaks the goal, which makes work on it pointless."""
+        if goal not in self._false:
+            self._false[goal] = False
+            if goal.variables and goal.ops.isdisjoint(_SLOW_TO_SAMPLE):
+                self.spend(2)
+                self._false[goal] = self._broken(goal)
+        return self._false[goal]
+
+    @staticmethod
+    def _broken(goal: Goal) -> bool:
+        def outcome(condition: Expr, point: Any) -> Outcome:
+            return decide(condition, point, precisions=(128,), steps=2000)
+
+        admissible = all_of(goal.facts())
+        return any(
+            outcome(goal.conclusion, point) in (Outcome.FALSE, Outcome.UNDEFINED)
+            and outcome(admissible, point) is Outcome.TRUE
+            for point in sample_points(goal, Random(0), 5, spread=2)
+        )

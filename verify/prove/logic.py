@@ -1,0 +1,119 @@
+"""Takes a goal apart along its connectives and quantifiers."""
+
+from __future__ import annotations
+
+from functools import partial
+
+from verify.judge.kernel import Goal, Proof
+from verify.judge.rules.logic import first_integer, last_integer, normalised
+from verify.language.calculus import expand_derivatives
+from verify.language.definedness import conditions
+from verify.prove.engine import Cost, GiveUp, Prover, tactic
+
+FEW_CASES = 40
+
+
+def _or_give_up(proof: Proof | None) -> Proof:
+    if proof is None:
+        raise GiveUp
+    return proof
+
+
+@tactic(10)
+def tidy(goal: Goal, prover: Prover) -> Proof | None:
+    if normalised(goal) != goal:
+        return _or_give_up(prover.by(goal, "logic.normalise"))
+    return None
+
+
+@tactic(20)
+def immediate(goal: Goal, prover: Prover) -> Proof | None:
+    proof = prover.by(goal, "logic.assumption")
+    if proof is None and not goal.conclusion.free:
+        proof = prover.by(goal, "logic.evaluate")
+    for index, hypothesis in enumerate(goal.hypotheses):
+        if proof is None and not hypothesis.free:
+            proof = prover.by(goal, "logic.absurd", index)
+    return proof
+
+
+@tactic(30)
+def decompose(goal: Goal, prover: Prover) -> Proof | None:
+    claim = goal.conclusion
+    if claim.op in ("and", "forall"):
+        return _or_give_up(prover.by(goal, "logic.split" if claim.op == "and" else "logic.introduce"))
+    if claim.op == "defined" and claim not in conditions(claim.args[0]):
+        return prover.by(goal, "logic.definedness")
+    return None
+
+
+@tactic(5)
+def hinted_lemmas(goal: Goal, prover: Prover) -> Proof | None:
+    """Prove the conditions among the hints, in order, each with the earlier ones assumed."""
+    hints = prover.hints
+    lemmas = [h for h in hints if h.kind == "truth" and h.free <= goal.domains.keys()]
+    if not lemmas or prover.depth > 1:
+        return None
+    prover.hints = tuple(h for h in hints if h not in lemmas)
+    try:
+        return prover.within(prover.remaining * 3 // 4, lambda: prover.by(goal, "logic.lemmas", lemmas))
+    finally:
+        prover.hints = hints
+
+
+@tactic(50)
+def narrow(goal: Goal, prover: Prover) -> Proof | None:
+    """Drop what is unrelated to the conclusion. It could only help by being contradictory."""
+    if goal.relevant() != goal and goal.conclusion.free:
+        proof = prover.by(goal, "logic.forget")
+        if proof is None and len(goal.relevant().hypotheses) == len(goal.hypotheses):
+            raise GiveUp
+        return proof
+    return None
+
+
+@tactic(100)
+def derivatives(goal: Goal, prover: Prover) -> Proof | None:
+    if expand_derivatives(goal.conclusion) is not goal.conclusion:
+        return prover.by(goal, "logic.differentiate")
+    return None
+
+
+@tactic(90)
+def disjunction(goal: Goal, prover: Prover) -> Proof | None:
+    """The last part with the others denied, as for an implication; failing that, each other part."""
+    if goal.conclusion.op != "or":
+        return None
+    last = len(goal.conclusion.args) - 1
+    proof = prover.within(prover.remaining // 2, lambda: prover.by(goal, "logic.choose", last))
+    for index in range(last):
+        if proof is None:
+            proof = prover.within(prover.remaining // 4, partial(prover.by, goal, "logic.choose", index))
+    return proof
+
+
+@tactic(610)
+def alternatives(goal: Goal, prover: Prover) -> Proof | None:
+    index = next((i for i, h in enumerate(goal.hypotheses) if h.op == "or"), None)
+    return None if index is None else prover.by(goal, "logic.alternatives", index)
+
+
+@tactic(620)
+def conflicting(goal: Goal, prover: Prover) -> Proof | None:
+    if goal.conclusion.op != "false":
+        return None
+    for index in reversed(range(len(goal.hypotheses))):
+        proof = prover.within(prover.remaining // 2, partial(prover.by, goal, "logic.conflict", index))
+        if proof is not None:
+            return proof
+    return None
+
+
+@tactic(630, Cost.MODERATE)
+def few_values(goal: Goal, prover: Prover) -> Proof | None:
+    """Go through the values of an integer variable that has only a few."""
+    for name, domain in goal.variables:
+        first, last = first_integer(domain), last_integer(domain)
+        if first is not None and last is not None and 0 <= last - first < FEW_CASES:
+            return prover.by(goal, "logic.peel", (name, last - first + 1))
+    return None
