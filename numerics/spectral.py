@@ -162,7 +162,7 @@ def polar(A: Matrix) -> Matrix | None:
     if isinstance(A, arb_mat):
         if not _is_finite(A):
             return None
-        if square and (factor := _newton_polar(A)) is not None:
+        if square and (factor := _perturbed_polar(A)) is not None:
             return factor
         with ctx.workprec(2 * ctx.prec):
             return _times(A, _ball_power(A.transpose() * A, arb(fmpq(-1, 2))))
@@ -209,6 +209,19 @@ def truncated_polar(A: Matrix, s: int) -> Matrix | None:
         # low^(−1/2)/gap across the gap, and low^(−3/2)/2 above it, which is less as gap ≤ low.
         images = [arb(0)] * (n - s) + [value.rsqrt() for value in basis.values[n - s :]]
         return _times(A, basis.apply(images, low.rsqrt() / gap * basis.distance))
+
+
+def _perturbed_polar(A: arb_mat) -> arb_mat | None:
+    """The polar factor of a square ball, from that of its midpoint, since iterating would inflate the radii.
+
+    For invertible A and B, ‖polar(A) − polar(B)‖_F ≤ 2‖A − B‖_F / (σ_min(A) + σ_min(B)) (R.-C. Li, 1995).
+    """
+    centre = A.mid()
+    if (factor := _newton_polar(centre)) is None:
+        return None
+    with ctx.workprec(ctx.prec + 2 * _GUARD_BITS):  # the precision at which the midpoint was just inverted
+        radius, smallest = frobenius_bound(A - centre), 1 / frobenius_bound(centre.inv())
+        return widen(factor, 2 * radius / (2 * smallest - radius)) if smallest > radius else None
 
 
 def _newton_polar(A: Matrix) -> arb_mat | None:

@@ -157,6 +157,14 @@ def test_ill_conditioned_exact_input_keeps_its_digits():
     assert spectral.is_psd(fmpq_mat([[1, 1], [1, 1 - fmpq(1, 10**500)]])) is False
 
 
+@pytest.mark.parametrize("n", [2, 3, 8])
+def test_the_polar_factor_of_a_square_ball_is_about_as_wide_as_the_ball(n):
+    rng = random.Random(n)
+    for _ in range(4):
+        A = dense(rng, n, n) + diagonal([40] * n, n, n)
+        assert_holds(spectral.polar(blur(rng, A, fmpq(1, 1000))), true_polar(A), 2e-3)
+
+
 def test_exponential_and_logarithm():
     A = dense(random.Random(4), 3, 3)
     assert_holds(spectral.expm(A), mp.expm(to_mp(A)), 1e-30)
