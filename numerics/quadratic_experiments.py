@@ -1,0 +1,143 @@
+"""Random problems and learning-rate tuning for experiments on matrix quadratics, in float64.
+
+They follow Appendix A of "A Quadratic Lens on Muon" (2026).
+"""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from numerics.quadratic import Optimizer, Quadratic, step
+
+__all__ = [
+    "HESSIANS",
+    "STARTS",
+    "Tuning",
+    "gradient_ranks",
+    "hessian",
+    "near_singular_start",
+    "orthogonal",
+    "rotated",
+    "start",
+    "tune_rate",
+    "zipf_problem",
+]
+
+HessianKind = Literal["isotropic", "dense", "diagonal"]
+StartKind = Literal["gaussian", "orthogonal", "vertex"]
+HESSIANS: tuple[HessianKind, ...] = ("isotropic", "dense", "diagonal")
+STARTS: tuple[StartKind, ...] = ("gaussian", "orthogonal", "vertex")
+
+_DIVERGED = 1e12  # a run whose loss has grown by this factor is abandoned
+
+
+def orthogonal(d: int, rng: np.random.Generator) -> np.ndarray:
+    """A Haar-distributed orthogonal matrix."""
+    Q, R = np.linalg.qr(rng.standard_normal((d, d)))
+    return Q * np.sign(np.diag(R))
+
+
+def rotated(spectrum: np.ndarray | list[float], rng: np.random.Generator) -> np.ndarray:
+    """Rᵀ diag(spectrum) R for a random orthogonal R."""
+    R = orthogonal(len(spectrum), rng)
+    S = (R.T * spectrum) @ R
+    return (S + S.T) / 2
+
+
+def hessian(kind: HessianKind, d: int, rng: np.random.Generator, *, aspect: float = 0.8) -> np.ndarray:
+    """The identity, a Marchenko–Pastur matrix ZᵀZ/N with d/N = `aspect`, or its diagonalisation.
+
+    Generators in the same state give the dense and diagonal kinds the same spectrum.
+    """
+    if kind == "isotropic":
+        return np.eye(d)
+    Z = rng.standard_normal((round(d / aspect), d))
+    H = Z.T @ Z / len(Z)
+    return {"dense": H, "diagonal": np.diag(np.linalg.eigvalsh(H))}[kind]
+
+
+def start(kind: StartKind, d: int, rng: np.random.Generator) -> np.ndarray:
+    """A d×d start with standard normal entries, orthonormal rows, or entries ±1."""
+    if kind == "orthogonal":
+        return orthogonal(d, rng)
+    X = rng.standard_normal((d, d))
+    return {"gaussian": X, "vertex": np.sign(X)}[kind]
+
+
+def near_singular_start(d: int, delta: float, rng: np.random.Generator) -> np.ndarray:
+    """Qᵀ diag(1, δ, …, δ) Q for a random orthogonal Q."""
+    return rotated([1.0] + [delta] * (d - 1), rng)
+
+
+def zipf_problem(d: int, alpha: float, *, rotation: np.random.Generator | None = None) -> Quadratic:
+    """The bigram proxy, to be started at 0: π_k ∝ k^(−α), H = diag(π) and X* = ππᵀ.
+
+    A generator in `rotation` rotates H and leaves X* alone. X* has rank one, so see `quadratic.polar_gd`.
+    """
+    weights = np.arange(1.0, d + 1) ** -alpha
+    pi = weights / weights.sum()
+    return Quadratic(np.diag(pi) if rotation is None else rotated(pi, rotation), np.outer(pi, pi))
+
+
+def gradient_ranks(problem: Quadratic, iterates: np.ndarray) -> np.ndarray:
+    """The float32 numerical rank of the gradient at each iterate, or −1 once it has overflowed."""
+    with np.errstate(over="ignore", invalid="ignore"):
+        G = problem.gradient(iterates).astype(np.float32)
+        finite = np.isfinite(G).all(axis=(-2, -1), keepdims=True)
+        return np.where(finite.reshape(G.shape[:-2]), np.linalg.matrix_rank(np.where(finite, G, 0)), -1)
+
+
+@dataclass(frozen=True)
+class Tuning:
+    """The chosen `rate`, its `losses` from step 0, and the first step at the threshold if there is one.
+
+    The losses end at that step. `quadratic.trajectory` repeats the run for longer, with its iterates.
+    """
+
+    rate: float
+    losses: np.ndarray
+    steps_to_threshold: int | None
+
+
+def tune_rate(
+    problem: Quadratic,
+    start: np.ndarray,
+    optimizer: Optimizer,
+    *,
+    steps: int = 150,
+    threshold: float = 1e-8,
+    relative: bool = False,
+    points: int = 50,
+) -> Tuning:
+    """Choose a dual-adapted rate on two logarithmic grids of `points` rates each.
+
+    The first spans [1e-8, 1e2] and finds the smallest final loss. The second spans a factor of 10 either
+    side of that rate. Its winner reaches `threshold` (times the first loss if `relative`) soonest, or,
+    if none does, has the smallest final loss.
+    """
+    level = threshold * problem.loss(start) if relative else threshold
+    coarse = np.geomspace(1e-8, 1e2, points)
+    centre = coarse[np.argmin(_race(problem, start, optimizer, coarse, steps, level=-np.inf)[-1])]
+    fine = np.append(np.geomspace(centre / 10, centre * 10, points), centre)
+    losses = _race(problem, start, optimizer, fine, steps, level=level)
+    best = np.argmin(losses[-1])
+    return Tuning(float(fine[best]), losses[:, best], len(losses) - 1 if losses[-1, best] <= level else None)
+
+
+def _race(
+    problem: Quadratic, start: np.ndarray, optimizer: Optimizer, rates: np.ndarray, steps: int, level: float
+) -> np.ndarray:
+    """Losses by step and rate, until some run reaches `level`; inf for a run that has diverged."""
+    first = problem.loss(start)
+    losses = np.full((steps + 1, len(rates)), np.inf)
+    losses[0] = first
+    X, running = start, np.arange(len(rates))
+    for k in range(1, steps + 1):
+        if losses[k - 1].min() <= level:
+            return losses[:k]
+        taken = step(problem, X, optimizer, rate=rates[running], dual_adapted=True)
+        stable = taken.loss <= _DIVERGED * first
+        X, running = taken.X[stable], running[stable]
+        losses[k, running] = taken.loss[stable]
+    return losses
