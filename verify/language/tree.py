@@ -11,6 +11,7 @@ Nodes are interned: two nodes are the same object exactly when they are the same
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Iterator
+from decimal import Decimal
 from fractions import Fraction
 from typing import Any, Literal, TypeAlias
 from weakref import WeakValueDictionary
@@ -50,7 +51,7 @@ class Expr:
 
     def __repr__(self) -> str:
         if self.op in ("num", "var", "fvar"):
-            return str(self.value)
+            return str(self.value) if self.op != "num" else _ratio(self.value)
         if self.size > 300:
             return f"{self.op}(...)"
         datum = "" if self.value is None else f"[{self.value}]"
@@ -120,6 +121,11 @@ def node(op: str, *operands: Operand, value: Any = None) -> Expr:
     e.size = 1 + sum(a.size for a in args)
     _interned[key] = e
     return e
+
+
+def _ratio(value: Fraction) -> str:
+    # Through Decimal, because str refuses very long integers.
+    return f"{Decimal(value.numerator)}/{Decimal(value.denominator)}".removesuffix("/1")
 
 
 def _restore(op: str, args: tuple[Expr, ...], value: Any) -> Expr:
