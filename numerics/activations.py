@@ -193,7 +193,7 @@ def monotonicity(sigma: Activation, reach: int, digits: int) -> int:
     """
     if sigma.increasing:
         return 1
-    signs = set()
+    signs: set[int] = set()
     pending = [(Fraction(0), Fraction(2 ** reach.bit_length()))]
     # The precision lets 1 − tanh² and its like keep a sign far out in the tails.
     with ctx.workprec(8 * digits + 1024):

@@ -82,7 +82,7 @@ def _step_size(eta: Real) -> Fraction:
     return value
 
 
-def kappa(dimension: int, *, digits: int | None = None) -> Estimate:
+def kappa(dimension: Real, *, digits: int | None = None) -> Estimate:
     """κ_p = E|U₁| for U uniform on the unit sphere of R^p, by quadrature and without the Gamma function.
 
     U₁ = sin φ, where φ has a density proportional to cos^(p−2) φ.
@@ -127,7 +127,7 @@ def exact_drift(
     optimizer: str,
     activation: str | Activation,
     *,
-    dimension: int,
+    dimension: Real,
     rho: Real,
     eta: Real,
     digits: int | None = None,
@@ -142,7 +142,7 @@ def exact_drift(
 
 
 def first_order(
-    optimizer: str, activation: str | Activation, *, dimension: int, rho: Real, digits: int | None = None
+    optimizer: str, activation: str | Activation, *, dimension: Real, rho: Real, digits: int | None = None
 ) -> Estimate:
     """The coefficient of η in the drift of SGD or Muon, by quadrature of the step's own derivative."""
     return _per_step(optimizer, lookup(activation), dimension, _cosine(rho), Fraction(0), digits)
@@ -178,7 +178,7 @@ def _frame(dimension: Real, direction: Vector, bisector: Vector | None) -> tuple
 
 
 def sign_pair(
-    *, dimension: int, rho: Real, direction: Vector = "spread", bisector: Vector | None = None
+    *, dimension: Real, rho: Real, direction: Vector = "spread", bisector: Vector | None = None
 ) -> tuple[np.ndarray, np.ndarray]:
     """The unit vectors w and w* at which sign-SGD is evaluated, in float64.
 
@@ -191,7 +191,7 @@ def sign_pair(
 
 
 def sign_first_order(
-    *, dimension: int, rho: Real, direction: Vector = "spread", bisector: Vector | None = None
+    *, dimension: Real, rho: Real, direction: Vector = "spread", bisector: Vector | None = None
 ) -> Estimate:
     """The coefficient of η for sign-SGD with a strictly monotone activation, at `sign_pair`.
 
@@ -260,7 +260,7 @@ def drift(
     optimizer: str,
     activation: str | Activation,
     *,
-    dimension: int,
+    dimension: Real,
     rho: Real,
     eta: Real,
     digits: int = 15,

@@ -18,7 +18,8 @@ from flint import arb, ctx
 
 from numerics.activations import Activation, monotonicity
 from numerics.drift_sgd import chi_density
-from numerics.quadrature import EPSILON, Arithmetic, Estimate, floats, integrate, solve
+from numerics.errors import InputError
+from numerics.quadrature import EPSILON, Arithmetic, Estimate, bisect, floats, integrate, signs, solve
 
 __all__: list[str] = []
 
@@ -40,6 +41,11 @@ class _Plane:
         pieces = ends[:-1, None] + (ends[1:] - ends[:-1])[:, None] * np.arange(parts) / parts
         return np.append(pieces.ravel(), ends[-1:])[None, :]
 
+    def projections(self, alpha: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """u and v at R = 1."""
+        u = np.cos(alpha)
+        return u, u * self.cos + np.sin(alpha) * self.sin
+
     def gain(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
         """The change in ρ over η for a unit Δw with components a along w and b across it, towards w*."""
         along, off = 1 - a * self.eta, (1 - a * a) * self.eta
@@ -50,7 +56,11 @@ class _Plane:
 
 
 def _angular(
-    sign: Callable[[np.ndarray, _Plane], np.ndarray], p: int, plane: _Plane, tolerance: float
+    sign: Callable[[np.ndarray, _Plane], np.ndarray],
+    edges: np.ndarray,
+    p: int,
+    plane: _Plane,
+    tolerance: float,
 ) -> tuple[Any, float]:
     """The drift over η when S = sign(α). With r = sin ψ, ψ has the density (p − 2) sin ψ cos^(p−3) ψ."""
     numbers = plane.numbers
@@ -73,13 +83,8 @@ def _angular(
         values, errors = integrate(ring, np.tile(rings, (len(alpha), 1)), numbers, tolerance)
         return values * moves, errors * moves
 
-    value, error = integrate(ray, plane.edges(1), numbers, tolerance)
+    value, error = integrate(ray, edges, numbers, tolerance)
     return value[0] / (2 * numbers.pi), error[0] / 6 + abs(float(value[0])) * 10.0 ** -(numbers.digits + 3)
-
-
-def _signs(x: np.ndarray) -> np.ndarray:
-    values = floats(x)
-    return (values > 0).astype(int) - (values < 0)
 
 
 class _RadialLaw:
@@ -104,7 +109,8 @@ class _RadialLaw:
         offset = (offsets[:-1, None] + half * (x + 1)).ravel()
         mass = (half * w).ravel() * chi_density(offset, p - 2, Arithmetic(None))
         mass /= mass.sum()
-        self.series, beyond = [], np.zeros(self.size)
+        self.series: list[np.ndarray] = []
+        beyond: Any = 0.0
         for low, high in reversed(list(zip(self.edges, self.edges[1:], strict=False))):
             radius = low + (high - low) * (x + 1) / 2
             r = radius[:, None] / np.hypot(radius[:, None], root + offset)
@@ -132,36 +138,49 @@ class _RadialLaw:
 class _Rays:
     """The sign S along rays from the origin, for an activation that need not be monotone."""
 
-    def __init__(self, sigma: Activation, polar: bool, reach: int) -> None:
+    def __init__(self, sigma: Activation, polar: bool, reach: int, floor: float) -> None:
+        def snapped(x: np.ndarray) -> np.ndarray:
+            return np.where(np.abs(floats(x)) > floor, x, 0) if floor else x
+
         self.reach = reach
         self.changes_seen = False
-        self.factors = [lambda u, v: sigma.value(u) - sigma.value(v)]
+        self.factors = [lambda u, v: snapped(sigma.value(u) - sigma.value(v))]
         if polar:
-            self.factors.append(lambda u, _: sigma.slope(u))
+            self.factors.append(lambda u, _: snapped(sigma.slope(u)))
 
     def sign(self, alpha: np.ndarray, plane: _Plane, radius: Any = 1) -> np.ndarray:
-        u, v = np.cos(alpha) * radius, np.cos(alpha - plane.theta) * radius
-        return np.prod([_signs(factor(u, v)) for factor in self.factors], axis=0)
+        du, dv = plane.projections(alpha)
+        return np.prod([signs(factor(du * radius, dv * radius)) for factor in self.factors], axis=0)
+
+    def cuts(self, plane: _Plane) -> np.ndarray:
+        """The edges of `plane`, and every other angle at which the sign changes on the unit circle."""
+        edges = plane.edges(1)[0]
+        grid = plane.edges(200)[0]
+        grid = np.concatenate([grid[:1], (grid[1:] + grid[:-1]) / 2, grid[-1:]])
+        cell = np.flatnonzero(np.diff(self.sign(grid, plane)))
+        found = bisect(lambda alpha: self.sign(alpha, plane), grid[cell], grid[cell + 1], plane.numbers)
+        edges = np.concatenate([edges, found])
+        return edges[np.argsort(floats(edges))][None, :]
+
+    def _changes(
+        self, factor: Callable[..., np.ndarray], alpha: np.ndarray, plane: _Plane, scan: int
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The rays and radii at which `factor` changes sign, bracketed in float64 on `scan` points."""
+        du, dv = plane.projections(alpha)
+        grid = self.reach * (np.arange(1, scan + 1) / scan) ** 1.5
+        found = []
+        for start in range(0, len(alpha), 64):
+            seen = signs(factor(*(floats(d[start : start + 64])[:, None] * grid for d in (du, dv))))
+            found.append(np.argwhere(np.diff(seen)) + np.array([start, 0]))
+        ray, cell = np.concatenate(found).T
+        low, high = plane.numbers.array(grid[cell]), plane.numbers.array(grid[cell + 1])
+        return ray, bisect(lambda r: factor(du[ray] * r, dv[ray] * r), low, high, plane.numbers)
 
     def pieces(self, alpha: np.ndarray, plane: _Plane, scan: int) -> tuple[np.ndarray, ...]:
         """Stretches of constant sign: the index of the ray, the inner and outer radius, and the sign."""
         numbers = plane.numbers
-        du, dv = np.cos(alpha), np.cos(alpha - plane.theta)
-        grid = self.reach * (np.arange(1, scan + 1) / scan) ** 1.5
-        rays, radii = [np.arange(len(alpha))], [numbers.array(np.zeros(len(alpha)))]
-        for factor in self.factors:
-            for start in range(0, len(alpha), 64):
-                u, v = (floats(d[start : start + 64])[:, None] * grid for d in (du, dv))
-                signs = _signs(factor(u, v))
-                ray, cell = np.nonzero(signs[:, 1:] != signs[:, :-1])
-                before, ray = signs[ray, cell], ray + start
-                low, high = numbers.array(grid[cell]), numbers.array(grid[cell + 1])
-                for _ in range(int(3.33 * numbers.digits) + 3 if len(ray) else 0):
-                    middle = (low + high) / 2
-                    same = _signs(factor(du[ray] * middle, dv[ray] * middle)) == before
-                    low, high = np.where(same, middle, low), np.where(same, high, middle)
-                rays.append(ray)
-                radii.append(low)
+        origins = np.arange(len(alpha)), numbers.array(np.zeros(len(alpha)))
+        rays, radii = zip(origins, *(self._changes(f, alpha, plane, scan) for f in self.factors), strict=True)
         ray, inner = np.concatenate(rays), np.concatenate(radii)
         self.changes_seen |= len(ray) > len(alpha)
         order = np.lexsort((floats(inner), ray))
@@ -200,15 +219,22 @@ class _Rays:
         return solve(problem, digits, guard_digits=guard)
 
 
-def _blurred_mass(sigma: Activation) -> float:
-    """The Gaussian mass on which σ changes, but by too little for float64 to tell two values apart."""
+def _rounding(sigma: Activation) -> tuple[float, float]:
+    """How float64 blurs the sign of σ(u) − σ(v): a floor below which it is noise, and a Gaussian mass.
+
+    The floor is positive if σ has a flat stretch on which its formula does not round to a constant, as
+    in |z + 1| − |z − 1|. The mass is that on which σ changes, but by too little to be seen.
+    """
     z = np.linspace(-9, 9, 181) + 0.01
     with ctx.workprec(400):
         balls = Arithmetic(100).array(z)
-        slope, value = np.abs(floats(sigma.slope(balls))), np.abs(floats(sigma.value(balls)))
-    noise = EPSILON * value + np.abs(np.abs(sigma.value(z)) - value)
-    blur = np.minimum(1, noise / np.where(slope > 0, slope, np.inf))
-    return float(blur @ np.exp(-z * z / 2)) / 25
+        slope, value = np.abs(floats(sigma.slope(balls))), floats(sigma.value(balls))
+    flat = slope < 1e-100
+    error = np.abs(sigma.value(z) - value)
+    wobble = np.abs(sigma.value(z + 1e-3 * math.pi) - sigma.value(z)) + np.abs(sigma.slope(z))
+    floor = 8 * wobble[flat & (wobble < 1e-12)].max(initial=0)
+    blur = np.minimum(1, (EPSILON * np.abs(value) + error + floor) / np.where(flat, np.inf, slope))
+    return float(floor), float(blur @ np.exp(-z * z / 2)) / 25
 
 
 def muon_drift(
@@ -218,25 +244,37 @@ def muon_drift(
     guard = math.ceil(-math.log10(1 - rho) + 1)
     target = Arithmetic(digits)
 
-    def angular(sign: Callable[[np.ndarray, _Plane], np.ndarray]) -> Estimate:
-        return solve(lambda n, tol: _angular(sign, p, _Plane(rho, eta, n), tol), digits, guard_digits=guard)
+    def angular(
+        sign: Callable[[np.ndarray, _Plane], np.ndarray], edges: Callable[[_Plane], np.ndarray]
+    ) -> Estimate:
+        def problem(numbers: Arithmetic, tolerance: float) -> tuple[Any, float]:
+            plane = _Plane(rho, eta, numbers)
+            return _angular(sign, edges(plane), p, plane, tolerance)
+
+        return solve(problem, digits, guard_digits=guard)
 
     trend = monotonicity(sigma, target.reach, target.digits + guard + 4)
     if trend:
         # u − v = −2R sin(θ/2) sin(α − θ/2), and a decreasing σ reverses both r and σ′.
-        return angular(lambda alpha, plane: _signs(np.sin(plane.theta / 2 - alpha)) * (1 if polar else trend))
+        return angular(
+            lambda alpha, plane: signs(np.sin(plane.theta / 2 - alpha)) * (1 if polar else trend),
+            lambda plane: plane.edges(1),
+        )
 
-    rays = _Rays(sigma, polar, target.reach)
+    if 0 < 1 - abs(rho) < Fraction(1, 10**12):
+        raise InputError("Muon with an activation that is not monotone needs 1 - |rho| of at least 1e-12")
+    floor, blurred = _rounding(sigma)
+    rays = _Rays(sigma, polar, target.reach, floor)
 
     def compare_resolutions(digits: int | None) -> Estimate:
         coarse, fine = (rays.drift(p, rho, eta, digits, guard, fineness) for fineness in (2, 3))
         return Estimate(fine.value, fine.error + abs(float(fine.value - coarse.value)))
 
     result = compare_resolutions(None)
-    if not rays.changes_seen:
-        return angular(rays.sign)
-    blur = _blurred_mass(sigma) * (1 / math.sqrt(p) + float(eta))
+    if not (rays.changes_seen or floor):
+        return angular(rays.sign, rays.cuts)
+    blur = blurred * (1 / math.sqrt(p) + float(eta) / (math.sqrt(1 - rho * rho) or 1))
     result = Estimate(result.value, result.error + blur)
-    if p == 2 and digits is not None and 10 <= result.digits < digits and blur < 1e-14:
+    if p == 2 and digits is not None and 10 <= result.digits < digits and blur < 1e-14 and not floor:
         return min(result, compare_resolutions(digits), key=lambda estimate: estimate.error)
     return result

@@ -89,6 +89,10 @@ def sgd_drift(
     lost = math.ceil(-math.log10(1 - rho) / 2 + 1)
     guard = 10 * math.ceil((lost + len(str(k)) + (digits or 0) / 2) / 10)
 
+    even = _is_odd(sigma)
+    # The step vanishes at u = v, so where steps are long the gain has a narrow ridge there.
+    sharp = _mean_share(sigma, k + 1, rho, eta) > 0.02
+
     def problem(numbers: Arithmetic, tolerance: float) -> tuple[Any, float]:
         cos, sin, step = numbers.number(rho), numbers.number(1 - rho * rho) ** 0.5, numbers.number(eta)
         table_error = 0.0
@@ -122,7 +126,9 @@ def sgd_drift(
 
             return gain
 
-        value, error = gaussian_plane(section, rho, sigma.kinks, numbers, tolerance)
+        value, error = gaussian_plane(
+            section, rho, sigma.kinks, numbers, tolerance, even=even, diagonal=sharp
+        )
         if table_error:
             error += table_error * _mean_share(sigma, k, rho, eta) / float(eta)
         if not numbers.balls:
@@ -132,10 +138,20 @@ def sgd_drift(
     return solve(problem, digits, guard_digits=guard)
 
 
+def _is_odd(sigma: Activation) -> bool:
+    """Whether σ is smooth away from 0 and odd to 120 digits on a fine grid. The gain is then even."""
+    if any(sigma.kinks):
+        return False
+    with ctx.workprec(400):
+        return all(
+            (sigma.value(z) + sigma.value(-z)).contains(0) for z in (arb(i) / 23 for i in range(1, 400))
+        )
+
+
 def _mean_share(sigma: Activation, k: int, rho: Fraction, eta: Fraction) -> float:
     """Roughly the mean of y, the share of the new squared length that lies outside the plane."""
     numbers = Arithmetic(5, guard_digits=math.ceil(-math.log10(1 - rho)))
-    nodes, weights = np.polynomial.hermite_e.hermegauss(24)
+    nodes, weights = np.polynomial.hermite_e.hermegauss(16)
     with ctx.workprec(numbers.bits):
         u, z = numbers.array(nodes[:, None]), numbers.array(nodes[None, :])
         v = u * numbers.number(rho) + z * numbers.number(1 - rho * rho).sqrt()

@@ -97,7 +97,7 @@ class Arithmetic:
         self.digits = FLOAT_DIGITS if digits is None else digits + 2
         self.bits = math.ceil(3.33 * (self.digits + 15 + guard_digits))
         self.order = self.digits + 2
-        self.budget = 700_000 if self.balls else 12_000_000
+        self.budget = 1_400_000 if self.balls else 12_000_000
         # A standard Gaussian vector in the plane is longer than this with probability 10^-(digits+6).
         self.reach = math.ceil(math.sqrt(2 * math.log(10) * (self.digits + 6)))
 
@@ -153,7 +153,7 @@ def integrate(
     count = len(edges)
     left, right = edges[:, :-1].ravel(), edges[:, 1:].ravel()
     row = np.repeat(np.arange(count), edges.shape[1] - 1)
-    wide = floats(right - left) > 0
+    wide = floats(right - left) != 0  # edges that tie in float64 may be reversed, which cancels out
     left, right, row = left[wide], right[wide], row[wide]
     totals, errors = numbers.array(np.zeros(count)), np.zeros(count)
     for levels_left in reversed(range(4 * numbers.digits)):
@@ -169,7 +169,7 @@ def integrate(
             noise = noise + 4 * EPSILON * np.abs(y)
         fine = (y[:, split:] @ w2) * half
         gap = np.abs(floats(fine - (y[:, :split] @ w1) * half))
-        noise = (noise[:, split:] @ floats(w2)) * floats(half)
+        noise = (noise[:, split:] @ floats(w2)) * np.abs(floats(half))
         again = gap > np.maximum(tolerance / 8, 2 * noise)
         if not levels_left or 2 * len(nodes) * again.sum() > numbers.budget:
             again[:] = False
@@ -179,6 +179,24 @@ def integrate(
         right = np.concatenate([centre[again], right[again]])
         row = np.tile(row[again], 2)
     return totals, errors
+
+
+def signs(x: np.ndarray) -> np.ndarray:
+    """The signs of numbers of either arithmetic, as integers; a ball counts as its centre."""
+    values = floats(x)
+    return (values > 0).astype(int) - (values < 0)
+
+
+def bisect(
+    f: Callable[[np.ndarray], np.ndarray], low: np.ndarray, high: np.ndarray, numbers: Arithmetic
+) -> np.ndarray:
+    """In each bracket of width at most 1, a point at which `f` stops having the sign that it has at `low`."""
+    before = signs(f(low))
+    for _ in range(int(3.33 * (numbers.digits + 3)) if len(low) else 0):
+        middle = (low + high) / 2
+        same = signs(f(middle)) == before
+        low, high = np.where(same, middle, low), np.where(same, high, middle)
+    return low
 
 
 Problem = Callable[[Arithmetic, float], tuple[Any, float]]
@@ -247,7 +265,8 @@ def gaussian_mean(
 
     def problem(numbers: Arithmetic, tolerance: float) -> tuple[Any, float]:
         def size(radius: int) -> float:
-            return np.abs(floats(f(numbers.array(np.linspace(-radius, radius, 16))))).max()
+            z = np.linspace(-radius, radius, 16) + math.pi / 1000  # off the round numbers, where kinks lie
+            return np.abs(floats(f(numbers.array(z)))).max()
 
         reach, tail = _tail_reach(size, numbers)
         edges = gaussian_edges(numbers, reach, numbers.array([kinks]))
@@ -263,11 +282,15 @@ def gaussian_plane(
     kinks: Sequence[Fraction],
     numbers: Arithmetic,
     tolerance: float,
+    *,
+    even: bool = False,
+    diagonal: bool = False,
 ) -> tuple[Any, float]:
     """A mean over independent standard Gaussians u and z, with v = rho u + sqrt(1 - rho²) z.
 
     ``section(u)`` does the work that depends on u alone and returns ``g(row, z, v)``, the integrand at
-    ``u[row]``. It may have kinks where u or v is in `kinks`.
+    ``u[row]``. It may have kinks where u or v is in `kinks`, and if `diagonal`, change sharply
+    near u = v. If it is `even` under (u, z) → (−u, −z), half of the plane is enough.
     """
     cos, sin = numbers.number(rho), numbers.number(1 - rho * rho) ** 0.5
     corners = numbers.array(kinks)
@@ -286,15 +309,17 @@ def gaussian_plane(
         def inner(z: np.ndarray, row: np.ndarray) -> np.ndarray:
             return g(row, z, shift[row] + z * sin) * np.exp(z * z / -2) * weight[row]
 
-        crossings = (corners - shift[:, None]) / sin if abs(rho) < 1 else np.empty((len(u), 0), u.dtype)
-        return integrate(inner, gaussian_edges(numbers, reach, crossings), numbers, tolerance / reach)
+        levels = np.hstack([np.tile(corners, (len(u), 1)), u[:, None][:, : int(diagonal)]])
+        crossings = (levels - shift[:, None]) / sin if abs(rho) < 1 else np.empty((len(u), 0), u.dtype)
+        return integrate(inner, gaussian_edges(numbers, reach, crossings), numbers, tolerance / 3)
 
     # As |rho| tends to 1 the kinks in v become kinks in u, rounded off over a width sin/|rho|.
     widths = (-numbers.reach, 0, numbers.reach) if abs(rho) > Fraction(99, 100) else ()
     images = [(corners + sin * width) / cos for width in widths]
     edges = gaussian_edges(numbers, reach, np.concatenate([corners, *images])[None, :])
+    edges, copies = (edges[:, floats(edges[0]) >= 0], 2) if even else (edges, 1)
     value, error = integrate(outer, edges, numbers, tolerance)
-    return value[0], error[0] + tail
+    return value[0] * copies, error[0] * copies + tail
 
 
 def correlation(rho: Real) -> Fraction:
