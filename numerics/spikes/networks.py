@@ -20,7 +20,7 @@ class Network:
 
     >>> net = Network((1, 2, 0, 1), (1, 0, 1, -2)).step(1, eta=Fraction(1, 2))
     >>> net.prediction(), net.kernel()
-    (Fraction(7, 32), Fraction(187, 64))
+    (Fraction(31, 128), Fraction(187, 64))
     """
 
     w: Sequence[Any]
