@@ -135,17 +135,35 @@ def _step(r: float, c: float, u: float, d: float, sharpness: float) -> tuple[flo
 
 
 @_inlined
-def _pick(x0: float, x1: float, x2: float, x3: float, past0: Any, past1: Any, past2: Any) -> float:
+def _pick(values: Any, past0: Any, past1: Any, past2: Any) -> float:
     """The value after the last threshold passed, given a mask of ones for each that was."""
-    b0, b1, b2, b3 = bits(x0), bits(x1), bits(x2), bits(x3)
+    b0, b1, b2, b3 = bits(values[0]), bits(values[1]), bits(values[2]), bits(values[3])
     return from_bits(b0 ^ (past0 & (b0 ^ b1)) ^ (past1 & (b1 ^ b2)) ^ (past2 & (b2 ^ b3)))
 
 
+@_inlined
+def _sprint_step(s: Floats, j: int, r: Any, c: Any, sharpness: float, tilted: bool) -> None:
+    x = _uniform(s, _NEW_RANDOM + j)
+    past0 = -np.int64(x >= s[_THRESHOLDS + j])
+    past1 = -np.int64(x >= s[_THRESHOLDS + _ROW + j])
+    past2 = -np.int64(x >= s[_THRESHOLDS + 2 * _ROW + j])
+    if tilted:
+        w = (s[_RATIOS + j], s[_RATIOS + _ROW + j], s[_RATIOS + 2 * _ROW + j], s[_RATIOS + 3 * _ROW + j])
+        s[_NEW_LOG_WEIGHT + j] += _pick(w, past0, past1, past2)
+    mantissa = s[_NEW_MANTISSA + j]
+    square = mantissa * mantissa
+    drawn_r, drawn_c = _pick(r, past0, past1, past2), _pick(c, past0, past1, past2)
+    factor, s[_NEW_DROP + j] = _step(drawn_r, drawn_c, square * s[_SCALE + j], s[_NEW_DROP + j], sharpness)
+    s[_NEW_MANTISSA + j] = mantissa * factor
+    s[_MOST + j] = _larger(s[_MOST + j], square)
+    s[_LEAST + j] = _smaller(s[_LEAST + j], square)
+
+
 @_uncounted
-def _sprint(s: Floats, live: int, steps: int, r: Floats, c: Floats, sharpness: float) -> None:
-    last = len(r) - 1
-    r0, r1, r2, r3 = r[0], r[min(1, last)], r[min(2, last)], r[last]
-    c0, c1, c2, c3 = c[0], c[min(1, last)], c[min(2, last)], c[last]
+def _sprint(s: Floats, live: int, steps: int, law: Sampler, sharpness: float) -> None:
+    last = len(law.r) - 1
+    r = (law.r[0], law.r[min(1, last)], law.r[min(2, last)], law.r[last])
+    c = (law.c[0], law.c[min(1, last)], law.c[min(2, last)], law.c[last])
     for j in range(live):
         for k in range(4):
             s[_NEW_RANDOM + k * _ROW + j] = s[_RANDOM + k * _ROW + j]
@@ -154,27 +172,16 @@ def _sprint(s: Floats, live: int, steps: int, r: Floats, c: Floats, sharpness: f
         exponent = bits(s[_EXPONENT + j])
         s[_SCALE + j] = _square(1.0, exponent) if exponent > -400 else 0.0
         s[_MOST + j], s[_LEAST + j] = 0.0, 4.0
-    for _ in range(steps):
-        for j in range(live):
-            x = _uniform(s, _NEW_RANDOM + j)
-            past0 = -np.int64(x >= s[_THRESHOLDS + j])
-            past1 = -np.int64(x >= s[_THRESHOLDS + _ROW + j])
-            past2 = -np.int64(x >= s[_THRESHOLDS + 2 * _ROW + j])
-            w0, w1 = s[_RATIOS + j], s[_RATIOS + _ROW + j]
-            w2, w3 = s[_RATIOS + 2 * _ROW + j], s[_RATIOS + 3 * _ROW + j]
-            s[_NEW_LOG_WEIGHT + j] += _pick(w0, w1, w2, w3, past0, past1, past2)
-            mantissa = s[_NEW_MANTISSA + j]
-            square = mantissa * mantissa
-            factor, s[_NEW_DROP + j] = _step(
-                _pick(r0, r1, r2, r3, past0, past1, past2),
-                _pick(c0, c1, c2, c3, past0, past1, past2),
-                square * s[_SCALE + j],
-                s[_NEW_DROP + j],
-                sharpness,
-            )
-            s[_NEW_MANTISSA + j] = mantissa * factor
-            s[_MOST + j] = _larger(s[_MOST + j], square)
-            s[_LEAST + j] = _smaller(s[_LEAST + j], square)
+    # Two steps a pass halve the loads and stores. Only the true law has a single cell, and no weights.
+    for _ in range(steps // 2):
+        if len(law.edges) > 1:
+            for j in range(live):
+                _sprint_step(s, j, r, c, sharpness, True)
+                _sprint_step(s, j, r, c, sharpness, True)
+        else:
+            for j in range(live):
+                _sprint_step(s, j, r, c, sharpness, False)
+                _sprint_step(s, j, r, c, sharpness, False)
 
 
 @_inlined
@@ -212,13 +219,14 @@ def _first_above(values: Floats, low: int, high: int, x: float) -> int:
 
 @_uncounted
 def _advance(s: Floats, live: int, steps: int, law: Sampler, sharpness: float, horizon: float) -> None:
-    """Move each lane by `steps` steps, or to the first state outside its bounds."""
+    """Move each lane by up to `steps` steps, or to the first state outside its bounds."""
     r, c, below, starts = law.r, law.c, law.mass_below, law.group_starts
     groups = len(starts) - 1
     # Up to the maximal curvature the drop only grows, so its last value tells whether it passed a bound.
-    sprinted = len(r) <= _FEW and sharpness <= 4
+    sprinted = len(r) <= _FEW and sharpness <= 4 and steps > 1
     if sprinted:
-        _sprint(s, live, steps, r, c, sharpness)
+        steps -= steps % 2
+        _sprint(s, live, steps, law, sharpness)
     for j in range(live):
         if sprinted and _keep_sprint(s, j, steps, horizon):
             continue
@@ -243,11 +251,10 @@ def _advance(s: Floats, live: int, steps: int, law: Sampler, sharpness: float, h
         s[_MANTISSA + j], s[_EXPONENT + j], s[_DROP + j] = mantissa, from_bits(exponent), d
 
 
-@_compiled
+@_uncounted
 def _enter_cell(s: Floats, j: int, law: Sampler) -> None:
     """Give the lane the law for its drop, until it leaves that cell."""
-    cell = np.searchsorted(law.edges, s[_DROP + j])
-    cell = min(cell, len(law.edges) - 1)
+    cell = _first_above(law.edges, 0, len(law.edges), s[_DROP + j])
     s[_MAX_DROP + j] = law.edges[cell]
     s[_CELL + j] = cell
     last = law.cumulative.shape[1] - 1
@@ -355,12 +362,12 @@ def hit_chunk(
 
 
 @_inlined
-def _record(row: Floats, s: Floats, j: int) -> None:
-    row[0] = s[_TIME + j]
-    row[1] = _log_size(s, j)
-    row[2] = 1.0 if s[_MANTISSA + j] > 0 else -1.0
-    row[3] = s[_DROP + j]
-    row[4] = max(s[_PEAK + j], _height(s, j))
+def _record(out: Floats, path: int, event: int, s: Floats, j: int) -> None:
+    out[path, event, 0] = s[_TIME + j]
+    out[path, event, 1] = _log_size(s, j)
+    out[path, event, 2] = 1.0 if s[_MANTISSA + j] > 0 else -1.0
+    out[path, event, 3] = s[_DROP + j]
+    out[path, event, 4] = max(s[_PEAK + j], _height(s, j))
 
 
 @_compiled
@@ -397,20 +404,20 @@ def passage_chunk(
             rose, fell, flattened = out[path, 0, 0] >= 0, out[path, 1, 0] >= 0, out[path, 2, 0] >= 0
             if not rose and u >= upper:
                 rose = True
-                _record(out[path, 0], s, j)
+                _record(out, path, 0, s, j)
             watching = rose or not lower_waits
             if watching and not fell and u <= lower:
                 fell = True
-                _record(out[path, 1], s, j)
+                _record(out, path, 1, s, j)
             if not flattened and s[_DROP + j] > max_drop:
                 flattened = True
-                _record(out[path, 2], s, j)
+                _record(out, path, 2, s, j)
             s[_UPPER + j] = _CEILING if rose else min(upper, _CEILING)
             s[_LOWER + j] = lower if watching and not fell else 0.0
             s[_MAX_DROP + j] = np.inf if flattened else max_drop
             diverged = u >= _CEILING or not math.isfinite(s[_DROP + j])
             if diverged or s[_TIME + j] >= horizon or int(rose) + int(fell) + int(flattened) >= needed:
-                _record(out[path, 3], s, j)
+                _record(out, path, 3, s, j)
                 live = _retire(s, j, live)
         _advance(s, live, int(min(horizon - earliest, block)), law, sharpness, horizon)
 

@@ -99,7 +99,11 @@ def simulate_paths(
 
     log_unit = 0.5 * (math.log(model.unit.numerator) - math.log(model.unit.denominator))
     passages = []
-    for time, log_size, sign, scaled_drop, peak in out.transpose(1, 2, 0):
+    for watched, event in zip((upper, lower, kernel_level, steps), out.transpose(1, 2, 0), strict=True):
+        if watched is None:
+            passages.append(Passage(np.broadcast_to(np.inf, paths), *[np.broadcast_to(np.nan, paths)] * 5))
+            continue
+        time, log_size, sign, scaled_drop, peak = event
         log_prediction, kernel_drop = log_size - log_unit, scaled_drop / float(model.rate)
         passages.append(
             Passage(

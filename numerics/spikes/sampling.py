@@ -25,7 +25,7 @@ class Sampler(NamedTuple):
     """The true probability of the inputs before each one, and then 1."""
     group_starts: NDArray[np.int64]
     edges: Floats
-    """Cell k holds the drops in (edges[k − 1], edges[k]]; the last edge is infinite."""
+    """Cell k holds the drops in [edges[k − 1], edges[k]); the last edge is infinite."""
     cumulative: Floats
     """By cell and group: the probability of drawing this group or an earlier one."""
     log_ratio: Floats

@@ -24,6 +24,7 @@ Floats: TypeAlias = NDArray[np.float64]
 SMALLEST_HEIGHT = Fraction(1, 10**180)
 LARGEST_HEIGHT = 10**100
 _LARGEST_SHARPNESS = 10**20
+_LARGEST_PARAMETER = Fraction(10**100)
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,10 @@ class Scaled:
                 "|start| can be at most curvature·√width/2"
             )
         rate = step * data.max_square
+        if not all(1 / _LARGEST_PARAMETER <= x <= _LARGEST_PARAMETER for x in (step, kernel, rate)):
+            raise InputError(
+                "eta, curvature and eta·max s² must lie between 1e-100 and 1e100 to be simulated"
+            )
         if rate * kernel > _LARGEST_SHARPNESS:
             raise InputError("eta·curvature·max s² exceeds 1e20, the most that can be simulated")
         numerators, denominator = data.factors(step * kernel)

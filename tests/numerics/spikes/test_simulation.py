@@ -140,6 +140,22 @@ def test_a_state_that_no_network_has_is_refused():
         hitting_probability(TWO, **RARE | {"width": 1})
 
 
+@pytest.mark.parametrize(
+    "change", [{"eta": "1e-400"}, {"start": "1e-400"}, {"curvature": "1e30"}, {"seed": -1}]
+)
+def test_what_floats_cannot_simulate_is_refused(change):
+    with pytest.raises(InputError, match=next(iter(change))):
+        hitting_probability(TWO, **RARE | change)
+
+
+@pytest.mark.parametrize("steps", [0, 1, 7, 301])
+def test_paths_end_at_the_horizon(steps):
+    run = {"eta": 1, "curvature": "1.4", "width": "1e10", "start": 1, "paths": 300}
+    paths = simulate_paths(TWO, upper=1, lower="0.01", until="horizon", steps=steps, **run)
+    assert (paths.upper.time == 0).all()
+    assert (paths.final.time == steps).all()
+
+
 def test_passages_match_the_exact_trajectory():
     run = {"eta": Fraction(1, 100), "width": 10**6}
     states = trajectory(State(Fraction(-1, 2), Fraction(39, 1000)), [100] * 8, **run)
