@@ -31,6 +31,28 @@ def _times(a: fmpq_mpoly, b: fmpq_mpoly) -> fmpq_mpoly:
     return a * b
 
 
+def generators(p: fmpq_mpoly) -> list[int]:
+    """The indices of the atoms that occur in a polynomial."""
+    return [i for i, k in enumerate(p.degrees()) if k > 0]
+
+
+def coefficients(p: fmpq_mpoly, index: int) -> list[fmpq_mpoly]:
+    """``p`` as a polynomial in one atom, the constant term first."""
+    found, x = [], p.context().gen(index)
+    while not p.is_zero():
+        p, rest = divmod(p, x)
+        found.append(rest)
+    return found
+
+
+def factors(p: fmpq_mpoly) -> tuple[Fraction, list[tuple[fmpq_mpoly, int]]]:
+    """A constant, and polynomials with multiplicities, whose product is ``p``. A large one is left whole."""
+    if len(p) > 300 or (len(p) > 1 and p.total_degree() > 60):
+        return Fraction(1), [(p, 1)]
+    content, found = p.factor()
+    return fraction(content), [(f, int(k)) for f, k in found]
+
+
 @dataclass(frozen=True)
 class Ratio:
     """A quotient of polynomials in lowest terms, with a monic denominator."""
@@ -42,10 +64,16 @@ class Ratio:
     def of(top: fmpq_mpoly, bottom: fmpq_mpoly) -> Ratio:
         if bottom.is_zero():
             raise Undefined("a denominator is identically zero")
+        if bottom.is_one():
+            return Ratio(top, bottom)
         shared = top.gcd(bottom)
         top, bottom = top / shared, bottom / shared
         lead = bottom.leading_coefficient()
         return Ratio(top / lead, bottom / lead)
+
+    @staticmethod
+    def whole(top: fmpq_mpoly) -> Ratio:
+        return Ratio(top, top.context().constant(1))
 
     def __add__(self, other: Ratio) -> Ratio:
         if self.bottom == other.bottom:
@@ -127,8 +155,8 @@ class Algebra:
     def polynomial(self, p: fmpq_mpoly) -> Expr:
         terms = []
         for powers, coefficient in p.terms():
-            factors = [a if k == 1 else a ** int(k) for a, k in zip(self.atoms, powers, strict=False) if k]
-            terms.append(product(factors if coefficient == 1 else [num(fraction(coefficient)), *factors]))
+            used = [a if k == 1 else a ** int(k) for a, k in zip(self.atoms, powers, strict=False) if k]
+            terms.append(product(used if coefficient == 1 else [num(fraction(coefficient)), *used]))
         return total(terms)
 
     def expression(self, ratio: Ratio) -> Expr:

@@ -1,11 +1,92 @@
-"""Equations that hold by expansion."""
+"""Goals that hold by expansion, by signs, or by real algebra."""
 
 from __future__ import annotations
 
+from dataclasses import astuple
+
+from verify.evaluate import axioms, smt
+from verify.evaluate.signs import RELATIONS
 from verify.judge.kernel import Goal, Proof
-from verify.prove.engine import Prover, tactic
+from verify.language.tree import Expr, walk
+from verify.prove.engine import Cost, Prover, tactic
+
+FIELD = frozenset(["num", "var", "add", "sub", "mul", "div", "neg"])
+MAX_SIZE = 4000
+
+
+def is_comparison(claim: Expr) -> bool:
+    return claim.op in RELATIONS and not claim.args[0].shape
+
+
+def _scalar(claim: Expr) -> bool:
+    """Whether a conclusion has a part that is about scalars."""
+    if claim.op in ("and", "or", "not"):
+        return any(map(_scalar, claim.args))
+    return is_comparison(claim) or claim.op in ("is_integer", "false")
+
+
+@tactic(60)
+def signs(goal: Goal, prover: Prover) -> Proof | None:
+    claim = goal.conclusion
+    if not _scalar(claim) or claim.op == "false" or claim.size > MAX_SIZE:
+        return None
+    prover.spend(1 + claim.size // 20)
+    return prover.by(goal, "algebra.signs")
 
 
 @tactic(300)
 def identity(goal: Goal, prover: Prover) -> Proof | None:
     return prover.by(goal, "algebra.identity") if goal.conclusion.op in ("eq", "le") else None
+
+
+def _abstracted(goal: Goal) -> list[Expr]:
+    """The scalar function values that z3 can only treat as unknowns."""
+    return [
+        e for e in walk(*goal.formulas, *goal.domains.values())
+        if e.kind == "number" and not e.shape and e.op not in FIELD and e.op != "oo"
+        and (e.op == "floor" or axioms.definition(e) is None)
+        and not (e.op == "pow" and e.args[1].op == "num" and e.args[1].value.denominator == 1)
+    ]  # fmt: skip
+
+
+def ask_z3(goal: Goal, prover: Prover, steps: int) -> Proof | None:
+    """Ask in the ways that could help, from the plainest, each with this many steps."""
+    if sum(e.size for e in goal.formulas) > MAX_SIZE:
+        return None
+    unknowns = _abstracted(goal)
+    whole = not goal.ops.isdisjoint(["integers", "floor", "is_integer"])
+    for rich in (False, True) if unknowns else (False,):
+        status = "unknown"
+        for solver in ("nlsat", "smt", "integers"):
+            if (solver == "smt" and status == "sat") or (solver == "integers" and not whole):
+                continue
+            if solver == "integers" and unknowns and not rich:
+                continue
+            if prover.remaining < steps:
+                return None
+            method = smt.Method(solver, rich, steps)
+            answer = smt.counterexample(goal, method)
+            prover.spend(5 + min(answer.steps, steps))
+            status = answer.status
+            if status == "unsat":
+                return prover.by(goal, "algebra.z3", astuple(method))
+    return None
+
+
+def _for_z3(claim: Expr) -> bool:
+    return _scalar(claim) or claim.op == "exists" or (claim.op == "not" and claim.args[0].op == "defined")
+
+
+@tactic(400)
+def real_algebra(goal: Goal, prover: Prover) -> Proof | None:
+    return ask_z3(goal, prover, 40) if _for_z3(goal.conclusion) else None
+
+
+@tactic(590, Cost.MODERATE)
+def more_real_algebra(goal: Goal, prover: Prover) -> Proof | None:
+    return ask_z3(goal, prover, 300) if _for_z3(goal.conclusion) else None
+
+
+@tactic(900, Cost.HEAVY)
+def most_real_algebra(goal: Goal, prover: Prover) -> Proof | None:
+    return ask_z3(goal, prover, 1500) if _for_z3(goal.conclusion) else None
