@@ -212,11 +212,15 @@ def solve(problem: Problem, digits: int | None, *, guard_digits: int = 0) -> Est
         order, numbers.order = numbers.order, 6
         result = numbers.estimate(*problem(numbers, math.inf))  # a first look, for the magnitude
         numbers.order = order
-        for _ in range(3):
-            scale = abs(float(result)) or result.error
-            result = numbers.estimate(*problem(numbers, scale * 10.0**-numbers.digits))
+        for attempt in range(3):
+            scale = max(abs(float(result)), result.error)
+            latest = numbers.estimate(*problem(numbers, scale * 10.0**-numbers.digits))
+            if attempt and latest.error > result.error:  # the budget ran out on the way
+                break
+            result = latest
             # Go round again only if the magnitude was overestimated, as near a zero of the integral.
-            if abs(float(result)) > scale / 3 or result.digits >= numbers.digits - 2 or numbers.budget < 0:
+            # With no digit left the integral may vanish, and no tolerance would then be small enough.
+            if abs(float(result)) > scale / 3 or not 0 < result.digits < numbers.digits - 2:
                 break
     return result
 

@@ -6,12 +6,13 @@ from pathlib import Path
 import mpmath
 import numpy as np
 import pytest
+from flint import arb
 
-from numerics import single_index
+from numerics import multi_index, single_index
 from numerics.activations import activation, polynomial
 from numerics.drift import drift, exact_drift, first_order, kappa, sign_first_order, sign_pair
 from numerics.errors import InputError
-from numerics.quadrature import gaussian_mean, gaussian_pair_mean
+from numerics.quadrature import gaussian_mean, gaussian_pair_mean, quad
 
 VALUES = {
     entry["id"].removeprefix("alignment/"): Fraction(entry["value"])
@@ -165,3 +166,26 @@ def test_a_turn_far_out_in_the_tail_leaves_the_monotone_drift(p, eta):
     along_rays = exact_drift("muon", polynomial(0, 1, 0, Fraction(-1, 273)), **place)
     assert along_rays.digits >= 9
     assert abs(along_rays.value / exact_drift("muon", "tanh", **place).value - 1) < 10.0**-along_rays.digits
+
+
+def test_one_dimensional_limits_match_the_reference():
+    spiked = gaussian_mean(lambda z: np.abs(z) / np.sqrt(z * z + 1), digits=25)
+    assert_matches(spiked, "remark-2.spiked-limit", 25)
+    beta_tail = quad(lambda t: t**4 * (1 - t) ** 44 * (5 * math.comb(49, 5)), [0, "0.05"], digits=25)
+    assert_matches(beta_tail, "lemma-22.lower-tail", 25)
+
+    def angle_change(z):
+        theta = arb(1) / 10
+        across = np.sqrt(z * z * (5 - 4 * theta.cos()) + theta.sin() ** 2)
+        return np.array([(x / theta.cos()).atan() - theta for x in across])
+
+    assert_matches(gaussian_mean(angle_change, digits=25), "theorem-4.limit-drift", 25)
+
+
+def test_simulated_anisotropy_matches_the_reference():
+    squares = (
+        multi_index.row_statistics(np.random.default_rng(0).normal(0, 0.25, (4000, 16, 16))).anisotropy ** 2
+    )
+    assert (
+        abs(squares.mean() - VALUES["theorem-2.initial-anisotropy"]) < 5 * squares.std() / 4000**0.5 < 0.002
+    )
