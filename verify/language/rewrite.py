@@ -130,13 +130,16 @@ def transform(e: Expr, change: Callable[[Expr], Expr]) -> Expr:
     return done[e]
 
 
-def core(e: Expr) -> Expr:
-    """``e`` without notation and with small rational constants folded; defined exactly where ``e`` is."""
+def core(e: Expr, *, keep: Collection[str] = ()) -> Expr:
+    """``e`` without notation and with small rational constants folded; defined exactly where ``e`` is.
+
+    ``keep`` names notation that is to stay.
+    """
 
     def change(part: Expr) -> Expr:
         means = OPERATORS[part.op].means
-        if means is not None:
-            return core(means(part.args, part.value))
+        if means is not None and part.op not in keep:
+            return core(means(part.args, part.value), keep=keep)
         for limit, end in (part.args, part.args[::-1]) if part.op == "eq" else ():
             if limit.op == "limit" and infinity(end):
                 x, point, body = limit.args

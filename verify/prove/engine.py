@@ -168,7 +168,7 @@ class Prover:
         """Whether one of a few sample points breaks the goal, which makes work on it pointless."""
         if goal not in self._false:
             self._false[goal] = False
-            if goal.variables and goal.ops.isdisjoint(_SLOW_TO_SAMPLE):
+            if goal.ops.isdisjoint(_SLOW_TO_SAMPLE):
                 self.spend(2)
                 self._false[goal] = self._broken(goal)
         return self._false[goal]
