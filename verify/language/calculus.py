@@ -132,8 +132,9 @@ class _Differentiator:
             case "pow":
                 return self._power(e, *args)
             case "min" | "max":
-                a, b = args if e.op == "min" else args[::-1]
-                return node("piecewise", d(a), lt(a, b), d(b), lt(b, a))
+                a, b = args
+                if_less, if_greater = (a, b) if e.op == "min" else (b, a)
+                return node("piecewise", d(if_less), lt(a, b), d(if_greater), lt(b, a))
             case "piecewise":
                 return self._piecewise(e)
             case "fro":
