@@ -207,11 +207,11 @@ def _at(op: str, *args: fmpq, datum: Any = None) -> Interval:
 
 
 def _limit(x: Any) -> Interval:
-    """What a function tends to at an open end. Only :func:`_spanned` may read it."""
+    """What a function tends to at an open end. Only :func:`spanned` may read it."""
     return Interval(x, x)
 
 
-def _spanned(x: Interval, first: Interval, last: Interval, *turns: Interval) -> Interval:
+def spanned(x: Interval, first: Interval, last: Interval, *turns: Interval) -> Interval:
     """The range of a function from its values at the ends and turning points, strictly monotone between."""
     ends = [
         Interval(y.low, y.high, is_open or y.low_open, is_open or y.high_open)
@@ -243,7 +243,7 @@ def _monotone(op: str, x: Interval, datum: Any) -> Interval:
             limits = _limit(INF if datum and datum % 2 else MINUS_INF), _limit(_ZERO if datum else INF)
     first = limits[0] if x.low == start else _at(op, x.low, datum=datum)
     last = limits[1] if x.high is INF else first if x.is_point else _at(op, x.high, datum=datum)
-    return _within(_spanned(x, first, last), _spanned(REALS, *limits))
+    return _within(spanned(x, first, last), spanned(REALS, *limits))
 
 
 def _absolute(x: Interval) -> Interval:
@@ -261,7 +261,7 @@ def _rational_power(x: Interval, k: fmpq) -> Interval:
     def at(end: Any) -> Interval:
         return _limit(end) if isinstance(end, Infinite) else _at("pow", end, k)
 
-    y = _spanned(x, at(x.low), at(x.high))._replace(integral=x.integral and k.q == 1)
+    y = spanned(x, at(x.low), at(x.high))._replace(integral=x.integral and k.q == 1)
     return _within(y, POSITIVE) if x.positive else y
 
 
@@ -289,7 +289,7 @@ def _wave(op: str, x: Interval) -> Interval:
         return full
     turns = range(int(first.low.floor()) + 1, int(last.high.ceil()))
     extremes = [Interval.of(-1 if k % 2 else 1) for k in turns]
-    return _within(_spanned(x, _at(op, x.low), _at(op, x.high), *extremes), full)
+    return _within(spanned(x, _at(op, x.low), _at(op, x.high), *extremes), full)
 
 
 def _gamma(op: str, x: Interval) -> Interval:
@@ -297,7 +297,7 @@ def _gamma(op: str, x: Interval) -> Interval:
     valley = Interval(fmpq(146163214496836, 10**14), fmpq(146163214496837, 10**14))
     ends = [_limit(INF) if end is INF or end == 0 else _at(op, end) for end in x[:2]]
     turns = [Interval.of(scalars.apply(op, [valley.ball()]))] if x.meet(valley) else []
-    return _spanned(x, ends[0], ends[1], *turns)
+    return spanned(x, ends[0], ends[1], *turns)
 
 
 def _floor(x: Interval) -> Interval:
@@ -337,10 +337,10 @@ def apply(op: str, args: list[Interval], datum: Any = None) -> Interval:
         case "sin" | "cos":
             return _wave(op, x)
         case "tan" | "asin" | "acos":
-            return _spanned(x, _at(op, x.low), _at(op, x.high))
+            return spanned(x, _at(op, x.low), _at(op, x.high))
         case "cosh":
             x = _absolute(x)
-            y = _spanned(x, _at(op, x.low), _limit(INF) if x.high is INF else _at(op, x.high))
+            y = spanned(x, _at(op, x.low), _limit(INF) if x.high is INF else _at(op, x.high))
             return _within(y, Interval(_ONE, INF, x.positive, True))
         case "exp" | "log" | "sinh" | "tanh" | "erf" | "erfc" | "atan":
             return _monotone(op, x, None)
