@@ -13,6 +13,7 @@ from verify.evaluate.ball import enclose
 from verify.evaluate.interpreter import Undecided, Undefined
 from verify.evaluate.points import midpoint
 from verify.evaluate.signs import PI_BETWEEN
+from verify.language.rewrite import substitute
 from verify.language.tree import (
     Expr,
     Operand,
@@ -59,6 +60,9 @@ def definition(y: Expr) -> list[Expr] | None:
             ]
         case "floor", (x,):
             return [le(y, x), lt(x, y + 1)]
+        case "root", (x, low, high, body):
+            inside = [le(low, y), le(y, high)]
+            return [*inside, eq(substitute(body, {x.value: y}), 0)]
         case "piecewise", _:
             values, tests = y.args[::2], y.args[1::2]
             return [any_of([*tests[:i], negation(tests[i]), eq(y, value)]) for i, value in enumerate(values)]

@@ -79,8 +79,10 @@ class Signs:
         """Whether a condition in negation normal form is seen to be true wherever it is defined."""
         if condition in self._facts or condition.op == "true":
             return True
-        if condition.op in ("and", "or"):
-            return (all if condition.op == "and" else any)(map(self.holds, condition.args))
+        if condition.op == "and":
+            return all(map(self.holds, condition.args))
+        if condition.op == "or":
+            return self._some_part_holds(condition)
         if condition.op == "is_integer":
             return self.whole(condition.args[0])
         if condition.op == "not" and condition.args[0].op == "is_integer":
@@ -92,6 +94,19 @@ class Signs:
             return _of(infinity(b) - infinity(a)) <= RELATIONS[condition.op]
         difference = b if a is num(0) else -a if b is num(0) else b - a
         return self.sign(difference) <= RELATIONS[condition.op]
+
+    def _some_part_holds(self, disjunction: Expr) -> bool:
+        """One part holds, or several each lack only a sign of the same term, and cover its signs."""
+        covered: dict[Expr, Sign] = defaultdict(frozenset)
+        for option in disjunction.args:
+            lacking = [c for c in parts(option, "and") if not self.holds(c)]
+            if not lacking:
+                return True
+            if len(lacking) == 1 and lacking[0].op in RELATIONS:
+                (a, b), signs = lacking[0].args, RELATIONS[lacking[0].op]
+                if num(0) in (a, b):
+                    covered[b if a is num(0) else a] |= signs if a is num(0) else times(NEGATIVE, signs)
+        return any(self.sign(e) <= signs for e, signs in covered.items())
 
     def whole(self, e: Expr) -> bool:
         """Whether ``e`` is seen to be an integer."""
