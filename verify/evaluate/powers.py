@@ -277,7 +277,7 @@ class Powers(Algebra):
         return self._product(found)
 
     def _raised(self, f: Ratio, exponent: Ratio, signed: bool) -> Ratio:
-        """A defined power of one factor: ``f`` is not negative if ``signed``, or else the exponent is whole."""
+        """A defined power of one factor: ``f`` >= 0 if ``signed``, or else the exponent is whole."""
         lone = self._lone(f)
         if lone is not None and lone in self._powers:
             base, inner, inner_signed = self._powers[lone]

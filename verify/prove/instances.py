@@ -1,0 +1,88 @@
+"""Universal hypotheses, used at the terms that occur in the goal."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import partial
+from itertools import islice
+
+from verify.judge.kernel import Goal, Proof
+from verify.judge.rules.quantifiers import universal_part
+from verify.language.domains import SCALAR_DOMAINS
+from verify.language.logic import parts
+from verify.language.rewrite import fresh, substitute
+from verify.language.shapes import same_shape
+from verify.language.tree import Expr, infinity, num, walk
+from verify.prove.engine import Prover, tactic
+from verify.prove.identities import solutions
+
+MAX_VALUES = 7
+MAX_INSTANCES = 50
+
+
+@tactic(40)
+def total_call(goal: Goal, prover: Prover) -> Proof | None:
+    claim = goal.conclusion
+    if claim.op != "defined" or claim.args[0].op not in ("call", "root"):
+        return None
+    rule = "quantifiers.total_call" if claim.args[0].op == "call" else "quantifiers.only_root"
+    return prover.within(prover.remaining // 2, partial(prover.by, goal, rule))
+
+
+def _applications(goal: Goal) -> list[Expr]:
+    """The values of functions and entries of arrays that the goal mentions outside its universal claims."""
+    ground = [e for e in reversed(goal.formulas) if universal_part(e) is None]
+    return [e for e in walk(*ground) if e.op in ("call", "entry") and e.free <= goal.domains.keys()]
+
+
+def _values(goal: Goal, universal: Expr, applications: list[Expr], wide: bool) -> list[Expr]:
+    """Values that turn a term of the body into one of the goal; if ``wide``, also variables and ends."""
+    old, domain, body = universal.args
+    x = fresh(old, goal.domains.keys() | {e.value for e in walk(body) if e.op == "var"})
+    found = []
+    for pattern in walk(substitute(body, {old.value: x})):
+        for e in applications if pattern.op in ("call", "entry") else ():
+            if e.op != pattern.op or e.args[0] is not pattern.args[0]:
+                continue
+            for wanted, given in zip(pattern.args[1:], e.args[1:], strict=True):
+                if wanted is x:
+                    found.append(given)
+                elif x.value in wanted.free and not wanted.shape and not x.shape:
+                    found += (value for value, _ in solutions(wanted - given, x.value))
+    found = [v for v in found if v.free <= goal.domains.keys()]
+    if wide or not found:
+        variables = [goal.variable(name) for name in goal.domains]
+        found += (v for v in variables if v.op == "var" and same_shape(v.shape, x.shape))
+        if domain.op in SCALAR_DOMAINS:
+            found += [*(e for e in domain.args if not infinity(e)), num(0), num(1)]
+            found += (v / 2 for v in variables if v.op == "var" and not v.shape and domain.op == "reals")
+    return [v for v in dict.fromkeys(found) if v.free <= goal.domains.keys()][:MAX_VALUES]
+
+
+def _tuples(goal: Goal, hypothesis: Expr, applications: list[Expr], wide: bool) -> Iterator[list[Expr]]:
+    universal = universal_part(hypothesis)
+    if universal is None or universal.args[0].op != "var":
+        yield []
+        return
+    x, _, body = universal.args
+    for value in _values(goal, universal, applications, wide):
+        for rest in _tuples(goal, parts(substitute(body, {x.value: value}), "or")[-1], applications, wide):
+            yield [value, *rest]
+
+
+@tactic(450)
+def instances(goal: Goal, prover: Prover) -> Proof | None:
+    indices = [i for i, h in enumerate(goal.hypotheses) if universal_part(h) is not None]
+    if not indices or goal.conclusion.op in ("exists", "defined"):
+        return None
+    applications = _applications(goal)
+    for wide in (False, True):
+        uses = [
+            (i, values) for i in indices
+            for values in islice(_tuples(goal, goal.hypotheses[i], applications, wide), MAX_INSTANCES) if values
+        ]  # fmt: skip
+        prover.spend(1 + len(uses))
+        attempt = partial(prover.by, goal, "quantifiers.instances", uses)
+        if uses and (proof := prover.within(prover.remaining // 2, attempt)):
+            return proof
+    return None
