@@ -1,0 +1,1 @@
+"""Separation in Feature Alignment Between Muon and SGD (working draft)."""

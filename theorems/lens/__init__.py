@@ -1,0 +1,1 @@
+"""A Quadratic Lens on Muon: Orthogonalization, Invariance, and Implicit Preconditioning (2026)."""

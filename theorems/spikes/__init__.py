@@ -1,0 +1,1 @@
+"""Gess and Heydecker, Large Spikes in Stochastic Gradient Descent: A Large-Deviations View."""

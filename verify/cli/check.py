@@ -1,0 +1,152 @@
+"""The ``check`` and ``search`` commands."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from numerics.errors import InputError
+
+if TYPE_CHECKING:
+    from verify.run.claim import Claim
+    from verify.run.options import Options
+    from verify.run.result import Result
+
+Targets = Annotated[
+    list[str] | None,
+    typer.Argument(
+        metavar="[TARGET]...",
+        help="Claim files, folders of them, Python modules, or bundled ids, prefixes or families. "
+        "None means all bundled theorems.",
+        show_default=False,
+    ),
+]
+AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
+Budget = Annotated[
+    float | None,
+    typer.Option(metavar="SECONDS", help="Hard limit for each claim.  [default: 60; 1800 if thorough]"),
+]
+Seed = Annotated[int, typer.Option(metavar="N", help="Seed of the search and the simulations.")]
+Effort = Annotated[str, typer.Option(metavar="quick|thorough", help="How many steps and samples to use.")]
+Jobs = Annotated[int | None, typer.Option(metavar="N", min=1, help="Worker processes.  [default: all cores]")]
+
+
+def check(
+    targets: Targets = None,
+    show: Annotated[
+        str | None, typer.Option(metavar="FORMULA", help="The conclusion of a one-line claim.")
+    ] = None,
+    forall: Annotated[list[str] | None, typer.Option(metavar="'x: DOMAIN'", help="A variable of it.")] = None,
+    assume: Annotated[list[str] | None, typer.Option(metavar="FORMULA", help="A hypothesis of it.")] = None,
+    as_json: AsJson = False,
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Write report.json, report.md and index.html here.")
+    ] = None,
+    budget: Budget = None,
+    seed: Seed = 0,
+    jobs: Jobs = None,
+    effort: Effort = "quick",
+    no_cache: Annotated[
+        bool, typer.Option("--no-cache", help="Neither read nor write cached results.")
+    ] = False,
+) -> None:
+    """Search for a counterexample to each claim, try to prove it, and simulate it.
+
+    \b
+    lemmacheck check --show 'x^2 >= x' --forall 'x: real (0, oo)'
+    lemmacheck check lemmas.toml --out report
+    lemmacheck check g-kappa lens/theorem-2
+
+    Exit status: 0 every claim met its expectation, 1 one did not, 2 bad input, 3 the only misses are
+    inconclusive, 4 internal error.
+    """
+    from verify.report.folder import prepare, write_report
+    from verify.run.options import Options
+    from verify.run.result import document
+    from verify.run.targets import load
+
+    options = Options(budget, seed, effort, plots=out is not None)
+    if show is None and (forall or assume):
+        raise InputError("--forall and --assume describe the claim of --show, which is missing")
+    if show is not None and targets:
+        raise InputError(
+            f"give either --show or targets, not both; quote a formula that has spaces ({targets[0]})"
+        )
+    claims = load(*targets or ()) if show is None else [_one_line(show, forall or [], assume or [])]
+    if out is not None:
+        prepare(out)
+    results = run(claims, options, jobs, cached=not no_cache)
+    report = document(results, options, complete=show is None and not targets)
+    if out is not None:
+        typer.echo(f"Report: {write_report(report, out)}", err=True)
+    _finish(report, results, as_json)
+
+
+def search(
+    target: Annotated[str, typer.Argument(help="A claim file or module, or a bundled id, prefix or family.")],
+    drop: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="HYPOTHESIS", help="A hypothesis's text or number, or a variable to free of its bounds."
+        ),
+    ] = None,
+    budget: Budget = None,
+    seed: Seed = 0,
+    effort: Effort = "quick",
+    as_json: AsJson = False,
+) -> None:
+    """Search for a counterexample, unaided by the claim's own suggestions and without trying to prove it.
+
+    \b
+    lemmacheck search lens/appendix-c.g-at-kappa --drop kappa
+    lemmacheck search lemma.toml --drop 'x != 0'
+    """
+    from verify.run.claim import dropping, unaided
+    from verify.run.options import Options
+    from verify.run.result import document
+    from verify.run.targets import load
+
+    options = Options(budget, seed, effort, prove=False)
+    claims = [unaided(dropping(claim, drop)) if drop else claim for claim in load(target)]
+    results = run(claims, options, None, cached=False)
+    _finish(document(results, options), results, as_json)
+
+
+def _one_line(show: str, forall: list[str], assume: list[str]) -> Claim:
+    from verify.language.claimfile import read_entry
+    from verify.run.claim import from_entry
+
+    domains: dict[str, str] = {}
+    for declaration in forall:
+        names, colon, domain = declaration.partition(":")
+        if not colon:
+            raise InputError(
+                f"--forall {declaration!r}: write a name, a colon and a domain, as in 'x: real (0, oo)'"
+            )
+        for name in map(str.strip, names.split(",")):
+            if name in domains:
+                raise InputError(f"--forall declares {name} twice")
+            domains[name] = domain.strip()
+    table = {"id": "claim", "show": show, "forall": domains, "assume": assume}
+    return from_entry(read_entry(table, place="command line"))
+
+
+def run(claims: list[Claim], options: Options, jobs: int | None, *, cached: bool) -> list[Result]:
+    from verify.cli.progress import progress
+    from verify.run.checking import check_all
+    from verify.run.workers import cores
+
+    with progress(len(claims)) as advance:
+        return check_all(claims, options, jobs=jobs or cores(), cached=cached, done=advance)
+
+
+def _finish(report: dict[str, Any], results: list[Result], as_json: bool) -> None:
+    import json
+
+    from verify.report.terminal import summary
+    from verify.run.result import exit_status
+
+    typer.echo(json.dumps(report, ensure_ascii=False) if as_json else summary(report["results"]))
+    raise typer.Exit(exit_status(results))

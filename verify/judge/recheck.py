@@ -1,0 +1,69 @@
+"""A stored result, checked again with no search."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+from numerics.errors import InputError
+from verify.judge.evidence import Evidence, Shows, Witness
+from verify.judge.kernel import Refused
+from verify.judge.storage import restored
+from verify.judge.verdicts import InconsistentEvidence, Verdict, examine, verdict
+from verify.language.statement import Statement
+from verify.language.text import to_text
+
+_SIMULATED = (Shows.AGREEMENT, Shows.DYNAMICS, Shows.MISMATCH, Shows.CONTRADICTION)
+
+
+@dataclass(frozen=True)
+class Recheck:
+    """``fault`` is empty if the result stands. ``rests_on`` names what was taken on trust."""
+
+    fault: str = ""
+    rests_on: tuple[str, ...] = ()
+
+
+def as_text(statement: Statement) -> dict[str, Any]:
+    return {
+        "forall": {name: to_text(domain) for name, domain in statement.variables},
+        "assume": [to_text(h) for h in statement.hypotheses],
+        "show": to_text(statement.conclusion),
+    }
+
+
+def recheck(result: dict[str, Any]) -> Recheck:
+    """Check one entry of a report: its findings, that they are about what it prints, and its verdict."""
+    try:
+        return _recheck(result)
+    except (Refused, InputError, InconsistentEvidence) as error:
+        return Recheck(str(error))
+    except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError) as error:
+        # A rule was handed data that no prover would have written.
+        return Recheck(f"the result is malformed ({type(error).__name__}: {error})")
+
+
+def _recheck(result: dict[str, Any]) -> Recheck:
+    if result["verdict"] is None:
+        return Recheck("the run ended in an internal error")
+    claimed = Verdict(result["verdict"])
+    if result.get("certificate") is None:
+        return Recheck("" if claimed is Verdict.INCONCLUSIVE else "there is no certificate")
+    statement, findings = restored(result["certificate"])
+    if as_text(statement) != result["statement"]:
+        return Recheck("the certificate is for another statement than the one printed")
+    evidence = [examine(statement, finding) for finding in findings]
+    failures = [f for f in findings if isinstance(f, Witness) and f.shows is not Shows.EXAMPLE]
+    printed = [{name: to_text(value) for name, value in f.point.items()} for f in failures] or [None]
+    if result["witness"] not in printed:
+        return Recheck("the printed witness is not the one that was checked")
+    simulated = [
+        Evidence(Shows(e["shows"]), e["method"], e["scope"])
+        for e in result["evidence"]
+        if e["method"] == "simulation" and e["shows"] in _SIMULATED
+    ]
+    earned = verdict(evidence + simulated, special_case=bool(result.get("special_case")))
+    if claimed is not Verdict.INCONCLUSIVE and not earned.meets(claimed):
+        return Recheck(f"the evidence earns {earned}, not {claimed}")
+    trusts = sorted({key for item in evidence for key in item.trusts})
+    return Recheck(rests_on=(*trusts, *["simulation"] * bool(simulated)))

@@ -1,0 +1,66 @@
+"""A statement and its findings as JSON, for checking again later without any search."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any
+
+from numerics.errors import InputError
+from verify.judge.evidence import Certificate, Shows, Survey, Vacuity, Witness
+from verify.judge.kernel import Proof
+from verify.judge.verdicts import Finding
+from verify.language.codec import decode, encode
+from verify.language.statement import Statement
+
+
+def stored(statement: Statement, findings: Iterable[Finding]) -> dict[str, Any]:
+    """Proof steps go into one table, premises first, so that a shared subproof is written once."""
+    steps: list[Any] = []
+    position: dict[int, int] = {}
+
+    def step(proof: Proof) -> int:
+        if id(proof) not in position:
+            steps.append([proof.rule, proof.data, [step(premise) for premise in proof.premises]])
+            position[id(proof)] = len(steps) - 1
+        return position[id(proof)]
+
+    def item(finding: Finding) -> list[Any]:
+        match finding:
+            case Certificate(proofs, sizes):
+                return ["certificate", list(map(step, proofs)), sizes]
+            case Vacuity(proof):
+                return ["vacuity", step(proof)]
+            case Witness(shows, point, Proof() as proof, found_by):
+                return ["witness", shows.value, list(point.items()), step(proof), found_by]
+            case Survey(points, samples, coverage):
+                return ["survey", [list(point.items()) for point in points], samples, coverage]
+        raise TypeError(f"not a checked finding: {finding!r}")
+
+    return encode({"statement": statement, "findings": list(map(item, findings)), "steps": steps})
+
+
+def restored(document: dict[str, Any]) -> tuple[Statement, list[Finding]]:
+    """The inverse of :func:`stored`. Nothing in the findings has been checked yet."""
+    proofs: list[Proof] = []
+
+    def finding(item: Any) -> Finding:
+        match item:
+            case ["certificate", roots, sizes]:
+                return Certificate(tuple(proofs[i] for i in roots), tuple(sizes))
+            case ["vacuity", root]:
+                return Vacuity(proofs[root])
+            case ["witness", shows, point, root, found_by]:
+                return Witness(Shows(shows), dict(point), proofs[root], found_by)
+            case ["survey", points, samples, coverage]:
+                return Survey(tuple(map(dict, points)), samples, coverage)
+        raise ValueError("an unknown kind of finding")
+
+    try:
+        data = decode(document)
+        for rule, datum, premises in data["steps"]:
+            proofs.append(Proof(rule, datum, tuple(proofs[i] for i in premises)))
+        if not isinstance(data["statement"], Statement):
+            raise TypeError("no statement")
+        return data["statement"], list(map(finding, data["findings"]))
+    except (LookupError, TypeError, ValueError) as error:
+        raise InputError(f"a stored certificate is damaged: {error}") from error

@@ -1,0 +1,57 @@
+"""The folder that holds a report."""
+
+from __future__ import annotations
+
+import json
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from numerics.errors import InputError
+from verify.files import write_atomically
+
+FORMATS = (1,)
+COMPLETE_MARK = "<!-- lemmacheck: full report -->"
+
+
+def prepare(folder: Path) -> None:
+    """Make sure, before any work is done, that a report can be written here."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError as error:
+        raise InputError(f"cannot write a report in {folder}: {error.strerror}") from None
+
+
+def write_report(report: dict[str, Any], folder: Path) -> Path:
+    """Write the report's files and return the page. A partial run goes beside a full one, in ``partial``."""
+    from verify.report.pages import errata, markdown, page
+
+    summary = folder / "report.md"
+    if not report["complete"] and summary.is_file() and COMPLETE_MARK.encode() in summary.read_bytes()[:100]:
+        folder = folder / "partial"
+    prepare(folder)
+    files = {
+        "report.json": json.dumps(report, ensure_ascii=False) + "\n",
+        "report.md": f"{COMPLETE_MARK}\n" * report["complete"] + markdown(report),
+        "index.html": page(report),
+        "errata.tex": errata(report),
+    }
+    for name, text in files.items():
+        write_atomically(folder / name, text.encode())
+    return folder / "index.html"
+
+
+def read_report(path: Path) -> dict[str, Any]:
+    try:
+        report = json.loads(path.read_bytes())
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from None
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path} is not JSON: {error}") from None
+    results = report.get("results") if isinstance(report, dict) else None
+    if not isinstance(results, list) or not all(isinstance(r, dict) and "id" in r for r in results):
+        raise InputError(f"{path} is not a report: it needs a list `results`, each with an `id`")
+    if report.get("format") not in FORMATS:
+        raise InputError(f"{path} has format {report.get('format')!r}, and this version reads {FORMATS[-1]}")
+    return report

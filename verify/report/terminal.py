@@ -1,0 +1,77 @@
+"""Plain text for the terminal."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+FAILURES = ("refuted", "rejected", "ill-defined", "vacuous")
+VERDICTS = ("proved", "certified", "supported", *FAILURES, "inconclusive")
+_FEW = 5
+
+
+def statement_lines(result: dict[str, Any]) -> Iterator[str]:
+    yield ": ".join(filter(None, [result["id"], result["title"]]))
+    statement = result["statement"] or {"forall": {}, "assume": [], "show": ""}
+    rows = [
+        ("source", result["source"]),
+        *(("forall", f"{name}: {domain}") for name, domain in statement["forall"].items()),
+        *((f"assume {i}", text) for i, text in enumerate(statement["assume"], 1)),
+        ("show", statement["show"]),
+        ("covers", result["special_case"]),
+        ("expect", result["expected"] + (f" ({result['finding']})" if result["finding"] else "")),
+        ("note", result["note"]),
+    ]
+    yield from (f"  {label:<9} {text}" for label, text in rows if text)
+
+
+def sides(evidence: dict[str, Any]) -> str:
+    """The comparison that fails at a witness, in numbers."""
+    if "least_eigenvalue" in evidence:
+        return f"the least eigenvalue of the symmetric part is {evidence['least_eigenvalue']}"
+    if not {"left", "right", "relation"} <= evidence.keys():
+        return ""
+    gap = f" (left minus right is {evidence['difference']})" if "difference" in evidence else ""
+    return f"{evidence['left']} {evidence['relation']} {evidence['right']} is false{gap}"
+
+
+def detail_lines(result: dict[str, Any]) -> Iterator[str]:
+    if result["witness"]:
+        yield "at " + ", ".join(f"{name} = {value}" for name, value in result["witness"].items())
+    for evidence in result["evidence"]:
+        yield from filter(None, [sides(evidence)])
+        if evidence["shows"] not in ("example", "nothing"):
+            yield f"{evidence['method']}: {evidence['scope']}"
+    if result["special_case"]:
+        yield f"covers only: {result['special_case']}"
+    if result["trusts"]:
+        yield f"trusts: {', '.join(result['trusts'])}"
+    yield from filter(None, [result["reason"] or result["cut_off"], *result["error"].splitlines()])
+
+
+def headline(result: dict[str, Any]) -> str:
+    verdict = result["verdict"] or "internal error"
+    if not result["met"] and result["expected"] != "supported":
+        verdict += f" (expected {result['expected']})"
+    return f"{result['id']}: {verdict}" + (f" [{result['finding']}]" if result["finding"] else "")
+
+
+def tally(results: Sequence[dict[str, Any]]) -> str:
+    counts = Counter(result["verdict"] or "internal error" for result in results)
+    return ", ".join(f"{counts[v]} {v}" for v in (*VERDICTS, "internal error") if counts[v])
+
+
+def summary(results: Sequence[dict[str, Any]]) -> str:
+    """Misses first and in full, then the expected failures, then the count."""
+    missed = [r for r in results if not r["met"]]
+    findings = [r for r in results if r["met"] and r["verdict"] in FAILURES]
+    brief = len(results) > _FEW
+    lines = []
+    for result in missed + ([] if brief else [r for r in results if r["met"]]):
+        lines += [headline(result), *(f"  {line}" for line in detail_lines(result))]
+    if brief and findings:
+        lines += ["Fail as printed, as expected:", *(f"  {headline(result)}" for result in findings)]
+    if len(results) > 1:
+        lines.append(f"{len(results)} claims: {tally(results)}; {len(missed)} not as expected")
+    return "\n".join(lines)

@@ -1,0 +1,39 @@
+"""Checking claims from Python."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+
+from verify.run.claim import Claim
+from verify.run.options import Options
+from verify.run.result import InternalError, Result
+from verify.run.workers import Workers
+
+
+def check(claim: Claim, *, budget: float | None = None, seed: int = 0, effort: str = "quick") -> Result:
+    """Search, prove and simulate one claim, in a worker that is killed after ``budget`` seconds.
+
+    Raises ``InternalError`` if a simulator or the toolkit fails, or if the evidence conflicts.
+    """
+    if not isinstance(claim, Claim):
+        raise TypeError(f"check takes a Claim, not {type(claim).__name__}")
+    (result,) = check_all([claim], Options(budget, seed, effort))
+    if result.error:
+        raise InternalError(f"{claim.id}: {result.error}")
+    return result
+
+
+def check_all(
+    claims: Sequence[Claim],
+    options: Options,
+    *,
+    jobs: int = 1,
+    cached: bool = False,
+    done: Callable[[Result], None] = lambda _: None,
+) -> list[Result]:
+    """The results in the order of the claims. ``done`` hears of each as it arrives."""
+    results: dict[int, Result] = {}
+    with Workers(claims, options, jobs=jobs, cached=cached) as workers:
+        for index, results[index] in workers.as_finished():
+            done(results[index])
+    return [results[index] for index in range(len(claims))]

@@ -1,0 +1,218 @@
+"""A claim: a statement, where it comes from, what is expected of it, and help for checking it."""
+
+from __future__ import annotations
+
+import copy
+import inspect
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import TYPE_CHECKING, Any
+
+from numerics.errors import InputError
+from verify.evaluate.ball import Point
+from verify.judge.verdicts import Verdict
+from verify.language.claimfile import Entry, read_entry
+from verify.language.domains import SCALAR_DOMAINS, interval
+from verify.language.parser import parse_formula
+from verify.language.statement import Statement
+from verify.language.text import to_text
+from verify.language.tree import Expr, node, rational
+
+if TYPE_CHECKING:
+    from hypothesis.strategies import SearchStrategy
+
+FINDING_CLASSES = ("result", "missing hypothesis", "proof step", "typo")
+
+
+@dataclass(frozen=True)
+class Plot:
+    """A picture for the report. ``draw(figure, lab)`` fills a matplotlib figure."""
+
+    caption: str
+    draw: Callable[..., None]
+
+
+class Claim:
+    """A statement to check: ``show`` holds wherever the variables of ``forall`` meet ``assume``.
+
+    The formulas are SymPy expressions, or all text in the claim language. ``docs/claims.md`` describes
+    each option. Hints, starts and functions only suggest: whatever comes of them is checked.
+
+    >>> Claim("log-bound", forall={"x": "real (-1, oo)"}, show="log(1 + x) <= x").id
+    'log-bound'
+    """
+
+    def __init__(
+        self,
+        id: str,
+        *,
+        show: Any,
+        forall: Mapping[Any, Any] | None = None,
+        assume: Sequence[Any] = (),
+        random: Mapping[Any, Any] | None = None,
+        title: str = "",
+        source: str = "",
+        family: str = "",
+        note: str = "",
+        expect: str = "supported",
+        finding: str = "",
+        special_case: str = "",
+        cites: Sequence[str] = (),
+        hints: Sequence[Any] = (),
+        starts: Sequence[Mapping[Any, Any]] = (),
+        functions: Sequence[Any] = (),
+        at: Sequence[Mapping[Any, Any]] = (),
+        ladders: Mapping[Any, Sequence[Any]] | None = None,
+        plots: Sequence[Plot] = (),
+    ) -> None:
+        if expect not in set(Verdict):
+            raise InputError(f"{id}: expect is {expect!r}, not one of {', '.join(Verdict)}")
+        if finding and finding not in FINDING_CLASSES:
+            raise InputError(f"{id}: finding is {finding!r}, not one of {', '.join(FINDING_CLASSES)}")
+        self.id, self.title, self.source, self.family, self.note = id, title, source, family, note
+        self.expect, self.finding, self.special_case = Verdict(expect), finding, special_case
+        self.cites, self.plots = tuple(cites), tuple(plots)
+        self.unchecked = ""
+        self.module, self.file = _origin()
+        self.measures: dict[str, Callable[..., Any]] = {}
+        self.hypothesis_texts: tuple[str, ...] = ()
+        try:
+            self.statement = self._read(show, forall or {}, assume, random or {})
+            self.hints = tuple(map(self._lower, hints))
+            self.functions = tuple(map(self._lower, functions))
+            self.starts, self.at = (tuple(map(self._point, points)) for points in (starts, at))
+            self.ladders = {str(x): tuple(map(self._rung, rungs)) for x, rungs in (ladders or {}).items()}
+        except InputError as error:
+            raise InputError(str(error) if id in str(error) else f"{id}: {error}") from None
+
+    def _read(
+        self, show: Any, forall: Mapping[Any, Any], assume: Sequence[Any], random: Mapping[Any, Any]
+    ) -> Statement:
+        if isinstance(show, Statement):
+            return show
+        if isinstance(show, str):
+            entry = read_entry(
+                {"id": self.id, "show": show, "forall": forall, "assume": assume, "random": random}
+            )
+            self.hypothesis_texts = entry.hypothesis_texts
+            return entry.statement
+        from verify.language.sympy_reader import read_statement
+
+        statement, measures = read_statement(show, forall=forall, assume=assume, random=random)
+        self.measures = dict(measures)
+        return statement
+
+    def _lower(self, value: Any) -> Expr:
+        if isinstance(value, str):
+            return parse_formula(value, self.statement.domains)
+        from verify.language.sympy_reader import lower
+
+        return value if isinstance(value, Expr) else lower(value)
+
+    def _point(self, values: Mapping[Any, Any]) -> Point:
+        point = {str(name): self._lower(value) for name, value in values.items()}
+        if unknown := point.keys() - self.statement.domains.keys():
+            raise InputError(f"{min(unknown)} is given a value but is not a variable of the claim")
+        return point
+
+    def _rung(self, value: Any) -> Fraction:
+        rung = rational(self._lower(value))
+        if rung is None or rung <= 0:
+            raise InputError(f"a rung of a ladder is a positive rational, not {value}")
+        return rung
+
+    @classmethod
+    def unstated(cls, id: str, *, reason: str, title: str = "", source: str = "") -> Claim:
+        """A place in a paper where there is nothing that can be checked. It is reported as inconclusive."""
+        claim = cls(id, show="True", title=title, source=source, expect="inconclusive")
+        claim.unchecked = reason
+        return claim
+
+    def strategy(self) -> SearchStrategy[dict[str, Any]]:
+        """A Hypothesis strategy for the points that meet the domains and hypotheses."""
+        from verify.search import strategy
+
+        return strategy(self.statement.core())
+
+    def __repr__(self) -> str:
+        return f"Claim({self.id!r})"
+
+    def _repr_latex_(self) -> str:
+        from verify.language.latex import to_latex
+
+        return f"$${to_latex(self.statement.conclusion)}$$"
+
+
+def _origin() -> tuple[str, str]:
+    """The name and file of the module whose top level is running."""
+    frame = inspect.currentframe()
+    while frame is not None and frame.f_code.co_name != "<module>":
+        frame = frame.f_back
+    names = frame.f_globals if frame else {}
+    return names.get("__name__", ""), names.get("__file__", "")
+
+
+def from_entry(entry: Entry) -> Claim:
+    claim = Claim(
+        entry.id,
+        show=entry.statement,
+        title=entry.title,
+        source=entry.source,
+        expect=entry.expect or "supported",
+    )
+    claim.hypothesis_texts = entry.hypothesis_texts
+    return claim
+
+
+def restated(claim: Claim, statement: Statement) -> Claim:
+    """The claim with another statement, which is expected to hold and has no pictures."""
+    other = copy.copy(claim)
+    other.statement, other.expect, other.finding, other.plots = statement, Verdict.SUPPORTED, "", ()
+    other.hypothesis_texts = ()
+    return other
+
+
+def dropping(claim: Claim, items: Iterable[str]) -> Claim:
+    """The claim without some hypotheses, given by text or number, or without a variable's bounds."""
+    statement = claim.statement
+    domains, dropped = statement.domains, set()
+    for item in map(str.strip, items):
+        if item in domains:
+            domains[item] = unbounded(item, domains[item])
+        else:
+            dropped.add(_hypothesis_index(claim, item))
+    hypotheses = tuple(h for i, h in enumerate(statement.hypotheses) if i not in dropped)
+    return restated(claim, Statement(tuple(domains.items()), hypotheses, statement.conclusion))
+
+
+def unbounded(name: str, domain: Expr) -> Expr:
+    """All the reals, integers, vectors or matrices among which a domain lies."""
+    if domain.op in SCALAR_DOMAINS:
+        return interval(integers=domain.op == "integers")
+    if not domain.shape or domain.op == "functions":
+        raise InputError(f"{name} is a function, which has no bounds to drop")
+    return node(("vectors", "matrices")[len(domain.shape) - 1], *domain.shape)
+
+
+def _hypothesis_index(claim: Claim, item: str) -> int:
+    hypotheses = claim.statement.hypotheses
+    if item.isdecimal() and 1 <= int(item) <= len(hypotheses):
+        return int(item) - 1
+    texts = [to_text(h) for h in hypotheses]
+    for written in (texts, claim.hypothesis_texts):
+        squeezed = ["".join(text.split()).replace("^", "**") for text in written]
+        if (wanted := "".join(item.split()).replace("^", "**")) in squeezed:
+            return squeezed.index(wanted)
+    listed = [f"{i}: {text}" for i, text in enumerate(texts, 1)] + list(claim.statement.domains)
+    raise InputError(
+        f"{claim.id} has no hypothesis or variable {item!r}; it has {'; '.join(listed) or 'none'}"
+    )
+
+
+def unaided(claim: Claim) -> Claim:
+    """The claim without its author's suggestions of where to look."""
+    other = copy.copy(claim)
+    other.starts, other.functions = (), ()
+    other.at = claim.at if "measured" in claim.statement.ops else ()
+    return other

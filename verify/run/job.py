@@ -1,0 +1,86 @@
+"""The work on one claim inside a worker. It leaves notes on disk, since it may be killed at any moment."""
+
+from __future__ import annotations
+
+import dataclasses
+import io
+import pickle
+import time
+import traceback
+from pathlib import Path
+
+from numerics.errors import InputError
+from verify.files import write_atomically
+from verify.run import cache
+from verify.run.claim import Claim, Plot
+from verify.run.options import Options
+from verify.run.pipeline import Inquiry
+from verify.run.result import Result, concluded, described
+from verify.simulate.lab import Lab
+
+
+def work(claim: Claim, options: Options, notes: Path, entry: Path | None = None) -> Result:
+    """Check a claim, or take its result from the cache's ``entry`` once its certificate has been checked."""
+    result = cache.read(entry, claim) if entry else None
+    if result is None:
+        result = _afresh(claim, options, notes)
+        if entry:
+            cache.write(entry, result)
+    return result
+
+
+def _afresh(claim: Claim, options: Options, notes: Path) -> Result:
+    """Whatever is established is written to ``notes`` at once, with the stage in progress."""
+    start = time.monotonic()
+    result = blank = described(claim)
+    recorded: list[object] | None = None
+
+    def note(inquiry: Inquiry) -> None:
+        nonlocal result, recorded
+        evidence = list(inquiry.evidence.values())
+        if evidence != recorded:
+            result, recorded = concluded(claim, blank, evidence, inquiry.findings), list(evidence)
+        write_atomically(notes, pickle.dumps((result, inquiry.stage)))
+
+    try:
+        inquiry = Inquiry(claim, options, note)
+        inquiry.run()
+        if options.plots and claim.plots:
+            inquiry.stage = "the plots"
+            note(inquiry)
+            lab = Lab(options.seed, options.thorough)
+            result = dataclasses.replace(result, plots=[_drawn(plot, lab) for plot in claim.plots])
+    except (MemoryError, InputError):
+        raise
+    except Exception:
+        result = dataclasses.replace(blank, verdict=None, error=traceback.format_exc())
+    return dataclasses.replace(result, seconds=round(time.monotonic() - start, 3))
+
+
+def salvaged(claim: Claim, notes: Path, cause: str, seconds: float) -> Result:
+    """What a worker had established when it was stopped."""
+    result, stage = (
+        pickle.loads(notes.read_bytes()) if notes.exists() else (described(claim), "reading the claim")
+    )
+    cut_off = f"stopped during {stage} by {cause}"
+    reason = cut_off if result.verdict == "inconclusive" else ""
+    return dataclasses.replace(result, cut_off=cut_off, reason=reason, seconds=round(seconds, 3))
+
+
+def _drawn(plot: Plot, lab: Lab) -> dict[str, str]:
+    import matplotlib
+    from matplotlib.figure import Figure
+
+    style = {
+        "svg.fonttype": "none",
+        "svg.hashsalt": "lemmacheck",
+        "font.size": 9,
+        "axes.spines.top": False,
+        "axes.spines.right": False,
+    }
+    with matplotlib.rc_context(style):
+        figure = Figure(figsize=(6.4, 3.4), layout="constrained")
+        plot.draw(figure, lab)
+        image = io.StringIO()
+        figure.savefig(image, format="svg", metadata={"Date": None, "Creator": None})
+    return {"caption": plot.caption, "svg": image.getvalue()}

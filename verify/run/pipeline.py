@@ -1,0 +1,206 @@
+"""The order in which the search, the provers and the simulators work on one claim."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from itertools import islice
+from random import Random
+
+from verify.evaluate.ball import Outcome, Point, decide
+from verify.evaluate.points import sample_points
+from verify.judge import trials
+from verify.judge.evidence import Certificate, Evidence, Shows, Survey, Vacuity, Witness
+from verify.judge.kernel import Refused
+from verify.judge.verdicts import Finding, examine
+from verify.judge.witnesses import obligation
+from verify.language.statement import Statement
+from verify.language.tree import truth
+from verify.prove.engine import Cost, Prover
+from verify.run.claim import Claim
+from verify.run.options import Options
+from verify.search import explore
+from verify.simulate.lab import Lab, instrument
+
+STEPS = {Cost.CHEAP: 600, Cost.MODERATE: 2500, Cost.HEAVY: 8000}
+THOROUGH_FACTOR = 8
+MAX_LEADS = 6
+TRIAL_POINTS = 6
+
+_FAILED = (Shows.COUNTEREXAMPLE, Shows.UNDEFINED)
+
+
+class Inquiry:
+    """Gathers checked evidence on a claim, and calls ``progress`` each time there is more."""
+
+    def __init__(
+        self, claim: Claim, options: Options, progress: Callable[[Inquiry], None] = lambda _: None
+    ) -> None:
+        self.claim, self.options, self.progress = claim, options, progress
+        self.statement = claim.statement.core()
+        self.prover = Prover(hints=claim.hints)
+        self.evidence: dict[tuple[Shows, bool], Evidence] = {}
+        self.findings: dict[Shows, Finding] = {}
+        self.leads: list[Witness] = []
+        self.stage = "reading the claim"
+
+    def shown(self, *kinds: Shows) -> bool:
+        return any(shows in kinds for shows, _ in self.evidence)
+
+    @property
+    def settled(self) -> bool:
+        proved = self.shown(Shows.PROOF) and self.shown(Shows.EXAMPLE)
+        return proved or self.shown(*_FAILED, Shows.VACUITY)
+
+    def run(self) -> None:
+        if self.claim.unchecked:
+            self._record(Evidence(Shows.NOTHING, "none", self.claim.unchecked))
+            return
+        if "measured" in self.statement.ops:
+            self._simulate()
+            return
+        self._search(0)
+        self._prove(Cost.CHEAP)
+        # The search also runs against a proof, so that a fault in a rule has a chance to show.
+        self._search(1)
+        self._prove(Cost.MODERATE)
+        simulated_at = self.findings.get(Shows.COUNTEREXAMPLE)
+        self._simulate()
+        if not self.settled:
+            self._search(2)
+        self._prove(Cost.HEAVY)
+        if self.findings.get(Shows.COUNTEREXAMPLE) is not simulated_at:
+            self._simulate()
+        self._prove_small_sizes()
+
+    def _begin(self, stage: str) -> None:
+        self.stage = stage
+        self.progress(self)
+
+    def _record(self, evidence: Evidence) -> None:
+        self.evidence[evidence.shows, evidence.method == "simulation"] = evidence
+        self.progress(self)
+
+    def offer(self, finding: Finding) -> None:
+        """Keep a finding if the judge accepts it. Only a proposed point may be turned down quietly."""
+        try:
+            evidence = examine(self.claim.statement, finding)
+        except Refused:
+            if isinstance(finding, Witness):
+                return
+            raise
+        self.findings[evidence.shows] = finding
+        self._record(evidence)
+
+    def _steps(self, cost: Cost) -> int:
+        return STEPS[cost] * (THOROUGH_FACTOR if self.options.thorough else 1)
+
+    def _search(self, stage: int) -> None:
+        if self.shown(Shows.COUNTEREXAMPLE):
+            return
+        self._begin("the search")
+        claim, options = self.claim, self.options
+        starts = (*claim.starts, *claim.at)
+        for finding in explore(
+            self.statement,
+            stage=stage,
+            seed=options.seed,
+            thorough=options.thorough,
+            starts=starts,
+            functions=claim.functions,
+        ):
+            if isinstance(finding, Witness) and self.shown(finding.shows):
+                continue
+            if isinstance(finding, Witness) and finding.proof is None:
+                self.leads += [finding] * (finding not in self.leads)
+            else:
+                self.offer(finding)
+            if self.shown(Shows.COUNTEREXAMPLE):
+                return
+
+    def _prove(self, cost: Cost) -> None:
+        if self.settled:
+            return
+        self._begin("the provers")
+        steps = self._steps(cost)
+        self._follow_leads((Shows.EXAMPLE,), steps // 2, cost)
+        # A claim that is expected to fail, or that no sample supports, is likelier to fall to a lead.
+        doubtful = self.claim.finding or (cost > Cost.CHEAP and not self.shown(Shows.AGREEMENT))
+        if doubtful:
+            self._follow_leads(_FAILED, steps, cost)
+        if not self.settled and not self.shown(Shows.EXAMPLE):
+            proof = self.prover.run(self.statement.showing(truth(False)), steps=steps // 2, cost=cost)
+            if proof is not None:
+                self.offer(Vacuity(proof))
+        if self.options.prove and not self.settled and not self.shown(Shows.PROOF):
+            proof = self.prover.run(self.statement, steps=steps, cost=cost)
+            if proof is not None:
+                self.offer(Certificate((proof,)))
+        if not doubtful and not self.shown(Shows.PROOF):
+            self._follow_leads(_FAILED, steps // 3, cost)
+
+    def _follow_leads(self, kinds: tuple[Shows, ...], steps: int, cost: Cost) -> None:
+        """Ask the provers about points that evaluation could not decide. The first gets the most steps."""
+        leads = [lead for lead in self.leads if lead.shows in kinds][:MAX_LEADS]
+        for rank, lead in enumerate(leads, 1):
+            if self.settled or self.shown(lead.shows):
+                return
+            witness = self._completed(self.statement, lead, steps // rank**2 + 50, cost)
+            if witness is not None:
+                self.offer(witness)
+
+    def _completed(self, statement: Statement, lead: Witness, steps: int, cost: Cost) -> Witness | None:
+        try:
+            goal = obligation(statement, lead.shows, lead.point)
+        except Refused:
+            return None
+        proof = self.prover.run(goal, steps=steps, cost=cost)
+        return None if proof is None else Witness(lead.shows, lead.point, proof, lead.found_by)
+
+    def _prove_small_sizes(self) -> None:
+        if self.options.prove and not self.settled and not self.shown(Shows.PROOF):
+            from verify.prove.sizes import small_cases
+
+            certificate = small_cases(self.statement, self.prover, self._steps(Cost.MODERATE))
+            if certificate is not None:
+                self.offer(certificate)
+
+    def _simulate(self) -> None:
+        if not self.claim.measures or self.shown(Shows.VACUITY):
+            return
+        self._begin("the simulation")
+        domain = trials.without_measurements(self.statement)
+        leads = [Witness(Shows.EXAMPLE, point, None) for point in self._trial_points(domain)]
+        examples = [
+            self._completed(domain, lead, self._steps(Cost.MODERATE), Cost.MODERATE) for lead in leads
+        ]
+        admissible = tuple(example for example in examples if example is not None)
+        if not admissible or (self.claim.at and len(admissible) < len(examples)):
+            self._record(
+                Evidence(
+                    Shows.NOTHING, "simulation", "a point to simulate was not shown to meet the hypotheses"
+                )
+            )
+            return
+        lab = Lab(self.options.seed, self.options.thorough)
+        trial = trials.Trial(admissible, instrument(self.claim.measures, lab), self.claim.ladders)
+        for evidence in trials.examine(self.claim.statement, trial):
+            self._record(evidence)
+
+    def _trial_points(self, domain: Statement) -> Iterator[Point]:
+        """The counterexample, if there is one, and the claim's own points or else some of the search's."""
+        for finding in map(self.findings.get, _FAILED):
+            if isinstance(finding, Witness):
+                yield finding.point
+        rng = Random(self.options.seed)
+        for given in self.claim.at:
+            completions = ({**point, **given} for point in sample_points(domain.fixing(given), rng, 200))
+            yield from islice((p for p in completions if not _excluded(domain, p)), 1)
+        survey = self.findings.get(Shows.AGREEMENT)
+        if not self.claim.at:
+            points = survey.points[::-1] if isinstance(survey, Survey) else sample_points(domain, rng, 200)
+            yield from islice((p for p in points if not _excluded(domain, p)), TRIAL_POINTS)
+
+
+def _excluded(domain: Statement, point: Point) -> bool:
+    admissible = obligation(domain, Shows.EXAMPLE, point).conclusion
+    return decide(admissible, precisions=(128,)) in (Outcome.FALSE, Outcome.UNDEFINED)

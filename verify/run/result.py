@@ -1,0 +1,155 @@
+"""The result of checking one claim, as plain data."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from verify.judge.evidence import Evidence, Shows, Witness
+from verify.judge.facts import FACTS
+from verify.judge.recheck import as_text
+from verify.judge.storage import stored
+from verify.judge.verdicts import Finding, Verdict, verdict
+from verify.language.latex import statement_latex, to_latex
+from verify.language.text import to_text
+from verify.run.claim import Claim
+from verify.run.options import Options
+
+FORMAT = 1
+
+
+class InternalError(RuntimeError):
+    """An unexpected exception, or evidence that conflicts. It is never turned into a verdict."""
+
+
+@dataclass(frozen=True)
+class Result:
+    """``verdict`` is None only beside an ``error``. ``docs/reports.md`` describes the other fields."""
+
+    id: str
+    verdict: str | None
+    expected: str
+    witness: dict[str, str] | None = None
+    seconds: float = 0.0
+    evidence: list[dict[str, Any]] = field(default_factory=list)
+    trusts: dict[str, str] = field(default_factory=dict)
+    reason: str = ""
+    cut_off: str = ""
+    error: str = ""
+    title: str = ""
+    source: str = ""
+    family: str = ""
+    finding: str = ""
+    note: str = ""
+    special_case: str = ""
+    cites: list[str] = field(default_factory=list)
+    statement: dict[str, Any] | None = None
+    latex: dict[str, Any] | None = None
+    plots: list[dict[str, str]] = field(default_factory=list)
+    certificate: dict[str, Any] | None = None
+
+    @property
+    def met(self) -> bool:
+        """Whether the verdict is the expected one, or a stronger one of its kind."""
+        return self.verdict is not None and Verdict(self.verdict).meets(Verdict(self.expected))
+
+    def to_json(self) -> dict[str, Any]:
+        return {f.name: getattr(self, f.name) for f in dataclasses.fields(self)} | {"met": self.met}
+
+    def __repr__(self) -> str:
+        values = ", ".join(f"{name} = {value}" for name, value in (self.witness or {}).items())
+        return f"<{self.id}: {self.verdict or 'error'}{f' at {values}' if values else ''}>"
+
+    def _repr_latex_(self) -> str | None:
+        if self.latex is None:
+            return None
+        values = ",\\ ".join(self.latex.get("witness", ()))
+        where = f"\\text{{ at }} {values}" if values else ""
+        return f"$${self.latex['conclusion']} \\qquad \\textbf{{{self.verdict}}} {where}$$"
+
+
+def from_json(data: dict[str, Any]) -> Result:
+    return Result(**{f.name: data[f.name] for f in dataclasses.fields(Result) if f.name in data})
+
+
+def described(claim: Claim) -> Result:
+    """What can be said of a claim before any work on it."""
+    stated = not claim.unchecked
+    return Result(
+        claim.id,
+        Verdict.INCONCLUSIVE.value,
+        claim.expect.value,
+        title=claim.title,
+        source=claim.source,
+        family=claim.family,
+        finding=claim.finding,
+        note=claim.note,
+        special_case=claim.special_case,
+        cites=list(claim.cites),
+        statement=as_text(claim.statement) if stated else None,
+        latex=dataclasses.asdict(statement_latex(claim.statement)) if stated else None,
+    )
+
+
+def concluded(
+    claim: Claim, blank: Result, evidence: Sequence[Evidence], findings: dict[Shows, Finding]
+) -> Result:
+    """``blank`` with the judge's verdict on the evidence."""
+    decided = verdict(evidence, special_case=bool(claim.special_case))
+    witness = findings.get(Shows.COUNTEREXAMPLE) or findings.get(Shows.UNDEFINED)
+    point = witness.point if isinstance(witness, Witness) else None
+    latex = blank.latex
+    if point and latex:
+        latex = latex | {
+            "witness": [f"{to_latex(claim.statement.variable(x))} = {to_latex(v)}" for x, v in point.items()]
+        }
+    listed = _worth_listing(evidence, decided)
+    return dataclasses.replace(
+        blank,
+        verdict=decided.value,
+        witness=None if point is None else {name: to_text(point[name]) for name in claim.statement.domains},
+        evidence=[
+            {"method": e.method, "scope": e.scope, "shows": e.shows.value, **e.details} for e in listed
+        ],
+        trusts={key: FACTS[key] for e in listed for key in e.trusts},
+        reason=_reason(evidence) if decided is Verdict.INCONCLUSIVE else "",
+        latex=latex,
+        certificate=None if claim.unchecked else stored(claim.statement, findings.values()),
+    )
+
+
+def _worth_listing(evidence: Sequence[Evidence], decided: Verdict) -> list[Evidence]:
+    """The decisive items first, without those that a failure has overtaken."""
+    failed = decided in (Verdict.REFUTED, Verdict.REJECTED, Verdict.ILL_DEFINED)
+    overtaken = {Shows.EXAMPLE, Shows.AGREEMENT, Shows.NOTHING} if failed else set()
+    order = [s for s in Shows if s is not Shows.EXAMPLE] + [Shows.EXAMPLE]
+    return sorted((e for e in evidence if e.shows not in overtaken), key=lambda e: order.index(e.shows))
+
+
+def _reason(evidence: Sequence[Evidence]) -> str:
+    kinds = {e.shows for e in evidence}
+    if Shows.VACUITY in kinds:
+        return "no point meets the hypotheses in the special case that was checked"
+    if Shows.PROOF in kinds:
+        return "the conclusion follows from the hypotheses, but no point that meets them was found"
+    reasons = [e.scope for e in evidence if e.shows is Shows.NOTHING]
+    return "; ".join(reasons) or "no proof, no counterexample, and no point at which it could be evaluated"
+
+
+def exit_status(results: Iterable[Result]) -> int:
+    """0 if no claim missed, 4 after an internal error, 3 if all misses are inconclusive, and else 1."""
+    missed = {result.verdict for result in results if not result.met}
+    return 0 if not missed else 4 if None in missed else 3 if missed == {Verdict.INCONCLUSIVE} else 1
+
+
+def document(results: Iterable[Result], options: Options, *, complete: bool = False) -> dict[str, Any]:
+    """What ``--json`` prints and ``report.json`` holds. ``complete`` marks a run of a whole collection."""
+    return {
+        "format": FORMAT,
+        "complete": complete,
+        "seed": options.seed,
+        "effort": options.effort,
+        "results": [result.to_json() for result in results],
+    }

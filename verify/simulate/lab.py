@@ -1,0 +1,60 @@
+"""The conditions under which simulators run."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any, TypeAlias, TypeVar
+
+import numpy as np
+
+from verify.judge.readings import DIGITS
+from verify.judge.trials import Instrument
+from verify.language.text import to_text
+from verify.language.tree import Expr
+
+T = TypeVar("T")
+GUARD_DIGITS = 40
+
+Measure: TypeAlias = Callable[..., Any]
+"""``measure(lab, *inputs)`` runs the dynamics and returns a reading, or None for inputs that it declines.
+
+A scalar input is a ``Fraction``, or an ``int`` if it is whole; an array is a NumPy array of fractions;
+a function is a ``numerics.activations.Activation``. mpmath's precision is raised for the call.
+"""
+
+
+@dataclass(frozen=True)
+class Lab:
+    """A run's seed and effort. It is hashable, so that a simulator can cache what several claims share."""
+
+    seed: int = 0
+    thorough: bool = False
+
+    def rng(self, *stream: int) -> np.random.Generator:
+        """A generator that starts afresh at each call, which gives a ladder common random numbers."""
+        return np.random.default_rng([self.seed, *stream])
+
+    def pick(self, quick: T, thorough: T) -> T:
+        return thorough if self.thorough else quick
+
+
+def _argument(value: Any) -> Any:
+    if isinstance(value, Expr):
+        from verify.evaluate.activation import activation_from_tree
+
+        return activation_from_tree(value.args[1], to_text(value))
+    return int(value) if isinstance(value, Fraction) and value.denominator == 1 else value
+
+
+def instrument(measures: Mapping[str, Measure], lab: Lab) -> Instrument:
+    def read(name: str, inputs: tuple[Any, ...]) -> Any:
+        from mpmath import mp
+
+        if name not in measures:
+            return None
+        with mp.workdps(DIGITS + GUARD_DIGITS):
+            return measures[name](lab, *map(_argument, inputs))
+
+    return read
