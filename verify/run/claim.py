@@ -59,6 +59,7 @@ class Claim:
         finding: str = "",
         special_case: str = "",
         cites: Sequence[str] = (),
+        prove: bool = True,
         hints: Sequence[Any] = (),
         starts: Sequence[Mapping[Any, Any]] = (),
         functions: Sequence[Any] = (),
@@ -72,7 +73,7 @@ class Claim:
             raise InputError(f"{id}: finding is {finding!r}, not one of {', '.join(FINDING_CLASSES)}")
         self.id, self.title, self.source, self.family, self.note = id, title, source, family, note
         self.expect, self.finding, self.special_case = Verdict(expect), finding, special_case
-        self.cites, self.plots = tuple(cites), tuple(plots)
+        self.cites, self.plots, self.prove = tuple(cites), tuple(plots), prove
         self.unchecked = ""
         self.module, self.file = _origin()
         self.measures: dict[str, Callable[..., Any]] = {}
@@ -169,7 +170,7 @@ def restated(claim: Claim, statement: Statement) -> Claim:
     """The claim with another statement, which is expected to hold and has no pictures."""
     other = copy.copy(claim)
     other.statement, other.expect, other.finding, other.plots = statement, Verdict.SUPPORTED, "", ()
-    other.hypothesis_texts = ()
+    other.hypothesis_texts, other.prove = (), True
     return other
 
 

@@ -38,6 +38,7 @@ class Inquiry:
         self.claim, self.options, self.progress = claim, options, progress
         self.statement = claim.statement.core()
         self.prover = Prover(hints=claim.hints)
+        self.proving = claim.prove and options.prove
         self.evidence: dict[tuple[Shows, bool], Evidence] = {}
         self.findings: dict[Shows, Finding] = {}
         self.leads: list[Witness] = []
@@ -65,9 +66,10 @@ class Inquiry:
         self._prove(Cost.MODERATE)
         simulated_at = self.findings.get(Shows.COUNTEREXAMPLE)
         self._simulate()
-        if not self.settled:
-            self._search(2)
-        self._prove(Cost.HEAVY)
+        if self.claim.prove or self.options.thorough or not self.shown(Shows.AGREEMENT):
+            if not self.settled:
+                self._search(2)
+            self._prove(Cost.HEAVY)
         if self.findings.get(Shows.COUNTEREXAMPLE) is not simulated_at:
             self._simulate()
         self._prove_small_sizes()
@@ -131,7 +133,7 @@ class Inquiry:
             proof = self.prover.run(self.statement.showing(truth(False)), steps=steps // 2, cost=cost)
             if proof is not None:
                 self.offer(Vacuity(proof))
-        if self.options.prove and not self.settled and not self.shown(Shows.PROOF):
+        if self.proving and not self.settled and not self.shown(Shows.PROOF):
             proof = self.prover.run(self.statement, steps=steps, cost=cost)
             if proof is not None:
                 self.offer(Certificate((proof,)))
@@ -157,7 +159,7 @@ class Inquiry:
         return None if proof is None else Witness(lead.shows, lead.point, proof, lead.found_by)
 
     def _prove_small_sizes(self) -> None:
-        if self.options.prove and not self.settled and not self.shown(Shows.PROOF):
+        if self.proving and not self.settled and not self.shown(Shows.PROOF):
             from verify.prove.sizes import small_cases
 
             certificate = small_cases(self.statement, self.prover, self._steps(Cost.MODERATE))
