@@ -59,6 +59,22 @@ class Claim:
 
         self._declare(name, source.place, meaning)
 
+    def given(self, name: str, domain: Expr, place: str, *, random: bool) -> None:
+        """A variable whose domain or law is already a tree."""
+
+        def meaning() -> Expr:
+            for other in sorted(domain.free):
+                self.declared.meaning(other)
+            if random and not domain.free.isdisjoint(self.declared.laws):
+                raise InputError(f"{place}: random variables are independent, so a law cannot mention one")
+            (self.declared.laws if random else self.declared.domains)[name] = domain
+            return variable_in(name, domain)
+
+        if domain.kind != ("law" if random else "domain"):
+            wanted = "a distribution such as Normal(0, 1)" if random else "a domain such as Real.above(0)"
+            raise InputError(f"{place}: expected {wanted}, got {describe(domain)}")
+        self._declare(name, place, meaning)
+
     def abbreviation(self, name: str, source: Source) -> None:
         syntax = Syntax(source)
         reader = Reader(syntax, replace(self.scope, abbreviating=True))
@@ -126,14 +142,18 @@ class Claim:
             raise InputError(f"{step.place}: the index needs another name than the sequence")
         self._declare(name, step.place, meaning)
 
-    def _condition(self, source: Source) -> Expr:
+    def condition(self, source: Source) -> Expr:
         e = self._fixed(read_formula(source, self.scope), source)
         if e.kind != "truth":
             raise source.error(0, f"expected a condition, got {describe(e)}; compare it with ==, <= or <")
         return e
 
-    def statement(self, hypotheses: Sequence[Source], conclusion: Source) -> Statement:
+    def resolve(self) -> None:
+        """Work out every declaration, used or not."""
         for name in self.declared.pending:
             self.declared.meaning(name)
-        assumed, shown = tuple(map(self._condition, hypotheses)), self._condition(conclusion)
+
+    def statement(self, hypotheses: Sequence[Source], conclusion: Source) -> Statement:
+        self.resolve()
+        assumed, shown = tuple(map(self.condition, hypotheses)), self.condition(conclusion)
         return Statement(tuple(self.declared.domains.items()), assumed, shown)

@@ -41,9 +41,13 @@ def parse_formula(text: str, variables: Mapping[str, Expr] = _NOTHING) -> Expr:
     return read_formula(Source(text), _scope(variables))
 
 
-def parse_domain(text: str, variables: Mapping[str, Expr] = _NOTHING) -> Expr:
-    """The tree of a domain, such as ``real (0, 1]``, or of a distribution, such as ``normal(0, 1)``."""
-    return read_domain(Source(text), _scope(variables))
+def parse_domain(text: str, variables: Mapping[str, Expr] = _NOTHING, *, undeclared: bool = False) -> Expr:
+    """The tree of a domain, such as ``real (0, 1]``, or of a distribution, such as ``normal(0, 1)``.
+
+    With ``undeclared``, any other name in it is a scalar variable.
+    """
+    e = read_domain(Source(text), replace(_scope(variables), abbreviating=undeclared))
+    return substitute(e, {name: var(name.removeprefix(OPEN)) for name in e.free if name.startswith(OPEN)})
 
 
 def _scope(variables: Mapping[str, Expr]) -> Scope:

@@ -15,7 +15,7 @@ from verify.language import forms, limits
 from verify.language.domains import variable_in
 from verify.language.operators import OPERATORS
 from verify.language.shapes import ShapeError
-from verify.language.tree import Expr, all_of, any_of, infinity, integer, node, num, product, total, var
+from verify.language.tree import Expr, all_of, any_of, infinity, integer, node, num, product, total, var, walk
 
 _SAME_NAME = (
     "exp", "log", "sin", "cos", "tan", "asin", "acos", "atan", "sinh", "cosh", "tanh", "erf", "erfc", "gamma",
@@ -363,6 +363,6 @@ def _times(a: forms.Value, b: forms.Value) -> forms.Value:
 
 
 def _risk(condition: Expr) -> int:
-    """How many kinds of operator in a condition can be undefined."""
-    partial = (op for op in condition.ops if OPERATORS[op].needs or OPERATORS[op].opaque)
-    return sum(op != "pow" for op in partial)
+    """How many parts of a condition can be undefined."""
+    parts = ((OPERATORS[e.op], e.args) for e in walk(condition))
+    return sum(operator.opaque or bool(operator.needs and operator.needs(*args)) for operator, args in parts)
