@@ -1,47 +1,56 @@
-"""Support from points: each is evaluated again here, to 50 digits."""
+"""Support from points: each is evaluated again here, to 50 digits where balls reach it."""
 
 from __future__ import annotations
 
-from flint import arb, ctx
+from flint import ctx
 
-from verify.evaluate.ball import BallArithmetic, Outcome, Point
+from verify.evaluate.ball import Outcome, Point
 from verify.evaluate.interpreter import TooCostly
-from verify.evaluate.scalars import Scalar
+from verify.judge.estimates import DIGITS, Estimating
 from verify.judge.evidence import Evidence, Shows, Survey
 from verify.judge.witnesses import at, obligation
 from verify.language.statement import Statement
 
-DIGITS = 50
+STEPS = 250_000
+ENOUGH_STEPS = 60_000
 
 
-class ToFiftyDigits(BallArithmetic):
-    """Takes two balls as equal if they overlap and agree to ``DIGITS``. Never a basis for a proof."""
-
-    def compare(self, op: str, a: Scalar, b: Scalar) -> bool | None:
-        answer = super().compare(op, a, b)
-        if answer is None and abs(arb(a - b)) < (1 + abs(arb(a))) / 10**DIGITS:
-            return op != "lt"
-        return answer
-
-
-def holds(statement: Statement, point: Point) -> bool:
-    """Whether the point is admissible and the conclusion holds there."""
+def appearance(statement: Statement, point: Point, arithmetic: Estimating) -> Outcome:
+    """What the conclusion seems to be at a point. It is ``UNKNOWN`` unless the point seems admissible."""
     admissible = obligation(statement, Shows.EXAMPLE, point).conclusion
     try:
         with ctx.workprec(400):
-            arithmetic = ToFiftyDigits()
-            return all(
-                arithmetic.outcome(e) is Outcome.TRUE for e in (admissible, at(statement.conclusion, point))
-            )
+            if arithmetic.outcome(admissible) is not Outcome.TRUE:
+                return Outcome.UNKNOWN
+            arithmetic.tied = False
+            outcome = arithmetic.outcome(at(statement.conclusion, point))
     except TooCostly:
-        return False
+        return Outcome.UNKNOWN
+    return Outcome.UNKNOWN if arithmetic.tied and outcome is not Outcome.TRUE else outcome
 
 
 def examine(statement: Statement, survey: Survey) -> Evidence:
-    count = sum(holds(statement, point) for point in survey.points)
+    """Points count in order until the steps run out. One at which the conclusion seems to fail spoils all."""
+    count, digits, steps = 0, DIGITS, STEPS
+    liberties: dict[str, None] = {}
+    for point in survey.points:
+        if steps <= 0 or (count >= 3 and STEPS - steps > ENOUGH_STEPS):
+            break
+        arithmetic = Estimating(steps=steps)
+        outcome = appearance(statement, point, arithmetic)
+        steps = arithmetic.steps if arithmetic.steps > -200 else steps * 3 // 4
+        if outcome in (Outcome.FALSE, Outcome.UNDEFINED):
+            where = " at an admissible point" * bool(point)
+            scope = f"the conclusion seems to be {outcome.value}{where}, but that was not established"
+            return Evidence(Shows.NOTHING, "search", scope)
+        if outcome is Outcome.TRUE:
+            count, digits = count + 1, min(digits, arithmetic.digits)
+            liberties |= arithmetic.liberties
     if not count:
         return Evidence(Shows.NOTHING, "search", "no admissible point could be evaluated")
-    scope = f"holds to {DIGITS} digits at {count} admissible point{'s' * (count != 1)}"
+    scope = "holds numerically" if liberties and digits == DIGITS else f"holds to {digits} digits"
+    scope += f" at {count} admissible point{'s' * (count != 1)}" if statement.variables else ""
+    scope += f", with {' and '.join(liberties)}" if liberties else ""
     if survey.samples:
         scope += f"; no counterexample among {survey.samples} admissible samples"
     scope += f" ({survey.coverage})" if survey.coverage else ""

@@ -1,8 +1,12 @@
-"""The order of the search, and the allowance of each method."""
+"""The order of the search, and the allowance of each method.
+
+Allowances are in steps of about ten microseconds. They are counted and never timed, so a seed gives the
+same search on a fast machine as on a slow one.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from random import Random
 
@@ -11,47 +15,12 @@ from verify.judge.evidence import Shows, Survey, Witness
 from verify.language.rewrite import core
 from verify.language.statement import Statement
 from verify.language.tree import Expr
-from verify.search.candidates import Candidates
-from verify.search.equations import Equations
-from verify.search.shrink import shrink
-from verify.search.trials import Result, Trials, height
+from verify.search.finders import Finders
+from verify.search.leads import leftovers
+from verify.search.quantifiers import closed, opened
+from verify.search.scales import DECADES
 
-_ADMISSIBLE = (Result.HOLDS, Result.FAILS, Result.UNDEFINED, Result.OPEN)
-
-
-class Search:
-    def __init__(self, statement: Statement, rng: Random, functions: Sequence[Expr]) -> None:
-        self.statement, self.rng = statement, rng
-        self.trials = Trials(statement)
-        self.candidates = Candidates(self.trials, rng, functions)
-        self.equations = Equations(self.candidates)
-        self.shown: set[Shows] = set()
-
-    def attempt(self, points: Iterable[Point | None], allowance: int, method: str) -> Iterator[Witness]:
-        limit = self.trials.work + allowance
-        for point in points:
-            self.trials.work += 10
-            if point is not None:
-                yield from self.report(point, self.trials.result(point), method)
-            if self.trials.work > limit:
-                return
-
-    def report(self, point: Point, result: Result, method: str) -> Iterator[Witness]:
-        if result in _ADMISSIBLE and Shows.EXAMPLE not in self.shown:
-            self.shown.add(Shows.EXAMPLE)
-            yield Witness(Shows.EXAMPLE, point, found_by=method)
-        shows = {Result.FAILS: Shows.COUNTEREXAMPLE, Result.UNDEFINED: Shows.UNDEFINED}.get(result)
-        if shows is not None and shows not in self.shown:
-            self.shown.add(shows)
-            yield Witness(shows, shrink(self.equations, point, result), found_by=method)
-
-    def repaired(self, points: Iterable[Point | None], edges: float = 0) -> Iterator[Point | None]:
-        for point in points:
-            if point is not None and self.equations.spectra and self.rng.random() < edges:
-                point = self.equations.planted(point)
-            extra = [self.rng.choice(self.equations.edges)] if self.equations.edges else []
-            extra = extra if self.rng.random() < edges else []
-            yield point and self.equations.solved(point, extra) if extra or self.equations.required else point
+THOROUGH_FACTOR = 6
 
 
 def explore(
@@ -63,28 +32,67 @@ def explore(
     starts: Sequence[Point] = (),
     functions: Sequence[Expr] = (),
 ) -> Iterator[Witness | Survey]:
-    """Witnesses and surveys of a core statement. Stages 0, 1 and 2 search ever harder."""
-    search = Search(statement, Random(f"{seed} {stage}"), functions)
-    trials, candidates = search.trials, search.candidates
-    if not statement.variables:
-        yield from search.report({}, trials.result({}, hard=True), "evaluation")
+    """Witnesses and surveys of a core statement. Stages 0, 1 and 2 search ever harder.
+
+    ``starts`` are points to try first, and may leave variables out. ``functions`` are lambdas to try for
+    variables that range over functions. A witness without a proof is one that evaluation cannot decide.
+    """
+    rng, effort = Random(f"{seed} {stage}"), THOROUGH_FACTOR if thorough and stage else 1
+    starts = [{name: core(x) for name, x in start.items() if name in statement.domains} for start in starts]
+    wider = list(islice(opened(statement), 3))
+    finders = Finders(statement, rng, functions, stage, effort / (1 + 3 * len(wider)))
+    yield from _methods(finders, stage, starts)
+    for inner in wider if Shows.COUNTEREXAMPLE not in finders.shown else ():
+        for witness in _methods(Finders(inner, rng, functions, stage, effort / len(wider)), stage, starts):
+            if witness.shows is Shows.COUNTEREXAMPLE:
+                finders.shown.add(witness.shows)
+                yield closed(statement, witness.point, witness.found_by)
+    if Shows.COUNTEREXAMPLE not in finders.shown:
+        yield from leftovers(finders, stage)
+
+
+def _methods(find: Finders, stage: int, starts: Sequence[Point]) -> Iterator[Witness]:
+    if not find.statement.variables:
+        plan = [find.evaluation()]
+    elif stage == 0:
+        plan = [
+            *map(find.suggested, starts),
+            find.simple(4000),
+            find.scan(2000),
+            find.sampling(3000, largest=3),
+            find.structured(4000, largest=3),
+            find.scales(2000, (3, 8, 30)),
+            find.example(20_000),
+        ]
+    elif stage == 1:
+        plan = [
+            *map(find.suggested, starts),
+            find.simple(3000),
+            find.scan(15_000),
+            find.sampling(15_000, largest=5),
+            find.structured(20_000, largest=5),
+            find.scales(12_000, DECADES),
+            find.evolution(40_000, largest=4),
+            find.polishing(8000),
+            find.example(40_000),
+        ]
     else:
-        for start in starts:
-            given = {name: core(value) for name, value in start.items() if name in trials.names}
-            yield from search.attempt(islice(candidates.simple(given), 20), 5000, "a suggested point")
-        yield from search.attempt(search.repaired(candidates.simple()), 6000, "simple points")
-        points = candidates.stream(wild=0.4, largest=3 + 2 * stage)
-        effort = (8000, 60_000, 200_000)[stage] * (4 if thorough else 1)
-        yield from search.attempt(search.repaired(points, 0.3), effort, "structured sampling")
-    unsure = sorted(trials.points(Result.OPEN, Result.UNSURE), key=height)[:8]
-    looks = [(point, trials.apparently(point)) for point in unsure]
-    if Shows.EXAMPLE not in search.shown:
-        likely = [point for point, look in looks if look is not Result.OUTSIDE]
-        yield from (Witness(Shows.EXAMPLE, point, None) for point in likely[:2])
-    likely = [p for wanted in (Result.FAILS, Result.OPEN) for p, look in looks if look is wanted]
-    yield from (Witness(Shows.COUNTEREXAMPLE, point, None) for point in likely[:3])
-    if not statement.variables and likely:
-        yield Witness(Shows.UNDEFINED, {}, None)
-    if stage and Shows.COUNTEREXAMPLE not in search.shown:
-        held = trials.points(Result.HOLDS)
-        yield Survey((*held[:: 1 + len(held) // 12], *unsure[:4]), len(held))
+        plan = [
+            *map(find.suggested, starts),
+            find.simple(15_000),
+            find.meeting(),
+            find.scan(60_000),
+            find.sampling(30_000, largest=8),
+            find.subdivision(50_000),
+            find.structured(50_000, largest=8),
+            find.scales(25_000, DECADES),
+            find.evolution(200_000, largest=6),
+            find.polishing(25_000),
+            find.models(400),
+            find.shrinking(60),
+        ]
+    for method in plan:
+        for witness in method:
+            yield witness
+            if witness.shows is Shows.COUNTEREXAMPLE:
+                return

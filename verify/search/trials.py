@@ -5,23 +5,27 @@ from __future__ import annotations
 from collections.abc import Callable
 from enum import Enum
 from fractions import Fraction
+from functools import partial
 from typing import Any, TypeVar
 
 from flint import arb, ctx, fmpq
 
-from verify.evaluate.ball import BallArithmetic, Outcome, Point
+from verify.evaluate.ball import PRECISIONS, BallArithmetic, Outcome, Point
 from verify.evaluate.interpreter import TooCostly, Undecided, Undefined
 from verify.evaluate.points import midpoint
+from verify.judge.estimates import Estimating
 from verify.judge.evidence import Shows
 from verify.judge.kernel import Refused
-from verify.judge.survey import ToFiftyDigits
 from verify.judge.witnesses import at, obligation
+from verify.language.logic import parts
 from verify.language.rewrite import core
 from verify.language.statement import Statement
 from verify.language.tree import Expr, all_of
 
 T = TypeVar("T")
-STEPS_A_POINT = 60_000
+# The steps for one point at each stage: as a rule, and where floats say that the point is worth it.
+USUAL_STEPS = (4000, 15_000, 40_000)
+MOST_STEPS = (250_000, 1_000_000, 3_000_000)
 
 
 class Result(Enum):
@@ -31,8 +35,11 @@ class Result(Enum):
     OUTSIDE = "not admissible"
     OPEN = "admissible, but balls do not decide the conclusion"
     UNSURE = "balls do not decide whether the point is admissible"
+    SUSPECT = "as UNSURE, and the conclusion fails"
 
 
+ADMISSIBLE = (Result.HOLDS, Result.FAILS, Result.UNDEFINED, Result.OPEN)
+UNDECIDED = (Result.OPEN, Result.UNSURE, Result.SUSPECT)
 _RESULTS = {
     Outcome.TRUE: Result.HOLDS,
     Outcome.FALSE: Result.FAILS,
@@ -59,12 +66,13 @@ def _bits(e: Expr) -> int:
 class Trials:
     """Remembers each point's result. ``work`` counts evaluation steps, each some ten microseconds."""
 
-    def __init__(self, statement: Statement) -> None:
-        self.statement = statement
+    def __init__(self, statement: Statement, stage: int = 1) -> None:
+        self.statement, self.usual, self.most = statement, USUAL_STEPS[stage], MOST_STEPS[stage]
         self.names = tuple(statement.domains)
         self.admissible = core(all_of(statement.facts()))
         self.work = 0
         self.results: dict[tuple[Expr, ...], Result] = {}
+        self._closed: dict[Expr, Outcome] = {}
 
     def key(self, point: Point) -> tuple[Expr, ...]:
         return tuple(point[name] for name in self.names)
@@ -76,17 +84,18 @@ class Trials:
         self,
         task: Callable[[BallArithmetic], T],
         bits: int = 128,
-        steps: int = STEPS_A_POINT,
-        kind: type[BallArithmetic] = BallArithmetic,
+        steps: int | None = None,
+        kind: Callable[..., BallArithmetic] = BallArithmetic,
     ) -> T:
         """Do something in ball arithmetic, and count its steps."""
+        steps = steps or self.usual
         arithmetic = kind(steps=steps)
         try:
             with ctx.workprec(bits):
                 return task(arithmetic)
         finally:
             # A request past the limit is refused before its work is done.
-            used = steps - arithmetic.steps if arithmetic.steps >= 0 else steps // 4
+            used = steps - arithmetic.steps if arithmetic.steps > -200 else min(steps // 20, 500)
             self.work += 4 + used * (1 + bits // 700)
 
     def value(self, e: Expr, point: Point, bits: int = 128) -> Any:
@@ -103,13 +112,13 @@ class Trials:
         except (Undecided, Undefined):
             return None
 
-    def _conditions(self, point: Point) -> tuple[Expr, Expr, Point]:
+    def _conditions(self, point: Point) -> tuple[list[Expr], Expr, Point]:
         if is_rational(point):
-            return self.admissible, self.statement.conclusion, point
+            return [self.admissible], self.statement.conclusion, point
         # Written into the formula, an irrational value can be seen to equal a bound of the same form.
         self.work += 20 + 4 * min(500, self.admissible.size + self.statement.conclusion.size)
         admissible = obligation(self.statement, Shows.EXAMPLE, point).conclusion
-        return admissible, at(self.statement.conclusion, point), {}
+        return parts(admissible, "and"), at(self.statement.conclusion, point), {}
 
     def _outcome(self, condition: Expr, point: Point, precisions: tuple[int, ...], steps: int) -> Outcome:
         for bits in precisions:
@@ -121,11 +130,34 @@ class Trials:
                 return outcome
         return Outcome.UNKNOWN
 
+    def _seeming(self, condition: Expr, point: Point, estimate: bool) -> tuple[Outcome, bool]:
+        """What a condition seems to be, and whether a tie between two sides played a part."""
+
+        def task(arithmetic: Any) -> tuple[Outcome, bool]:
+            return arithmetic.outcome(condition, point), arithmetic.tied
+
+        try:
+            return self.run(task, 256, 60_000 if estimate else None, partial(Estimating, estimate=estimate))
+        except TooCostly:
+            return Outcome.UNKNOWN, False
+
+    def _inside(self, condition: Expr, point: Point, precisions: tuple[int, ...], steps: int) -> Outcome:
+        """A condition of admissibility. One that only seems false, at sample points, counts as false."""
+        if condition in self._closed:
+            return self._closed[condition]
+        outcome = self._outcome(condition, point, precisions, steps)
+        if outcome is Outcome.UNKNOWN and "forall" in condition.ops and "integral" not in condition.ops:
+            seems, tied = self._seeming(condition, point, True)
+            outcome = outcome if seems is Outcome.TRUE or tied else seems
+        if not condition.free:
+            self._closed[condition] = outcome
+        return outcome
+
     def result(self, point: Point, *, hard: bool = False) -> Result:
-        """What balls make of a point. ``hard`` allows all the precision and steps that the judge does."""
+        """What balls make of a point. ``hard`` allows more steps, and all the precision that the judge has."""
         key = self.key(point)
         self.work += 2
-        if key not in self.results or (hard and self.results[key] in (Result.OPEN, Result.UNSURE)):
+        if key not in self.results or (hard and self.results[key] is Result.OPEN):
             self.results[key] = self._result(point, hard)
         return self.results[key]
 
@@ -135,30 +167,30 @@ class Trials:
         except Refused:
             return Result.OUTSIDE
         slow = not conclusion.ops.isdisjoint(("integral", "expect"))
-        precisions = (128,) if slow and not hard else (128, 512, 2048, 8192) if hard else (128, 512)
-        steps = 3_000_000 if hard else STEPS_A_POINT
-        inside = self._outcome(admissible, values, precisions, steps)
-        if inside is not Outcome.TRUE:
-            return Result.UNSURE if inside is Outcome.UNKNOWN else Result.OUTSIDE
-        return _RESULTS[self._outcome(conclusion, values, precisions, steps)]
+        precisions: tuple[int, ...] = (128,) if slow and not hard else PRECISIONS if hard else (128, 512)
+        if not hard and not slow and height(point) > 60:
+            # Near an end, the terms that cancel can be powers of the distance to it.
+            precisions += (2048,) if height(point) < 600 else (8192,)
+        steps, sure = self.most if hard else self.usual * (4 if slow else 1), True
+        for condition in admissible:
+            inside = self._inside(condition, values, precisions[:2], steps)
+            if inside in (Outcome.FALSE, Outcome.UNDEFINED):
+                return Result.OUTSIDE
+            sure = sure and inside is Outcome.TRUE
+        result = _RESULTS[self._outcome(conclusion, values, precisions, steps)]
+        if sure:
+            return result
+        return Result.SUSPECT if result in (Result.FAILS, Result.UNDEFINED) else Result.UNSURE
 
-    def apparently(self, point: Point) -> Result:
-        """The result if numbers that agree to many digits are equal. It only suggests."""
-        admissible, conclusion, values = self._conditions(point)
-
-        def task(arithmetic: BallArithmetic) -> Result:
-            inside = arithmetic.outcome(admissible, values)
-            if inside is not Outcome.TRUE:
-                return Result.UNSURE if inside is Outcome.UNKNOWN else Result.OUTSIDE
-            try:
-                return _RESULTS[arithmetic.outcome(conclusion, values)]
-            except TooCostly:
-                return Result.OPEN
-
-        try:
-            return self.run(task, 256, kind=ToFiftyDigits)
-        except TooCostly:
-            return Result.UNSURE
+    def apparently(self, point: Point, *, estimate: bool = False) -> Result:
+        """The result if numbers that agree to many digits are equal, and with ``estimate`` if integrals,
+        limits and quantifiers are what they seem. It only suggests.
+        """
+        _, conclusion, values = self._conditions(point)
+        outcome, tied = self._seeming(conclusion, values, estimate)
+        # Far from 1, two sides that differ can agree in every digit that is kept, as tanh(1000) and 1 do.
+        saturated = tied and any(x.op == "num" and _bits(x) > 8 for x in point.values())
+        return Result.HOLDS if saturated else _RESULTS[outcome]
 
 
 def flattened(value: Any) -> list[fmpq | arb]:

@@ -1,0 +1,264 @@
+"""The operators without binders, on float64 arrays whose leading axes run over a batch of points.
+
+NaN stands for "no value": the operator is undefined there, or floats cannot hold the result.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+RANK_TOLERANCE = 1e-12
+
+
+def _each(function: Callable[[float], float]) -> Callable[[np.ndarray], np.ndarray]:
+    """The standard library's function on arrays. SciPy's would take longer to import than to run."""
+    return lambda x: np.fromiter(map(function, np.ravel(x).tolist()), float).reshape(np.shape(x))
+
+
+def is_whole(x: np.ndarray) -> np.ndarray:
+    return np.abs(x - np.rint(x)) <= 4e-15 * np.abs(x)
+
+
+def _no_poles(x: np.ndarray) -> np.ndarray:
+    return np.where((x <= 0) & is_whole(x), np.nan, x)
+
+
+def _log_abs_gamma(x: np.ndarray) -> np.ndarray:
+    return _each(math.lgamma)(np.where(np.abs(x) < 1e300, _no_poles(x), np.nan))
+
+
+def _gamma_sign(x: np.ndarray) -> np.ndarray:
+    return np.where(x > 0, 1, 1 - 2 * (np.floor(x) % 2))
+
+
+def _gamma(x: np.ndarray) -> np.ndarray:
+    return _each(math.gamma)(np.where((np.abs(x) < 171) & (np.abs(x) > 1e-300), _no_poles(x), np.nan))
+
+
+def _binomial(n: np.ndarray, k: np.ndarray) -> np.ndarray:
+    # For a negative integer n and an integer k, C(n, k) = (-1)^k C(k - n - 1, k).
+    reflected = (n < 0) & is_whole(n) & is_whole(k)
+    sign, n = np.where(reflected, 1 - 2 * (k % 2), 1), np.where(reflected, k - n - 1, n)
+    top, left, right = n + 1, k + 1, n - k + 1
+    size = np.exp(_log_abs_gamma(top) - _log_abs_gamma(left) - _log_abs_gamma(right))
+    size = np.where(is_whole(n) & is_whole(k), np.rint(size), size)
+    vanishes = (is_whole(k) & (k < 0)) | (is_whole(right) & (right <= 0))
+    return np.where(vanishes, 0.0, sign * size * _gamma_sign(top) * _gamma_sign(left) * _gamma_sign(right))
+
+
+def _polygamma(x: np.ndarray, order: int) -> np.ndarray:
+    """The recurrence up to x + 30, and there the asymptotic series."""
+    x = np.where(x > -15, _no_poles(x), np.nan)
+    y, factorial = x + 30, math.factorial
+    total = -np.log(y) if order == 0 else factorial(order - 1) / y**order
+    total = total + factorial(order) * (
+        0.5 / y ** (order + 1) + sum((x + j) ** (-order - 1.0) for j in range(30))
+    )
+    for k, bernoulli in enumerate((1 / 6, -1 / 30, 1 / 42, -1 / 30, 5 / 66), 1):
+        total = total + bernoulli * (factorial(2 * k + order - 1) / factorial(2 * k)) / y ** (2 * k + order)
+    return total * (-1) ** (order + 1)
+
+
+def _power(x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    if np.ndim(y) == 0 and y in (2, 3, 4):
+        return x * x if y == 2 else x * x * x if y == 3 else np.square(x * x)
+    return np.power(x, y) + 0 * (x + y)  # NumPy takes nan**0 and 1**nan to be 1
+
+
+def _floor(x: np.ndarray) -> np.ndarray:
+    return np.where(is_whole(x), np.rint(x), np.floor(x))
+
+
+SCALAR: dict[str, Callable[..., Any]] = {
+    **{
+        name: getattr(np, name)
+        for name in ("exp", "log", "sqrt", "sin", "cos", "tan", "sinh", "cosh", "tanh")
+    },
+    **{name: getattr(np, name) for name in ("abs", "sign", "add")},
+    **{name: getattr(np, f"arc{name[1:]}") for name in ("asin", "acos", "atan")},
+    "sub": np.subtract,
+    "neg": np.negative,
+    "min": np.minimum,
+    "max": np.maximum,
+    "pi": lambda: np.float64(np.pi),
+    "pow": _power,
+    "floor": _floor,
+    "erf": _each(math.erf),
+    "erfc": _each(math.erfc),
+    "gamma": _gamma,
+    "loggamma": lambda x: _log_abs_gamma(np.where(x > 0, x, np.nan)),
+    "binomial": _binomial,
+    "polygamma": _polygamma,
+}
+
+
+def padded(x: np.ndarray, rank: int) -> np.ndarray:
+    """A batch of scalars with axes added, so that it multiplies a batch of arrays."""
+    return np.reshape(x, np.shape(x) + (1,) * rank)
+
+
+def matmul(a: np.ndarray, b: np.ndarray, ranks: tuple[int, ...]) -> np.ndarray:
+    product = (a if ranks[0] == 2 else a[..., None, :]) @ (b if ranks[1] == 2 else b[..., None])
+    product = product if ranks[0] == 2 else product[..., 0, :]
+    return product if ranks[1] == 2 else product[..., 0]
+
+
+def entry(a: np.ndarray, indices: list[np.ndarray]) -> np.ndarray:
+    sides = a.shape[-len(indices) :]
+    flat, place, inside = a.reshape(*a.shape[: -len(indices)], -1), np.float64(0), np.True_
+    for i, side in zip(indices, sides, strict=True):
+        place, inside = place * side + np.rint(i), inside & is_whole(i) & (i >= 0) & (i < side)
+    batch = np.broadcast_shapes(flat.shape[:-1], np.shape(place))
+    chosen = np.broadcast_to(np.where(inside, place, 0).astype(int), batch)[..., None]
+    found = np.take_along_axis(np.broadcast_to(flat, (*batch, flat.shape[-1])), chosen, -1)
+    return np.where(inside, found[..., 0], np.nan)
+
+
+def structural(op: str, args: list[np.ndarray], ranks: tuple[int, ...], datum: Any) -> np.ndarray:
+    """An operator that only adds, multiplies or rearranges entries. ``ranks`` count the arguments' axes."""
+    a, own = args[0], tuple(range(-ranks[0], 0))
+    match op:
+        case "mul" | "div":
+            a, b = padded(a, max(ranks) - ranks[0]), padded(args[1], max(ranks) - ranks[1])
+            return a * b if op == "mul" else a / b
+        case "array":
+            stacked = np.stack(np.broadcast_arrays(*args), -1)
+            return stacked.reshape(stacked.shape[:-1] + datum)
+        case "entry":
+            return entry(a, args[1:])
+        case "matmul":
+            return matmul(a, args[1], ranks)
+        case "transpose":
+            return a.mT
+        case "diag":
+            return a[..., None] * np.eye(a.shape[-1]) if ranks[0] == 1 else np.diagonal(a, 0, -2, -1)
+        case "outer":
+            return a[..., None] * args[1][..., None, :]
+        case "dot":
+            return (a * args[1]).sum(own)
+        case "trace":
+            return np.trace(a, 0, -2, -1)
+        case "fro":
+            return np.sqrt((a * a).sum(own))
+    return a.max(-1)
+
+
+STRUCTURAL = frozenset(
+    ["mul", "div", "array", "entry", "matmul", "transpose", "diag", "outer", "dot", "trace", "fro", "largest"]
+)
+
+
+def spectral(op: str, a: np.ndarray, parameter: Any = None) -> np.ndarray:
+    """A function of a matrix's eigenvalues or singular values."""
+    # LAPACK would fail the whole batch for one matrix without a value.
+    finite = np.isfinite(a).all((-2, -1))
+    a = np.where(padded(finite, 2), a, np.eye(*a.shape[-2:]))
+    result = _spectral(op, a, parameter)
+    rank = 0 if op in _TO_SCALAR else 1 if op in ("svals", "eigvals") else 2
+    return np.where(padded(finite, rank), result, np.nan)
+
+
+_TO_SCALAR = ("det", "rank", "opnorm", "nuclear", "cond", "eigmin", "eigmax")
+
+
+def _spectral(op: str, a: np.ndarray, parameter: Any) -> np.ndarray:
+    if op == "det":
+        return np.linalg.det(a)
+    if op == "expm":
+        return _exponential(a)
+    if op == "inv":
+        singular = padded(np.linalg.det(a) == 0, 2)
+        inverse = np.linalg.inv(np.where(singular, np.eye(a.shape[-1]), a))
+        condition = np.abs(a).max((-2, -1), keepdims=True) * np.abs(inverse).max((-2, -1), keepdims=True)
+        return np.where(singular | (condition > 1e14), np.nan, inverse)
+    if op == "mpow" and np.ndim(parameter) == 0 and is_whole(parameter):
+        return np.linalg.matrix_power(
+            a if parameter >= 0 else _spectral("inv", a, None), abs(round(float(parameter)))
+        )
+    if op == "mpow":
+        result = _symmetric(op, a, parameter)
+        for k in np.unique(parameter[is_whole(parameter)])[:16] if np.ndim(parameter) else ():
+            result = np.where(padded(parameter == k, 2), _spectral(op, a, k), result)
+        return result
+    if op in ("eigvals", "eigmin", "eigmax", "sqrtm", "logm"):
+        return _symmetric(op, a, np.float64(0.5))
+    return _singular(op, a, parameter)
+
+
+def _exponential(a: np.ndarray) -> np.ndarray:
+    """Scaling, a Taylor polynomial, and squaring."""
+    norm = np.abs(a).sum(-1, keepdims=True).max(-2, keepdims=True)
+    halvings = np.clip(np.ceil(np.log2(norm + 1e-300)) + 2, 0, 14)
+    small, one = a / 2**halvings, np.eye(a.shape[-1])
+    result = one + small / 12
+    for k in range(11, 0, -1):
+        result = one + small @ result / k
+    for done in range(int(halvings.max(initial=0))):
+        result = np.where(done < halvings, result @ result, result)
+    return np.where(norm <= 2**12, result, np.nan)
+
+
+def _symmetric(op: str, a: np.ndarray, exponent: np.ndarray) -> np.ndarray:
+    lopsided = np.abs(a - a.mT).max((-2, -1)) > 1e-9 * np.abs(a).max((-2, -1))
+    if op.startswith("eig"):
+        values = np.where(padded(lopsided, 1), np.nan, np.linalg.eigvalsh(a))
+        return values if op == "eigvals" else values[..., 0 if op == "eigmin" else -1]
+    values, vectors = np.linalg.eigh(a)
+    noise = 1e-14 * np.abs(values).max(-1, keepdims=True)
+    values = np.where(padded(lopsided, 1) | (values < -noise), np.nan, np.maximum(values, 0))
+    images = np.log(values) if op == "logm" else _power(values, padded(exponent, 1))
+    return (vectors * images[..., None, :]) @ vectors.mT
+
+
+def _singular(op: str, a: np.ndarray, count: Any) -> np.ndarray:
+    if op in ("svals", "opnorm", "nuclear", "cond", "rank"):
+        values = np.linalg.svd(a, compute_uv=False)
+        kept = values > RANK_TOLERANCE * values[..., :1]
+        if op == "cond":
+            return np.where(kept[..., -1], values[..., 0] / values[..., -1], np.nan)
+        return {"svals": values, "opnorm": values[..., 0], "nuclear": values.sum(-1), "rank": kept.sum(-1)}[
+            op
+        ]
+    u, values, vt = np.linalg.svd(a, full_matrices=False)
+    noise = RANK_TOLERANCE * values[..., :1]
+    images = (values > noise).astype(float)
+    if op == "pinv":
+        return ((u * np.where(values > noise, 1 / values, 0)[..., None, :]) @ vt).mT
+    if op == "truncated_polar":
+        gaps = values - np.concatenate([values[..., 1:], 0 * noise], -1) - noise
+        apart = padded(entry(gaps, [count - 1]) > 0, 1)
+        images = np.where(apart, np.arange(values.shape[-1]) < padded(count, 1), np.nan)
+    return (u * images[..., None, :]) @ vt
+
+
+def reflection(v: np.ndarray) -> np.ndarray:
+    """I - 2vvᵀ/vᵀv, or I for v = 0. It is exact on arrays of fractions."""
+    square = padded((v * v).sum(-1), 2)
+    one = np.eye(v.shape[-1], dtype=int)
+    return one - 2 * v[..., :, None] * v[..., None, :] / np.where(square == 0, 1, square)
+
+
+def member(kind: str, free: np.ndarray) -> np.ndarray:
+    """A map from all arrays of a domain's shape onto the domain. It is exact on arrays of fractions."""
+    match kind:
+        case "unit":
+            return reflection(free)[..., 0]
+        case "simplex":
+            weights = free * free
+            weights[..., 0] += weights.sum(-1) == 0
+            return weights / weights.sum(-1, keepdims=True)
+        case "symmetric":
+            return np.tril(free) + np.tril(free, -1).mT
+        case "psd" | "pd":
+            return free @ free.mT
+        case "orthogonal":
+            result = reflection(free[..., 0, :])
+            for i in range(1, free.shape[-1]):
+                result = result @ reflection(free[..., i, :])
+            result[..., 0] *= np.where(free[..., :1, 0] < 0, -1, 1)
+            return result
+    return free

@@ -1,0 +1,95 @@
+"""What is left when no witness was confirmed: points for the provers, and a survey for the judge."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from verify.evaluate.ball import Point
+from verify.judge.evidence import Shows, Survey, Witness
+from verify.language.domains import FUNCTION_DOMAINS
+from verify.language.tree import Expr, num
+from verify.search.finders import Finders
+from verify.search.trials import UNDECIDED, Result, height, is_rational
+
+SURVEYED = 12
+_ANALYTIC = frozenset(
+    "limit diverges bigO littleo asymptotic forall exists integral expect oo diff root".split()  # noqa: SIM905
+)
+
+
+def _undecided(find: Finders) -> list[Point]:
+    points = sorted(find.trials.points(*UNDECIDED), key=height)
+    return [point for point in points if height(point) < 2000]
+
+
+def leftovers(find: Finders, stage: int) -> Iterator[Witness | Survey]:
+    """A few points that balls do not decide, the most promising first, and after stage 0 a survey."""
+    trials, points = find.trials, _undecided(find)
+    if Shows.EXAMPLE not in find.shown:
+        unsure = [p for p in (*find.given, *points) if trials.result(p) is not Result.OPEN]
+        yield from (Witness(Shows.EXAMPLE, point, None) for point in _varied(unsure)[:2])
+    if not find.statement.variables:
+        # An estimate can miss a tiny difference, and there is no other point to spend the effort on.
+        for shows in (Shows.COUNTEREXAMPLE, Shows.UNDEFINED) if points else ():
+            yield Witness(shows, {}, None)
+        yield from [Survey(({},))] * (stage > 0)
+        return
+    suspects = _varied(sorted(trials.points(Result.SUSPECT), key=height))[:4]
+    proposed = sorted(find.suspects, key=height)
+    irrational = [point for point in points if _is_irrational(point)]
+    chosen = (*find.given, *suspects, *proposed[:2], *irrational[:12], *points[:6], *proposed[2:5])
+    limit, looks = trials.work + (6000, 25_000, 60_000)[stage], {}
+    for point in chosen:
+        if trials.work < limit and trials.key(point) not in looks:
+            looks[trials.key(point)] = point, trials.apparently(point, estimate=stage > 0)
+    failing, undefined, blind = (
+        [point for point, look in looks.values() if look is wanted]
+        for wanted in (Result.FAILS, Result.UNDEFINED, Result.OPEN)
+    )
+    warnings = (failing + undefined)[:2]
+    # The judge cannot tell a true tie from one in the digits kept, so it is not asked to support the claim.
+    doubtful = any(map(_is_irrational, failing))
+    if not find.statement.conclusion.ops.isdisjoint(_ANALYTIC):
+        blind.sort(key=lambda p: (p not in find.given, p not in proposed[:1] or height(p) > 24, height(p)))
+        failing += blind[: 2 if stage else 1]
+        undefined += blind[:1] * (stage > 0)
+    yield from (Witness(Shows.COUNTEREXAMPLE, point, None) for point in failing[:3])
+    if Shows.UNDEFINED not in find.shown:
+        yield from (Witness(Shows.UNDEFINED, point, None) for point in undefined[:1])
+    if stage and not doubtful:
+        yield _survey(find, warnings)
+
+
+def _is_irrational(point: Point) -> bool:
+    return not is_rational({name: x for name, x in point.items() if x.op != "lambda"})
+
+
+def _varied(points: list[Point]) -> list[Point]:
+    """The first point for each choice of functions, and then the others."""
+    firsts: dict[tuple[Expr, ...], Point] = {}
+    for point in points:
+        firsts.setdefault(tuple(x for x in point.values() if x.op == "lambda"), point)
+    return [*firsts.values(), *(point for point in points if point not in firsts.values())]
+
+
+def _survey(find: Finders, warnings: list[Point]) -> Survey:
+    """Varied admissible points, the generic ones last, with any that look false."""
+    held = find.trials.points(Result.HOLDS)
+    pool = [point for point in held if height(point) < 3000] + _undecided(find)
+    pool = sorted(pool, key=height)[: max(SURVEYED, len(pool) * 3 // 4)]
+    chosen = [*warnings, *pool[:: max(1, len(pool) // SURVEYED)][:SURVEYED]]
+    points = {find.trials.key(point): point for point in chosen}
+    samples = find.samples + len(held) if find.statement.variables else 0
+    return Survey(tuple(points.values()), samples, _coverage(find, [*held, *chosen]))
+
+
+def _coverage(find: Finders, points: list[Point]) -> str:
+    phrases = []
+    sizes = [p[name].value for p in points for name in find.candidates.sizes if p[name].op == "num"]
+    if sizes:
+        phrases.append(f"sizes up to {max(sizes)}")
+    for name, domain in find.statement.variables:
+        if domain.op in FUNCTION_DOMAINS:
+            count = len({point.get(name, num(0)) for point in points})
+            phrases.append(f"{count} choice{'s' * (count != 1)} of {name}")
+    return ", ".join(phrases)
