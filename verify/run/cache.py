@@ -19,6 +19,7 @@ from verify.language.codec import encode
 from verify.run.claim import Claim
 from verify.run.options import Options
 from verify.run.result import Result, from_json
+from verify.run.targets import command
 
 _LIBRARIES = (
     "python-flint",
@@ -74,6 +75,7 @@ def entry(claim: Claim, options: Options) -> Path | None:
             return None
         code = [_own_code(claim.module)]
     described = {k: v for k, v in vars(claim).items() if k not in ("measures", "plots", "module", "file")}
+    described["command"] = command(claim)
     settings = dataclasses.replace(options, budget=None, plots=options.plots and bool(claim.plots))
     key = json.dumps([encode(described), dataclasses.asdict(settings), code, _toolkit()], sort_keys=True)
     return folder() / f"{hashlib.sha256(key.encode()).hexdigest()}.json"

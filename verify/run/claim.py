@@ -154,7 +154,7 @@ def _origin() -> tuple[str, str]:
     return names.get("__name__", ""), names.get("__file__", "")
 
 
-def from_entry(entry: Entry) -> Claim:
+def from_entry(entry: Entry, *, file: str = "") -> Claim:
     claim = Claim(
         entry.id,
         show=entry.statement,
@@ -162,7 +162,7 @@ def from_entry(entry: Entry) -> Claim:
         source=entry.source,
         expect=entry.expect or "supported",
     )
-    claim.hypothesis_texts = entry.hypothesis_texts
+    claim.hypothesis_texts, claim.module, claim.file = entry.hypothesis_texts, "", file
     return claim
 
 

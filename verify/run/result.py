@@ -16,6 +16,7 @@ from verify.language.latex import statement_latex, to_latex
 from verify.language.text import to_text
 from verify.run.claim import Claim
 from verify.run.options import Options
+from verify.run.targets import command, paper_title
 
 FORMAT = 1
 
@@ -40,6 +41,8 @@ class Result:
     error: str = ""
     title: str = ""
     source: str = ""
+    paper: str = ""
+    command: str = ""
     family: str = ""
     finding: str = ""
     note: str = ""
@@ -83,6 +86,8 @@ def described(claim: Claim) -> Result:
         claim.expect.value,
         title=claim.title,
         source=claim.source,
+        paper=paper_title(claim),
+        command=command(claim),
         family=claim.family,
         finding=claim.finding,
         note=claim.note,

@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import difflib
 import hashlib
+import os
 import pkgutil
 import re
+import shlex
 import sys
 import traceback
 from collections.abc import Iterable, Iterator
+from functools import cache
 from importlib import import_module
-from importlib.metadata import entry_points
-from os import PathLike
+from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
 from types import ModuleType
 
@@ -23,7 +25,7 @@ from verify.run.claim import Claim, from_entry
 ENTRY_POINT_GROUP = "lemmacheck.theorems"
 
 
-def load(*targets: str | PathLike[str]) -> list[Claim]:
+def load(*targets: str | os.PathLike[str]) -> list[Claim]:
     """The claims of files, folders, and bundled ids, prefixes or families. No target means all bundled."""
     claims: dict[str, Claim] = {}
     for claim in (c for target in targets for c in _claims_of(str(target))) if targets else bundled():
@@ -34,7 +36,29 @@ def load(*targets: str | PathLike[str]) -> list[Claim]:
 
 
 def file_claims(path: Path) -> list[Claim]:
-    return [from_entry(entry) for entry in read_claim_file(path)]
+    return [from_entry(entry, file=str(path)) for entry in read_claim_file(path)]
+
+
+@cache
+def _collections() -> dict[str, EntryPoint]:
+    return {entry.name: entry for entry in entry_points(group=ENTRY_POINT_GROUP)}
+
+
+def _collection_of(claim: Claim) -> EntryPoint | None:
+    entry = _collections().get(claim.id.partition("/")[0]) if claim.module else None
+    return entry if entry and f"{claim.module}.".startswith(f"{entry.module}.") else None
+
+
+def paper_title(claim: Claim) -> str:
+    """For a bundled claim, the first line of its collection's docstring."""
+    entry = _collection_of(claim)
+    return (entry.load().__doc__ or "").partition("\n")[0].rstrip(".") if entry else ""
+
+
+def command(claim: Claim) -> str:
+    """The command that checks the claim again, if there is one."""
+    target = claim.id if _collection_of(claim) else claim.file and os.path.relpath(claim.file)
+    return shlex.join(["lemmacheck", "check", target]) if target else ""
 
 
 def claims_in(value: object) -> list[Claim]:
@@ -86,7 +110,7 @@ def _selects(target: str, claim: Claim) -> bool:
 
 def bundled(collection: str = "") -> list[Claim]:
     """The claims of the installed collections, or only of the named one if there is such a collection."""
-    installed = {entry.name: entry for entry in entry_points(group=ENTRY_POINT_GROUP)}
+    installed = _collections()
     packages = [
         installed[name].load() for name in ([collection] if collection in installed else sorted(installed))
     ]

@@ -1,0 +1,128 @@
+"""The report as HTML, Markdown and LaTeX. In each, the users' text stays text."""
+
+from __future__ import annotations
+
+import base64
+import re
+import unicodedata
+from functools import cache
+from typing import Any
+from urllib.parse import quote
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+from math_core import LatexError, LatexToMathML
+
+from verify.report import drawings, outline, terminal
+
+_TEX_SPECIALS = {c: f"\\{c}" for c in "#$%&_{}"} | {
+    "\\": r"\textbackslash{}",
+    "^": r"\textasciicircum{}",
+    "~": r"\textasciitilde{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    "–": "--",
+    "—": "---",
+    "’": "'",
+}
+_TEX_SYMBOLS = dict(
+    zip(
+        "−×·≤≥≠≈→∞√±‖ᵀϑ∈∑∝⊤′∇≲≳⟨⟩ℓ∂…",
+        [r"-", r"\times", r"\cdot", r"\le", r"\ge", r"\ne", r"\approx", r"\to", r"\infty", r"\surd", r"\pm", r"\|", r"{}^\top", r"\vartheta", r"\in", r"\sum", r"\propto", r"\top", r"{}'", r"\nabla", r"\lesssim", r"\gtrsim", r"\langle", r"\rangle", r"\ell", r"\partial", r"\ldots"],
+        strict=True,
+    )
+)
+
+
+@cache
+def _converter() -> LatexToMathML:
+    return LatexToMathML()
+
+
+def _mathml(latex: str) -> Markup:
+    try:
+        return Markup(_converter().convert_with_local_state(f"\\displaystyle {latex}", displaystyle=False))
+    except LatexError:
+        return Markup("<code>{}</code>").format(latex)
+
+
+def _data_url(svg: str) -> str:
+    """As an image, a picture can run no script and load nothing."""
+    return "data:image/svg+xml;base64," + base64.b64encode(svg.encode()).decode()
+
+
+def _markdown_text(text: str) -> str:
+    return re.sub(r"([\\`*_\[\]<>|$&~#])", r"\\\1", " ".join(text.split()))
+
+
+def _markdown_code(text: str) -> str:
+    fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
+    padding = " " * (len(fence) > 1)
+    return f"{fence}{padding}{' '.join(text.split())}{padding}{fence}"
+
+
+def _tex_character(c: str) -> str:
+    if c in _TEX_SPECIALS or c.isascii():
+        return _TEX_SPECIALS.get(c, c if c.isprintable() else " ")
+    name = unicodedata.name(c, "")
+    greek = re.fullmatch(r"GREEK (SMALL|CAPITAL) LETTER (\w+)", name)
+    plain = unicodedata.normalize("NFKC", c)
+    if c in _TEX_SYMBOLS:
+        return f"\\ensuremath{{{_TEX_SYMBOLS[c]}}}"
+    if greek and (c in "ΓΔΘΛΞΠΣΦΨΩ" or (greek[1] == "SMALL" and c != "ο")):
+        letter = greek[2].lower().replace("lamda", "lambda")
+        return f"\\ensuremath{{\\{letter if greek[1] == 'SMALL' else letter.capitalize()}}}"
+    if plain != c and ("SUBSCRIPT" in name or "SUPERSCRIPT" in name):
+        return f"\\text{'sub' if 'SUBSCRIPT' in name else 'super'}script{{{_tex_text(plain)}}}"
+    return c if "À" <= c <= "ÿ" else f"[U+{ord(c):04X}]"
+
+
+def _tex_text(text: str) -> str:
+    return "".join(map(_tex_character, text))
+
+
+def _render(template: str, report: dict[str, Any], **syntax: Any) -> str:
+    environment = Environment(
+        loader=PackageLoader("verify.report"),
+        autoescape=template.startswith("index.html"),
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+        **syntax,
+    )
+    environment.filters |= {
+        "math": _mathml,
+        "data_url": _data_url,
+        "anchor": lambda id: quote(id, safe="/"),
+        "md": _markdown_text,
+        "code": _markdown_code,
+        "tex": _tex_text,
+        "verdict": outline.verdict_of,
+        "counts": outline.counts,
+        "sides": terminal.sides,
+    }
+    return environment.get_template(template).render(
+        report=report, papers=outline.papers(report), outline=outline, drawings=drawings
+    )
+
+
+def page(report: dict[str, Any]) -> str:
+    return _render("index.html.j2", report)
+
+
+def markdown(report: dict[str, Any]) -> str:
+    """A summary without times, sample counts or plots, so that equal verdicts give equal text."""
+    return _render("report.md.j2", report)
+
+
+def errata(report: dict[str, Any]) -> str:
+    """A LaTeX document of the findings. Its sections can be pasted into another."""
+    marks = {"block": ("<%", "%>"), "variable": ("<<", ">>"), "comment": ("<#", "#>")}
+    syntax = {
+        f"{k}_{end}_string": m
+        for k, pair in marks.items()
+        for end, m in zip(("start", "end"), pair, strict=True)
+    }
+    return _render("errata.tex.j2", report, **syntax)
