@@ -26,13 +26,11 @@ _TEX_SPECIALS = {c: f"\\{c}" for c in "#$%&_{}"} | {
     "—": "---",
     "’": "'",
 }
-_TEX_SYMBOLS = dict(
-    zip(
-        "−×·≤≥≠≈→∞√±‖ᵀϑ∈∑∝⊤′∇≲≳⟨⟩ℓ∂…",
-        [r"-", r"\times", r"\cdot", r"\le", r"\ge", r"\ne", r"\approx", r"\to", r"\infty", r"\surd", r"\pm", r"\|", r"{}^\top", r"\vartheta", r"\in", r"\sum", r"\propto", r"\top", r"{}'", r"\nabla", r"\lesssim", r"\gtrsim", r"\langle", r"\rangle", r"\ell", r"\partial", r"\ldots"],
-        strict=True,
-    )
+_TEX_COMMANDS = (
+    r"- \times \cdot \le \ge \ne \approx \to \infty \surd \pm \| {}^\top \vartheta \in \sum \propto \top "
+    r"{}' \nabla \lesssim \gtrsim \langle \rangle \ell \partial \ldots"
 )
+_TEX_SYMBOLS = dict(zip("−×·≤≥≠≈→∞√±‖ᵀϑ∈∑∝⊤′∇≲≳⟨⟩ℓ∂…", _TEX_COMMANDS.split(), strict=True))
 
 
 @cache
