@@ -147,6 +147,8 @@ class Algebra:
             case "pow":
                 k = self.form(e.args[1]).constant()
                 if k is not None and k.denominator == 1 and abs(k) <= MAX_DEGREE:
+                    if e.args[0].op == "sqrt" and k % 2 == 0:
+                        return self.form(e.args[0].args[0]) ** int(k // 2)
                     return self.form(e.args[0]) ** int(k)
         if OPERATORS[e.op].binds or any(a.shape or a.kind != "number" for a in e.args):
             return self.atom(canonical(e))

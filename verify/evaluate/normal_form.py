@@ -15,7 +15,7 @@ from verify.evaluate.powers import Powers
 from verify.evaluate.signs import NONNEGATIVE, POSITIVE
 from verify.language.logic import normal
 from verify.language.statement import Statement
-from verify.language.tree import Expr, node
+from verify.language.tree import Expr, node, num
 
 Angle = tuple[Ratio, Ratio]  # its cosine and its sine
 
@@ -52,7 +52,7 @@ class NormalForm(Powers):
                     return self.form(value)
                 if not self.signs.holds(normal(test, negated=True)):
                     break
-        elif e.op in LAWFUL:
+        elif e.op in LAWFUL and not (e.op == "pow" and e.args[0].op == "sqrt" and e.args[1] is num(2)):
             return self._reduced(self._function(e, *map(self.form, e.args)))
         elif e.op == "call" and not e.args[1].shape:
             return self.atom(node("call", e.args[0], self.simplified(e.args[1])))

@@ -37,6 +37,7 @@ PI_BETWEEN = Fraction(314159265, 10**8), Fraction(314159266, 10**8)
 _SAME_SIGN = ("sign", "sinh", "tanh", "atan", "asin", "erf")
 _NEVER_NEGATIVE = ("acos", "fro", "opnorm", "nuclear", "rank")
 _FIELD = ("num", "add", "sub", "mul", "div", "neg")
+MAX_SIZE = 3000
 _PATIENCE = 150
 
 
@@ -160,7 +161,7 @@ class Signs:
     def _sign(self, e: Expr) -> Sign:
         if e not in self._expressions:
             found = self._expressions[e] = self._by_form(e)
-            if len(found) > 1 and e.size < 3000:
+            if len(found) > 1 and e.size < MAX_SIZE:
                 with suppress(TooCostly, Undefined):
                     self._expressions[e] = found & self._ratio(self.algebra.form(e))
         return self._expressions[e]
@@ -182,7 +183,12 @@ class Signs:
             case "neg", (a,):
                 return times(NEGATIVE, self._sign(a))
             case "add" | "sub", (a, b):
-                return plus(self._sign(a), times(self._sign(b), _of(1 if e.op == "add" else -1)))
+                first = self._summand(a)
+                return (
+                    ANY
+                    if first == ANY
+                    else plus(first, times(self._summand(b), _of(1 if e.op == "add" else -1)))
+                )
             case "mul", (a, b):
                 return power(self._sign(a), 2) if a is b else times(self._sign(a), self._sign(b))
             case "div", (a, b):
@@ -210,9 +216,17 @@ class Signs:
                 return self._sign(a) | self._sign(node("pi") - a)
             case "cos", (a,) if (room := self._sign(node("pi") ** 2 - 4 * a**2)) <= NONNEGATIVE:
                 return room
+            case "pow", (a, b) if b is num(2) and a.size > 100:
+                return NONNEGATIVE
             case "pow", (a, b):
                 return self._of_power(a, b)
         return ANY
+
+    def _summand(self, e: Expr) -> Sign:
+        """Expanding every partial sum of a long sum would take quadratic time."""
+        if e.op in ("add", "sub") and 40 < e.size < MAX_SIZE and e not in self._expressions:
+            return self._by_form(e)
+        return self._sign(e)
 
     def _of_power(self, base: Expr, exponent: Expr) -> Sign:
         signs, k = self._sign(base), rational(exponent)

@@ -32,7 +32,7 @@ MAX_DEGREE = 40
 MAX_BITS = 3000
 MAX_PAIRS = 60
 MAX_STEPS = 20_000
-UNITS_PER_STEP = 2000
+UNITS_PER_STEP = 1000
 _SYMBOLS = {"lt": "<", "le": "<=", "eq": "=", "ne": "distinct"}
 
 
@@ -271,7 +271,7 @@ def _solver(translation: Translation) -> Any:
         solver = z3.SimpleSolver(ctx=context)
     steps = min(method.steps, MAX_STEPS)
     # The count of work decides. The clock is a backstop for work that z3 does not count.
-    solver.set(rlimit=steps * UNITS_PER_STEP, timeout=1000 + 2 * steps)
+    solver.set(rlimit=steps * UNITS_PER_STEP, timeout=500 + steps)
     solver.from_string(text)
     return solver
 

@@ -30,7 +30,7 @@ def signs(goal: Goal, prover: Prover) -> Proof | None:
     claim = goal.conclusion
     if not _scalar(claim) or claim.op == "false" or claim.size > MAX_SIZE:
         return None
-    prover.spend(1 + claim.size // 20)
+    prover.spend(1 + claim.size // 8)
     return prover.by(goal, "algebra.signs")
 
 
@@ -64,9 +64,10 @@ def ask_z3(goal: Goal, prover: Prover, steps: int) -> Proof | None:
                 continue
             if prover.remaining < steps:
                 return None
-            method = smt.Method(solver, rich, steps)
+            # Only nlsat is complete, so only nlsat gains much from a long run.
+            method = smt.Method(solver, rich, steps if solver == "nlsat" else min(steps, 400))
             answer = smt.counterexample(goal, method)
-            prover.spend(5 + min(answer.steps, steps))
+            prover.spend(5 + min(answer.steps, method.steps))
             status = answer.status
             if status == "unsat":
                 return prover.by(goal, "algebra.z3", astuple(method))
@@ -79,12 +80,12 @@ def _for_z3(claim: Expr) -> bool:
 
 @tactic(400)
 def real_algebra(goal: Goal, prover: Prover) -> Proof | None:
-    return ask_z3(goal, prover, 40) if _for_z3(goal.conclusion) else None
+    return ask_z3(goal, prover, 50) if _for_z3(goal.conclusion) else None
 
 
 @tactic(590, Cost.MODERATE)
 def more_real_algebra(goal: Goal, prover: Prover) -> Proof | None:
-    return ask_z3(goal, prover, 300) if _for_z3(goal.conclusion) else None
+    return ask_z3(goal, prover, 400) if _for_z3(goal.conclusion) else None
 
 
 @tactic(900, Cost.HEAVY)

@@ -30,9 +30,7 @@ from verify.prove.engine import Cost, Prover, tactic
 from verify.prove.identities import solutions
 
 SAMPLES = 24
-_CONSTANTS = [
-    num(Fraction(c)) for c in ["0", "1", "2", "1/2", "-1", "3", "4", "1/4", "10", "1/10", "-2", "-10", "100", "1/100", "1e4", "1e-4", "1e8", "1e-8"]
-]
+_CONSTANTS = "0 1 2 1/2 -1 3 4 1/4 10 1/10 -2 -10 100 1/100 1e4 1e-4 1e8 1e-8"
 _SCALES = (0, 0, 0, 1, -1, 2, -2, 4, -4, 9, -9, 20, -20)
 _SLOW = frozenset(["integral", "expect", "limit", "root", "measured"])
 
@@ -161,7 +159,7 @@ def _guesses(goal: Goal, prover: Prover) -> Iterator[Expr]:
                 yield from (e, -e, e / node("fro", e))
         return
     yield from _solved(goal)
-    yield from _CONSTANTS
+    yield from (num(Fraction(c)) for c in _CONSTANTS.split())
     low, high = domain.args
     sizes = [*_large(goal), num(2), num(5), num(50), num(10**6)]
     for size in sizes if domain.op == "reals" else ():

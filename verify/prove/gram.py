@@ -100,7 +100,7 @@ class _Program:
         }
         cone = {"z": m, "l": 1 + sizes.count(1), "s": [size for size in sizes if size > 1]}
         found = scs.solve(data, cone, verbose=False, eps_abs=1e-9, eps_rel=1e-9, max_iters=ITERATIONS)
-        x, work = found["x"], found["info"]["iter"] * (200 + len(entries) + 3 * c) // 60_000
+        x, work = found["x"], found["info"]["iter"] * (200 + len(entries) + 3 * c) // 30_000
         return (x[:-1], x[-1], work) if np.isfinite(x).all() else None
 
     def grams(self, x: Sequence[object]) -> list[list[list[object]]]:

@@ -78,9 +78,11 @@ def instances(goal: Goal, prover: Prover) -> Proof | None:
     applications = _applications(goal)
     for wide in (False, True):
         uses = [
-            (i, values) for i in indices
-            for values in islice(_tuples(goal, goal.hypotheses[i], applications, wide), MAX_INSTANCES) if values
-        ]  # fmt: skip
+            (i, values)
+            for i in indices
+            for values in islice(_tuples(goal, goal.hypotheses[i], applications, wide), MAX_INSTANCES)
+            if values
+        ]
         prover.spend(1 + len(uses))
         attempt = partial(prover.by, goal, "quantifiers.instances", uses)
         if uses and (proof := prover.within(prover.remaining // 2, attempt)):

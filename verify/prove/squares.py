@@ -180,9 +180,11 @@ def _pruned(
                 for a in members:
                     diagonal[shift + 2 * a].append((positive, k, a))
         lonely = [
-            cell for code, cells in diagonal.items()
-            if code not in reached and len({positive for positive, *_ in cells}) == 1 for cell in cells
-        ]  # fmt: skip
+            cell
+            for code, cells in diagonal.items()
+            if code not in reached and len({positive for positive, *_ in cells}) == 1
+            for cell in cells
+        ]
         if not lonely:
             return [
                 (weight, list(members.values())) for (weight, _), members in zip(bases, codes, strict=True)
@@ -211,9 +213,11 @@ def _search(problem: _Problem, plan: Any, points: np.ndarray, prover: Prover) ->
             classes[_parity(m, span)].append(m)
         bases += [(weight, members) for members in classes.values()]
     multiples = [
-        (zero, ring.term(1, m)) for zero in zeros
-        for m in problem.monomials(degree - int(zero.total_degree()), uniform) if not _parity(m, span)
-    ]  # fmt: skip
+        (zero, ring.term(1, m))
+        for zero in zeros
+        for m in problem.monomials(degree - int(zero.total_degree()), uniform)
+        if not _parity(m, span)
+    ]
     free = [zero * m for zero, m in multiples]
     prover.spend(2 + sum(len(weight) * len(members) ** 2 for weight, members in bases) // 1000)
     blocks = []
@@ -281,9 +285,11 @@ def _by_squares(goal: Goal, prover: Prover) -> Proof | None:
                 continue
             if goal.conclusion.op == "lt":
                 positive = (
-                    (k, i) for k, (weight, members, _) in enumerate(data["blocks"]) for i, q in enumerate(members)
+                    (k, i)
+                    for k, (weight, members, _) in enumerate(data["blocks"])
+                    for i, q in enumerate(members)
                     if problem.signs.sign(weight * q**2) <= POSITIVE
-                )  # fmt: skip
+                )
                 data["strict"] = next(positive, None)
             multiplier = problem.written(plan[0])
             if not problem.signs.sign(multiplier) <= POSITIVE and lt(0, multiplier) not in goal.hypotheses:
