@@ -43,7 +43,7 @@ def conditions(e: Expr) -> list[Expr]:
                 passed = [a if part.op == "and" else negation(a) for a in args]
                 return [c for i, a in enumerate(args) for c in guarded(passed[:i], a)]
             case "piecewise":
-                found, failed = [], []
+                found, failed = list[Expr](), list[Expr]()
                 for value, test in zip(args[::2], args[1::2], strict=True):
                     found += guarded(failed, test) + guarded([*failed, test], value)
                     failed.append(negation(test))

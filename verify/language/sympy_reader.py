@@ -163,7 +163,7 @@ def _along_integers(e: Expr, domains: Mapping[str, Expr]) -> Expr:
 def _with_assumptions(statement: Statement, symbol: Any) -> Statement:
     sign = next((word for word in _SIGNS if symbol.assumptions0.get(word)), None)
     whole = bool(symbol.is_integer)
-    stated = sp.Dummy(real=True, **dict.fromkeys([sign] * bool(sign) + ["integer"] * whole, True))
+    stated = sp.Dummy(real=True, **dict.fromkeys([str(sign)] * bool(sign) + ["integer"] * whole, True))
     advice = "use a plain symbol, and put what is known of it in forall or assume"
     if not symbol.assumptions0.items() <= stated.assumptions0.items():
         raise InputError(f"the symbol {symbol} has assumptions other than real, integer and a sign; {advice}")
