@@ -46,7 +46,7 @@ def definition(y: Expr) -> list[Expr] | None:
     """Conditions that determine an algebraic function's value, or None for any other function."""
     match y.op, y.args:
         case "sqrt", (x,):
-            return [le(0, y), eq(y**2, x)]
+            return [le(0, y), eq(y * y, x)]
         case "pow", (x, r) if (k := rational(r)) is not None and 1 < k.denominator <= MAX_ROOT > abs(k) / 4:
             return [le(0, y), eq(y**k.denominator, x**k.numerator)]
         case "abs", (x,):

@@ -149,8 +149,9 @@ class Signs:
         if d ** len(used) > 2000:
             return None
         scaled = ratio.top * d
-        points = (dict(zip(used, point, strict=True)) for point in product(range(d), repeat=len(used)))
-        return {int(sum(scaled.subs(point).coeffs())) % d for point in points}
+        values = product(range(d), repeat=len(used))
+        points: Iterator[dict[str | int, int]] = (dict(zip(used, v, strict=True)) for v in values)
+        return {int(scaled.subs(point).leading_coefficient()) % d for point in points}
 
     def sign(self, e: Expr) -> Sign:
         """The signs that a scalar expression can take."""
@@ -333,6 +334,13 @@ class Signs:
             for end, strict in ends:
                 distance = times(_of(direction), POSITIVE if strict else NONNEGATIVE)
                 yield self._sum((c, power(distance, k)) for k, c in enumerate(_shifted(terms, end)))
+        for end, _ in lows[:1] if degree > 1 and self.whole(self.algebra.atoms[index]) else ():
+            if (first := end.constant()) is not None and first.denominator == 1:
+                # An integer equals its lower bound or exceeds it by at least 1.
+                later = enumerate(_shifted(terms, end + self.algebra.number(1)))
+                yield self._ratio(_shifted(terms, end)[0]) | self._sum(
+                    (c, power(NONNEGATIVE, k)) for k, c in later
+                )
         for (low, low_strict), (high, high_strict) in product(lows[:2], highs[:2]):
             # The Bernstein form in t, where the atom is low + t (high - low).
             scaled = [c * (high - low) ** k for k, c in enumerate(_shifted(terms, low))]

@@ -321,7 +321,7 @@ def models(
     }
     whole = [name for name, domain in goal.variables if domain.op == "integers"]
     for kind in ("nlsat", "integers") if whole else ("nlsat",):
-        translation = Translation(goal, Method(kind, rich=True, steps=steps // (1 + bool(whole))))  # type: ignore[arg-type]
+        translation = Translation(goal, Method(kind, rich=True, steps=steps // (1 + bool(whole))))
         translation.require(extra[wanted])
         solver, atoms = _solver(translation), translation.algebra.atoms
         while (status := _check(solver)) == "sat":

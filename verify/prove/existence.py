@@ -108,7 +108,7 @@ def _large(goal: Goal) -> list[Expr]:
 def _solved(goal: Goal) -> list[Expr]:
     """Values at which a comparison in the body is an equality, and values beside and between them."""
     x, domain, body = goal.conclusion.args
-    found = []
+    found: list[Expr] = []
     for e in walk(body):
         if e.kind == "truth" and is_comparison(e) and x.value in e.free and e.size < 200:
             found += (value for value, _ in solutions(e.args[0] - e.args[1], x.value))

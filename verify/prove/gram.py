@@ -11,6 +11,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from math import sqrt
+from typing import Any
 
 import numpy as np
 from flint import fmpq, fmpq_mat, fmpq_mpoly
@@ -38,7 +39,7 @@ class Block:
         rows = echelon.tolist()[:rank]
         pivots = [next(j for j, x in enumerate(row) if x) for row in rows]
         members = [
-            q - sum(self.members[p] * row[j] for p, row in zip(pivots, rows, strict=True) if row[j])
+            sum((self.members[p] * -row[j] for p, row in zip(pivots, rows, strict=True) if row[j]), q)
             for j, q in enumerate(self.members)
             if j not in pivots
         ]
@@ -103,8 +104,8 @@ class _Program:
         x, work = found["x"], found["info"]["iter"] * (200 + len(entries) + 3 * c) // 30_000
         return (x[:-1], x[-1], work) if np.isfinite(x).all() else None
 
-    def grams(self, x: Sequence[object]) -> list[list[list[object]]]:
-        found: list[list[list[object]]] = [[[0] * len(b.members) for _ in b.members] for b in self.blocks]
+    def grams(self, x: Sequence[Any]) -> list[list[list[Any]]]:
+        found: list[list[list[Any]]] = [[[0] * len(b.members) for _ in b.members] for b in self.blocks]
         for (k, i, j), value in zip(self.cells, x, strict=False):
             found[k][i][j] = found[k][j][i] = value
         return found

@@ -137,11 +137,11 @@ class _Problem:
         yield one, self.constraints, self.zeros, top, uniform
         linear = [g for g in cone if g.total_degree() == 1]
         if uniform and linear:
-            yield sum(linear), self.constraints, self.zeros, top + 1, True
+            yield sum(linear[1:], linear[0]), self.constraints, self.zeros, top + 1, True
         if not uniform and (self.constraints or self.zeros):
             yield one, self.constraints, self.zeros, top + 2, False
         yield (
-            sum(x * x for x in self.ring.gens()) + int(not uniform),
+            sum((x * x for x in self.ring.gens()), one * int(not uniform)),
             self.constraints,
             self.zeros,
             top + 2,
@@ -230,7 +230,7 @@ def _search(problem: _Problem, plan: Any, points: np.ndarray, prover: Prover) ->
             block = block.restricted([[fmpq(*x.as_integer_ratio()) for x in row] for row in table.tolist()])
         blocks.append(block)
     found = decompose(target, blocks, free, prover.spend)
-    return found and _certificate(problem, found, multiplier, multiples, subsets, weights)
+    return _certificate(problem, found, multiplier, multiples, subsets, weights) if found else None
 
 
 def _certificate(

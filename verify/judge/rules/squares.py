@@ -52,11 +52,13 @@ def weighted(goal: Goal, data: dict[str, Any]) -> Step:
         require(gram == gram.transpose() and is_definite(gram), "a Gram matrix is not positive definite")
         q = [algebra.form(checked(member)) for member in members]
         require(all(member.bottom.is_one() for member in q), "a square is not of a polynomial")
-        square = sum(q[i].top * sum(q[j].top * gram[i, j] for j in range(size)) for i in range(size))
+        zero = algebra.ring.constant(0)
+        images = (sum((q[j].top * gram[i, j] for j in range(size)), zero) for i in range(size))
+        square = sum((member.top * image for member, image in zip(q, images, strict=True)), zero)
         rest -= algebra.form(checked(weight)) * Ratio.whole(square)
         needed.append(le(0, used[-1]))
-    for zero, cofactor in data["zeros"]:
-        rest -= algebra.form(checked(cofactor) * checked(zero))
+    for vanishing, cofactor in data["zeros"]:
+        rest -= algebra.form(checked(cofactor) * checked(vanishing))
         needed.append(eq(used[-1], 0))
     require(rest.top.is_zero(), "the squares do not add up")
     if claim.op == "lt":
