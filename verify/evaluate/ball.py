@@ -14,6 +14,7 @@ from flint import arb, arb_mat, ctx, fmpq, fmpq_mat
 from numerics import spectral
 from verify.evaluate import scalars
 from verify.evaluate.interpreter import Interpreter, Scope, TooCostly, Undecided, Undefined, array
+from verify.evaluate.long_runs import long_run
 from verify.evaluate.scalars import Scalar
 from verify.language.rewrite import core
 from verify.language.shapes import same_size
@@ -108,6 +109,18 @@ class BallArithmetic(Interpreter):
                 return (a if k >= 0 else self._matrix_function("inv", a)) ** abs(k)
         names = {"svals": "singular_values", "eigvals": "eigenvalues"}
         return getattr(spectral, names.get(op, op))(a)
+
+    def _sum(self, e: Expr, scope: Scope) -> Any:
+        quick = long_run(self, e, scope)
+        self.rounded = self.rounded or quick is not None
+        return super()._sum(e, scope) if quick is None else quick
+
+    _product = _sum
+
+    def _recur(self, e: Expr, scope: Scope) -> Any:
+        quick = long_run(self, e, scope)
+        self.rounded = self.rounded or quick is not None
+        return super()._recur(e, scope) if quick is None else quick
 
     # Balls cannot show that two entries are equal, so symmetry is read from the expression's form.
 

@@ -54,7 +54,7 @@ def _ends(batch: Batch, ends: tuple[Expr, ...], scope: Scope) -> list[np.ndarray
 
 
 def _span(low: np.ndarray, high: np.ndarray, most: int) -> np.ndarray:
-    """The integers from the least lower bound towards the greatest upper one: at least one, at most ``most``."""
+    """From 1 to ``most`` integers, from the least lower bound towards the greatest upper one."""
     first = np.rint(np.min(low, initial=1e15, where=np.abs(low) < 1e15))
     last = np.max(high, initial=first, where=high < first + most)
     return first + np.arange(int(last - first) + 1)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from itertools import pairwise
-from math import log10
+from math import log10, prod
 from random import Random
 from typing import Any
 
@@ -25,6 +25,7 @@ LEAST_DIGITS = 7
 DRAWS = 4000
 _RATES = ("bigO", "littleo", "asymptotic", "diverges")
 _NUMERICAL = frozenset(["integral", "expect"])
+_STEPPED = frozenset(["piecewise", "sign", "floor"])
 _STEPWISE = frozenset(["sum", "product", "recur"])
 # Exponents of 2 in steps of √2. Along them a logarithm grows geometrically, and even log log shows.
 _RUNGS = (3, 4, 6, 9, 13, 18, 25, 36, 50, 71, 100, 141, 200)
@@ -143,20 +144,30 @@ class Estimating(BallArithmetic):
     def _simulated(self, e: Expr, scope: Scope) -> Any:
         x, law, body = e.args
         values = self._outer(e, scope, lambda x: float(arb(x)))
-        draws = np.random.default_rng(0).standard_normal((DRAWS, *self.sizes(law.shape, scope)))
-        if law.op == "sphere":
-            draws /= np.linalg.norm(draws, axis=-1, keepdims=True)
-        elif law.op == "mvnormal":
-            mean, covariance = (self._floats(a, values) for a in law.args)
-            draws = mean + draws @ spectral("sqrtm", covariance)
-        samples = self._floats(body, {**values, x.value: draws})
-        if samples.ndim == len(e.shape):
-            raise TooCostly("a constant is better left to balls")
+        shape = self.sizes(law.shape, scope)
+
+        def at(draws: np.ndarray, *, noisy: bool = False) -> np.ndarray:
+            if law.op == "sphere":
+                draws = draws / np.linalg.norm(draws, axis=-1, keepdims=True)
+            elif law.op == "mvnormal":
+                mean, covariance = (self._floats(a, values) for a in law.args)
+                draws = mean + draws @ spectral("sqrtm", covariance)
+            found = self._floats(body, {**values, x.value: draws}, noisy=noisy)
+            return np.broadcast_to(found, (len(draws), *found.shape[found.ndim - len(e.shape) :]))
+
+        if law.op != "sphere" and prod(shape) <= 5 and body.ops.isdisjoint(_NUMERICAL | _STEPPED):
+            order = min(60, int(DRAWS ** (1 / prod(shape))))
+            rules = (_gauss_hermite(k, shape) for k in (order, order + 1))
+            terms = [(at(nodes).T * weights).T for nodes, weights in rules]
+            one, other, size = terms[0].sum(0), terms[1].sum(0), np.abs(terms[1]).sum(0).max()
+            if np.abs(one - other).max() <= 1e-11 * size:
+                self.liberties["values estimated in floats by two rules, not enclosed"] = None
+                return self._balls(other, 20 * np.abs(one - other) + 1e-13 * size + 1e-15, e)
+        draws = np.random.default_rng(0).standard_normal((DRAWS, *shape))
+        samples = at(draws)
         error = 6 * samples.std(0) / DRAWS**0.5 + np.abs(samples).max(0) / DRAWS
         if not body.ops.isdisjoint(_NUMERICAL):
-            error = error + 6 * np.abs(
-                self._floats(body, {**values, x.value: draws}, noisy=True) - samples
-            ).mean(0)
+            error = error + 6 * np.abs(at(draws, noisy=True) - samples).mean(0)
         if not (error > 0).any():
             raise Undecided("no draw shows the event")
         self.liberties[f"means of {DRAWS} draws, allowing six standard errors"] = None
@@ -269,6 +280,13 @@ class Estimating(BallArithmetic):
             except Undefined:
                 return None
         return False if False in answers else None if None in answers else True
+
+
+def _gauss_hermite(order: int, shape: tuple[int, ...]) -> tuple[np.ndarray, np.ndarray]:
+    """Nodes and weights for an array of standard normals, exact for polynomials of low degree."""
+    nodes, weights = np.polynomial.hermite_e.hermegauss(order)
+    cells = np.indices([order] * prod(shape)).reshape(prod(shape), -1).T
+    return nodes[cells].reshape(-1, *shape), (weights / weights.sum())[cells].prod(1)
 
 
 def _trend(logs: list[float], *, bounded: bool) -> bool | None:

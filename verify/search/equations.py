@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from fractions import Fraction
 from functools import lru_cache
 from itertools import pairwise
-from math import isqrt
+from math import isqrt, prod
 
 from flint import fmpq, fmpq_mat
 
@@ -55,7 +55,14 @@ def isolated(equation: Expr, name: str) -> Expr | None:
     for side, other in (equation.args, equation.args[::-1]):
         if side.op == "var" and side.value == name and name not in other.free:
             return other
-    if equation.args[0].shape or equation.size > 400:
+    # Clearing many denominators, or expanding a high power, can take seconds.
+    divisions = sum(e.op == "div" and bool(e.args[1].free) for e in walk(equation))
+    powers = prod(
+        max(1, abs(e.args[1].value))
+        for e in walk(equation)
+        if e.op == "pow" and e.args[1].op == "num" and e.args[0].size > 1
+    )
+    if equation.args[0].shape or equation.size > 400 or divisions > 5 or powers > 64:
         return None
     algebra = Algebra()
     try:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from itertools import chain, cycle, islice
+from itertools import chain, cycle, islice, takewhile
 from random import Random
 
 import numpy as np
@@ -38,7 +38,7 @@ _BEYOND = (NoDerivative, Undecided, Undefined, ShapeError, np.linalg.LinAlgError
 class Finders:
     """``effort`` multiplies every allowance.
 
-    ``given`` holds the suggested points that balls do not decide, and ``suspects`` those that floats proposed.
+    ``given`` and ``suspects`` are undecided points: those suggested, and those that floats proposed.
     """
 
     def __init__(
@@ -120,6 +120,8 @@ class Finders:
     def example(self, allowance: int) -> Iterator[Witness]:
         """Further work on finding any admissible point, if there is none yet."""
         points = self._repaired(self.candidates.stream(wild=0.1, largest=3), 0.1)
+        # A point that only lacks a proof of its admissibility may be the best that there is.
+        allowance //= 8 if self.trials.points(*UNDECIDED) else 1
         methods = [self.evolution(allowance // 2, largest=3), self._attempt(points, allowance, "sampling")]
         if allowance > 20_000:
             methods.insert(0, self.models(200))
@@ -179,7 +181,8 @@ class Finders:
 
     def sampling(self, allowance: int, *, largest: int) -> Iterator[Witness]:
         settings = self._settings(largest, 2 + allowance // 2500)
-        for given in settings:
+        limit = self.trials.work + 1.5 * allowance * self.effort
+        for given in takewhile(lambda _: self.trials.work < limit, settings):
             with suppress(*_BEYOND):
                 space = Space(self.candidates, given)
                 population = sampled(space, int(allowance * self.effort / len(settings)))
@@ -213,7 +216,6 @@ class Finders:
 
         def points() -> Iterator[Point | None]:
             for _, start in sorted(self.closest, key=lambda pair: pair[0])[:6]:
-                yield start
                 for gap in gaps(self.statement.conclusion)[:3]:
                     yield (point := polished(self.trials, gap, start))
                     least = None if point is None else self.trials.number(gap, point, 512)
@@ -224,7 +226,7 @@ class Finders:
                             named = {name: stationary(gap, point, name) for name in named}
                         yield {**point, **{name: x for name, x in named.items() if x is not None}}
 
-        yield from self._attempt(self._repaired(points()), allowance, "polishing", hard=True)
+        yield from self._attempt(self._repaired(points()), allowance, "polishing")
 
     def _lattices(self, count: int) -> Iterator[Lattice]:
         domains, sizes = self.statement.domains, self.candidates.sizes

@@ -27,7 +27,10 @@ def rounded(x: Fraction, digits: int, scale: Fraction | None = None) -> Fraction
 
 def _numbers(x: Fraction, whole: bool) -> Iterator[Fraction]:
     yield from map(Fraction, (0, 1, -1, 2, -2, 3))
-    yield from (abs(x), Fraction(int(x)), Fraction(int(x) + 1), Fraction(int(x / 2)))
+    if abs(decade(x)) > 2 and (x > 1000 or not whole):
+        yield from (Fraction(10) ** (decade(x) * k // 16) for k in (4, 8, 12, 14, 15, 16))
+        yield Fraction(10) ** (decade(x) + 1)
+    yield from (abs(x), Fraction(int(x)), Fraction(int(x) + 1), rounded(x, 1), Fraction(int(x / 2)))
     if not whole:
         yield from (
             Fraction(1, 2),
@@ -37,8 +40,6 @@ def _numbers(x: Fraction, whole: bool) -> Iterator[Fraction]:
         )
         for width in (2, 10, 100):
             yield simplest_between(x - abs(x) / width, x + abs(x) / width)
-    elif abs(x) > 1000:
-        yield from (Fraction(10) ** (decade(x) * k // 8) for k in (4, 6, 7, 8))
     for digits in (1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48):
         yield rounded(x, digits)
     if whole:
@@ -59,7 +60,16 @@ class _Shrinker:
         self.point, self.wanted, self.limit = point, wanted, equations.trials.work + allowance
 
     def _cost(self, point: Point) -> tuple[int, Fraction]:
-        return height(point), sum((abs(x.value) for x in point.values() if x.op == "num"), Fraction(0))
+        # Trailing zeros are easy to read.
+        numbers = [x.value for x in point.values() if x.op == "num" and x.value]
+        zeros = sum(
+            decade(x) if x > 1 else -2 * decade(x)
+            for x in numbers
+            if abs(decade(x)) > 2 and x == rounded(x, 1)
+        )
+        return height(point) - 2 * abs(zeros), sum(
+            (abs(x.value) for x in point.values() if x.op == "num"), Fraction(0)
+        )
 
     def accepts(self, changes: Point) -> bool:
         point: Point | None = {**self.point, **changes}

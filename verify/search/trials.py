@@ -154,7 +154,7 @@ class Trials:
         return outcome
 
     def result(self, point: Point, *, hard: bool = False) -> Result:
-        """What balls make of a point. ``hard`` allows more steps, and all the precision that the judge has."""
+        """What balls make of a point. ``hard`` allows more steps, and all of the judge's precision."""
         key = self.key(point)
         self.work += 2
         if key not in self.results or (hard and self.results[key] is Result.OPEN):

@@ -1,0 +1,59 @@
+"""Support for claims that balls cannot evaluate, and none for their false neighbours."""
+
+import pytest
+
+from verify.judge.evidence import Shows, Survey
+from verify.judge.verdicts import examine
+from verify.language.claimfile import statement
+from verify.language.tree import num
+
+KEYS = {
+    "random": {"z": "normal(0, 1)", "w": "normal(0, 1)", "G": "gaussian(3, 3)", "g": "gaussian(3)"},
+    "sequence": {"a": {"index": "t", "from": 2, "start": "1", "next": "(1 - 1/t)*a[t] + 1/t^2"}},
+}
+
+
+def surveyed(show):
+    return examine(statement(show, **KEYS).core(), Survey(({},)))
+
+
+@pytest.mark.parametrize(
+    ("show", "true", "false"),
+    [
+        ("Integral(log(t)^2/(1 + t), (t, 0, 1)) == 3/2*Sum(k^(-3), (k, 1, oo)) + {}", "0", "1e-6"),
+        ("Sum((-1)^k/(2*k + 1), (k, 0, oo)) == {}", "pi/4", "0.7854"),
+        ("E(abs(z - 1/3)*z) == -erf({}/sqrt(2))", "1/3", "0.333"),
+        ("E(cos(z + w)) == exp(-{})", "1", "1.0001"),
+        ("E(opnorm(G)) <= {}", "3", "2"),
+        ("E(dot(g, g)^2) == {}", "15", "15.001"),
+        ("Limit(n*(Sum(1/k^2, (k, 1, n)) - pi^2/6), n, oo) == {}", "-1", "-1.001"),
+        ("Limit(Integral(n*t^n, (t, 0, 1)), n, oo) > {}", "0.9", "1.1"),
+        ("bigO(1 - cos(h), h^{}, h, 0)", "2", "2.01"),
+        ("bigO({}, 1, x, oo)", "sin(x)", "log(log(x))"),
+        ("bigO(a[k], {}/k, k, oo)", "log(k)", "1"),
+        ("littleo(x, x*{}, x, oo)", "log(x)", "1000"),
+        ("asymptotic(gamma(x + 1/2)/gamma(x), {}*sqrt(x), x, oo)", "1", "1.0001"),
+        ('exists(C, "real (0, oo)", forall(x, "real [3, oo)", {} <= C))', "log(x)/x", "log(log(x))"),
+        (
+            'forall(e, "real (0, 1)", exists(N, "integer [1, oo)", forall(n, "integer [N, oo)", {} < e)))',
+            "1/n",
+            "sin(n)",
+        ),
+    ],
+)
+def test_only_the_true_claim_is_supported(show, true, false):
+    assert surveyed(show.format(true)).shows is Shows.AGREEMENT
+    assert surveyed(show.format(false)).shows is Shows.NOTHING
+
+
+def test_an_estimate_is_not_passed_off_as_fifty_digits():
+    scope = surveyed("Limit((1 + 1/n)^n, n, oo) == exp(1)").scope
+    assert "not enclosed" in scope
+    assert "50 digits" not in scope
+    assert "50 digits" in surveyed("exp(log(3)) == 3").scope
+
+
+def test_one_failing_point_spoils_a_survey_and_an_inadmissible_one_does_not_count():
+    claim = statement("x < 2", forall={"x": "real [0, 3]"})
+    assert examine(claim, Survey(({"x": num(1)}, {"x": num(3)}))).shows is Shows.NOTHING
+    assert examine(claim, Survey(({"x": num(1)}, {"x": num(-1)}))).details["points"] == 1
