@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from fractions import Fraction
+from math import comb
 
 from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx
 
@@ -29,6 +30,18 @@ def _times(a: fmpq_mpoly, b: fmpq_mpoly) -> fmpq_mpoly:
     if len(a) * len(b) > MAX_WORK:
         raise TooCostly("the limit on the size of a polynomial")
     return a * b
+
+
+def _raised(p: fmpq_mpoly, k: int) -> fmpq_mpoly:
+    """A power, refused beforehand if its terms, their degree or their digits would be too many."""
+    if k <= 1 or p.is_zero() or p.is_one():
+        return p if k else p.context().constant(1)
+    degree, unknowns = int(p.total_degree()) * k, len(generators(p))
+    terms = min(comb(len(p) + k - 1, k), comb(degree + unknowns, unknowns))
+    bits = k * (max(c.height_bits() for c in p.coeffs()) + len(p).bit_length())
+    if degree > 5 * MAX_DEGREE or terms * (bits + 64) > 2 * MAX_WORK or bits > 200_000:
+        raise TooCostly("the limit on the size of a polynomial")
+    return p**k
 
 
 def generators(p: fmpq_mpoly) -> list[int]:
@@ -96,9 +109,7 @@ class Ratio:
     def __pow__(self, k: int) -> Ratio:
         if abs(k) > MAX_DEGREE:
             raise TooCostly(f"the limit of {MAX_DEGREE} on an exponent that is expanded")
-        top = bottom = self.top.context().constant(1)
-        for _ in range(abs(k)):
-            top, bottom = _times(top, self.top), _times(bottom, self.bottom)
+        top, bottom = _raised(self.top, abs(k)), _raised(self.bottom, abs(k))
         return Ratio(top, bottom) if k >= 0 else Ratio.of(bottom, top)
 
     def constant(self) -> Fraction | None:

@@ -157,6 +157,9 @@ def relations(y: Expr, z: Expr) -> list[Expr]:
         return [same_sign(up - down.args[0], up.args[0] - down)]
     if y.op != z.op or y.value != z.value:
         return []
+    if y.op in ("tanh", "atan"):
+        gap = y.args[0] - z.args[0]
+        return [same_sign(y - z, gap), same_sign(gap - (y - z), gap)]
     if y.op in INCREASING + DECREASING:
         return [same_sign(y - z if y.op in INCREASING else z - y, y.args[0] - z.args[0])]
     if y.op == "pow":

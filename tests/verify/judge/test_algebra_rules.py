@@ -165,6 +165,25 @@ def test_a_root_must_be_the_only_one():
     assert Prover().run(monotone, steps=500) is None
 
 
+def test_enumeration_reaches_every_point_without_overflow():
+    def run(show, **ranges):
+        return apply("enumeration.every_point", statement(show, forall=ranges).core(), 10**8)
+
+    assert not run("a^2 + b^2 != 25", a="integer (0, 3]", b="integer [a, 4)").subgoals
+    assert not run("a^40 > 0", a="integer [1, 9]").subgoals
+    for show, b in [
+        ("a^2 + b^2 != 25", "integer [a, 4]"),
+        ("a*b != 1", "integer [a, 4]"),
+        ("a*b != 450000", "integer [a, 150000]"),
+        ("b^32*b^32 == 0", "integer [2, 2]"),
+        ("mod(a, b) < 9", "integer [0, 4]"),
+        ("b/2 <= 1", "integer [0, 3]"),
+        ("a <= b", "integer [a, 10^11]"),
+    ]:
+        with pytest.raises(Refused):
+            run(show, a="integer (0, 3]", b=b)
+
+
 def squares(rows, weight=1, multiplier=1, strict=None):
     gram = [[Fraction(x) for x in row] for row in rows]
     blocks = [(num(weight), [X, num(1)], gram)]
