@@ -7,6 +7,7 @@ from dataclasses import astuple
 from verify.evaluate import axioms, smt
 from verify.evaluate.signs import RELATIONS
 from verify.judge.kernel import Goal, Proof
+from verify.judge.rules.identities import is_comparison
 from verify.language.tree import Expr, walk
 from verify.prove.engine import Cost, Prover, tactic
 
@@ -14,15 +15,11 @@ FIELD = frozenset(["num", "var", "add", "sub", "mul", "div", "neg"])
 MAX_SIZE = 4000
 
 
-def is_comparison(claim: Expr) -> bool:
-    return claim.op in RELATIONS and not claim.args[0].shape
-
-
 def _scalar(claim: Expr) -> bool:
     """Whether a conclusion has a part that is about scalars."""
     if claim.op in ("and", "or", "not"):
         return any(map(_scalar, claim.args))
-    return is_comparison(claim) or claim.op in ("is_integer", "false")
+    return (claim.op in RELATIONS and not claim.args[0].shape) or claim.op in ("is_integer", "false")
 
 
 @tactic(60)
@@ -36,7 +33,10 @@ def signs(goal: Goal, prover: Prover) -> Proof | None:
 
 @tactic(300)
 def identity(goal: Goal, prover: Prover) -> Proof | None:
-    return prover.by(goal, "algebra.identity") if goal.conclusion.op in ("eq", "le") else None
+    if goal.conclusion.op not in ("eq", "le") or not is_comparison(goal.conclusion):
+        return None
+    prover.spend(min(goal.conclusion.size // 30, 100))
+    return prover.by(goal, "algebra.identity")
 
 
 def _abstracted(goal: Goal) -> list[Expr]:

@@ -22,7 +22,7 @@ from verify.judge.rules.identities import is_comparison
 from verify.language.rewrite import core
 from verify.language.tree import Expr, eq, le, lt, num
 from verify.prove.engine import Cost, Prover, tactic
-from verify.prove.gram import Block, Decomposition, decompose
+from verify.prove.gram import MAX_ROWS, Block, Decomposition, decompose
 
 MAX_UNKNOWNS = 32
 MAX_DEGREE = 12
@@ -30,7 +30,7 @@ MAX_MONOMIALS = 900
 MAX_WEIGHTS = 80
 MAX_ZEROS = 200
 _GRID = np.array([0, 1, -1, 2, -2, 0.5, 3])
-_ALGEBRAIC = ("var", "entry", "sqrt", "abs", "pow")
+_ALGEBRAIC = ("var", "entry", "sqrt", "abs", "pow", "trace", "dot", "fro", "call")
 Powers = tuple[int, ...]
 
 
@@ -59,6 +59,10 @@ class _Problem:
     def __init__(self, goal: Goal) -> None:
         self.algebra, self.signs = Algebra(), Signs(goal)
         ratio = self.algebra.form(goal.conclusion.args[1] - goal.conclusion.args[0])
+        if len(ratio.top) > MAX_ROWS or any(
+            self.algebra.atoms[i].op not in _ALGEBRAIC for i in generators(ratio.top)
+        ):
+            raise TooCostly("not an algebraic expression of moderate size")
         sign = self._sign(ratio.bottom) - ZERO
         if sign not in (POSITIVE, NEGATIVE) or ratio.top.is_constant():
             raise TooCostly("a denominator of unknown sign")
@@ -273,11 +277,7 @@ def _by_squares(goal: Goal, prover: Prover) -> Proof | None:
     prover.spend(5 + goal.conclusion.size // 20)
     with suppress(TooCostly, Undefined):
         problem = _Problem(goal)
-        if any(
-            problem.algebra.atoms[i].op not in _ALGEBRAIC for i in generators(problem.large(problem.target))
-        ):
-            return None
-        prover.spend(5 + len(problem.target) // 8)
+        prover.spend(5 + len(problem.target) // 3)
         points = problem.zero_points()
         for plan in problem.plans():
             data = _search(problem, plan, points, prover)
