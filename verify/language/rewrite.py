@@ -87,8 +87,10 @@ def substitute(e: Expr, values: Mapping[str, Expr]) -> Expr:
         bound, outside, inside = OPERATORS[part.op].split(part.args)
         if not bound:
             return rebuild(part, [visit(a) for a in part.args])
-        inner = {name: value for name, value in values.items() if name in part.free}
-        taken = set(part.free).union(*(value.free for value in inner.values()))
+        used = frozenset().union(*(a.free for a in inside)) - {old.value for old in bound}
+        inner = {name: value for name, value in values.items() if name in used}
+        # Only what will stand inside the binder can be captured by it.
+        taken = set(used - inner.keys()).union(*(value.free for value in inner.values()))
         renamed = []
         for old in bound:
             new = fresh(rebuild(old, [visit(size) for size in old.args]), taken)

@@ -80,6 +80,11 @@ def _tex_text(text: str) -> str:
     return "".join(map(_tex_character, text))
 
 
+def _tex_math(latex: str) -> str:
+    """pdfLaTeX reads no Unicode in formulas."""
+    return "".join(c if c.isascii() else f"{{\\text{{{_tex_character(c)}}}}}" for c in latex)
+
+
 def _render(template: str, report: dict[str, Any], **syntax: Any) -> str:
     environment = Environment(
         loader=PackageLoader("verify.report"),
@@ -97,6 +102,7 @@ def _render(template: str, report: dict[str, Any], **syntax: Any) -> str:
         "md": _markdown_text,
         "code": _markdown_code,
         "tex": _tex_text,
+        "tex_math": _tex_math,
         "verdict": outline.verdict_of,
         "counts": outline.counts,
         "sides": terminal.sides,

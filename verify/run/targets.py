@@ -11,6 +11,7 @@ import shlex
 import sys
 import traceback
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from functools import cache
 from importlib import import_module
 from importlib.metadata import EntryPoint, entry_points
@@ -138,15 +139,34 @@ def _imported(path: Path) -> ModuleType:
         root = root.parent
     name = f"_lemmacheck_{hashlib.sha256(bytes(root)).hexdigest()[:12]}"
     sys.modules.setdefault(name, ModuleType(name)).__path__ = [str(root)]
-    # As when Python runs a script, the file can import its neighbours.
-    sys.path.insert(0, str(root))
     try:
-        return import_module(".".join([name, *path.relative_to(root).with_suffix("").parts]))
+        with _neighbours_first(root):
+            return import_module(".".join([name, *path.relative_to(root).with_suffix("").parts]))
     except Exception as error:
         lines = [
             frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(path)
         ]
         cause = error if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
         raise InputError(f"{path}{f', line {lines[-1]}' if lines else ''}: {cause}") from error
+
+
+@contextmanager
+def _neighbours_first(root: Path) -> Iterator[None]:
+    """Let a file import its neighbours, as a script can, even one named like a bundled collection."""
+    tops = {entry.module.partition(".")[0] for entry in _collections().values()}
+    clashing = {top for top in tops if (root / top).is_dir()}
+
+    def set_aside() -> dict[str, ModuleType]:
+        return {
+            name: sys.modules.pop(name) for name in list(sys.modules) if name.partition(".")[0] in clashing
+        }
+
+    bundled_modules = set_aside()
+    sys.path.insert(0, str(root))
+    try:
+        yield
     finally:
         sys.path.remove(str(root))
+        # They stay loaded under private names, where the cache finds their source.
+        sys.modules.update({f"_lemmacheck_.{name}": module for name, module in set_aside().items()})
+        sys.modules.update(bundled_modules)

@@ -1,0 +1,157 @@
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+CLAIMS = """
+[[claim]]
+id = "square"
+forall = { x = "real [1, oo)" }
+show = "x^2 >= x"
+
+[[claim]]
+id = "cube"
+forall = { x = "real" }
+show = "x^3 >= x"
+expect = "refuted"
+"""
+
+MODULE = """
+import os, pathlib, time
+from verify import Claim
+from verify.math import measured
+
+def reading(lab):
+    with open("runs", "a") as log:
+        log.write("x")
+    return {value}
+
+def slow(lab):
+    if not pathlib.Path("hurry").exists():
+        pathlib.Path("worker.tmp").write_text(str(os.getpid()))
+        os.rename("worker.tmp", "worker")
+        time.sleep(600)
+    return 1
+
+first = Claim("mine/first", show=measured("m", measure=reading, of=()) > 0)
+second = Claim("mine/second", show=measured("s", measure=slow, of=()) > 0)
+"""
+
+
+def verdicts(run):
+    return [result["verdict"] for result in json.loads(run.stdout)["results"]]
+
+
+def test_a_one_line_claim_gives_the_stable_keys(lemmacheck):
+    run = lemmacheck("check", "--show", "n^2 < 10", "--forall", "n: integer [0, oo)", "--json")
+    document = json.loads(run.stdout)
+    (result,) = document["results"]
+    assert (run.returncode, document["format"]) == (1, 1)
+    assert (result["verdict"], result["witness"]) == ("refuted", {"n": "4"})
+    assert {"id", "seconds"} <= result.keys()
+    assert {"method", "scope"} <= result["evidence"][0].keys()
+
+
+def test_a_folder_of_claim_files_is_checked_reported_and_rechecked(lemmacheck, tmp_path):
+    (tmp_path / "lemmas").mkdir()
+    (tmp_path / "lemmas/a.toml").write_text(CLAIMS)
+    (tmp_path / "lemmas/pyproject.toml").write_text("[project]\n")
+    run = lemmacheck("check", "lemmas", "--json", "--out", "out")
+    assert (run.returncode, verdicts(run)) == (0, ["proved", "refuted"])
+    assert {path.name for path in (tmp_path / "out").iterdir()} >= {"report.json", "report.md", "index.html"}
+    assert lemmacheck("recheck", "out/report.json").returncode == 0
+    report = tmp_path / "out/report.json"
+    report.write_text(report.read_text().replace('"verdict": "refuted"', '"verdict": "proved"'))
+    assert lemmacheck("recheck", report).returncode == 1
+
+
+def test_search_breaks_a_claim_once_its_bound_is_dropped(lemmacheck, tmp_path):
+    (tmp_path / "a.toml").write_text(CLAIMS.partition('[[claim]]\nid = "cube"')[0])
+    assert verdicts(lemmacheck("search", "a.toml", "--json")) == ["supported"]
+    assert verdicts(lemmacheck("search", "a.toml", "--drop", "x", "--json")) == ["refuted"]
+
+
+def test_only_inconclusive_misses_exit_with_three(lemmacheck):
+    assert lemmacheck("check", "--show", "sin(9**9**9**9) > 0", "--budget", "3").returncode == 3
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["check", "--show", "x <", "--forall", "x: real"], "column"),
+        (["check", "--show", "x > 0", "--forall", "x real"], "colon"),
+        (["check", "--forall", "x: real"], "--show"),
+        (["check", "missing.toml"], "missing.toml"),
+        (["check", "--show", "1 < 2", "--budget", "0"], "budget"),
+        (["check", "--show", "1 < 2", "--effort", "huge"], "quick or thorough"),
+        (["check", "--show", "1 < 2", "--out", "/dev/null/r"], "cannot write"),
+        (["recheck", "missing.json"], "missing.json"),
+    ],
+)
+def test_bad_input_gets_a_message_and_status_two(lemmacheck, arguments, message):
+    run = lemmacheck(*arguments)
+    assert (run.returncode, run.stdout) == (2, "")
+    assert message in run.stderr
+    assert "Traceback" not in run.stderr
+
+
+def test_a_users_own_theorems_folder_does_not_hide_the_bundled_one(lemmacheck, tmp_path):
+    folder = tmp_path / "theorems"
+    folder.mkdir()
+    (folder / "__init__.py").touch()
+    (folder / "model.py").write_text("SHOW = '1 < 2'")
+    (folder / "own.py").write_text(
+        "from verify import Claim\nfrom .model import SHOW\nfrom theorems.model import SHOW\n"
+        "c = Claim('own', show=SHOW)"
+    )
+    assert lemmacheck("list", "theorems/own.py", "lens/eq-14").stdout.split()[:2] == ["own", "lens/eq-14"]
+
+
+def test_the_cache_follows_the_simulators_source_and_survives_damage(lemmacheck, tmp_path, private_cache):
+    def check(value):
+        (tmp_path / "mine.py").write_text(MODULE.format(value=value))
+        return verdicts(lemmacheck("check", "mine.py", "--json"))[0], len((tmp_path / "runs").read_text())
+
+    (tmp_path / "hurry").touch()
+    assert check(1) == ("supported", 1)
+    assert check(1) == ("supported", 1)
+    for entry in private_cache.iterdir():
+        entry.write_text(entry.read_text().replace('"supported"', '"proved"'))
+    assert check(1) == ("supported", 2)
+    assert check(-1) == ("rejected", 3)
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+
+
+def running(pid):
+    return (
+        subprocess.run(["ps", "-o", "stat=", "-p", pid], capture_output=True, text=True).stdout[:1] not in "Z"
+    )
+
+
+@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
+def test_a_stopped_run_leaves_no_worker_and_resumes(lemmacheck, tmp_path, how):
+    (tmp_path / "mine.py").write_text(MODULE.format(value=1))
+    Path(tmp_path, "out").mkdir()
+    Path(tmp_path, "out/report.md").write_text("earlier")
+    command = [sys.executable, "-m", "verify", "check", "mine.py", "--jobs", "1", "--out", "out"]
+    with subprocess.Popen(
+        command, cwd=tmp_path, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
+    ) as run:
+        wait_until((tmp_path / "worker").exists)
+        os.kill(run.pid, how)
+    wait_until(lambda: not running((tmp_path / "worker").read_text()))
+    assert Path(tmp_path, "out/report.md").read_text() == "earlier"
+    (tmp_path / "hurry").touch()
+    assert lemmacheck("check", "mine.py", "--out", "out").returncode == 0
+    assert (tmp_path / "runs").read_text() == "x"
