@@ -106,6 +106,10 @@ class BallArithmetic(Interpreter):
                     return spectral.psd_power(a, parameter)
                 if abs(k) > 100_000:
                     raise TooCostly("the limit of 100000 on a matrix power")
+                if isinstance(a, fmpq_mat):
+                    bits = abs(k) * max(x.height_bits() for x in a.entries())
+                    self.spend(min(bits, scalars.exact_bits()) * a.nrows() ** 2 // 200)
+                    a = a if bits <= 2 * scalars.exact_bits() else arb_mat(a)
                 return (a if k >= 0 else self._matrix_function("inv", a)) ** abs(k)
         names = {"svals": "singular_values", "eigvals": "eigenvalues"}
         return getattr(spectral, names.get(op, op))(a)

@@ -131,7 +131,8 @@ class Batch:
             return np.asarray(SCALAR[op](*args, *[e.value] * (op == "polygamma")))
         if op in STRUCTURAL:
             return np.asarray(structural(op, args, tuple(len(a.shape) for a in e.args), e.value))
-        self.spend(10 * _NODE_COST + args[0].size * (25 if op in ("det", "inv") else 120))
+        size = np.broadcast(args[0], padded(args[1], 2)).size * 3 if args[1:] else args[0].size
+        self.spend(10 * _NODE_COST + size * (25 if op in ("det", "inv") else 120))
         return spectral(op, *args)
 
     def magnitude(self, e: Expr, scope: Scope) -> np.ndarray:

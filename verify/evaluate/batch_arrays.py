@@ -175,18 +175,24 @@ def _spectral(op: str, a: np.ndarray, parameter: Any) -> np.ndarray:
         inverse = np.linalg.inv(np.where(singular, np.eye(a.shape[-1]), a))
         condition = np.abs(a).max((-2, -1), keepdims=True) * np.abs(inverse).max((-2, -1), keepdims=True)
         return np.where(singular | (condition > 1e14), np.nan, inverse)
-    if op == "mpow" and np.ndim(parameter) == 0 and is_whole(parameter):
-        return np.linalg.matrix_power(
-            a if parameter >= 0 else _spectral("inv", a, None), abs(round(float(parameter)))
-        )
     if op == "mpow":
-        result = _symmetric(op, a, parameter)
-        for k in np.unique(parameter[is_whole(parameter)])[:16] if np.ndim(parameter) else ():
-            result = np.where(padded(parameter == k, 2), _spectral(op, a, k), result)
-        return result
+        whole = is_whole(parameter) & (np.abs(parameter) < 2**20)
+        result = _whole_power(a, np.where(whole, np.rint(parameter), 0).astype(int))
+        return result if whole.all() else np.where(padded(whole, 2), result, _symmetric(op, a, parameter))
     if op in ("eigvals", "eigmin", "eigmax", "sqrtm", "logm"):
-        return _symmetric(op, a, np.float64(0.5))
+        return _symmetric(op, a, np.asarray(0.5))
     return _singular(op, a, parameter)
+
+
+def _whole_power(a: np.ndarray, exponents: np.ndarray) -> np.ndarray:
+    """Repeated squaring, with an exponent for each matrix."""
+    if (exponents < 0).any():
+        a = np.where(padded(exponents < 0, 2), _spectral("inv", a, None), a)
+    result = np.eye(a.shape[-1]) + 0 * padded(exponents, 2)
+    for bit in range(int(np.abs(exponents).max()).bit_length()):
+        a = a @ a if bit else a
+        result = np.where(padded(np.abs(exponents) >> bit & 1, 2), result @ a, result)
+    return result
 
 
 def _exponential(a: np.ndarray) -> np.ndarray:

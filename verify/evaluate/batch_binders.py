@@ -50,7 +50,7 @@ def _over(batch: Batch, x: Expr, values: np.ndarray, body: Expr, scope: Scope) -
 
 
 def _ends(batch: Batch, ends: tuple[Expr, ...], scope: Scope) -> list[np.ndarray]:
-    return [np.float64(infinity(e) * np.inf) if infinity(e) else batch.value(e, scope) for e in ends]
+    return [np.asarray(infinity(e) * np.inf) if infinity(e) else batch.value(e, scope) for e in ends]
 
 
 def _span(low: np.ndarray, high: np.ndarray, most: int) -> np.ndarray:
@@ -116,6 +116,7 @@ def recur(batch: Batch, e: Expr, scope: Scope) -> np.ndarray:
     for done in range(int(np.max(steps, initial=0, where=steps <= (3000 if np.size(current) == 1 else 200)))):
         if np.size(current) > 64 and done >= 200:
             break
+        batch.spend(10_000 + 6 * np.size(result))
         current = batch.value(step, scope.bind((a, current), (t, first + done)))
         current = current[0] if np.ndim(current) > _depth(scope) + rank else current
         result = np.where(padded(steps == done + 1, rank), current, result)

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable
+from typing import Any
 
-from flint import arb, ctx
+from flint import arb, ctx, fmpq
 
 from verify.evaluate.interpreter import Interpreter, Scope, Undecided, Undefined
 from verify.language.tree import Expr, infinity
@@ -21,6 +22,12 @@ _CHECKED = {name: getattr(arb, name) for name in ("log", "sqrt", "exp", "sin", "
 _CHECKED |= {"div": operator.truediv}
 
 
+def _ball(value: Any) -> arb:
+    if not isinstance(value, int | fmpq | arb):
+        raise Undecided("a Taylor series")
+    return arb(value)
+
+
 def _power(x: arb, y: arb) -> arb:
     if not (x > 0 or (x < 0 and y.is_integer())):
         raise Undecided("a power")
@@ -29,11 +36,11 @@ def _power(x: arb, y: arb) -> arb:
 
 def _compiled(arithmetic: Interpreter, e: Expr, names: tuple[str, str], scope: Scope) -> Step:
     if e.free.isdisjoint(names):
-        value = arb(arithmetic.value(e, scope))
+        value = _ball(arithmetic.value(e, scope))
         return lambda _a, _k: value
     if e.op == "var":
         return (lambda _a, k: k) if e.value == names[1] else (lambda a, _k: a)
-    function = _power if e.op == "pow" else _TOTAL.get(e.op) or _CHECKED.get(e.op)
+    function: Any = _power if e.op == "pow" else _TOTAL.get(e.op) or _CHECKED.get(e.op)
     if function is None or any(a.shape for a in e.args):
         raise Undecided(e.op)
     first, *rest = (_compiled(arithmetic, a, names, scope) for a in e.args)
@@ -62,7 +69,7 @@ def long_run(arithmetic: Interpreter, e: Expr, scope: Scope) -> arb | None:
     recursive = e.op == "recur"
     try:
         step = _compiled(arithmetic, body, (e.args[0].value, e.args[int(recursive)].value), scope)
-        result = arb(arithmetic.value(e.args[2], scope) if recursive else int(e.op == "product"))
+        result = _ball(arithmetic.value(e.args[2], scope) if recursive else int(e.op == "product"))
     except (Undecided, Undefined):
         return None
     arithmetic.spend((last - first) * (body.size + 3) // 16)

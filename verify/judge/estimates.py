@@ -183,7 +183,7 @@ class Estimating(BallArithmetic):
             yield from (self.value(sample_member(literal, {}, rng), scope) for _ in range(12))
             return
         low, high = (None if infinity(end) else self.value(end, scope) for end in domain.args)
-        found = [end for end, closed in zip((low, high), domain.value, strict=True) if closed]
+        found: list[Any] = [end for end, closed in zip((low, high), domain.value, strict=True) if closed]
         if low is not None and high is not None:
             found += [low + (high - low) * fmpq(k, 16) for k in range(1, 16)]
         found += [fmpq(0)] * (low is None and high is None)
@@ -253,7 +253,8 @@ class Estimating(BallArithmetic):
         x, point, f = e.args[:3]
         ratio = 1 / f if e.op == "diverges" else f / e.args[3]
         ratio = ratio - 1 if e.op == "asymptotic" else ratio
-        slow, found = not ratio.ops.isdisjoint(_NUMERICAL), []
+        slow = not ratio.ops.isdisjoint(_NUMERICAL)
+        found: list[float] = []
         for rung in _RUNGS[:5] if slow else _RUNGS:
             sizes = []
             for n in (fmpq(2**rung + k) for k in range(1 if slow else 3)):

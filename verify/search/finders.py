@@ -30,9 +30,11 @@ from verify.search.trials import ADMISSIBLE, UNDECIDED, Result, Trials, height
 
 _ROLES = {Result.FAILS: Shows.COUNTEREXAMPLE, Result.UNDEFINED: Shows.UNDEFINED}
 _GAUGES: tuple[Gauge, ...] = ("sides", "terms", "absolute")
-_UNBOUNDED_COST = frozenset(["sum", "product", "recur", "integral", "expect", "forall", "exists", "call"])
+_UNBOUNDED_COST = frozenset(
+    ["sum", "product", "recur", "integral", "expect", "forall", "exists", "call", "mpow"]
+)
 # A method that meets something beyond its arithmetic just ends.
-_BEYOND = (NoDerivative, Undecided, Undefined, ShapeError, np.linalg.LinAlgError)
+_BEYOND = (NoDerivative, OverflowError, Undecided, Undefined, ShapeError, np.linalg.LinAlgError)
 
 
 class Finders:
@@ -102,7 +104,10 @@ class Finders:
         self.given += [p for p in agreeing if all(p[name] is given[name] for name in given)][:1]
 
     def simple(self, allowance: int) -> Iterator[Witness]:
-        yield from self._attempt(self._repaired(self.candidates.simple()), allowance, "simple points")
+        # Floats are least reliable on integrals, and one point can cost as much as the usual allowance.
+        slow = not self.statement.conclusion.ops.isdisjoint(("integral", "expect"))
+        points = islice(self._repaired(self.candidates.simple()), 40 if slow else None)
+        yield from self._attempt(points, allowance * (6 if slow else 1), "simple points")
         reals = [name for name, domain in self.statement.variables if domain.op == "reals"]
         written = (
             point
@@ -277,7 +282,12 @@ class Finders:
 
     def shrinking(self, examples: int) -> Iterator[Witness]:
         # Hypothesis cannot be stopped midway, so it runs only where every point is cheap to decide.
-        if self.trials.points(Result.HOLDS) and self.statement.ops.isdisjoint(_UNBOUNDED_COST):
+        held = self.trials.points(Result.HOLDS)
+        if (
+            held
+            and sum(x.size for x in held[0].values()) < 40
+            and self.statement.ops.isdisjoint(_UNBOUNDED_COST)
+        ):
             from verify.search.strategies import failure
 
             found = failure(self.equations, int(examples * self.effort))

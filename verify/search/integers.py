@@ -124,7 +124,7 @@ class Lattice:
             if left:
                 sides = [total(t for t in terms if bool(t.free & left) == own) for own in (True, False)]
                 for cells in (20_000, MAX_POINTS):
-                    yield from self._meet(*sides, int(cells ** (1 / len(sides[1].free))))
+                    yield from self._meet(sides[0], sides[1], int(cells ** (1 / len(sides[1].free))))
 
     def _meet(self, left: Expr, right: Expr, reach: int) -> Iterator[tuple[Point, bool]]:
         extremes: dict[str, np.ndarray] = {}

@@ -37,15 +37,28 @@ def leftovers(find: Finders, stage: int) -> Iterator[Witness | Survey]:
     suspects = _varied(sorted(trials.points(Result.SUSPECT), key=height))[:4]
     proposed = sorted(find.suspects, key=height)
     irrational = [point for point in points if _is_irrational(point)]
-    chosen = (*find.given, *suspects, *proposed[:2], *irrational[:12], *points[:6], *proposed[2:5])
-    limit, looks = trials.work + (6000, 25_000, 60_000)[stage], {}
+    earliest = trials.points(Result.OPEN)[:4]  # these include the ends of the domains
+    spread = points[4 : len(points) // 2 : 1 + len(points) // 12]
+    chosen = (
+        *find.given,
+        *suspects,
+        *proposed[:1],
+        *earliest,
+        *irrational[:12],
+        *proposed[1:3],
+        *points[:4],
+        *spread,
+    )
+    limit, looks = trials.work + (6000, 40_000, 60_000)[stage], {}
     for point in chosen:
-        if trials.work < limit and trials.key(point) not in looks:
+        enough = sum(look is Result.FAILS for _, look in looks.values()) >= 3
+        if trials.work < limit and not enough and trials.key(point) not in looks:
             looks[trials.key(point)] = point, trials.apparently(point, estimate=stage > 0)
     failing, undefined, blind = (
         [point for point, look in looks.values() if look is wanted]
         for wanted in (Result.FAILS, Result.UNDEFINED, Result.OPEN)
     )
+    failing.sort(key=lambda point: (point not in find.given, point not in suspects[:2], height(point)))
     warnings = (failing + undefined)[:2]
     # The judge cannot tell a true tie from one in the digits kept, so it is not asked to support the claim.
     doubtful = any(map(_is_irrational, failing))

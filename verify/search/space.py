@@ -201,7 +201,9 @@ class Space:
         upper = span.high is not None and (span.low is None or gene > 0)
         distance = float(np.exp(gene))
         if span.low is not None and span.high is not None:
-            distance = float(min(span.high - span.low + span.whole, 1e300)) / (1 + float(np.exp(abs(gene))))
+            distance = float(min(span.high - span.low + span.whole, Fraction(10**300))) / (
+                1 + float(np.exp(abs(gene)))
+            )
             gene = -abs(gene)
         if gene < -_AT_THE_END and domain.value[upper] and not span.whole:
             return at(domain.args[upper], point)

@@ -193,6 +193,6 @@ class Trials:
         return Result.HOLDS if saturated else _RESULTS[outcome]
 
 
-def flattened(value: Any) -> list[fmpq | arb]:
+def flattened(value: Any) -> list[Any]:
     """The entries of an array, or a scalar alone."""
     return [value] if isinstance(value, fmpq | arb) else list(value.flat)
