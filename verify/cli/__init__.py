@@ -7,6 +7,7 @@ import traceback
 import typer
 
 from numerics.errors import InputError
+from verify.cli.audit import audit
 from verify.cli.browse import list_claims, show
 from verify.cli.check import check, search
 from verify.cli.drift import drift
@@ -25,7 +26,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (check, search, recheck, show, spikes, schedule, drift):
+for command in (check, search, audit, recheck, show, spikes, schedule, drift):
     app.command()(command)
 app.command("list")(list_claims)
 

@@ -33,6 +33,10 @@ Effort = Annotated[str, typer.Option(metavar="quick|thorough", help="How many st
 Jobs = Annotated[int | None, typer.Option(metavar="N", min=1, help="Worker processes.  [default: all cores]")]
 
 
+NoCache = Annotated[bool, typer.Option("--no-cache", help="Neither read nor write cached results.")]
+Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler.")]
+
+
 def check(
     targets: Targets = None,
     show: Annotated[
@@ -48,9 +52,8 @@ def check(
     seed: Seed = 0,
     jobs: Jobs = None,
     effort: Effort = "quick",
-    no_cache: Annotated[
-        bool, typer.Option("--no-cache", help="Neither read nor write cached results.")
-    ] = False,
+    no_cache: NoCache = False,
+    scheduler: Scheduler = None,
 ) -> None:
     """Search for a counterexample to each claim, try to prove it, and simulate it.
 
@@ -77,7 +80,7 @@ def check(
     claims = load(*targets or ()) if show is None else [_one_line(show, forall or [], assume or [])]
     if out is not None:
         prepare(out)
-    results = run(claims, options, jobs, cached=not no_cache)
+    results = run(claims, options, jobs, cached=not no_cache, scheduler=scheduler)
     report = document(results, options, complete=show is None and not targets)
     if out is not None:
         typer.echo(f"Report: {write_report(report, out)}", err=True)
@@ -133,13 +136,17 @@ def _one_line(show: str, forall: list[str], assume: list[str]) -> Claim:
     return from_entry(read_entry(table, place="command line"))
 
 
-def run(claims: list[Claim], options: Options, jobs: int | None, *, cached: bool) -> list[Result]:
+def run(
+    claims: list[Claim], options: Options, jobs: int | None, *, cached: bool, scheduler: str | None = None
+) -> list[Result]:
     from verify.cli.progress import progress
     from verify.run.checking import check_all
     from verify.run.workers import cores
 
     with progress(len(claims)) as advance:
-        return check_all(claims, options, jobs=jobs or cores(), cached=cached, done=advance)
+        return check_all(
+            claims, options, jobs=jobs or cores(), cached=cached, scheduler=scheduler, done=advance
+        )
 
 
 def _finish(report: dict[str, Any], results: list[Result], as_json: bool) -> None:

@@ -21,11 +21,18 @@ def recheck(
     """
     import json
 
+    from verify.judge.recheck import Recheck
+    from verify.judge.recheck import recheck as check_again
     from verify.report.folder import read_report
-    from verify.run.rechecking import recheck_all
+    from verify.run.options import DEFAULT_BUDGET
+    from verify.run.workers import map_guarded
 
     results = read_report(report)["results"]
-    outcomes = recheck_all(results)
+    # In workers, since a stranger's certificate can be made to run for ever.
+    stopped = Recheck(f"the check passed the limit of {DEFAULT_BUDGET:g} s, or that on memory")
+    outcomes = [
+        found or stopped for found in map_guarded(check_again, [(r,) for r in results], DEFAULT_BUDGET)
+    ]
     rows = [
         {"id": r["id"], "verdict": r.get("verdict"), "fault": o.fault, "rests_on": list(o.rests_on)}
         for r, o in zip(results, outcomes, strict=True)

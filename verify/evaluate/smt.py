@@ -7,6 +7,8 @@ polynomial becomes an unknown, tied down by ``axioms`` where it is defined.
 
 from __future__ import annotations
 
+import threading
+import time
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from fractions import Fraction
@@ -270,28 +272,44 @@ def _solver(translation: Translation) -> Any:
     else:
         solver = z3.SimpleSolver(ctx=context)
     steps = min(method.steps, MAX_STEPS)
-    # The count of work decides. The clock is a backstop for work that z3 does not count.
-    solver.set(rlimit=steps * UNITS_PER_STEP, timeout=500 + steps)
+    solver.set(rlimit=steps * UNITS_PER_STEP)
     solver.from_string(text)
     return solver
 
 
-def _check(solver: Any) -> str:
+def _check(solver: Any, steps: int, patience: int = 1) -> str:
+    """The count of work decides. CPU time, which load does not change, stops what z3 does not count."""
     import z3
 
+    limit = time.process_time() + patience * (400 + min(steps, MAX_STEPS)) / 1000
+    finished = threading.Event()
+
+    def watch() -> None:
+        while not finished.wait(0.05):
+            if time.process_time() > limit:
+                solver.interrupt()
+
+    watcher = threading.Thread(target=watch, daemon=True)
+    watcher.start()
     try:
         return str(solver.check())
     except z3.Z3Exception:
         return "unknown"
+    finally:
+        finished.set()
+        watcher.join()
 
 
 @lru_cache(maxsize=2000)
-def counterexample(goal: Statement, method: Method) -> Answer:
-    """Whether the translation allows an admissible point where the conclusion is defined and false."""
+def counterexample(goal: Statement, method: Method, patience: int = 1) -> Answer:
+    """Whether the translation allows an admissible point where the conclusion is defined and false.
+
+    The judge has more ``patience`` than the provers, so that a proof rechecks on a slower machine.
+    """
     translation = Translation(goal, method)
     translation.require(negation(goal.conclusion))
     solver = _solver(translation)
-    status = _check(solver)
+    status = _check(solver, method.steps, patience)
     counted = dict(iter(solver.statistics())).get("rlimit count", 0) // UNITS_PER_STEP
     return Answer(status, method.steps if status == "unknown" else counted, translation.rounded)
 
@@ -324,7 +342,7 @@ def models(
         translation = Translation(goal, Method(kind, rich=True, steps=steps // (1 + bool(whole))))
         translation.require(extra[wanted])
         solver, atoms = _solver(translation), translation.algebra.atoms
-        while (status := _check(solver)) == "sat":
+        while (status := _check(solver, translation.method.steps)) == "sat":
             model = solver.model()
             named = {d.name(): d for d in model.decls()}
             found = {

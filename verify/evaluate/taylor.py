@@ -136,7 +136,7 @@ class TaylorArithmetic(BallArithmetic):
             case "loggamma":
                 return x.lgamma()
             case "binomial":
-                return self._binomial(x, args[1])
+                return self._binomial_of(x, args[1])
             case "exp" | "log" | "sqrt" | "sin" | "cos" | "tan" | "asin" | "acos" | "atan":
                 return getattr(x, op)()
             case "erf" | "erfc" | "gamma":
@@ -156,7 +156,7 @@ class TaylorArithmetic(BallArithmetic):
             raise Undecided("a power of a base that may not be positive")
         return ((x if isinstance(x, arb_series) else arb(x)).log() * y).exp()
 
-    def _binomial(self, n: Any, k: Any) -> Any:
+    def _binomial_of(self, n: Any, k: Any) -> Any:
         if not _head(n) > -1:
             raise Undecided("a binomial coefficient of a negative number")
         one = arb_series([1])

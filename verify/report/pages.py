@@ -106,6 +106,7 @@ def _render(template: str, report: dict[str, Any], **syntax: Any) -> str:
         "verdict": outline.verdict_of,
         "counts": outline.counts,
         "sides": terminal.sides,
+        "audit_lines": terminal.audit_lines,
     }
     return environment.get_template(template).render(
         report=report, papers=outline.papers(report), outline=outline, drawings=drawings

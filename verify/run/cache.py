@@ -16,6 +16,7 @@ from pathlib import Path
 from verify.files import write_atomically
 from verify.judge.recheck import as_text, recheck
 from verify.language.codec import encode
+from verify.prove.citations import Use
 from verify.run.claim import Claim
 from verify.run.options import Options
 from verify.run.result import Result, from_json
@@ -67,6 +68,10 @@ def _own_code(module: str) -> str:
     return _digest(*sorted(file for file in files if file.is_file()))
 
 
+def _plain(uses: tuple[Use, ...]) -> list[object]:
+    return [vars(use) | {"uses": _plain(use.uses)} for use in uses]
+
+
 def entry(claim: Claim, options: Options) -> Path | None:
     """Where the result is kept, or None if it depends on code whose source cannot be found."""
     code: list[str] = []
@@ -75,7 +80,7 @@ def entry(claim: Claim, options: Options) -> Path | None:
             return None
         code = [_own_code(claim.module)]
     described = {k: v for k, v in vars(claim).items() if k not in ("measures", "plots", "module", "file")}
-    described["command"] = command(claim)
+    described |= {"command": command(claim), "uses": _plain(claim.uses)}
     settings = dataclasses.replace(options, budget=None, plots=options.plots and bool(claim.plots))
     key = json.dumps([encode(described), dataclasses.asdict(settings), code, _toolkit()], sort_keys=True)
     return folder() / f"{hashlib.sha256(key.encode()).hexdigest()}.json"

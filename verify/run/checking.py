@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
+from verify.run import cache
 from verify.run.claim import Claim
+from verify.run.cluster import Cluster
 from verify.run.options import Options
 from verify.run.result import InternalError, Result
 from verify.run.workers import Workers
@@ -29,11 +31,18 @@ def check_all(
     *,
     jobs: int = 1,
     cached: bool = False,
+    scheduler: str | None = None,
     done: Callable[[Result], None] = lambda _: None,
 ) -> list[Result]:
     """The results in the order of the claims. ``done`` hears of each as it arrives."""
     results: dict[int, Result] = {}
-    with Workers(claims, options, jobs=jobs, cached=cached) as workers:
+    entries = [cache.entry(claim, options) if cached else None for claim in claims]
+    pool = (
+        Cluster(claims, options, scheduler, entries)
+        if scheduler
+        else Workers(claims, options, jobs=jobs, entries=entries)
+    )
+    with pool as workers:
         for index, results[index] in workers.as_finished():
             done(results[index])
     return [results[index] for index in range(len(claims))]

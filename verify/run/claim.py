@@ -18,6 +18,7 @@ from verify.language.parser import parse_formula
 from verify.language.statement import Statement
 from verify.language.text import to_text
 from verify.language.tree import Expr, node, rational
+from verify.prove.citations import Use
 
 if TYPE_CHECKING:
     from hypothesis.strategies import SearchStrategy
@@ -59,6 +60,7 @@ class Claim:
         finding: str = "",
         special_case: str = "",
         cites: Sequence[str] = (),
+        uses: Sequence[Claim | tuple[Claim, Mapping[Any, Any]]] = (),
         prove: bool = True,
         hints: Sequence[Any] = (),
         starts: Sequence[Mapping[Any, Any]] = (),
@@ -81,6 +83,7 @@ class Claim:
         try:
             self.statement = self._read(show, forall or {}, assume, random or {})
             self.hints = tuple(map(self._lower, hints))
+            self.uses = tuple(self._use(*u) if isinstance(u, tuple) else self._use(u, {}) for u in uses)
             self.functions = tuple(map(self._lower, functions))
             self.starts, self.at = (tuple(map(self._point, points)) for points in (starts, at))
             self.ladders = {str(x): tuple(map(self._rung, rungs)) for x, rungs in (ladders or {}).items()}
@@ -116,6 +119,15 @@ class Claim:
         if unknown := point.keys() - self.statement.domains.keys():
             raise InputError(f"{min(unknown)} is given a value but is not a variable of the claim")
         return point
+
+    def _use(self, other: Claim, given: Mapping[Any, Any]) -> Use:
+        """A variable of the other claim that is given no value stands for the one of its name here."""
+        values = {name: self.statement.variable(name) for name in self.statement.domains}
+        values |= {str(name): self._lower(value) for name, value in given.items()}
+        if missing := other.statement.domains.keys() - values.keys():
+            raise InputError(f"the use of {other.id} gives no value to its variable {min(missing)}")
+        values = {name: values[name] for name in other.statement.domains}
+        return Use(other.id, other.statement, values, other.hints, other.uses)
 
     def _rung(self, value: Any) -> Fraction:
         rung = rational(self._lower(value))
@@ -170,7 +182,7 @@ def restated(claim: Claim, statement: Statement) -> Claim:
     """The claim with another statement, which is expected to hold and has no pictures."""
     other = copy.copy(claim)
     other.statement, other.expect, other.finding, other.plots = statement, Verdict.SUPPORTED, "", ()
-    other.hypothesis_texts, other.prove = (), True
+    other.hypothesis_texts = ()
     return other
 
 

@@ -15,6 +15,7 @@ from verify.judge.verdicts import Finding, examine
 from verify.judge.witnesses import obligation
 from verify.language.statement import Statement
 from verify.language.tree import truth
+from verify.prove.citations import prove_using
 from verify.prove.engine import Cost, Prover
 from verify.run.claim import Claim
 from verify.run.options import Options
@@ -134,7 +135,7 @@ class Inquiry:
             if proof is not None:
                 self.offer(Vacuity(proof))
         if self.proving and not self.settled and not self.shown(Shows.PROOF):
-            proof = self.prover.run(self.statement, steps=steps, cost=cost)
+            proof = prove_using(self.prover, self.statement, self.claim.uses, steps=steps, cost=cost)
             if proof is not None:
                 self.offer(Certificate((proof,)))
         if not doubtful and not self.shown(Shows.PROOF):

@@ -48,6 +48,7 @@ class Result:
     note: str = ""
     special_case: str = ""
     cites: list[str] = field(default_factory=list)
+    uses: list[str] = field(default_factory=list)
     statement: dict[str, Any] | None = None
     latex: dict[str, Any] | None = None
     plots: list[dict[str, str]] = field(default_factory=list)
@@ -93,6 +94,7 @@ def described(claim: Claim) -> Result:
         note=claim.note,
         special_case=claim.special_case,
         cites=list(claim.cites),
+        uses=list(dict.fromkeys(use.id for use in claim.uses)),
         statement=as_text(claim.statement) if stated else None,
         latex=dataclasses.asdict(statement_latex(claim.statement)) if stated else None,
     )

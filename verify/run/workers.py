@@ -14,18 +14,19 @@ import sys
 import tempfile
 import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, as_completed
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from pebble import ProcessExpired, ProcessPool
 
-from verify.run import cache
 from verify.run.claim import Claim
 from verify.run.job import salvaged, work
 from verify.run.options import Options
 from verify.run.result import Result
+
+T = TypeVar("T")
 
 MEMORY_LIMIT_GB = 4
 RECURSION_LIMIT = 10_000
@@ -67,22 +68,41 @@ def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def guarded_pool(jobs: int, claims: Sequence[Claim] = ()) -> ProcessPool:
+def _guarded_pool(jobs: int, claims: Sequence[Claim] = ()) -> ProcessPool:
     """Workers under the memory limit, which end when this process does."""
     context: Any = multiprocessing.get_context("fork")
     return ProcessPool(max(1, jobs), initializer=_prepare, initargs=[claims, os.getpid()], context=context)
 
 
+def map_guarded(
+    function: Callable[..., T], jobs: Sequence[tuple[Any, ...]], seconds: float
+) -> list[T | None]:
+    """A function on each tuple of arguments, in workers. None stands for a call that passed a limit."""
+
+    def outcome(future: Future[T]) -> T | None:
+        try:
+            return future.result()
+        except (TimeoutError, MemoryError, RecursionError, ProcessExpired):
+            return None
+
+    pool = _guarded_pool(min(cores(), len(jobs)))
+    try:
+        return list(map(outcome, [pool.schedule(function, args=list(job), timeout=seconds) for job in jobs]))
+    finally:
+        pool.stop()
+        pool.join()
+
+
 class Workers:
-    """A pool for a fixed list of claims. Use it as a context manager."""
+    """A pool for a fixed list of claims, with their places in the cache. Use it as a context manager."""
 
     def __init__(
-        self, claims: Sequence[Claim], options: Options, *, jobs: int = 1, cached: bool = False
+        self, claims: Sequence[Claim], options: Options, *, jobs: int = 1, entries: Sequence[Path | None] = ()
     ) -> None:
         self.claims, self.options = claims, options
-        self._entries = [cache.entry(claim, options) if cached else None for claim in claims]
+        self._entries = entries or [None] * len(claims)
         self._folder = tempfile.TemporaryDirectory(prefix="lemmacheck-", ignore_cleanup_errors=True)
-        self._pool = guarded_pool(min(jobs, len(claims)), claims)
+        self._pool = _guarded_pool(min(jobs, len(claims)), claims)
 
     def __enter__(self) -> Workers:
         return self

@@ -45,6 +45,6 @@ def z3(goal: Goal, data: tuple[Any, bool, int]) -> Step:
     solver, rich, steps = data
     # To z3 a limit of 0 is no limit.
     require(solver in ("nlsat", "smt", "integers") and steps > 0, "no such way to ask z3")
-    answer = smt.counterexample(goal, smt.Method(solver, rich, steps))
+    answer = smt.counterexample(goal, smt.Method(solver, rich, steps), patience=10)
     require(answer.status == "unsat", f"z3 answers {answer.status}")
     return Step(left_to_define(goal, goal.conclusion), ("z3",), answer.rounded)

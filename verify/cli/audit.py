@@ -1,0 +1,57 @@
+"""The ``audit`` command."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from verify.cli.check import AsJson, Budget, Effort, Jobs, NoCache, Scheduler, Seed, Targets, run
+
+
+def audit(
+    targets: Targets = None,
+    as_json: AsJson = False,
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Write a report that includes the audit.")
+    ] = None,
+    budget: Budget = None,
+    seed: Seed = 0,
+    jobs: Jobs = None,
+    effort: Effort = "quick",
+    no_cache: NoCache = False,
+    scheduler: Scheduler = None,
+) -> None:
+    """Test the checks themselves: mutate each accepted claim, and drop each of its hypotheses.
+
+    The exit status is that of checking the claims; an undecided mutant is listed and does not fail.
+
+    Example: lemmacheck audit lens/eq-14
+    """
+    import json
+    from functools import partial
+
+    from verify.report.folder import prepare, write_report
+    from verify.report.terminal import audit_summary
+    from verify.run.audit import audit as run_audit
+    from verify.run.options import Options
+    from verify.run.result import FORMAT, document, exit_status
+    from verify.run.targets import load
+
+    options = Options(budget, seed, effort, plots=out is not None)
+    claims = load(*targets or ())
+    if out is not None:
+        prepare(out)
+    check = partial(run, jobs=jobs, cached=not no_cache, scheduler=scheduler)
+    results = check(claims, options)
+    audits = run_audit(claims, results, options, check)
+    if out is not None:
+        report = document(results, options, complete=not targets)
+        for result, found in zip(report["results"], audits, strict=True):
+            result["audit"] = found
+        typer.echo(f"Report: {write_report(report, out)}", err=True)
+    typer.echo(
+        json.dumps({"format": FORMAT, "results": audits}, ensure_ascii=False)
+        if as_json
+        else audit_summary(audits)
+    )
+    raise typer.Exit(exit_status(results))
