@@ -31,8 +31,10 @@ EQUAL = 1e-11
 DISTURBANCE = 4e-15
 _NODE_COST = 2500
 _SPECTRAL = SPECTRAL | {"opnorm", "nuclear", "cond", "eigmin", "eigmax"}
-_COSTS = {"pow": 8, "matmul": 6, "gamma": 60, "loggamma": 60, "erf": 40, "erfc": 40, "binomial": 200}
+_COSTS = {"pow": 8, "matmul": 6, "gamma": 60, "loggamma": 60, "erf": 40, "erfc": 40, "binomial": 350}
 _COSTS |= dict.fromkeys(["exp", "log", "sin", "cos", "tan", "tanh", "entry", "floor"], 5) | {"polygamma": 300}
+_OVERHEADS = {"binomial": 60, "polygamma": 80, "sum": 30, "product": 30, "gamma": 10, "loggamma": 10}
+_OVERHEADS |= {"entry": 12, "expect": 30, "integral": 30, "floor": 4, "piecewise": 4, "array": 6, "fro": 3}
 _BINDERS: dict[str, Callable[..., np.ndarray]] = {
     **dict.fromkeys(["sum", "product"], batch_binders.series),
     **dict.fromkeys(["tabulate", "tabulate2"], batch_binders.tabulate),
@@ -40,6 +42,11 @@ _BINDERS: dict[str, Callable[..., np.ndarray]] = {
     **{op: getattr(batch_binders, op) for op in ("recur", "integral", "expect", "limit", "root")},
 }
 _worked_out = lru_cache(maxsize=1000)(lambda e: expand_derivatives(e, strict=True))
+
+
+@lru_cache(maxsize=10_000)
+def _rounded(e: Expr) -> float:
+    return np.nan if abs(e.value) > 1e308 or 0 < abs(e.value) < 1e-308 else float(e.value)
 
 
 class Batch:
@@ -72,7 +79,7 @@ class Batch:
         if e not in scope.known:
             result = self._compute(e, scope)
             if e.kind == "number" and e.op not in ("num", "var"):
-                self.spend(_NODE_COST + result.size * _COSTS.get(e.op, 2))
+                self.spend(_NODE_COST * _OVERHEADS.get(e.op, 1) + result.size * _COSTS.get(e.op, 2))
                 if self.noise is not None:
                     self.spend(_NODE_COST * 3 + result.size * 8)
                     # Small integers are exact, and serve as indices.
@@ -101,8 +108,7 @@ class Batch:
     def _compute(self, e: Expr, scope: Scope) -> np.ndarray:
         op = e.op
         if op == "num":
-            huge = abs(e.value) > 1e308 or 0 < abs(e.value) < 1e-308
-            return np.asarray(np.nan if huge else float(e.value))
+            return np.asarray(_rounded(e))
         if op == "var" and e.value in scope.values:
             return np.asarray(scope.values[e.value], float)
         if op in _BINDERS:

@@ -31,8 +31,13 @@ def _log_abs_gamma(x: np.ndarray) -> np.ndarray:
     return _each(math.lgamma)(np.where(np.abs(x) < 1e300, _no_poles(x), np.nan))
 
 
+def _alternating(x: np.ndarray) -> np.ndarray:
+    """(-1) to the power of the floor. NumPy's remainder is very slow on huge numbers."""
+    return 1 - 2 * (np.floor(x) - 2 * np.floor(x / 2))
+
+
 def _gamma_sign(x: np.ndarray) -> np.ndarray:
-    return np.where(x > 0, 1, 1 - 2 * (np.floor(x) % 2))
+    return np.where(x > 0, 1, _alternating(x))
 
 
 def _gamma(x: np.ndarray) -> np.ndarray:
@@ -42,7 +47,7 @@ def _gamma(x: np.ndarray) -> np.ndarray:
 def _binomial(n: np.ndarray, k: np.ndarray) -> np.ndarray:
     # For a negative integer n and an integer k, C(n, k) = (-1)^k C(k - n - 1, k).
     reflected = (n < 0) & is_whole(n) & is_whole(k)
-    sign, n = np.where(reflected, 1 - 2 * (k % 2), 1), np.where(reflected, k - n - 1, n)
+    sign, n = np.where(reflected, _alternating(k), 1), np.where(reflected, k - n - 1, n)
     top, left, right = n + 1, k + 1, n - k + 1
     size = np.exp(_log_abs_gamma(top) - _log_abs_gamma(left) - _log_abs_gamma(right))
     size = np.where(is_whole(n) & is_whole(k), np.rint(size), size)

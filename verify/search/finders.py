@@ -213,8 +213,12 @@ class Finders:
             with suppress(*_BEYOND):
                 gauge = _GAUGES[turn % 3]
                 space = Space(self.candidates, given, gauge, spectral=square and (turn + run) % 2 == 1)
+                # Many scalars need more generations. Matrices have more settings to get through.
+                steps = (
+                    share * 3 if len(settings) == 1 and space.dimension > 8 and allowance > 50_000 else share
+                )
                 seeds = None if space.spectral else self._sampled.get(tuple(given.values()))
-                yield from self._confirmed(space, evolved(space, share, seeds), "differential evolution")
+                yield from self._confirmed(space, evolved(space, steps, seeds), "differential evolution")
 
     def polishing(self, allowance: int) -> Iterator[Witness]:
         """Refine the points of least margin far beyond floats, and name the minimum if it is a tie."""

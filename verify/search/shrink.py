@@ -124,6 +124,7 @@ class _Shrinker:
             top = max(map(abs, entries))
             common = Fraction(lcm(*(x.denominator for x in entries)), gcd(*(x.numerator for x in entries)))
             plans = [(k / top, Fraction(1)) for k in (1, 2, 3, 5, 10, 20, 50, 100, 1000, 10**4, 10**6)]
+            plans += [(Fraction(10) ** (k - decade(top)), Fraction(1)) for k in (8, 12)]
             plans += [(Fraction(1), Fraction(10) ** (decade(top) - k)) for k in (0, 1, 2, 3, 5, 8, 12)]
             for factor, unit in [*plans, (common, Fraction(1))]:
                 values = {
