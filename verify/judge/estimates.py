@@ -298,6 +298,8 @@ def _trend(logs: list[float], *, bounded: bool) -> bool | None:
         return True
     if not bounded:
         return False if logs[-1] > logs[-3] - 0.01 else None
+    if all(b > a + 1 for a, b in pairwise(logs[-4:])):
+        return False
     rises = [10 ** (b - max(logs)) - 10 ** (a - max(logs)) for a, b in pairwise(logs)]
     if min(rises[-3:]) > 1e-12:
         return rises[-1] < 0.7 * rises[-2]

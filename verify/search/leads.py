@@ -32,24 +32,27 @@ def leftovers(find: Finders, stage: int) -> Iterator[Witness | Survey]:
         # An estimate can miss a tiny difference, and there is no other point to spend the effort on.
         for shows in (Shows.COUNTEREXAMPLE, Shows.UNDEFINED) if points else ():
             yield Witness(shows, {}, None)
-        yield from [Survey(({},))] * (stage > 0)
+        yield from [Survey(({},))] * (stage == 1)  # a later one would be the same
         return
     suspects = _varied(sorted(trials.points(Result.SUSPECT), key=height))[:4]
     proposed = sorted(find.suspects, key=height)
     irrational = [point for point in points if _is_irrational(point)]
     earliest = trials.points(Result.OPEN)[:4]  # these include the ends of the domains
+    large = [p for p in points if any(x.op == "num" and abs(x.value) >= 30 for x in p.values())]
     spread = points[4 : len(points) // 2 : 1 + len(points) // 12]
     chosen = (
         *find.given,
         *suspects,
         *proposed[:1],
         *earliest,
+        *large[:1],
         *irrational[:12],
         *proposed[1:3],
         *points[:4],
         *spread,
     )
-    limit, looks = trials.work + (6000, 40_000, 60_000)[stage], {}
+    limit = trials.work + (6000, 40_000, 60_000)[stage]
+    looks: dict[tuple[Expr, ...], tuple[Point, Result]] = {}
     for point in chosen:
         enough = sum(look is Result.FAILS for _, look in looks.values()) >= 3
         if trials.work < limit and not enough and trials.key(point) not in looks:
