@@ -68,7 +68,7 @@ def _blank(result: Result) -> dict[str, Any]:
 
 
 def _bounded(claim: Claim) -> list[str]:
-    """The variables whose domain restricts them. A size stays positive anyway, and a simulator has its range."""
+    """The variables that a domain restricts. A size stays positive anyway, and a simulator has its range."""
     statement = claim.statement
     sizes = {name for e in walk(*statement.domains.values()) for size in e.shape for name in size.free}
     return [

@@ -27,7 +27,7 @@ class InternalError(RuntimeError):
 
 @dataclass(frozen=True)
 class Result:
-    """``verdict`` is None only beside an ``error``. ``docs/reports.md`` describes the other fields."""
+    """``verdict`` is None only beside an ``error``. ``docs/running.md`` describes the other fields."""
 
     id: str
     verdict: str | None

@@ -31,7 +31,7 @@ class Mutant:
 
 
 def mutants(statement: Statement, seed: int = 0) -> list[Mutant]:
-    """A few changes to the conclusion, taken from each kind in turn. They are picked before any is checked."""
+    """A few changes to the conclusion, from each kind in turn, picked before any is checked."""
     admissible = core(all_of(statement.facts()))
     points = list(
         islice((p for p in sample_points(statement.core(), Random(seed), 200) if _true(admissible, p)), 16)

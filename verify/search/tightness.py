@@ -53,7 +53,7 @@ def _tightest(statement: Statement, seed: int) -> Tightest | None:
             left, right = (enclose(side, point, steps=100_000) for side in statement.conclusion.args)
         except (Undecided, Undefined):
             continue
-        # Against 0 the gap is absolute. Otherwise it is relative, and a point where both sides vanish is no guide.
+        # The gap is relative, except against 0. A point where both sides vanish is then no guide.
         against_zero = any(side.op == "num" and side.value == 0 for side in statement.conclusion.args)
         gap = arb(right - left) / (1 if against_zero else abs(arb(left)) + abs(arb(right)))
         if gap.is_finite():

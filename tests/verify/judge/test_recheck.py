@@ -1,0 +1,96 @@
+import copy
+import json
+
+import pytest
+
+from verify import Claim
+from verify.judge.recheck import as_text, recheck
+from verify.judge.storage import restored, stored
+from verify.language.claimfile import statement
+from verify.run.checking import check_all
+from verify.run.options import Options
+
+# For each kind of certificate: a true claim, and a false one that differs from it only in the conclusion.
+KINDS = {
+    "evaluation": ({}, "exp(1) < 2.72", "exp(1) < 2.71"),
+    "identity": ({"x": "real"}, "(x + 1)^2 == x^2 + 2*x + 1", "(x + 1)^2 == x^2 + x + 1"),
+    "real algebra": ({"x": "real", "y": "real"}, "x^2 + y^2 + 1 > x*y + x", "x^2 + y^2 + 0.3 > x*y + x"),
+    "boxes": ({"x": "real [0, 3]"}, "x*sin(x) < 1.83", "x*sin(x) < 1.81"),
+    "induction": ({"n": "integer [1, oo)"}, "Sum(k, (k, 1, n)) == n*(n + 1)/2", "Sum(k, (k, 1, n)) == n*n"),
+    "limit": ({}, "Limit(sin(x)/x, x, 0) == 1", "Limit(sin(x)/x, x, 0) == 0"),
+    "integral": (
+        {"a": "real (0, oo)"},
+        "Integral(t^2, (t, 0, a)) == a^3/3",
+        "Integral(t^2, (t, 0, a)) == a^3/2",
+    ),
+    "matrices": (
+        {"n": "integer [1, oo)", "A": "matrix(n, n)", "B": "matrix(n, n)"},
+        "trace(A @ B) == trace(B @ A)",
+        "trace(A @ B) == trace(B @ A.T)",
+    ),
+}
+
+
+@pytest.fixture(scope="module")
+def results():
+    claims = [Claim(kind, forall=forall, show=true) for kind, (forall, true, _) in KINDS.items()]
+    claims += [
+        Claim("witness", forall={"x": "real"}, show="x^2 >= x"),
+        Claim("vacuity", forall={"x": "real"}, assume=["x^2 < 0"], show="x > 0"),
+        Claim("survey", forall={"x": "real"}, show="x^2 >= 0", prove=False),
+    ]
+    return {r.id: json.loads(json.dumps(r.to_json())) for r in check_all(claims, Options())}
+
+
+def moved(result, other):
+    """The result's findings, offered for another statement."""
+    findings = restored(result["certificate"])[1]
+    return result | {"statement": as_text(other), "certificate": stored(other, findings)}
+
+
+def test_honest_results_stand(results):
+    assert not [id for id, result in results.items() if recheck(result).fault]
+    assert all(results[kind]["verdict"] in ("proved", "certified") for kind in KINDS)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_certificate_does_not_carry_over_to_a_false_claim(results, kind):
+    forall, _, false = KINDS[kind]
+    assert recheck(moved(results[kind], statement(false, forall=forall))).fault
+
+
+@pytest.mark.parametrize("kind", [*KINDS, "vacuity"])
+def test_a_certificate_with_a_step_replaced_is_refused(results, kind):
+    result = copy.deepcopy(results[kind])
+    for step in result["certificate"]["data"]["steps"]:
+        step[:] = (
+            step if step[0] == "logic.evaluate" and kind != "evaluation" else ["logic.assumption", None, []]
+        )
+    assert recheck(result).fault
+
+
+def test_a_witness_and_a_vacuity_proof_do_not_carry_over(results):
+    assert recheck(moved(results["witness"], statement("x^2 >= x - 1", forall={"x": "real"}))).fault
+    assert recheck(
+        moved(results["vacuity"], statement("x > 0", forall={"x": "real"}, assume=["x^2 <= 0"]))
+    ).fault
+
+
+@pytest.mark.parametrize(
+    ("id", "change"),
+    [
+        ("survey", {"verdict": "proved"}),
+        (
+            "survey",
+            {"evidence": [{"method": "simulation", "scope": "", "shows": "proof"}], "verdict": "proved"},
+        ),
+        ("identity", {"special_case": "only one case"}),
+        ("identity", {"statement": {"forall": {}, "assume": [], "show": "1 == 2"}}),
+        ("identity", {"certificate": None}),
+        ("identity", {"certificate": {"nodes": [["exec", "x"]], "data": 3}}),
+        ("witness", {"witness": {"x": "1/3"}}),
+        ("witness", {"verdict": "ill-defined"}),
+    ],
+)
+def test_a_result_that_says_more_than_its_evidence_fails(results, id, change):
+    assert recheck(results[id] | change).fault

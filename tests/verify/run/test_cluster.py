@@ -1,0 +1,51 @@
+import socket
+import sys
+
+import pytest
+
+from verify import InputError, load
+from verify.run.checking import check_all
+from verify.run.options import Options
+
+distributed = pytest.importorskip("distributed")
+
+MODULE = """
+from verify import Claim
+from verify.math import Eq, measured
+from verify.simulate import Estimate
+
+def mean(lab):
+    return Estimate.of(lab.rng().normal(1, 1, 10**5))
+
+claims = [Claim(f"power-{k}", forall={"n": "integer [1, oo)"}, show=f"n^{k} < 2^n + 9") for k in (3, 4, 5)]
+claims += [Claim("mean", show=Eq(measured("m", measure=mean, of=()), 1)), Claim("pi", show="pi < 22/7")]
+"""
+
+
+def essentials(results):
+    return [(result.id, result.verdict, result.witness, result.evidence) for result in results]
+
+
+def test_a_cluster_gives_the_local_results_even_if_a_worker_is_killed(tmp_path):
+    (tmp_path / "mine.py").write_text(MODULE)
+    claims, options = load(tmp_path / "mine.py"), Options(seed=3)
+    local = check_all(claims, options)
+    with distributed.LocalCluster(
+        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
+    ) as cluster:
+        victims = [cluster.workers[0].process.process]
+
+        def kill_one(_):
+            while victims:
+                cluster.sync(victims.pop().kill)
+
+        remote = check_all(claims, options, scheduler=cluster.scheduler_address, done=kill_one)
+    assert essentials(remote) == essentials(local)
+    assert not victims
+
+
+def test_an_unreachable_scheduler_is_a_clear_error(monkeypatch):
+    monkeypatch.setattr(sys.modules["verify.run.cluster"], "CONNECT_SECONDS", 0.5)
+    with socket.socket() as silent, pytest.raises(InputError, match="cannot reach"):
+        silent.bind(("127.0.0.1", 0))
+        check_all([], Options(), scheduler=f"tcp://127.0.0.1:{silent.getsockname()[1]}")
