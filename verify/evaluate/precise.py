@@ -248,12 +248,17 @@ class Precise(Interpreter):
                         raise
                     return mpf(0)  # rounding has carried a node onto a singular end
 
-            pieces.append(mp.quad(guarded, [a, b], error=True, maxdegree=6))
-        size = sum(abs(value) for value, _ in pieces)
+            # mpmath stops at an absolute error, so a tiny integrand is scaled up first.
+            inset = min(b - a, 1) / mp.pi**6
+            probes = [abs(f(t)) for t in (a + inset, b - inset, a + 300 * inset) if mp.isfinite(t)]
+            unit = min(1, max(probes)) or 1
+            value, error = mp.quad(lambda t: guarded(t) / unit, [a, b], error=True, maxdegree=6)  # noqa: B023
+            pieces.append((value * unit, error * unit, error))
+        size = sum(abs(value) for value, _, _ in pieces)
         # mpmath's estimate of the error is capped at 1, and says nothing below the working precision.
-        if any(error > min(size / 10**6, 0.5) and error > mp.eps for _, error in pieces):
+        if any(error > min(size / 10**6, 0.5) and scaled > mp.eps for _, error, scaled in pieces):
             raise Undecided("an integral did not converge")
-        value = mp.fsum(value for value, _ in pieces)
+        value = mp.fsum(value for value, _, _ in pieces)
         return value if abs(value) > self._noise() * size else mpf(0)
 
     def _mean(self, x: Expr, law: Expr, body: Expr, scope: Scope) -> Any:
