@@ -126,6 +126,19 @@ class BallArithmetic(Interpreter):
         self.rounded = self.rounded or quick is not None
         return super()._recur(e, scope) if quick is None else quick
 
+    def _root(self, e: Expr, scope: Scope) -> Any:
+        from verify.evaluate.roots import only_zero  # it is built on this class
+
+        self.rounded = True
+        try:
+            return only_zero(self, e, scope)
+        except Undecided as doubt:
+            # A subclass may be content with an estimate.
+            try:
+                return self.analytic(e, scope)
+            except TooCostly:
+                raise doubt from None
+
     # Balls cannot show that two entries are equal, so symmetry is read from the expression's form.
 
     def _eq(self, e: Expr, scope: Scope) -> bool | None:

@@ -152,6 +152,8 @@ class TaylorArithmetic(BallArithmetic):
                 outer.append(arb(choose * scalars.apply("pow", [x[0], y - k])))
                 choose *= (y - k) / (k + 1)
             return _composed(outer, x)
+        if isinstance(x, fmpq) and x == 0 and _head(y) > 0:
+            return x
         if not _head(x) > 0:
             raise Undecided("a power of a base that may not be positive")
         return ((x if isinstance(x, arb_series) else arb(x)).log() * y).exp()
