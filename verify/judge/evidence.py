@@ -21,6 +21,7 @@ class Shows(StrEnum):
     DYNAMICS = "dynamics"  # quantities measured from the dynamics equal their definitions
     MISMATCH = "mismatch"  # one does not
     CONTRADICTION = "contradiction"  # a simulation contradicts the conclusion
+    DOUBT = "doubt"  # the conclusion seems to fail somewhere, but that was not established
     NOTHING = "nothing"  # an attempt too weak to count, or a reason why none was possible
 
 

@@ -42,7 +42,7 @@ def examine(statement: Statement, survey: Survey) -> Evidence:
         if outcome in (Outcome.FALSE, Outcome.UNDEFINED):
             where = " at an admissible point" * bool(point)
             scope = f"the conclusion seems to be {outcome.value}{where}, but that was not established"
-            return Evidence(Shows.NOTHING, "search", scope, details={"seems": outcome.value})
+            return Evidence(Shows.DOUBT, "search", scope, details={"seems": outcome.value})
         if outcome is Outcome.TRUE:
             count, digits = count + 1, min(digits, arithmetic.digits)
             liberties |= arithmetic.liberties

@@ -99,4 +99,5 @@ def verdict(evidence: Iterable[Evidence], *, special_case: bool = False) -> Verd
         if special_case:
             return Verdict.SUPPORTED
         return Verdict.CERTIFIED if items[Shows.PROOF].numeric else Verdict.PROVED
-    return Verdict.SUPPORTED if Shows.AGREEMENT in items else Verdict.INCONCLUSIVE
+    agreed = Shows.AGREEMENT in items and Shows.DOUBT not in items
+    return Verdict.SUPPORTED if agreed else Verdict.INCONCLUSIVE

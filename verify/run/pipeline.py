@@ -49,6 +49,10 @@ class Inquiry:
         return any(shows in kinds for shows, _ in self.evidence)
 
     @property
+    def agreed(self) -> bool:
+        return self.shown(Shows.AGREEMENT) and not self.shown(Shows.DOUBT)
+
+    @property
     def settled(self) -> bool:
         proved = self.shown(Shows.PROOF) and self.shown(Shows.EXAMPLE)
         return proved or self.shown(*_FAILED, Shows.VACUITY)
@@ -67,7 +71,7 @@ class Inquiry:
         self._prove(Cost.MODERATE)
         simulated_at = self.findings.get(Shows.COUNTEREXAMPLE)
         self._simulate()
-        if self.claim.prove or self.options.thorough or not self.shown(Shows.AGREEMENT):
+        if self.claim.prove or self.options.thorough or not self.agreed:
             if not self.settled:
                 self._search(2)
             self._prove(Cost.HEAVY)
@@ -103,6 +107,8 @@ class Inquiry:
         self._begin("the search")
         claim, options = self.claim, self.options
         starts = (*claim.starts, *claim.at)
+        # A later stage has looked further, so its leads go before the earlier ones.
+        place = 0
         for finding in explore(
             self.statement,
             stage=stage,
@@ -114,7 +120,9 @@ class Inquiry:
             if isinstance(finding, Witness) and self.shown(finding.shows):
                 continue
             if isinstance(finding, Witness) and finding.proof is None:
-                self.leads += [finding] * (finding not in self.leads)
+                self.leads = [lead for lead in self.leads if lead != finding]
+                self.leads.insert(place, finding)
+                place += 1
             else:
                 self.offer(finding)
             if self.shown(Shows.COUNTEREXAMPLE):
@@ -127,7 +135,7 @@ class Inquiry:
         steps = self._steps(cost)
         self._follow_leads((Shows.EXAMPLE,), steps // 2, cost)
         # A claim that is expected to fail, or that no sample supports, is likelier to fall to a lead.
-        doubtful = self.claim.finding or (cost > Cost.CHEAP and not self.shown(Shows.AGREEMENT))
+        doubtful = self.claim.finding or (cost > Cost.CHEAP and not self.agreed)
         if doubtful:
             self._follow_leads(_FAILED, steps, cost)
         if not self.settled and not self.shown(Shows.EXAMPLE):

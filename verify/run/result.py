@@ -130,7 +130,7 @@ def concluded(
 def _worth_listing(evidence: Sequence[Evidence], decided: Verdict) -> list[Evidence]:
     """The decisive items first, without those that a failure has overtaken."""
     failed = decided in (Verdict.REFUTED, Verdict.REJECTED, Verdict.ILL_DEFINED)
-    overtaken = {Shows.EXAMPLE, Shows.AGREEMENT, Shows.NOTHING} if failed else set()
+    overtaken = {Shows.EXAMPLE, Shows.AGREEMENT, Shows.DOUBT, Shows.NOTHING} if failed else set()
     order = [s for s in Shows if s is not Shows.EXAMPLE] + [Shows.EXAMPLE]
     return sorted((e for e in evidence if e.shows not in overtaken), key=lambda e: order.index(e.shows))
 
@@ -141,7 +141,7 @@ def _reason(evidence: Sequence[Evidence]) -> str:
         return "no point meets the hypotheses in the special case that was checked"
     if Shows.PROOF in kinds:
         return "the conclusion follows from the hypotheses, but no point that meets them was found"
-    reasons = [e.scope for e in evidence if e.shows is Shows.NOTHING]
+    reasons = [e.scope for e in evidence if e.shows in (Shows.DOUBT, Shows.NOTHING)]
     return "; ".join(reasons) or "no proof, no counterexample, and no point at which it could be evaluated"
 
 

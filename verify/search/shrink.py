@@ -62,14 +62,9 @@ class _Shrinker:
     def _cost(self, point: Point) -> tuple[int, Fraction]:
         # Trailing zeros are easy to read.
         numbers = [x.value for x in point.values() if x.op == "num" and x.value]
-        zeros = sum(
-            decade(x) if x > 1 else -2 * decade(x)
-            for x in numbers
-            if abs(decade(x)) > 2 and x == rounded(x, 1)
-        )
-        return height(point) - 2 * abs(zeros), sum(
-            (abs(x.value) for x in point.values() if x.op == "num"), Fraction(0)
-        )
+        decades = [decade(x) for x in numbers if abs(decade(x)) > 2 and x == rounded(x, 1)]
+        zeros = sum(k if k > 0 else -2 * k for k in decades)
+        return height(point) - 2 * zeros, sum(map(abs, numbers), Fraction(0))
 
     def accepts(self, changes: Point) -> bool:
         point: Point | None = {**self.point, **changes}

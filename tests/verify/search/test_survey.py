@@ -3,7 +3,7 @@
 import pytest
 
 from verify.judge.evidence import Shows, Survey
-from verify.judge.verdicts import examine
+from verify.judge.verdicts import Verdict, examine, verdict
 from verify.language.claimfile import statement
 from verify.language.tree import num
 
@@ -43,7 +43,7 @@ def surveyed(show):
 )
 def test_only_the_true_claim_is_supported(show, true, false):
     assert surveyed(show.format(true)).shows is Shows.AGREEMENT
-    assert surveyed(show.format(false)).shows is Shows.NOTHING
+    assert surveyed(show.format(false)).shows is Shows.DOUBT
 
 
 def test_an_estimate_is_not_passed_off_as_fifty_digits():
@@ -55,5 +55,12 @@ def test_an_estimate_is_not_passed_off_as_fifty_digits():
 
 def test_one_failing_point_spoils_a_survey_and_an_inadmissible_one_does_not_count():
     claim = statement("x < 2", forall={"x": "real [0, 3]"})
-    assert examine(claim, Survey(({"x": num(1)}, {"x": num(3)}))).shows is Shows.NOTHING
+    assert examine(claim, Survey(({"x": num(1)}, {"x": num(3)}))).shows is Shows.DOUBT
     assert examine(claim, Survey(({"x": num(1)}, {"x": num(-1)}))).details["points"] == 1
+
+
+def test_a_doubt_cancels_an_earlier_agreement():
+    claim = statement("x < 2", forall={"x": "real [0, 3]"})
+    agreement, doubt = (examine(claim, Survey(({"x": num(k)},))) for k in (1, 3))
+    assert verdict([agreement]) is Verdict.SUPPORTED
+    assert verdict([agreement, doubt]) is Verdict.INCONCLUSIVE
