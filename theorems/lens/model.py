@@ -22,6 +22,7 @@ from verify.math import (
     Held,
     Integer,
     Matrices,
+    Matrix,
     Ne,
     dot,
     matrix,
@@ -47,6 +48,14 @@ Sigma = X @ X.T
 full_row_rank = Eq(rank(X), d)
 not_stationary = Ne(G, 0)
 
+# Where to take real steps. The entries that a point leaves out are drawn at random.
+wide_points = [{d: 1, m: 2}, {d: 2, m: 2}, {d: 2, m: 3}, {d: 3, m: 4}]
+all_points = [
+    *wide_points,
+    {d: 3, m: 2},
+    {d: 3, m: 3, X: Matrix([[1, 2, 0], [0, 1, -1], [1, 3, -1]])},  # rank 2
+]
+
 
 def loss(H: Held, X: Held) -> Held:
     return trace(X.T @ H @ X) / 2
@@ -66,7 +75,7 @@ def preconditioner(H: Held, X: Held) -> Held:
 class Step:
     """The step from X to the minimiser of the loss on the line X − γD.
 
-    ``lens/line-search`` shows that ``size`` is that minimiser.
+    ``lens/remark-7.minimiser`` shows that ``size`` is that minimiser.
     """
 
     H: Held

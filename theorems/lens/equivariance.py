@@ -1,0 +1,141 @@
+"""GD and PolarGD do not depend on the choice of orthonormal bases, and SignGD does (Appendix B.3).
+
+P acts on the rows and R on the columns. The problem with H at X = P Y Rᵀ is compared with the one with
+Pᵀ H P at Y.
+"""
+
+from theorems.lens.model import GD, H, Method, PolarGD, X, d, loss, m, sizes
+from verify import Claim
+from verify.math import (
+    PSD,
+    Abs,
+    And,
+    Eq,
+    ForAll,
+    Held,
+    Implies,
+    Integer,
+    Matrices,
+    Matrix,
+    Ne,
+    Orthogonal,
+    Real,
+    Vectors,
+    diag,
+    eye,
+    is_psd,
+    matrix,
+    polar,
+    sign,
+    symbols,
+    vector,
+)
+
+eta, i, j = symbols("eta i j")
+P, R = matrix("P", d, d), matrix("R", m, m)
+G, Y, lam = matrix("G", d, m), matrix("Y", d, m), vector("lambda", d)
+bases = {**sizes, P: Orthogonal(d), R: Orthogonal(m)}
+setting = {**bases, H: PSD(d), Y: Matrices(d, m)}
+points = [{d: 2, m: 3}, {d: 3, m: 2}, {d: 3, m: 3, H: Matrix([[2, 1, 1], [1, 1, 0], [1, 0, 1]])}]
+
+
+def turned(A: Held) -> Held:
+    return P @ A @ R.T
+
+
+def directions_correspond(method: Method) -> Held:
+    return Eq(method(H, turned(Y)).direction, turned(method(P.T @ H @ P, Y, "Y").direction))
+
+
+def steps_correspond(method: Method) -> Held:
+    here, there = method(H, turned(Y)), method(P.T @ H @ P, Y, "Y")
+    return Eq(here.size, there.size) & Eq(here.decrease, there.decrease) & Eq(here.next, turned(there.next))
+
+
+# With H = I the gradient is the point itself, so the direction of PolarGD there is its polar factor.
+polar_is_equivariant = Claim(
+    "lens/lemma-8",
+    title="The polar factor commutes with rotations on either side",
+    source="Lemma 8",
+    family="exactness",
+    forall={**bases, G: Matrices(d, m)},
+    show=Eq(PolarGD(eye(d), turned(G), r"PGR^\top").direction, turned(polar(G))),
+    at=[{d: 2, m: 3}, {d: 3, m: 2}, {d: 2, m: 2, G: Matrix([[1, 2], [2, 4]])}],
+)
+
+gd_direction_is_equivariant = Claim(
+    "lens/proposition-9.i",
+    title="The direction of GD turns with the bases",
+    source="Proposition 9(i)",
+    family="exactness",
+    forall=setting,
+    show=directions_correspond(GD),
+    at=points,
+)
+
+polar_gd_direction_is_equivariant = Claim(
+    "lens/proposition-9.ii",
+    title="The direction of PolarGD turns with the bases",
+    source="Proposition 9(ii)",
+    family="exactness",
+    forall=setting,
+    show=directions_correspond(PolarGD),
+    cites=["lens/lemma-8"],
+    at=points,
+)
+
+line_search_is_invariant = Claim(
+    "lens/proposition-9.iii",
+    title="GD and PolarGD have the same step size and decrease in both bases, and their iterates correspond",
+    source="Proposition 9(iii)",
+    family="exactness",
+    forall=setting,
+    assume=[Ne(H @ turned(Y), 0)],
+    show=steps_correspond(GD) & steps_correspond(PolarGD),
+    cites=["lens/proposition-9.i", "lens/proposition-9.ii"],
+    at=points,
+)
+
+spectrum = diag(lam)
+hessian = P @ spectrum @ P.T
+
+
+def same_in_the_eigenbasis(method: Method) -> Held:
+    here, there = method(hessian, X), method(spectrum, P.T @ X, r"P^\top X")
+    moved, moved_there = X - eta * here.direction, P.T @ X - eta * there.direction
+    return And(
+        Eq(P.T @ moved, moved_there),
+        Eq(loss(hessian, moved), loss(spectrum, moved_there)),
+        Implies(Ne(hessian @ X, 0), Eq(here.size, there.size) & Eq(here.decrease, there.decrease)),
+    )
+
+
+diagonalising_loses_nothing = Claim(
+    "lens/corollary-10",
+    title="In the eigenbasis of H, GD and PolarGD have the same losses for any step size",
+    source="Corollary 10",
+    family="exactness",
+    forall={**sizes, P: Orthogonal(d), lam: Vectors(d), X: Matrices(d, m), eta: Real},
+    assume=[is_psd(spectrum)],
+    show=And(
+        Eq(loss(hessian, X), loss(spectrum, P.T @ X)),
+        same_in_the_eigenbasis(GD),
+        same_in_the_eigenbasis(PolarGD),
+    ),
+    cites=["lens/proposition-9.i", "lens/proposition-9.ii", "lens/proposition-9.iii"],
+    at=[{d: 2, m: 3, lam: Matrix([3, 1])}, {d: 3, m: 2, lam: Matrix([2, 0, 7])}],
+)
+
+# The rows of P have length 1, so entries in {−1, 0, 1} leave exactly one ±1 in each row and column.
+indices = Integer.closed(0, d - 1)
+signed_permutation = ForAll(i, indices, ForAll(j, indices, Eq(P[i, j], 0) | Eq(Abs(P[i, j]), 1)))
+
+sign_needs_a_signed_permutation = Claim(
+    "lens/remark-11",
+    title="The sign commutes with signed permutations, and with no other orthogonal matrix",
+    source="Remark 11",
+    forall={**sizes, P: Orthogonal(d), G: Matrices(d, m)},
+    show=Implies(signed_permutation, Eq(sign(P @ G), P @ sign(G)))
+    & Implies(Eq(sign(P @ eye(d)), P @ sign(eye(d))), signed_permutation),
+    starts=[{d: 3, m: 2, P: Matrix([[0, -1, 0], [0, 0, 1], [1, 0, 0]])}],
+)

@@ -1,0 +1,176 @@
+"""When one line-search step lands on the minimiser (Theorem 2, proved in Appendix B.2).
+
+Each method has its own regime: an eigenvector for GD, a vertex of the cube for SignGD, and an isotropic
+row covariance for PolarGD.
+"""
+
+from collections.abc import Callable
+
+from theorems.lens.model import (
+    GD,
+    G,
+    H,
+    PolarGD,
+    Sigma,
+    SignGD,
+    X,
+    d,
+    definite,
+    m,
+    semidefinite,
+    sizes,
+)
+from verify import Claim
+from verify.math import (
+    PSD,
+    Abs,
+    Eq,
+    Exists,
+    ForAll,
+    Held,
+    Iff,
+    Implies,
+    Integer,
+    Matrices,
+    Matrix,
+    Ne,
+    Real,
+    Sum,
+    eye,
+    matrix,
+    polar,
+    rank,
+    sign,
+    sqrt,
+    symbols,
+    trace,
+)
+
+alpha, c, b, i, j = symbols("alpha c b i j")
+Y, S = matrix("Y", d, m), matrix("S", d, m)
+rows, columns = Integer.closed(0, d - 1), Integer.closed(0, m - 1)
+positive = Real.above(0)
+dense = Matrix([[3, 1], [1, 2]])
+
+
+def iff_for_some_scale(exact: Held, regime: Callable[[Held], Held]) -> Held:
+    """``exact`` holds if the regime does at the scale c, and only if it does at some scale b."""
+    return Implies(regime(c), exact) & Implies(exact, Exists(b, positive, regime(b)))
+
+
+gd, sign_gd, polar_gd = GD(H, X), SignGD(H, X), PolarGD(H, X)
+exact_everywhere = ForAll(Y, Matrices(d, m), GD(H, Y, "Y").is_exact)
+isotropic_curvature = Implies(Eq(H, alpha * eye(d)), gd.is_exact) & Implies(
+    exact_everywhere, Eq(H, trace(H) / d * eye(d)) & (trace(H) > 0)
+)
+scalar_hessians = [{d: 2, m: 3, alpha: 3, H: 3 * eye(2)}, {d: 2, m: 2, H: dense}]
+
+gd_always_exact_as_printed = Claim(
+    "lens/theorem-2.i-every",
+    title="GD is exact from every point just when H is a multiple of the identity",
+    source="Theorem 2(i)",
+    family="exactness",
+    forall={**semidefinite, alpha: Real},
+    show=isotropic_curvature,
+    at=scalar_hessians,
+    expect="refuted",
+    finding="missing hypothesis",
+    note="The statement allows α = 0, where the gradient vanishes and X never moves. The proof assumes "
+    "α > 0, so only a qualifier is missing. Exactness is read as Appendix B.2 defines it: the step ends at X*.",
+)
+
+gd_always_exact = Claim(
+    "lens/theorem-2.i-every.repaired",
+    title="GD is exact from every point just when H is a positive multiple of the identity",
+    source="Theorem 2(i)",
+    family="exactness",
+    forall={**semidefinite, alpha: positive},
+    show=isotropic_curvature,
+    at=scalar_hessians,
+)
+
+gd_exact_at_eigenvectors = Claim(
+    "lens/theorem-2.i-fixed",
+    title="GD is exact at X just when HX is a positive multiple of X",
+    source="Theorem 2(i)",
+    family="exactness",
+    forall={**semidefinite, c: positive},
+    show=iff_for_some_scale(gd.is_exact, lambda scale: Eq(G, scale * X)),
+    hints=[1 / gd.size, c],
+    at=[
+        {d: 2, m: 2, c: 3, H: Matrix([[2, 1], [1, 2]]), X: Matrix([[1, -2], [1, -2]])},
+        {d: 2, m: 1, c: 2, H: Matrix([[1, 1], [1, 1]]), X: Matrix([[5], [5]])},
+        {d: 3, m: 2},
+    ],
+)
+
+signs = sign(G)
+signs_persist = ForAll(
+    i, rows, ForAll(j, columns, Implies(Ne(signs[i, j], 0), Eq(sign(H @ signs)[i, j], signs[i, j])))
+)
+
+sign_gd_exact_at_vertices = Claim(
+    "lens/theorem-2.ii",
+    title="SignGD is exact at X just when X is a positive multiple of the sign of its gradient",
+    source="Theorem 2(ii)",
+    family="exactness",
+    forall={**semidefinite, c: positive},
+    show=iff_for_some_scale(sign_gd.is_exact, lambda scale: Eq(X, scale * signs) & signs_persist),
+    hints=[sign_gd.size, c],
+    at=[
+        {d: 2, m: 3, c: 2, H: dense, X: Matrix([[2, -2, 0], [2, 2, 0]])},
+        {d: 2, m: 1, c: 1, H: dense, X: Matrix([[1], [0]])},
+        {d: 3, m: 2},
+    ],
+)
+
+dominant = ForAll(i, rows, H[i, i] > Sum(Abs(H[i, j]), (j, 0, d - 1)) - Abs(H[i, i]))
+vertex = ForAll(i, rows, ForAll(j, columns, Eq(Abs(S[i, j]), 1)))
+
+dominance_solves_every_vertex = Claim(
+    "lens/theorem-2.ii-dominance",
+    title="Under strict diagonal dominance SignGD is exact from every vertex",
+    source="Theorem 2(ii)",
+    family="exactness",
+    forall={**sizes, H: PSD(d), S: Matrices(d, m), c: positive},
+    assume=[dominant, vertex],
+    show=Eq(sign(H @ S), S) & SignGD(H, c * S, "cS").is_exact,
+    cites=["lens/theorem-2.ii"],
+    hints=[Eq(sign(H @ S), S)],
+    at=[
+        {d: 2, m: 3, H: dense, S: Matrix([[1, -1, -1], [1, 1, -1]])},
+        {d: 3, m: 1, H: Matrix([[4, -1, 2], [-1, 3, 1], [2, 1, 5]]), S: Matrix([[1], [1], [-1]])},
+    ],
+)
+
+isotropic_points = [
+    {d: 2, m: 2, c: 25, X: Matrix([[3, -4], [4, 3]])},
+    {d: 2, m: 3, c: 9, H: dense, X: Matrix([[1, 2, 2], [2, 1, -2]])},
+]
+
+polar_gd_exact_from_isotropy = Claim(
+    "lens/theorem-2.iii.if",
+    title="From a row-isotropic X, PolarGD is exact whatever H is",
+    source="Theorem 2(iii)",
+    family="exactness",
+    forall={**definite, c: positive},
+    assume=[Eq(Sigma, c * eye(d)), Eq(rank(G), d)],
+    show=polar_gd.is_exact,
+    cites=["lens/eq-2"],
+    at=isotropic_points,
+    expect="proved",
+)
+
+polar_gd_exact_just_at_isotropy = Claim(
+    "lens/theorem-2.iii",
+    title="In full row rank PolarGD is exact just when X is row-isotropic",
+    source="Theorem 2(iii)",
+    family="exactness",
+    forall={**definite, c: positive},
+    assume=[Eq(rank(G), d)],
+    show=iff_for_some_scale(polar_gd.is_exact, lambda scale: Eq(Sigma, scale * eye(d)))
+    & Iff(Eq(Sigma, c * eye(d)), Eq(X, sqrt(c) * polar(X))),
+    cites=["lens/eq-2"],
+    hints=[polar_gd.size**2],
+    at=[*isotropic_points, {d: 2, m: 3}, {d: 3, m: 3}],
+)

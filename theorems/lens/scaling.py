@@ -1,0 +1,161 @@
+"""How line search responds to a rescaled point or direction (Propositions 3 and 12, Remarks 7 and 13)."""
+
+from theorems.lens.model import (
+    GD,
+    H,
+    PolarGD,
+    SignGD,
+    X,
+    all_points,
+    along,
+    curvature,
+    d,
+    loss,
+    m,
+    not_stationary,
+    semidefinite,
+)
+from verify import Claim
+from verify.math import And, Eq, Exists, Matrices, Ne, Real, matrix, symbols
+
+a, c, t = symbols("a c t")
+D, L = matrix("D", d, m), matrix("L", d, d)
+any_scale = {**semidefinite, c: Real}
+positive_scale = {**semidefinite, c: Real.above(0)}
+moving = [not_stationary, Ne(c, 0)]
+
+gd, polar_gd, sign_gd = GD(H, X), PolarGD(H, X), SignGD(H, X)
+scaled_gd, scaled_polar_gd, scaled_sign_gd = (method(H, c * X, "cX") for method in (GD, PolarGD, SignGD))
+gd_size_is_unchanged = Eq(scaled_gd.size, gd.size)
+polar_size_scales = Eq(scaled_polar_gd.size, c * polar_gd.size)
+NEGATIVE_SCALE = (
+    "No range is given for c. For c < 0 the step of PolarGD scales by |c|; the proof takes c > 0."
+)
+
+gd_step_ignores_scale = Claim(
+    "lens/proposition-3.gd",
+    title="The step size of GD does not depend on the scale of X",
+    source="Proposition 3",
+    forall=any_scale,
+    assume=moving,
+    show=gd_size_is_unchanged,
+    at=all_points,
+)
+
+polar_step_scales_as_printed = Claim(
+    "lens/proposition-3.polar",
+    title="The step size of PolarGD is multiplied by c when X is",
+    source="Proposition 3",
+    forall=any_scale,
+    assume=moving,
+    show=polar_size_scales,
+    at=all_points,
+    expect="refuted",
+    finding="missing hypothesis",
+    note=NEGATIVE_SCALE,
+)
+
+polar_step_scales = Claim(
+    "lens/proposition-3.polar.repaired",
+    title="The step size of PolarGD is multiplied by c > 0 when X is",
+    source="Proposition 3",
+    forall=positive_scale,
+    assume=[not_stationary],
+    show=polar_size_scales,
+    at=all_points,
+)
+
+both_steps_as_printed = Claim(
+    "lens/proposition-12",
+    title="Multiplying X by c keeps the step size of GD and multiplies that of PolarGD",
+    source="Proposition 12",
+    forall=any_scale,
+    assume=moving,
+    show=gd_size_is_unchanged & polar_size_scales,
+    at=all_points,
+    expect="refuted",
+    finding="missing hypothesis",
+    note=f"This restates Proposition 3. {NEGATIVE_SCALE}",
+)
+
+both_steps = Claim(
+    "lens/proposition-12.repaired",
+    title="Multiplying X by c > 0 keeps the step size of GD and multiplies that of PolarGD",
+    source="Proposition 12",
+    forall=positive_scale,
+    assume=[not_stationary],
+    show=gd_size_is_unchanged & polar_size_scales,
+    at=all_points,
+)
+
+shrinking_slows_polar_gd = Claim(
+    "lens/proposition-3.consequence",
+    title="Nearer to 0 along a ray, PolarGD removes a smaller share of the loss",
+    source="Sentence after Proposition 3",
+    forall=semidefinite,
+    assume=[not_stationary],
+    show=Exists(c, Real.open(0, 1), scaled_polar_gd.progress < polar_gd.progress),
+    cites=["lens/proposition-3.gd", "lens/proposition-3.polar"],
+    starts=[{d: 1, m: 1}],
+    expect="refuted",
+    finding="proof step",
+    note="Progress is read as the share of the loss removed, which is the same all along a ray, as the paper "
+    "notes in Appendix B. The step size shrinks only because the direction is normalised, and the sentence "
+    "is true if it means no more than that. Slow runs of PolarGD come from the shape of X and not its size.",
+)
+
+progress_ignores_scale = Claim(
+    "lens/proposition-3.consequence.repaired",
+    title="The step size of PolarGD shrinks with X, but neither method's share of the loss changes",
+    source="Sentence after Proposition 3",
+    forall=positive_scale,
+    assume=[not_stationary],
+    show=And(
+        polar_size_scales,
+        Eq(scaled_polar_gd.progress, polar_gd.progress),
+        Eq(scaled_gd.progress, gd.progress),
+    ),
+    at=all_points,
+)
+
+sign_step_scales = Claim(
+    "lens/remark-13",
+    title="The step size of SignGD is multiplied by c > 0 when X is",
+    source="Remark 13",
+    forall=positive_scale,
+    assume=[not_stationary],
+    show=Eq(scaled_sign_gd.size, c * sign_gd.size),
+    at=all_points,
+)
+
+ray, longer = along(H, X, D), along(H, X, a * D, "aD")
+
+only_the_ray_matters = Claim(
+    "lens/remark-7",
+    title="Lengthening the direction changes neither the update nor the decrease",
+    source="Remark 7",
+    forall={**semidefinite, D: Matrices(d, m), a: Real.above(0)},
+    assume=[curvature(H, D) > 0],
+    show=And(Eq(longer.size, ray.size / a), Eq(longer.next, ray.next), Eq(longer.decrease, ray.decrease)),
+    at=all_points,
+)
+
+step_size_minimises_the_loss = Claim(
+    "lens/remark-7.minimiser",
+    title="The step size of the model gives the least loss on its line",
+    source="Remark 7",
+    forall={**semidefinite, D: Matrices(d, m), t: Real},
+    assume=[curvature(H, D) > 0],
+    show=ray.loss <= loss(H, X - t * D),
+    at=all_points,
+)
+
+steps_go_forward = Claim(
+    "lens/remark-7.forward",
+    title="All three step sizes are positive, so a search over γ ≥ 0 finds them too",
+    source="Remark 7",
+    forall=semidefinite,
+    assume=[not_stationary],
+    show=And(gd.size > 0, sign_gd.size > 0, polar_gd.size > 0),
+    at=all_points,
+)
