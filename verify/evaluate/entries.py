@@ -99,7 +99,7 @@ class Expansion:
             if sizes is None or e.op == "var":
                 raise NoFormula
             return node("array", *_flat(self._grid(e)), value=sizes)
-        if e.op in ("sum", "product") and (values := few_integers(*e.args[1:3])) is not None:
+        if e.op in ("sum", "product") and (values := few_integers(e.args[1], e.args[2])) is not None:
             terms = [self.written(_at(e.args[3], (e.args[0], k))) for k in values]
             return total(terms) if e.op == "sum" else product(terms)
         if e.op in ("forall", "exists") and (cases := instances(e)) is not None:
@@ -213,7 +213,7 @@ class Expansion:
                 return forms.diagonal(entries(args[0]), m, n)
             case "diag":
                 return [[row[i]] for i, row in enumerate(self.grid(args[0]))]
-            case "sum" if (values := few_integers(*args[1:3])) is not None:
+            case "sum" if (values := few_integers(args[1], args[2])) is not None:
                 terms = [entries(_at(args[3], (args[0], k))) for k in values]
                 return shaped([added(term[i] for term in terms) for i in range(m * n)])
             case "piecewise":

@@ -96,7 +96,7 @@ def _find(name: str) -> tuple[Check, str]:
     return _RULES[name]
 
 
-def _frozen(data: Any) -> Hashable:
+def _frozen(data: Any) -> Any:
     if isinstance(data, dict):
         return dict, tuple((key, _frozen(value)) for key, value in data.items())
     return tuple(map(_frozen, data)) if isinstance(data, list | tuple) else (type(data), data)

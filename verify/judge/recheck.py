@@ -54,8 +54,8 @@ def _recheck(result: dict[str, Any]) -> Recheck:
         return Recheck("the certificate is for another statement than the one printed")
     evidence = [examine(statement, finding) for finding in findings]
     failures = [f for f in findings if isinstance(f, Witness) and f.shows is not Shows.EXAMPLE]
-    printed = [{name: to_text(value) for name, value in f.point.items()} for f in failures] or [None]
-    if result["witness"] not in printed:
+    printed = [{name: to_text(value) for name, value in f.point.items()} for f in failures]
+    if result["witness"] not in (printed or (None,)):
         return Recheck("the printed witness is not the one that was checked")
     simulated = [
         Evidence(Shows(e["shows"]), e["method"], e["scope"])

@@ -51,7 +51,7 @@ def literal_arrays(goal: Goal, prover: Prover) -> Proof | None:
     if not goal.conclusion.free and goal.ops.isdisjoint(("expect", "integral", "limit")):
         return None
     for e in walk(*goal.formulas):
-        short = e.op in ("sum", "product") and few_integers(*e.args[1:3]) is not None
+        short = e.op in ("sum", "product") and few_integers(e.args[1], e.args[2]) is not None
         if short or (e.kind in ("number", "law") and dimensions(e)):
             return None if _array_variables(goal) else _write_out(goal, prover)
     return None

@@ -39,7 +39,21 @@ def write_report(report: dict[str, Any], folder: Path) -> Path:
     }
     for name, text in files.items():
         write_atomically(folder / name, text.encode())
+    _write_scripts(report, folder / "refutations")
     return folder / "index.html"
+
+
+def _write_scripts(report: dict[str, Any], folder: Path) -> None:
+    """Scripts of an earlier report are removed, and any other file is left alone."""
+    from verify.report.scripts import MARK, file_name, script
+
+    texts = {file_name(r["id"]): text for r in report["results"] if (text := script(r))}
+    for path in folder.glob("*.py"):
+        if path.name not in texts and path.read_bytes().startswith(MARK.encode()):
+            path.unlink()
+    for name, text in texts.items():
+        folder.mkdir(exist_ok=True)
+        write_atomically(folder / name, text.encode())
 
 
 def read_report(path: Path) -> dict[str, Any]:

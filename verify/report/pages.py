@@ -13,7 +13,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 from math_core import LatexError, LatexToMathML
 
-from verify.report import drawings, outline, terminal
+from verify.report import drawings, outline, scripts, terminal
 
 _TEX_SPECIALS = {c: f"\\{c}" for c in "#$%&_{}"} | {
     "\\": r"\textbackslash{}",
@@ -105,6 +105,8 @@ def _render(template: str, report: dict[str, Any], **syntax: Any) -> str:
         "tex_math": _tex_math,
         "verdict": outline.verdict_of,
         "counts": outline.counts,
+        "script": scripts.script,
+        "script_name": scripts.file_name,
         "sides": terminal.sides,
         "audit_lines": terminal.audit_lines,
     }

@@ -55,10 +55,10 @@ def audit(
             | {"inequality": to_text(t.inequality), "point": {x: to_text(v) for x, v in t.point.items()}}
             for t in items or ()
         ]
-    for found in audits.values():
-        statuses = [mutation["status"] for mutation in found["mutations"]]
-        found["killed"], found["undecided"] = statuses.count("killed"), statuses.count("undecided")
-        found["mutants"] = found["killed"] + found["undecided"]
+    for entry in audits.values():
+        statuses = [mutation["status"] for mutation in entry["mutations"]]
+        entry["killed"], entry["undecided"] = statuses.count("killed"), statuses.count("undecided")
+        entry["mutants"] = entry["killed"] + entry["undecided"]
     return list(audits.values())
 
 

@@ -63,9 +63,9 @@ class Claim:
         uses: Sequence[Claim | tuple[Claim, Mapping[Any, Any]]] = (),
         prove: bool = True,
         hints: Sequence[Any] = (),
-        starts: Sequence[Mapping[Any, Any]] = (),
+        starts: Sequence[Any] = (),
         functions: Sequence[Any] = (),
-        at: Sequence[Mapping[Any, Any]] = (),
+        at: Sequence[Any] = (),
         ladders: Mapping[Any, Sequence[Any]] | None = None,
         plots: Sequence[Plot] = (),
     ) -> None:

@@ -8,6 +8,7 @@ import pickle
 import time
 import traceback
 from pathlib import Path
+from typing import Any
 
 from numerics.errors import InputError
 from verify.files import write_atomically
@@ -71,7 +72,7 @@ def _drawn(plot: Plot, lab: Lab) -> dict[str, str]:
     import matplotlib
     from matplotlib.figure import Figure
 
-    style = {
+    style: Any = {
         "svg.fonttype": "none",
         "svg.hashsalt": "lemmacheck",
         "font.size": 9,

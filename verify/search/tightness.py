@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from random import Random
+from typing import Any
 
 from flint import arb
 
@@ -47,7 +48,7 @@ def _tightest(statement: Statement, seed: int) -> Tightest | None:
         list(method)
     closest = [point for _, point in sorted(find.closest, key=lambda pair: pair[0])[:10]]
     admissible = [point for point in closest if find.trials.result(point) in ADMISSIBLE]
-    ranked = []
+    ranked: list[Any] = []
     for point in [*find.trials.points(*ADMISSIBLE)[:200], *admissible]:
         try:
             left, right = (enclose(side, point, steps=100_000) for side in statement.conclusion.args)
