@@ -57,8 +57,34 @@ class Frequency:
         return Frequency(int(np.count_nonzero(events)), len(events))
 
 
+@dataclass(frozen=True)
+class Quantile:
+    """A quantile of any law, which lies between two order statistics of its draws."""
+
+    low: float
+    high: float
+
+    @staticmethod
+    def of(draws: Sequence[float] | np.ndarray, level: float = 0.5) -> Quantile:
+        """From independent draws. The count below the quantile is binomial, so tails do not matter."""
+        from scipy.special import bdtr
+
+        values = np.sort(np.asarray(draws, dtype=float))
+        if values.ndim != 1 or not np.isfinite(values).all() or not 0 < level < 1:
+            raise InputError("a quantile needs a list of finite draws and a level strictly between 0 and 1")
+        counts = np.arange(len(values))
+        below, above = (
+            int(np.count_nonzero(bdtr(counts, len(values), chance) <= MISS_PROBABILITY / 2))
+            for chance in (level, 1 - level)
+        )
+        if not below or not above:
+            needed = math.ceil(math.log(MISS_PROBABILITY / 2) / math.log(max(level, 1 - level)))
+            raise InputError(f"the quantile at level {level} needs {needed} draws, not {len(values)}")
+        return Quantile(float(values[below - 1]), float(values[-above]))
+
+
 def is_random(reading: Any) -> bool:
-    return isinstance(reading, Estimate | Frequency)
+    return isinstance(reading, Estimate | Frequency | Quantile)
 
 
 def enclosure(reading: Any) -> np.ndarray:
@@ -68,6 +94,9 @@ def enclosure(reading: Any) -> np.ndarray:
     """
     if isinstance(reading, Frequency):
         return np.array(_clopper_pearson(reading), dtype=object)
+    if isinstance(reading, Quantile):
+        rounding = arb(0, 1e-12 * max(abs(reading.low), abs(reading.high)))
+        return np.array(arb(reading.low).union(arb(reading.high)) + rounding, dtype=object)
     if isinstance(reading, Estimate):
         from scipy.special import stdtrit
 
