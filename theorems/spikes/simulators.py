@@ -37,12 +37,8 @@ def network_at(prediction: Any, kernel: Any, width: int = 1) -> Network | None:
     return Network([(plus + minus) / 2] * width, [(plus - minus) / 2] * width)
 
 
-def _network(w: Sequence[Any], a: Sequence[Any]) -> Network:
-    return Network([real(x) for x in w], [real(x) for x in a])
-
-
 def network_prediction(lab: Lab, w: Any, a: Any) -> Any:
-    return _network(w, a).prediction()
+    return real(Network(list(w), list(a)).unscaled_output()) / mp.sqrt(len(w))
 
 
 def network_kernel(lab: Lab, w: Any, a: Any) -> Any:
@@ -55,6 +51,11 @@ def stepped_inner_weights(lab: Lab, w: Any, a: Any, s: Any, eta: Any) -> Any:
 
 def stepped_outer_weights(lab: Lab, w: Any, a: Any, s: Any, eta: Any) -> Any:
     return list(Network(list(w), list(a)).step(s, eta=eta).a)
+
+
+def batch_stepped_prediction(lab: Lab, w: Any, a: Any, inputs: Any, weights: Any, eta: Any) -> Any:
+    network = Network(list(w), list(a)).batch_step(list(inputs), list(weights), eta=eta)
+    return real(network.unscaled_output()) / mp.sqrt(network.width)
 
 
 def _stepped(prediction: Any, kernel: Any, square: Any, eta: Any, width: Any) -> State | None:
