@@ -114,6 +114,7 @@ class Inquiry:
             stage=stage,
             seed=options.seed,
             thorough=options.thorough,
+            brief=self.shown(Shows.PROOF) and self.shown(Shows.EXAMPLE),
             starts=starts,
             functions=claim.functions,
         ):

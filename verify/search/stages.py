@@ -21,6 +21,7 @@ from verify.search.quantifiers import closed, opened
 from verify.search.scales import DECADES
 
 THOROUGH_FACTOR = 6
+BRIEF_FACTOR = 0.3
 
 
 def explore(
@@ -29,6 +30,7 @@ def explore(
     stage: int,
     seed: int,
     thorough: bool = False,
+    brief: bool = False,
     starts: Sequence[Point] = (),
     functions: Sequence[Expr] = (),
 ) -> Iterator[Witness | Survey]:
@@ -36,8 +38,10 @@ def explore(
 
     ``starts`` are points to try first, and may leave variables out. ``functions`` are lambdas to try for
     variables that range over functions. A witness without a proof is one that evaluation cannot decide.
+    A ``brief`` search runs the same methods on smaller allowances.
     """
-    rng, effort = Random(f"{seed} {stage}"), THOROUGH_FACTOR if thorough and stage else 1
+    rng, effort = Random(f"{seed} {stage}"), THOROUGH_FACTOR if thorough and stage else 1.0
+    effort *= BRIEF_FACTOR if brief else 1
     starts = [{name: core(x) for name, x in start.items() if name in statement.domains} for start in starts]
     wider = list(islice(opened(statement), 3))
     finders = Finders(statement, rng, functions, stage, effort / (1 + 3 * len(wider)))
