@@ -16,7 +16,7 @@ from flint import arb, ctx
 from numerics.activations import NAMES, Activation, activation, require_resolved
 from numerics.errors import InputError
 from numerics.quadrature import MAX_DIGITS, Arithmetic, bisect, midpoint, signs
-from verify.language.calculus import derivative
+from verify.language.calculus import derivative, expand_derivatives
 from verify.language.parser import parse_formula
 from verify.language.rewrite import core, transform
 from verify.language.tree import Expr, node, rational, var, walk
@@ -172,7 +172,7 @@ def _from_the_left(slope: Callable[[np.ndarray], np.ndarray]) -> Callable[[np.nd
 
 def activation_from_tree(formula: Expr, name: str) -> Activation:
     """The activation that a scalar formula in one variable defines. It must be continuous everywhere."""
-    e = transform(core(formula), _without_max)
+    e = transform(expand_derivatives(core(formula)), _without_max)
     if len(e.free) != 1:
         found = ", ".join(sorted(e.free)) or "none"
         raise InputError(f"the activation {name} must have exactly one variable, but has {found}")

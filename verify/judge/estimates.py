@@ -94,7 +94,7 @@ class Estimating(BallArithmetic):
             else self._in_mpmath(e, scope)
         )
 
-    def _outer(self, e: Expr, scope: Scope, convert: Callable[[Scalar], Any]) -> dict[str, Any]:
+    def _free_values(self, e: Expr, scope: Scope, convert: Callable[[Scalar], Any]) -> dict[str, Any]:
         values = {name: scope.home(frozenset([name])).values[name] for name in e.free}
         return {
             name: array(map(convert, x.flat), x.shape) if isinstance(x, np.ndarray) else convert(x)
@@ -111,7 +111,7 @@ class Estimating(BallArithmetic):
             arithmetic = Precise(steps=self.steps, setting=setting)
             try:
                 with mpmath.workdps(300):
-                    values = self._outer(e, scope, lambda x: mpmath.mpmathify(midpoint(x)))
+                    values = self._free_values(e, scope, lambda x: mpmath.mpmathify(midpoint(x)))
                 with mpmath.workdps(digits):
                     found.append(arb(arithmetic.value(e, Scope(values))))
             finally:
@@ -136,14 +136,14 @@ class Estimating(BallArithmetic):
         return array(balls, centres.shape[-len(e.shape) :]) if e.shape else balls[0]
 
     def _in_floats(self, e: Expr, scope: Scope) -> Any:
-        values = self._outer(e, scope, lambda x: float(arb(x)))
+        values = self._free_values(e, scope, lambda x: float(arb(x)))
         one, other = self._floats(e, values), self._floats(e, values, noisy=True)
         self.liberties["values estimated in floats by two rules, not enclosed"] = None
         return self._balls(one, 20 * np.abs(one - other) + 1e-13 * np.abs(one).max(), e)
 
     def _simulated(self, e: Expr, scope: Scope) -> Any:
         x, law, body = e.args
-        values = self._outer(e, scope, lambda x: float(arb(x)))
+        values = self._free_values(e, scope, lambda x: float(arb(x)))
         shape = self.sizes(law.shape, scope)
 
         def at(draws: np.ndarray, *, noisy: bool = False) -> np.ndarray:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any, TypeAlias
@@ -205,9 +206,10 @@ def _run(statement: Statement, point: Point, arithmetic: _Measuring) -> Outcome:
         return arithmetic.outcome(core(substitute(e, point), keep=("quantity",)))
 
     try:
-        if outcome(all_of(statement.hypotheses)) is not Outcome.TRUE and any(
-            outcome(h) is not Outcome.TRUE for h in statement.hypotheses if "measured" in h.ops
-        ):
+        # The example's own proof covers the other hypotheses, which evaluation may be unable to decide.
+        with suppress(TooCostly):
+            outcome(all_of(statement.hypotheses))  # holds their quantities against the simulators
+        if any(outcome(h) is not Outcome.TRUE for h in statement.hypotheses if "measured" in h.ops):
             return Outcome.UNKNOWN
         return outcome(statement.conclusion)
     except TooCostly:

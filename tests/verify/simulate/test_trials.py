@@ -5,10 +5,27 @@ import numpy as np
 import pytest
 
 from numerics.errors import InputError
-from verify import Claim
+from verify import Claim, check
 from verify.judge.evidence import Shows, Witness
 from verify.judge.trials import Trial, examine
-from verify.math import Eq, Real, asymptotic, bigO, dec, exp, littleo, measured, oo, quantity, symbols
+from verify.math import (
+    Eq,
+    ForAll,
+    Functions,
+    Lambda,
+    Real,
+    asymptotic,
+    bigO,
+    dec,
+    diff,
+    exp,
+    function,
+    littleo,
+    measured,
+    oo,
+    quantity,
+    symbols,
+)
 from verify.simulate import Approximate, Estimate, Frequency, Lab, fitted_exponent, with_controls
 from verify.simulate.lab import instrument
 
@@ -119,3 +136,15 @@ def test_a_fitted_exponent_allows_for_an_oscillating_prefactor():
     sizes = 10.0 ** np.arange(20)
     fit = fitted_exponent(sizes, sizes**-0.7 * (1 + 0.2 * np.sin(np.arange(20))))
     assert abs(fit.mean + 0.7) < 3 * fit.standard_error < 0.01
+
+
+def test_a_quantified_hypothesis_does_not_stop_the_simulation():
+    f = function("f")
+    slope = measured("s", measure=lambda lab, g: Approximate(g.value(1.0), 1e-9), of=Lambda(n, diff(f(n), n)))
+
+    def verdict(value):
+        odd = ForAll(n, Real, Eq(f(-n), -f(n)))
+        at = [{f: Lambda(x, x**3)}]
+        return check(Claim("c", forall={f: Functions()}, assume=[odd], show=Eq(slope, value), at=at)).verdict
+
+    assert (verdict(3), verdict(4)) == ("supported", "rejected")
