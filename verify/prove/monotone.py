@@ -11,17 +11,21 @@ from collections.abc import Iterator
 from contextlib import suppress
 from fractions import Fraction
 from functools import partial
-from typing import Any, TypeAlias
+from itertools import islice
+from typing import Any, NamedTuple, TypeAlias
+from weakref import WeakKeyDictionary
 
 from verify.evaluate.algebra import Ratio, fraction
 from verify.evaluate.interpreter import Scope, Undecided, Undefined
 from verify.judge.kernel import Goal, Proof, Refused, apply
+from verify.judge.rules.logic import normalised
 from verify.judge.rules.monotone import CONTINUOUS, gap, is_inequality, is_last
 from verify.judge.rules.stirling import gamma_value
 from verify.language.calculus import NoDerivative, derivative
 from verify.language.domains import SCALAR_DOMAINS, interval
 from verify.language.rewrite import core, substitute
-from verify.language.tree import Expr, eq, infinity, lt, node, num
+from verify.language.tree import Expr, eq, infinity, lt, num
+from verify.prove.algebra import ask_z3
 from verify.prove.boxes import by_boxes
 from verify.prove.engine import Cost, Prover, tactic
 from verify.prove.profiles import Factored, plausible, samples, sign_at, transcendental, value_at
@@ -29,12 +33,15 @@ from verify.prove.profiles import Factored, plausible, samples, sign_at, transce
 # A rule and its data. In a list of moves, each applies to the last subgoal of the one before.
 Move: TypeAlias = tuple[str, Any]
 
-MAX_DEPTH = 8
+MAX_DEPTH = 12
 MAX_SIZE = 2500
 MAX_VARIABLES = 4
-_SMOOTH = CONTINUOUS - {"abs", "min", "max"} | {"num", "pi", "lt", "le"}
+# How many steps that simplify nothing may follow one another's results, in each round of the search.
+_PATIENCE = {Cost.CHEAP: (1,), Cost.MODERATE: (1, 3), Cost.HEAVY: (1, 5)}
+_SMOOTH = CONTINUOUS - {"abs", "min", "max"} | {"num", "pi", "lt", "le", "binomial"}
 # A derivative removes these, if they stand alone.
 _REMOVABLE = frozenset(["log", "atan", "asin", "erf", "polygamma"])
+_MULTIPLICATIVE = frozenset(["exp", "pow", "gamma", "binomial", "cosh"])
 _SERIES = sorted(((s, m) for s in (-1, 0, 1, 2, 4) for m in range(6)), key=lambda p: max(p[0], 0) + p[1])
 
 
@@ -71,8 +78,8 @@ def _bounds(goal: Goal, prover: Prover) -> Iterator[Move]:
                 yield "monotone.confine", (name, narrow, [index])
 
 
-def _shapes(goal: Goal, form: Factored) -> Iterator[Move]:
-    """Moves to equivalent inequalities, if the signs that they need hold."""
+def _factorings(goal: Goal, form: Factored) -> Iterator[Move]:
+    """Moves that divide by a factor, if it has one sign."""
     points, hard = samples(goal), form.core
 
     def factored(first: Expr, second: Ratio) -> Move:
@@ -87,14 +94,20 @@ def _shapes(goal: Goal, form: Factored) -> Iterator[Move]:
     for atom, weight, _ in form.linear(hard):
         if atom.op in _REMOVABLE and atom.free and not weight.is_constant():
             yield factored(form.cofactor() * form.written(weight), Ratio.of(hard, weight))
-    yield factored(form.cofactor(), Ratio.whole(hard))
+    if len(form.pieces) > 1 or form.pieces[0][1] != 1:
+        yield factored(form.cofactor(), Ratio.whole(hard))
+
+
+def _logarithms(goal: Goal, form: Factored) -> Iterator[Move]:
+    """Moves to the logarithms of two sides."""
     small, large = goal.conclusion.args
-    if any(e.op in ("exp", "pow", "gamma", "cosh") for e in transcendental(goal.conclusion)):
-        if small is not num(0) and large is not num(0):
+    if any(e.op in _MULTIPLICATIVE for e in transcendental(goal.conclusion)) and form.core is not None:
+        if all(side is not num(0) and side.op != "log" for side in (small, large)):
             yield "monotone.logarithms", (small, large)
-        elif len(hard) == 2:
-            terms = [form.cofactor() * form.written(hard.context().term(c, k)) for k, c in hard.terms()]
-            small, large = sorted(terms, key=lambda e: sum(sign_at(e, p) for p in points[:4]))
+        elif len(form.core) == 2:
+            monomials = (form.core.context().term(c, k) for k, c in form.core.terms())
+            terms = [form.cofactor() * form.written(m) for m in monomials]
+            small, large = sorted(terms, key=lambda e: sum(sign_at(e, p) for p in samples(goal)[:4]))
             yield "monotone.logarithms", (-small, large)
 
 
@@ -112,18 +125,21 @@ def _clear_of_zero(goal: Goal, end: Expr) -> bool:
     return not infinity(end) and sign_at(substitute(gap(goal), {goal.variables[0][0]: end}), Scope({})) > 0
 
 
-def _critical(goal: Goal, name: str, rate: Factored) -> Iterator[Expr]:
-    """Points inside the domain at which the derivative seems to vanish."""
-    domain, points, slope = goal.domains[name], samples(goal)[:6], derivative(gap(goal), name)
+def _critical(goal: Goal, name: str, rate: Factored) -> list[Expr]:
+    """Points inside the domain at which the derivative seems to vanish, those of its only turn first."""
+    domain, points, slope = goal.domains[name], samples(goal), derivative(gap(goal), name)
     others = [goal.variable(other) for other in goal.domains if other != name]
     simple = [num(Fraction(k, 2)) for k in (0, 2, 1, -2, 4)]
+    found = []
     for point in dict.fromkeys(map(core, (*simple, *others, *rate.zeros(name)))):
         inside = [lt(domain.args[0], point), lt(point, domain.args[1])]
         flat = eq(substitute(slope, {name: point}), 0)
-        if not any(value_at(c, p) is False for c in (*inside, flat) for p in points) and any(
-            value_at(flat.args[0], p) is not None for p in points
+        if not any(value_at(c, p) is False for c in (*inside, flat) for p in points[:6]) and any(
+            value_at(flat.args[0], p) is not None for p in points[:6]
         ):
-            yield point
+            found.append(point)
+    x = goal.variable(name)
+    return sorted(found, key=lambda c: len({sign_at(slope * (x - c), p) for p in points} - {0}))
 
 
 def _near_end(goal: Goal, name: str) -> Iterator[Expr]:
@@ -151,108 +167,171 @@ def _steps(goal: Goal, name: str, rate: Factored) -> Iterator[Move]:
         yield "monotone.divide", (name, point)
 
 
+class _Plan(NamedTuple):
+    """Moves whose subgoals all look true. It ``stalls`` if the last of them is no simpler than the goal."""
+
+    moves: list[Move]
+    stalls: bool = False
+
+
+_proved: WeakKeyDictionary[Prover, dict[Goal, Proof]] = WeakKeyDictionary()
+
+
 class _Search:
     """Subgoals that are still transcendental come back here, without the cost of every other tactic."""
 
     def __init__(self, prover: Prover) -> None:
         self.prover = prover
-        self.seen: dict[Goal, Proof | None] = {}
+        self.proved = _proved.setdefault(prover, {})
+        self.tried: dict[Goal, int] = {}
+        self.forms: dict[tuple[Goal, str], Factored] = {}
+        self.plausible: dict[Goal, bool] = {}
+
+    def form(self, goal: Goal, name: str = "") -> Factored:
+        """The factors of the gap, or of its derivative in a variable."""
+        if (goal, name) not in self.forms:
+            e = derivative(gap(goal), name) if name else gap(goal)
+            self.forms[goal, name] = Factored(goal, e, self.prover)
+        return self.forms[goal, name]
 
     def result(self, goal: Goal, move: Move) -> Goal | None:
         """The last subgoal of a move, unless the move is refused or a subgoal looks false."""
-        self.prover.spend(2)
+        self.prover.spend(1)
         try:
             subgoals = apply(move[0], goal, move[1]).subgoals
         except Refused:
             return None
-        return subgoals[-1] if all(plausible(g, self.prover) for g in subgoals) else None
+        for subgoal in subgoals:
+            if subgoal not in self.plausible:
+                self.plausible[subgoal] = plausible(subgoal, self.prover)
+            if not self.plausible[subgoal]:
+                return None
+        return subgoals[-1]
 
-    def play(self, goal: Goal, moves: list[Move], depth: int) -> Proof | None:
+    def play(self, goal: Goal, moves: list[Move], depth: int, patience: int) -> Proof | None:
         """Prove a goal by moves that ``result`` has accepted."""
         if not moves:
-            return self.solve(goal, depth + 1)
+            return self.solve(goal, depth + 1, patience)
         (name, data), premises = moves[0], []
         subgoals = apply(name, goal, data).subgoals
         for i, subgoal in enumerate(subgoals, 1):
-            premise = self.play(subgoal, moves[1:] if i == len(subgoals) else [], depth)
+            premise = self.play(subgoal, moves[1:] if i == len(subgoals) else [], depth, patience)
             if premise is None:
                 return None
             premises.append(premise)
         return Proof(name, data, tuple(premises))
 
-    def solve(self, goal: Goal, depth: int) -> Proof | None:
+    def solve(self, goal: Goal, depth: int, patience: int) -> Proof | None:
+        prover = self.prover
         if not _fits(goal):
-            return self.prover.within(self.prover.remaining * 2 // 3, partial(self.prover.prove, goal))
-        if goal not in self.seen:
-            self.seen[goal] = None
-            if goal.relevant() != goal and goal.relevant().hypotheses == goal.hypotheses:
-                proof = self.play(goal, [("logic.forget", None)], depth - 1)
+            return prover.within(prover.remaining * 2 // 3, partial(prover.prove, goal))
+        if goal not in self.proved and self.tried.get(goal, -1) < patience:
+            first, self.tried[goal] = goal not in self.tried, patience
+            if normalised(goal) != goal:
+                proof = self.play(goal, [("logic.normalise", None)], depth - 1, patience)
+            elif goal.relevant() != goal and goal.relevant().hypotheses == goal.hypotheses:
+                proof = self.play(goal, [("logic.forget", None)], depth - 1, patience)
             else:
-                proof = self.prover.by(goal, "algebra.signs") or by_boxes(goal, self.prover, 0)
-            if proof is None and depth < MAX_DEPTH:
-                proof = self.explore(goal, depth)
-            self.seen[goal] = proof
-        return self.seen[goal]
+                proof = self.close(goal) if first else None
+                proof = proof or (self.explore(goal, depth, patience) if depth < MAX_DEPTH else None)
+            if proof is not None:
+                self.proved[goal] = proof
+        return self.proved.get(goal)
 
-    def explore(self, goal: Goal, depth: int) -> Proof | None:
+    def close(self, goal: Goal) -> Proof | None:
+        """The methods that leave nothing to differentiate."""
+        prover = self.prover
+        proof = prover.by(goal, "algebra.signs") or by_boxes(goal, prover, 0)
+        if proof is None and len(goal.variables) == 1 and not goal.hypotheses:
+            if all(_clear_of_zero(goal, end) for end in goal.variables[0][1].args):
+                return by_boxes(goal, prover, prover.remaining // 3)
+        return proof
+
+    def explore(self, goal: Goal, depth: int, patience: int) -> Proof | None:
         prover = self.prover
         with suppress(Undecided, Undefined, NoDerivative):
-            if depth and len(goal.variables) == 1 and not goal.hypotheses:
-                roomy = all(_clear_of_zero(goal, end) for end in goal.variables[0][1].args)
-                if roomy and (proof := by_boxes(goal, prover, prover.remaining // 3)):
-                    return proof
-            for moves in self.plans(goal):
-                if proof := prover.within(prover.remaining * 5 // 6, partial(self.play, goal, moves, depth)):
+            # z3 knows the signs and the order of function values, but little of their sizes.
+            if depth and self.form(goal).is_simple() and (proof := ask_z3(goal, prover, 50)):
+                return proof
+            for moves, stalls in self.plans(goal, patience):
+                attempt = partial(self.play, goal, moves, depth, patience - stalls)
+                if proof := prover.within(prover.remaining * 7 // 8, attempt):
                     return proof
         return None
 
-    def plans(self, goal: Goal) -> Iterator[list[Move]]:
-        """Sequences of moves whose subgoals all look true, the most promising first."""
-        prover = self.prover
-        for move in _bounds(goal, prover):
+    def shapes(self, goal: Goal, moves: list[Move]) -> Iterator[tuple[list[Move], Goal]]:
+        """The goal, which the moves lead to, and its factorings."""
+        yield moves, goal
+        for move in _factorings(goal, self.form(goal)):
+            if shape := self.result(goal, move):
+                yield [*moves, move], shape
+
+    def plans(self, goal: Goal, patience: int) -> Iterator[_Plan]:
+        """The most promising first."""
+        for move in _bounds(goal, self.prover):
             if self.result(goal, move):
-                yield [move]
+                yield _Plan([move])
                 return
-        form = Factored(goal, gap(goal), prover)
+        form = self.form(goal)
+        plain = (
+            "monotone.factor",
+            (num(1), form.cofactor() if form.core is None else form.written(form.ratio)),
+        )
+        if form.core is None or len(transcendental(plain[1][1])) < len(transcendental(goal.conclusion)) - 1:
+            # Functions cancel. They must go from the formula too, since they may be undefined at an end.
+            if len(transcendental(plain[1][1])) < len(transcendental(goal.conclusion)) and self.result(
+                goal, plain
+            ):
+                yield _Plan([plain])
+                return
         if form.core is None:
-            # Nothing is left to differentiate away, so the factors go to the other tactics.
-            move = ("monotone.factor", (num(1), form.cofactor()))
-            if gap(goal) is not core(form.cofactor()) and self.result(goal, move):
-                yield [move]
             return
-        shapes: list[tuple[list[Move], Goal]] = [([], goal)]
-        shapes += [([move], shape) for move in _shapes(goal, form) if (shape := self.result(goal, move))]
-        options = []
-        for moves, shape in shapes:
-            if moves and moves[0][0] == "monotone.logarithms":
-                # The logarithms may need to be expanded and isolated in their turn.
-                expanded = Factored(shape, gap(shape), prover)
-                options.append(
-                    ((0, 1) if "gamma" in shape.ops else expanded.difficulty(), moves, shape, "", form)
-                )
-                continue
-            for name in _movable(shape):
-                rate = Factored(shape, derivative(gap(shape), name), prover)
-                options.append((rate.difficulty(), moves, shape, name, rate))
-        series = ([move] for move in _series(form) if self.result(goal, move))
-        if len(goal.variables) == 1 and (first := next(series, None)):
-            yield first
-        for _, moves, shape, name, rate in sorted(options, key=lambda option: option[0]):
-            if not name:
-                yield moves
-            elif step := next((m for m in _steps(shape, name, rate) if self.result(shape, m)), None):
-                yield [*moves, step]
-        if first := next(series, None):
-            yield first
-        for name in _movable(goal):
-            domain = goal.domains[name]
-            if any(domain.value) and self.result(goal, ("monotone.interior", name)):
-                yield [("monotone.interior", name)]
-                break
+        shapes = list(self.shapes(goal, []))
+        for move in _logarithms(goal, form):
+            if shape := self.result(goal, move):
+                if not shape.ops.isdisjoint(["gamma", "binomial"]):
+                    yield _Plan([move])
+                    return
+                shapes += self.shapes(shape, [move])
+        series = (_Plan([move]) for move in _series(form) if self.result(goal, move))
+        yield from islice(series, len(goal.variables) == 1)
+        yield from self.derivatives(shapes, form.difficulty(), patience)
+        yield from islice(series, 1)
+        closed = [name for name in _movable(goal) if any(goal.domains[name].value)] * bool(patience)
+        for name in closed[:1]:
+            yield _Plan([("monotone.interior", name)], True)
+
+    def derivatives(
+        self, shapes: list[tuple[list[Move], Goal]], difficulty: tuple[int, int], patience: int
+    ) -> Iterator[_Plan]:
+        options = [
+            (m, shape, name) for m, shape in shapes if "binomial" not in shape.ops for name in _movable(shape)
+        ]
+        for moves, shape, name in sorted(options, key=lambda option: self.form(*option[1:]).difficulty()):
+            rate = self.form(shape, name)
+            stalls = rate.difficulty() >= difficulty
+            if stalls and not patience:
+                return
+            if step := next((m for m in _steps(shape, name, rate) if self.result(shape, m)), None):
+                yield _Plan([*moves, step], stalls and step[0] != "monotone.divide")
 
 
 @tactic(425)
 def by_derivatives(goal: Goal, prover: Prover) -> Proof | None:
     if not _fits(goal):
         return None
-    return prover.within(prover.remaining * 3 // 4, partial(_Search(prover).explore, goal, 0))
+    search = _Search(prover)
+    attempts = (search.explore(goal, 0, patience) for patience in _PATIENCE[prover.cost])
+    return prover.within(prover.remaining * 3 // 4, lambda: next(filter(None, attempts), None))
+
+
+@tactic(426)
+def one_sign(goal: Goal, prover: Prover) -> Proof | None:
+    """Two sides differ because one is always the smaller."""
+    claim = goal.conclusion
+    for sides in (claim.args, claim.args[::-1]) if claim.op == "ne" and not claim.args[0].shape else ():
+        ordered = goal.showing(lt(*sides))
+        if _fits(ordered) and plausible(ordered, prover):
+            attempt = partial(prover.by, goal, "logic.lemmas", [ordered.conclusion])
+            return prover.within(prover.remaining // 2, attempt)
+    return None

@@ -21,9 +21,11 @@ from verify.language.tree import Expr, infinity, integer, node, num, product, wa
 from verify.prove.engine import Prover
 
 ELEMENTARY = frozenset("exp log sin cos tan asin acos atan sinh cosh tanh erf erfc".split())  # noqa: SIM905
-GAMMAS = frozenset(["gamma", "loggamma", "polygamma"])
+GAMMAS = frozenset(["gamma", "loggamma", "polygamma", "binomial"])
 _SHARES = [Fraction(k, 1009) for k in (1, 10, 50, 120, 210, 320, 440, 570, 690, 800, 890, 960, 999, 1008)]
-_DISTANCES = [Fraction(k, 997) for k in (2, 30, 150, 400, 700, 1100, 1700, 2600, 4100, 7000, 15000, 60000)]
+_DISTANCES = [
+    Fraction(k, 997) for k in (2, 30, 150, 400, 700, 1100, 1700, 2600, 4100, 7000, 15000, 60000, 10**7)
+]
 _BITS = 192
 
 
@@ -116,8 +118,8 @@ class Factored:
         (a, above), (b, below) = factors(self.ratio.top), factors(self.ratio.bottom)
         self.constant, self.pieces = a / b, [*above, *((p, -k) for p, k in below)]
         # The factor whose sign is the real question: the longest that mixes in a transcendental value.
-        hard = [p for p, k in above if k % 2 and len(p) > 1 and transcendental(self.written(p))]
-        self.core = max(hard, key=len, default=None)
+        hard = [(p, k) for p, k in self.pieces if k % 2 and len(p) > 1 and transcendental(self.written(p))]
+        self.core = max(hard, key=lambda piece: (piece[1] > 0, len(piece[0])), default=(None, 0))[0]
 
     def written(self, p: fmpq_mpoly | Ratio) -> Expr:
         return self.algebra.expression(p) if isinstance(p, Ratio) else self.algebra.polynomial(p)
@@ -126,6 +128,10 @@ class Factored:
         """The product of all but the core."""
         powers = [(self.written(p), k - (self.core is not None and p == self.core)) for p, k in self.pieces]
         return product([num(self.constant), *(e if k == 1 else e**k for e, k in powers if k)])
+
+    def is_simple(self) -> bool:
+        """Whether the sign is a matter of comparing two terms at most."""
+        return self.core is None or len(self.core) <= 2
 
     def difficulty(self) -> tuple[int, int]:
         if self.core is None:
