@@ -1,0 +1,142 @@
+"""The alignment after a short step in any direction: Lemma 1 and Remark 1."""
+
+from functools import partial
+
+from theorems.alignment.single_index import steps
+from theorems.alignment.single_index.model import (
+    INCREASING_PAIRS,
+    PAIRS,
+    STEP_SIZES,
+    eta,
+    first_order_gain,
+    p,
+    rho,
+    sigma,
+    standing,
+    w,
+    w_star,
+    weights,
+)
+from verify import Claim
+from verify.math import (
+    And,
+    Exists,
+    ForAll,
+    Held,
+    Implies,
+    Integer,
+    Matrix,
+    Ne,
+    Rational,
+    Real,
+    Unit,
+    Vectors,
+    bigO,
+    dot,
+    measured,
+    norm,
+    quantity,
+    symbols,
+    vector,
+)
+
+C, d = symbols("C"), vector("d", p)
+pair = {p: Integer.at_least(1), w: Unit(p), w_star: Unit(p)}
+moved = w - eta * d
+rho_next = quantity(
+    r"\rho_{t+1}", dot(moved, w_star) / norm(moved), measure=steps.next_alignment, of=(w, w_star, d, eta)
+)
+error = rho_next - rho - eta * first_order_gain(d)
+directions = [{**PAIRS[0], d: Matrix([1, -2])}, {**PAIRS[1], d: Matrix([1, 0, 3, -1, 2])}]
+
+error_is_at_most_quadratic = Claim(
+    "alignment/lemma-1.constant",
+    title="The first-order change in alignment is off by at most (5/2) η²|Δw|²",
+    source="this project's result, not in the paper",
+    family="drift",
+    forall={**pair, d: Vectors(p), eta: Real.above(0)},
+    assume=[Ne(moved, 0)],
+    show=abs(error) <= Rational(5, 2) * eta**2 * dot(d, d),
+    at=[{**point, eta: Rational(1, 10)} for point in directions],
+)
+
+drift_to_first_order = Claim(
+    "alignment/lemma-1",
+    title="The change in alignment to first order in the step size",
+    source="Lemma 1",
+    family="drift",
+    note="The remainder is bounded by Cη²|Δw|² for every step Δw = d at once. Averaging gives the lemma "
+    "for every random step with E|Δw|² finite, which the paper leaves tacit.",
+    forall=pair,
+    show=Exists(
+        C,
+        Real.above(0),
+        ForAll(
+            d,
+            Vectors(p),
+            ForAll(eta, Real.above(0), Implies(Ne(moved, 0), abs(error) <= C * eta**2 * dot(d, d))),
+        ),
+    ),
+    hints=[Rational(5, 2)],
+)
+
+
+def remainder(optimizer: str) -> Held:
+    name = rf"\hat R_{{\mathrm{{{optimizer}}}}}"
+    return measured(name, measure=partial(steps.remainder, optimizer), of=(sigma, w, w_star, eta))
+
+
+real_steps_have_that_remainder = Claim(
+    "alignment/lemma-1.sampled",
+    title="For SGD, Muon and sign-SGD, the mean remainder is of order η² exactly",
+    source="Lemma 1",
+    family="drift",
+    forall=weights,
+    assume=standing,
+    show=And(
+        *(
+            bigO(rest, eta**2, eta, 0, "+") & bigO(eta**2, rest, eta, 0, "+")
+            for rest in map(remainder, ("sgd", "muon", "sign"))
+        )
+    ),
+    at=INCREASING_PAIRS[1:],
+    ladders={eta: STEP_SIZES},
+)
+
+u = w / norm(w)
+any_length = {**pair, w: Vectors(p), d: Vectors(p)}
+
+
+def expands_with(rate: Held) -> Held:
+    """Remark 1's two expansions, with ``rate`` where it prints η."""
+    turn = moved / norm(moved) - (u - rate * (d - dot(u, d) * u))
+    gain = rho_next - dot(u, w_star) + rate * (dot(d, w_star) - dot(u, w_star) * dot(d, u))
+    return bigO(norm(turn), eta**2, eta, 0, "+") & bigO(gain, eta**2, eta, 0, "+")
+
+
+expansion_ignores_the_length = Claim(
+    "alignment/remark-1.expansion",
+    title="The same expansion holds for weights of any length",
+    source="Remark 1",
+    expect="refuted",
+    finding="result",
+    cites=["alignment/lemma-1"],
+    note="A step turns a longer vector less. The first-order terms lack a factor 1/|w|, so they are right "
+    "only for unit weights, which is the assumption that the remark sets out to drop.",
+    forall=any_length,
+    assume=[Ne(w, 0)],
+    show=expands_with(eta),
+    starts=[{p: 2, w: Matrix([2, 0]), w_star: Matrix([0, 1]), d: Matrix([0, 1])}],
+)
+
+expansion_scales_with_the_length = Claim(
+    "alignment/remark-1.expansion.repaired",
+    title="For weights of any length, the expansion holds with η/|w| for η",
+    source="Remark 1",
+    cites=["alignment/lemma-1"],
+    forall=any_length,
+    assume=[Ne(w, 0)],
+    show=expands_with(eta / norm(w)),
+    at=[{**point, w: 3 * point[w]} for point in directions],
+    ladders={eta: STEP_SIZES},
+)

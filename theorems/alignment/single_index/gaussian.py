@@ -1,0 +1,126 @@
+"""Gaussian integration by parts: Stein's identity (Lemmas 3 and 14) and Price's (Assumption 4).
+
+Stein's identity is stated entry by entry, so one real function stands for each component of a field.
+"""
+
+from theorems.alignment.single_index import integrals
+from theorems.alignment.single_index.model import p, prime, s, t, x, z
+from verify import Claim
+from verify.math import (
+    E,
+    Eq,
+    ForAll,
+    Functions,
+    Held,
+    Integer,
+    Integral,
+    Lambda,
+    Limit,
+    Rational,
+    Real,
+    Vectors,
+    cos,
+    defined,
+    diff,
+    exp,
+    eye,
+    function,
+    measured,
+    oo,
+    pi,
+    sqrt,
+    symbols,
+    tanh,
+    vector,
+)
+
+i, r, q, M = symbols("i r q M")
+F, f, g, y = function("F", p), function("f"), function("g"), vector("y", p)
+
+
+def partial_i(point: Held) -> Held:
+    return diff(F(point + t * eye(p)[i, :]), t, at=0)
+
+
+fields = {p: Integer.at_least(1), i: Integer.closed(0, p - 1), F: Functions(p)}
+integrable = [defined(E(abs(F(x)))), defined(E(abs(partial_i(x))))]
+stein = Eq(E(x[i] * F(x)), E(partial_i(x)))
+
+stein_for_a_function = Claim(
+    "alignment/lemma-3",
+    title="Stein's identity: E[x g(x)] = E[∇g(x)]",
+    source="Lemma 3",
+    note="“Suitable integrability” is read as the existence of both means.",
+    forall=fields,
+    assume=[ForAll(y, Vectors(p), defined(partial_i(y))), defined(E(x[i] * F(x))), defined(E(partial_i(x)))],
+    show=stein,
+    prove=False,
+)
+
+stein_for_a_field = Claim(
+    "alignment/lemma-14",
+    title="Stein's identity for each component of an integrable field",
+    source="Lemma 14",
+    cites=["alignment/lemma-14.parts-step"],
+    forall=fields,
+    assume=[ForAll(y, Vectors(p), defined(partial_i(y))), *integrable],
+    show=stein,
+    prove=False,
+)
+
+density = exp(-(t**2) / 2) / sqrt(2 * pi)
+line = (t, -oo, oo)
+weighted = Integral(f(t) * -diff(density, t), line)
+boundary = Limit(f(t) * density, t, oo) - Limit(f(t) * density, t, -oo)
+by_parts = Integral(prime(f, t) * density, line)
+smooth = [
+    ForAll(s, Real, defined(prime(f, s))),
+    defined(Integral(abs(f(t)) * density, line)),
+    defined(Integral(abs(prime(f, t)) * density, line)),
+]
+
+parts_with_the_printed_signs = Claim(
+    "alignment/lemma-14.parts-step",
+    title="Integration by parts against the Gaussian density, with the printed signs",
+    source="Proof of Lemma 14",
+    expect="refuted",
+    finding="typo",
+    note="The right side has the wrong sign: f(t) = t gives 1 = −1. The next display is right.",
+    forall={f: Functions()},
+    assume=smooth,
+    show=Eq(weighted, boundary - by_parts),
+    starts=[{f: Lambda(z, z)}],
+)
+
+parts_with_the_signs_reversed = Claim(
+    "alignment/lemma-14.parts-step.repaired",
+    title="Integration by parts against the Gaussian density, with the right side negated",
+    source="Proof of Lemma 14",
+    forall={f: Functions()},
+    assume=smooth,
+    show=Eq(weighted, by_parts - boundary),
+    starts=[{f: Lambda(z, z)}],
+    prove=False,
+)
+
+
+def kernel(correlation: Held) -> Held:
+    return measured(r"\kappa", measure=integrals.value_kernel, of=(g, correlation))
+
+
+kernel_slope = measured(r"\kappa'", measure=integrals.kernel_derivative, of=(g, r))
+slope_kernel = measured(r"E[g'(Z_1) g'(Z_2)]", measure=integrals.slope_kernel, of=(g, r))
+
+price = Claim(
+    "alignment/assumption-4.price",
+    title="Price's identity, and the Lipschitz bound that it gives the kernel",
+    source="Assumption 4",
+    forall={g: Functions(), M: Real.above(0), r: Real.open(-1, 1), q: Real.closed(-1, 1)},
+    assume=[ForAll(s, Real, Eq(g(-s), g(s))), ForAll(s, Real, abs(prime(g, s)) <= M)],
+    show=Eq(kernel_slope, slope_kernel) & (abs(kernel(r) - kernel(q)) <= M**2 * abs(r - q)),
+    at=[
+        {g: Lambda(z, 1 - tanh(z) ** 2), M: Rational(77, 100), r: Rational(1, 2), q: 1},
+        {g: Lambda(z, cos(z)), M: 1, r: Rational(-9, 10), q: 0},
+        {g: Lambda(z, cos(3 * z)), M: 3, r: Rational(99, 100), q: 1},
+    ],
+)

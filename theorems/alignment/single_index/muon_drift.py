@@ -1,0 +1,184 @@
+"""Muon's drift is linear in the angle: the first line of Theorem 1.
+
+By Lemma 1 the drift is η D′ + O(η²), so the line is a statement about the coefficient D′. As θ → 0 the
+residual takes the sign of −σ′(x₁) x₂, where x₁ lies along w and x₂ across it, towards w*. Hence D′/θ
+tends to E[sign σ′(x₁) |x₂|/|x|], which is κ_p only if σ never falls. In the plane, the mean over x₂
+turns this into one integral.
+"""
+
+from functools import partial
+
+from theorems.alignment.single_index import integrals, pictures
+from theorems.alignment.single_index.model import (
+    FOLDED_CUBIC,
+    INCREASING_ANGLES,
+    INCREASING_PAIRS,
+    SMALL_ANGLES,
+    STEP_SIZES,
+    TANH,
+    activations,
+    angles,
+    eta,
+    first_order_gain,
+    increasing,
+    kappa,
+    mean_muon_step,
+    muon,
+    p,
+    prime,
+    rho,
+    sigma,
+    standing,
+    t,
+    theta,
+    w,
+    w_star,
+    weights,
+)
+from verify import Claim, Plot
+from verify.math import (
+    Eq,
+    Functions,
+    Held,
+    Integral,
+    Ne,
+    Rational,
+    Real,
+    asymptotic,
+    bigO,
+    cos,
+    erfc,
+    littleo,
+    oo,
+    pi,
+    quantity,
+    sign,
+    sin,
+    sqrt,
+)
+
+SOURCE = "Theorem 1 (Muon line)"
+CITES = ["alignment/lemma-1", "alignment/proposition-1", "alignment/section-3-1.sign-identity"]
+
+planar_coefficient = quantity(
+    r"C_{\mathrm{Muon}}/\sqrt{2}",
+    sqrt(2 / pi) * Integral(sign(prime(sigma, t)) * erfc(t / sqrt(2)), (t, 0, oo)),
+    measure=integrals.small_angle_slope,
+    of=(sigma, 2),
+)
+linear_drift = kappa * sin(theta) * cos(theta / 2)
+
+drift_is_positive = Claim(
+    "alignment/theorem-1.muon",
+    title="Near alignment, Muon's drift is a positive multiple of ηθ",
+    source=SOURCE,
+    family="drift",
+    expect="refuted",
+    finding="missing hypothesis",
+    cites=CITES,
+    special_case="p = 2, and only the sign of the constant",
+    note="σ(z) = z − 3z³ is odd and smooth with σ′(0) = 1, but falls for most inputs. Definition 1's step "
+    "then moves away from the teacher on average. The theorem needs Proposition 1's increasing σ.",
+    forall={sigma: Functions()},
+    assume=standing,
+    show=planar_coefficient > 0,
+    starts=[{sigma: FOLDED_CUBIC}],
+    at=[{sigma: TANH}],
+    plots=[Plot("Muon's drift for a rising and for a folded activation", pictures.folded_activation)],
+)
+
+sampled_drift_is_positive = Claim(
+    "alignment/theorem-1.muon.sampled",
+    title="Near alignment, Muon's real steps gain alignment on average",
+    source=SOURCE,
+    family="drift",
+    expect="rejected",
+    note="The same activation loses alignment in ten dimensions, at θ = 1/20 and a step a thousandth of that.",
+    forall={**activations, theta: Real.left_open(0, Rational(1, 20))},
+    assume=standing,
+    show=muon.sampled.subs(eta, theta / 1000) > 0,
+    at=[{sigma: FOLDED_CUBIC, p: 10, theta: Rational(1, 20)}],
+)
+
+
+def profile(cosine: Held) -> Held:
+    """sin θ cos(θ/2), in terms of cos θ."""
+    return (1 + cosine) * sqrt((1 - cosine) / 2)
+
+
+drift_is_positive_if_increasing = Claim(
+    "alignment/theorem-1.muon.repaired",
+    title="For a strictly increasing σ, Muon's coefficient of η is κ_p sin θ cos(θ/2), or about κ_p θ",
+    source=SOURCE,
+    family="drift",
+    cites=CITES[:2],
+    note="Lemma 1 bounds the rest by a multiple of η², since the step has length at most 1.",
+    forall=weights,
+    assume=[increasing, Ne(w - w_star, 0)],
+    show=Eq(first_order_gain(mean_muon_step), kappa * profile(rho))
+    & (kappa > 0)
+    & asymptotic(profile(cos(theta)), theta, theta, 0, "+"),
+    at=INCREASING_PAIRS,
+)
+
+real_step_has_that_coefficient = Claim(
+    "alignment/theorem-1.muon.repaired.real-step",
+    title="The real step has that coefficient, by quadrature to 50 digits",
+    source=SOURCE,
+    family="drift",
+    forall=angles,
+    assume=[increasing],
+    show=Eq(muon.precise_slope, linear_drift),
+    at=INCREASING_ANGLES[:1],
+)
+
+sampled_steps_agree = Claim(
+    "alignment/theorem-1.muon.repaired.sampled",
+    title="Sampled Muon steps have that coefficient, and the quadrature's drift over a whole step",
+    source=SOURCE,
+    family="drift",
+    forall={**angles, eta: Real.above(0)},
+    assume=[increasing],
+    show=Eq(muon.sampled_slope, linear_drift) & Eq(muon.sampled, muon.whole),
+    at=[{**point, eta: Rational(1, 10)} for point in INCREASING_ANGLES],
+)
+
+coefficient = quantity(
+    r"D'_{\mathrm{Muon}}",
+    linear_drift,
+    measure=partial(integrals.first_order, "muon"),
+    of=(sigma, p, cos(theta)),
+)
+
+no_remainder_in_the_angle = Claim(
+    "alignment/theorem-1.muon-remainder",
+    title="Muon's drift is a multiple of ηθ up to O(η²), with no remainder in θ",
+    source=SOURCE,
+    family="drift",
+    expect="refuted",
+    finding="typo",
+    cites=CITES[:2],
+    special_case="only the term in ηθ³, for an increasing σ, where the constant has to be κ_p √p",
+    note="Read literally, the line makes the coefficient of η exactly linear in θ, and it has a cubic term. "
+    "Read as a leading order it is right. The SGD line prints its remainder in θ; this one omits it.",
+    forall=activations,
+    assume=[increasing],
+    show=littleo(coefficient - kappa * theta, theta**3, theta, 0, "+"),
+    at=[{sigma: TANH, p: 3}],
+    ladders={theta: SMALL_ANGLES},
+)
+
+cubic_remainder_in_the_angle = Claim(
+    "alignment/theorem-1.muon-remainder.repaired",
+    title="Muon's drift over a whole step is κ_p ηθ + O(ηθ³) + O(η²)",
+    source=SOURCE,
+    family="drift",
+    cites=CITES[:2],
+    forall=angles,
+    assume=[increasing],
+    show=bigO(muon.whole - eta * muon.slope, eta**2, eta, 0, "+")
+    & bigO(muon.slope - kappa * theta, theta**3, theta, 0, "+"),
+    at=INCREASING_ANGLES,
+    ladders={eta: STEP_SIZES, theta: SMALL_ANGLES},
+    plots=[Plot("The drifts over a whole step, and what the first order leaves", pictures.remainders)],
+)

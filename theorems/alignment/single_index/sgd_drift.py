@@ -1,0 +1,156 @@
+"""SGD's drift is quadratic in the angle: Lemma 4, Proposition 2 and the second line of Theorem 1.
+
+u = w·x and v = w*·x are standard Gaussians of correlation ρ. The paper takes for granted that the
+means exist; those of σ′² and σ″² are needed.
+"""
+
+from functools import partial
+
+from theorems.alignment.single_index import integrals, pictures, steps
+from theorems.alignment.single_index.model import (
+    FOLDED_CUBIC,
+    INCREASING_ANGLES,
+    INCREASING_PAIRS,
+    PAIRS,
+    SINE,
+    SMALL_ANGLES,
+    STEP_SIZES,
+    angles,
+    eta,
+    p,
+    prime,
+    rho,
+    sgd,
+    sigma,
+    standing,
+    t,
+    theta,
+    w,
+    w_star,
+    weights,
+)
+from verify import Claim, Plot
+from verify.math import Eq, Held, Lambda, Rational, Real, bigO, cos, measured
+
+slope = Lambda(t, prime(sigma, t))
+
+
+def B(correlation: Held, digits: int | None = None) -> Held:
+    """E σ′(u) σ′(v)."""
+    return measured("B", measure=partial(integrals.slope_kernel, digits=digits), of=(sigma, correlation))
+
+
+A = measured("A", measure=integrals.slope_kernel, of=(sigma, 1))
+C = measured("C", measure=integrals.curvature_term, of=(sigma, slope, rho))
+curvature = measured(r"E[\sigma''^2]", measure=integrals.slope_kernel, of=(slope, 1))
+mean_step = measured(
+    r"\overline{\Delta w}", measure=integrals.mean_sgd_step, of=(sigma, w, w_star), shape=(p,)
+)
+sampled_step = measured(
+    r"\widehat{\Delta w}", measure=partial(steps.mean_direction, "sgd"), of=(sigma, w, w_star), shape=(p,)
+)
+
+all_angles = B(cos(theta)) * (1 - cos(theta) ** 2)
+remainder_in_eta = bigO(sgd.whole - eta * sgd.slope, eta**2, eta, 0, "+")
+points = [*INCREASING_ANGLES, {sigma: SINE, p: 40, theta: 1}]
+ladders = {eta: [size / 16 for size in STEP_SIZES], theta: SMALL_ANGLES}
+
+mean_step_lies_in_the_plane = Claim(
+    "alignment/lemma-4",
+    title="SGD's mean step is (A + C) w − B w*",
+    source="Lemma 4",
+    family="drift",
+    cites=["alignment/lemma-3"],
+    forall=weights,
+    assume=standing,
+    show=Eq(mean_step, (A + C) * w - B(rho) * w_star),
+    at=[*INCREASING_PAIRS, {**PAIRS[1], sigma: FOLDED_CUBIC}, {**PAIRS[0], sigma: SINE}],
+)
+
+drift_at_every_angle = Claim(
+    "alignment/proposition-2.all-angles",
+    title="At every angle, SGD's drift is η B(ρ)(1 − ρ²) + O(η²)",
+    source="Proposition 2, Eq. (1)",
+    family="drift",
+    cites=["alignment/lemma-1", "alignment/lemma-4"],
+    forall=angles,
+    assume=standing,
+    show=bigO(sgd.whole - eta * all_angles, eta**2, eta, 0, "+"),
+    at=points,
+    ladders=ladders,
+)
+
+drift_at_small_angles = Claim(
+    "alignment/proposition-2.small-angle",
+    title="Near alignment, SGD's drift is η E[σ′²] θ² + O(ηθ⁴) + O(η²)",
+    source="Proposition 2",
+    family="drift",
+    cites=["alignment/proposition-2.all-angles", "alignment/proposition-2.kernel-expansion"],
+    forall=angles,
+    assume=standing,
+    show=remainder_in_eta & bigO(sgd.slope - A * theta**2, theta**4, theta, 0, "+") & (A > 0),
+    at=points,
+    ladders=ladders,
+)
+
+kernel_near_alignment = Claim(
+    "alignment/proposition-2.kernel-expansion",
+    title="B(cos θ) = E σ′² − (θ²/2) E σ″² + O(θ³)",
+    source="Proof of Proposition 2",
+    family="drift",
+    cites=["alignment/lemma-3"],
+    note="The proof uses a third derivative, which Section 2 does not assume. The activations tried are smooth.",
+    forall={sigma: weights[sigma]},
+    assume=standing,
+    show=bigO(B(cos(theta)) - A + theta**2 / 2 * curvature, theta**3, theta, 0, "+"),
+    at=[{sigma: point[sigma]} for point in points] + [{sigma: FOLDED_CUBIC}],
+    ladders=ladders,
+)
+
+drift_is_quadratic = Claim(
+    "alignment/theorem-1.sgd",
+    title="Near alignment, SGD's drift is a positive multiple of ηθ²",
+    source="Theorem 1 (SGD line)",
+    family="drift",
+    cites=["alignment/proposition-2.small-angle"],
+    note="The constant is Proposition 2's E σ′². Unlike the Muon line, this one survives a folded activation.",
+    forall=angles,
+    assume=standing,
+    show=remainder_in_eta & bigO(sgd.slope - A * theta**2, theta**3, theta, 0, "+") & (A > 0),
+    at=[points[0], {sigma: FOLDED_CUBIC, p: 2, theta: Rational(1, 10)}],
+    ladders={**ladders, eta: [size / 4096 for size in STEP_SIZES]},
+    plots=[Plot("Three optimisers at steps of equal mean length: drifts and runs", pictures.side_by_side)],
+)
+
+precise_coefficient = Claim(
+    "alignment/proposition-2.all-angles.real-step",
+    title="The real step has the coefficient B(ρ)(1 − ρ²), by quadrature to 20 digits",
+    source="Proposition 2, Eq. (1)",
+    family="drift",
+    forall=angles,
+    assume=standing,
+    show=Eq(sgd.precise_slope, B(cos(theta), digits=20) * (1 - cos(theta) ** 2)),
+    at=points[:1],
+)
+
+sampled_steps_agree = Claim(
+    "alignment/proposition-2.all-angles.sampled",
+    title="Sampled SGD steps have that coefficient, and the quadrature's drift over a whole step",
+    source="Proposition 2, Eq. (1)",
+    family="drift",
+    forall={**angles, eta: Real.above(0)},
+    assume=standing,
+    show=Eq(sgd.sampled_slope, all_angles) & Eq(sgd.sampled, sgd.whole),
+    at=[{**point, eta: Rational(1, 50)} for point in points[:2]],
+)
+
+sampled_mean_step = Claim(
+    "alignment/lemma-4.sampled",
+    title="Sampled SGD steps have the mean (A + C) w − B w*",
+    source="Lemma 4",
+    family="drift",
+    forall=weights,
+    assume=standing,
+    show=Eq(sampled_step, (A + C) * w - B(rho) * w_star),
+    at=INCREASING_PAIRS,
+)
