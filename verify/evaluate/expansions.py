@@ -51,6 +51,8 @@ class Expansions(Germs):
         super().__init__(goal, y, order)
         self.conditions: dict[Expr, None] = {}
         self.trusts: set[str] = set()
+        # Constants that the conditions are enough to define.
+        self.convergent: set[Expr] = set()
         self._germs = {y: Germ(((self.levels[0], self.algebra.one),))}
 
     def of(self, e: Expr) -> Germ:

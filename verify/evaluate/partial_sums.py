@@ -10,7 +10,7 @@ from verify.evaluate.expansions import Expansions
 from verify.evaluate.germs import Germ, Imprecise, Monomial, Term
 from verify.evaluate.interpreter import Undecided
 from verify.language.domains import interval
-from verify.language.rewrite import core, fresh, substitute
+from verify.language.rewrite import canonical, core, fresh, substitute
 from verify.language.tree import Expr, eq, infinity, integer, lt, node, num, product, total, var
 
 MAX_WRITTEN_OUT = 64
@@ -107,10 +107,9 @@ class PartialSums(Expansions):
             return up_to(high)
         rest = node("sum", k, low, self.y, body) - self.formula(large)
         offset = node("limit", self.y, node("oo"), rest, value=("", True))
-        return self.plus(
-            up_to(high),
-            self.constant(self.algebra.form(offset if large else node("sum", k, low, node("oo"), body))),
-        )
+        constant = canonical(offset if large else node("sum", k, low, node("oo"), body))
+        self.convergent.add(constant)
+        return self.plus(up_to(high), self.constant(self.algebra.atom(constant)))
 
     def antidifference(self, summand: Expr) -> tuple[list[Term], Monomial | None]:
         """F and R such that the sum up to y is F(y), plus a constant, plus O(R(y)).

@@ -20,7 +20,7 @@ from verify.judge.kernel import Goal, Step, require, rule, term
 from verify.judge.rules.algebra import left_to_define
 from verify.language.calculus import derivative
 from verify.language.domains import interval
-from verify.language.rewrite import always_evaluated, core, fresh, replace, substitute
+from verify.language.rewrite import always_evaluated, canonical, core, fresh, replace, substitute
 from verify.language.tree import Expr, eq, infinity, le, lt, negation, node, num, rational, truth, var, walk
 
 RATES = ("bigO", "littleo", "asymptotic")
@@ -160,13 +160,25 @@ class Study:
         return value
 
     def step(self, goal: Goal, *subgoals: Goal) -> Step:
-        needed = dict.fromkeys([*self.conditions, *self.along.conditions, *self.probing.conditions])
-        defined = left_to_define(goal, *(c.args[0] for c in needed if c.op == "defined"))
-        return Step(
-            (*subgoals, *defined, *(goal.showing(c) for c in needed if c.op != "defined")),
-            tuple(sorted(self.along.trusts | self.probing.trusts)),
-            self.along.rounded or self.probing.rounded,
-        )
+        return resting_on(goal, [self.along, self.probing], subgoals, self.conditions)
+
+
+def resting_on(
+    goal: Goal, used: Sequence[PartialSums], subgoals: Sequence[Goal], conditions: Sequence[Expr] = ()
+) -> Step:
+    """A step to the subgoals, and to all that some expansions have taken for granted."""
+    needed = dict.fromkeys([*conditions, *(c for germs in used for c in germs.conditions)])
+    shown = {node("defined", c) for germs in used for c in germs.convergent}
+    defined = left_to_define(goal, *(c.args[0] for c in needed if c.op == "defined"))
+    return Step(
+        (
+            *subgoals,
+            *(g for g in defined if canonical(g.conclusion) not in shown),
+            *(goal.showing(c) for c in needed if c.op != "defined"),
+        ),
+        tuple(sorted({fact for germs in used for fact in germs.trusts})),
+        any(germs.rounded for germs in used),
+    )
 
 
 def replacing(goal: Goal, old: Expr, new: Expr) -> Goal:
@@ -225,14 +237,15 @@ def eventually(goal: Goal, data: tuple[Expr, list[Expr], Expr]) -> Step:
 def compare(goal: Goal, data: tuple[Expr, Expr]) -> Step:
     """f is O(g) or o(g) if a function h with |f| <= h is; it is not, if one with 0 <= h <= |f| is not.
 
-    The data are h, in the rate's own variable, and a threshold.
+    The data are h, in the rate's own variable, and a threshold. Asymptotic means that f - g is o(g).
     """
     claim = goal.conclusion
     negated = claim.op == "not"
     part = claim.args[0] if negated else claim
-    require(part.op in ("bigO", "littleo"), "not a bound on a rate")
+    require(part.op in RATES, "not a rate")
     x, point, f, g = part.args
-    new = _part(goal, node(part.op, x, point, data[0], g, value=part.value))
+    op, f = ("littleo", f - g) if part.op == "asymptotic" else (part.op, f)
+    new = _part(goal, node(op, x, point, data[0], g, value=part.value))
     bounds = []
     for wider, z in nearby(goal, part, term(goal, data[1])):
         size, h = node("abs", substitute(f, {x.value: z})), substitute(new.args[2], {new.args[0].value: z})
