@@ -4,8 +4,9 @@ H = diag(κ, 1) with κ > 1, and X = diag(p, q). The winner depends only on the 
 sign of a quartic g_κ, and each step of GD inverts s.
 """
 
+from theorems.lens import alternation_plots
 from theorems.lens.model import GD, PolarGD
-from verify import Claim
+from verify import Claim, Plot
 from verify.math import (
     Abs,
     And,
@@ -21,7 +22,7 @@ from verify.math import (
     symbols,
 )
 
-kappa, p, q, t = symbols("kappa p q t")
+kappa, p, q = symbols("kappa p q")
 H, X = diag(kappa, 1), diag(p, q)
 gd, polar_gd = GD(H, X), PolarGD(H, X)
 
@@ -68,6 +69,9 @@ sign_of_g_names_the_winner = Claim(
     show=Iff(polar_gd.decrease > gd.decrease, g(s(X)) > 0),
     cites=["lens/eq-13"],
     at=points,
+    plots=[
+        Plot("g_κ, scaled to equal Δ_Pol/Δ_GD − 1. PolarGD wins above the line", alternation_plots.quartic)
+    ],
 )
 
 gd_inverts_the_anisotropy = Claim(

@@ -8,6 +8,8 @@ import numpy as np
 from numerics import quadratic
 from verify.simulate import Lab
 
+MAX_STEPS = 200
+
 
 @dataclass(frozen=True)
 class StepReading:
@@ -33,3 +35,15 @@ class RayReading:
             return None  # the loss is flat along D
         fixed = quadratic.Optimizer("fixed", lambda _: quadratic.precise(D))
         return getattr(quadratic.step(quadratic.Quadratic(H), X, fixed), self.attribute)
+
+
+@dataclass(frozen=True)
+class RunReading:
+    """Reads the iterate after some steps, each the best that the optimisers offer."""
+
+    optimizers: tuple[quadratic.Optimizer, ...]
+
+    def __call__(self, lab: Lab, H: Any, X: Any, steps: int) -> Any:
+        if steps > MAX_STEPS:
+            return None
+        return quadratic.trajectory(quadratic.Quadratic(H), X, self.optimizers, steps).iterates[-1]
