@@ -153,7 +153,7 @@ kernel_falls = Claim(
     forall=sampled,
     assume=[lam0 < data.maximal()],
     show=And(
-        0 <= a_minus * eta * mu**2 / n,
+        a_minus * eta * mu**2 / n >= 0,
         a_minus * eta * mu**2 / n <= lam - lam_next,
         lam - lam_next <= a_plus * eta * mu**2 / n,
     ),

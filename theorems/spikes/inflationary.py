@@ -1,0 +1,119 @@
+"""Spikes when G > 0: Theorem 1(a), and the summary's large spike.
+
+Paths of the nonlinear recursion are drawn untilted. As in `deflationary`, n/η = 10ᵏ.
+"""
+
+from theorems.spikes import experiments
+from theorems.spikes.deflationary import k, kappa, run, scale, started, width
+from theorems.spikes.model import (
+    all_drawn,
+    data,
+    data_1_19,
+    data_1_25,
+    eta,
+    lam,
+    lam0,
+    mu,
+    mu0,
+    n,
+    realisable,
+)
+from verify import Claim
+from verify.math import (
+    And,
+    Exists,
+    Held,
+    Integer,
+    Max,
+    Ne,
+    Rational,
+    Real,
+    asymptotic,
+    dec,
+    exp,
+    log,
+    measured,
+    oo,
+    sqrt,
+    symbols,
+)
+
+hypotheses = [all_drawn, data.inflationary(), Ne(mu0, 0)]
+fast = {**data_1_19.point(), eta: 1, lam0: dec("2.2"), mu0: 1}
+slow = {**data_1_25.point(), eta: dec("0.3"), lam0: Rational(4, 3), mu0: dec("-0.5")}
+
+
+def arrives(width: Held, level: Held) -> Held:
+    return measured(r"P(\tau_M \le 5000)", measure=experiments.share_reaching, of=(*run, width, mu0, level))
+
+
+threshold = scale / log(scale) ** 2
+time = measured(r"E\tau_M", measure=experiments.time_to_reach, of=(*run, width, mu0, sqrt(threshold)))
+
+spike_comes_soon = Claim(
+    "spikes/theorem-1.a.hitting",
+    title="When G > 0, the loss reaches L with high probability, in a time of order log(L/μ₀²)/G",
+    source="Theorem 1(a), first sentence",
+    special_case="the largest threshold L",
+    note="The mean time is held to the constant of Theorem 3, which is more than the order.",
+    cites=["spikes/theorem-3.concentration"],
+    forall=started,
+    assume=hypotheses,
+    show=And(
+        asymptotic(arrives(width, sqrt(threshold)), 1, k, oo),
+        asymptotic(time, log(threshold / mu0**2) / (2 * data.drift()), k, oo),
+    ),
+    at=[fast, slow],
+    ladders={k: [10, 20, 40, 80]},
+)
+
+# With ℓ = log log(n/η), the largest threshold is μ/√n = exp(−ℓ)/√η.
+ell = symbols("ell")
+duration = measured(
+    r"E(\tau_\lambda - \tau_M)", measure=experiments.time_to_flatten, of=(*run, exp(-ell) / sqrt(eta), lam)
+)
+
+spike_flattens_quickly = Claim(
+    "spikes/theorem-1.a.reduction",
+    title="The spike then lowers the kernel to a fixed level, in a time of order log log(n/η)",
+    source="Theorem 1(a), second sentence",
+    special_case="from the largest threshold with the kernel still at λ₀, to a fixed level λ close to λ₀",
+    note="ℓ is log log(n/η). Every path has to reach the level, and the mean time is held to ℓ/G, "
+    "which is more than the order.",
+    cites=["spikes/theorem-5.b", "spikes/remark-5.1"],
+    forall={**started, lam: Real.open(dec("0.95") * lam0, lam0)},
+    assume=[*hypotheses, data.inflationary(lam)],
+    show=asymptotic(duration, ell / data.drift(), ell, oo),
+    at=[{**fast, lam: dec("2.1")}, {**slow, lam: dec("1.3")}],
+    ladders={ell: [16, 32, 64, 128]},
+)
+
+_loss = Max(1, data_1_25.mean_square) * mu**2
+
+large_spike_as_printed = Claim(
+    "spikes/section-1.1.large-spike",
+    title="In the inflationary example of Section 1.3.3, the loss reaches n/η",
+    source="Section 1.1, the definition and item 1",
+    special_case="only that some network with a kernel of at most λ₀ has such a loss, as (1.13) requires",
+    cites=["spikes/theorem-3.concentration", "spikes/theorem-5.b"],
+    forall={n: Integer.at_least(1)},
+    assume=[data_1_25.inflationary(Rational(4, 3), dec("0.3"))],
+    show=Exists(mu, Real, And(realisable(mu, Rational(4, 3)), _loss >= n / dec("0.3"))),
+    expect="refuted",
+    finding="typo",
+    note="This fails only if the threshold n/η is taken exactly; the paper plainly means its order. No "
+    "network has μ² above nλ²/4, and the kernel never rises, so here neither μ² nor μ²s̄² can pass 0.56 n/η.",
+)
+
+large_spike_in_order = Claim(
+    "spikes/section-1.1.large-spike.repaired",
+    title="When G > 0, |μ| reaches κ√(n/η) with a probability that tends to 1 as κ shrinks",
+    source="Section 1.1, the definition and item 1",
+    special_case="at the widths n = η/κ⁸",
+    cites=["spikes/theorem-3.concentration", "spikes/theorem-5.b"],
+    forall=started,
+    assume=hypotheses,
+    show=asymptotic(arrives(eta / kappa**8, kappa**-3), 1, kappa, 0, "+"),
+    at=[fast, slow],
+    ladders={kappa: [Rational(1, 4**j) for j in range(1, 6)]},
+)
