@@ -1,0 +1,98 @@
+"""Integrability that can be read from an expression's form."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from functools import cache
+
+from verify.language.tree import Expr, integer, walk
+
+# Every law of the language integrates a function of this growth.
+EXPONENTIAL = 3
+_CONTINUOUS = frozenset(
+    "var add sub mul div neg pow sqrt exp log abs min max sin cos tan asin acos atan sinh cosh tanh erf "  # noqa: SIM905
+    "erfc gamma loggamma polygamma".split()
+)
+
+
+def continuous(e: Expr, name: str) -> bool:
+    """Whether ``e`` is seen to be continuous in a variable, within the set where it is defined."""
+    return all(
+        part.op in _CONTINUOUS
+        and (part.op != "pow" or name not in part.args[1].free or _above_constant(part.args[0]))
+        for part in walk(e)
+        if name in part.free
+    )
+
+
+def jointly_integrable(e: Expr) -> bool:
+    """Whether nested expectations converge absolutely over the joint law if each converges in turn."""
+    laws: dict[str, Expr] = {}
+    fixed = True
+    while e.op == "expect":
+        fixed = fixed and e.args[1].free.isdisjoint(laws) and e.args[0].value not in laws
+        laws[e.args[0].value], e = e.args[1], e.args[2]
+    if fixed and (len(laws) == 1 or all(law.op == "discrete" for law in laws.values())):
+        return True
+    return fixed and growth(e, laws) <= EXPONENTIAL
+
+
+def growth(e: Expr, names: Collection[str]) -> int:
+    """How fast ``e`` can grow in these variables, where it is defined.
+
+    0 is bounded, 1 at most linearly, 2 polynomially, 3 exponentially, and 4 in an unknown way.
+    """
+
+    @cache
+    def of(part: Expr) -> int:
+        if part.free.isdisjoint(names) or part.kind == "truth":
+            return 0
+        if part.op in ("sin", "cos", "tanh", "atan", "erf", "erfc", "sign", "asin", "acos", "polar"):
+            return 0
+        if part.op == "var":
+            return 1
+        if part.op == "exp" and _never_positive(part.args[0]):
+            return 0
+        rates = [of(a) for a in part.args]
+        match part.op:
+            case "mul" | "dot" | "matmul" | "outer":
+                return max(2, *rates) if min(rates) else max(rates)
+            case "div" if part.args[1].free.isdisjoint(names) or _above_constant(part.args[1]):
+                return rates[0]
+            case "pow" if part.args[1].op == "num" and part.args[1].value >= 0:
+                return max(2, rates[0]) if rates[0] and part.args[1].value > 1 else rates[0]
+            case "exp" | "sinh" | "cosh":
+                return (0, 3, 4, 4, 4)[rates[0]]
+            case "log" if _above_constant(part.args[0]):
+                return (0, 1, 1, 1, 4)[rates[0]]
+        return max(rates) if part.op in _NO_FASTER else 4
+
+    return of(e)
+
+
+_NO_FASTER = frozenset(
+    "add sub neg abs min max sqrt floor piecewise entry array transpose trace diag fro opnorm nuclear "  # noqa: SIM905
+    "largest".split()
+)
+
+
+def _never_negative(e: Expr) -> bool:
+    if e.op in ("add", "mul", "div"):
+        return all(map(_never_negative, e.args))
+    even = e.op == "pow" and (integer(e.args[1]) or 1) % 2 == 0
+    return even or e.op in ("abs", "exp", "sqrt", "cosh", "fro") or (e.op == "num" and e.value >= 0)
+
+
+def _never_positive(e: Expr) -> bool:
+    if e.op in ("mul", "div"):
+        return any(_never_positive(a) and _never_negative(b) for a, b in (e.args, e.args[::-1]))
+    return (e.op == "neg" and _never_negative(e.args[0])) or (e.op == "num" and e.value <= 0)
+
+
+def _above_constant(e: Expr) -> bool:
+    """Whether ``e`` is seen to stay above a positive constant."""
+    if e.op == "add":
+        return any(_above_constant(a) and _never_negative(b) for a, b in (e.args, e.args[::-1]))
+    if e.op == "sqrt" or (e.op == "pow" and e.args[1].op == "num" and e.args[1].value > 0):
+        return _above_constant(e.args[0])
+    return e.op == "cosh" or (e.op == "num" and e.value > 0)
