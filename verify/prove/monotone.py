@@ -11,14 +11,16 @@ from collections.abc import Iterator
 from contextlib import suppress
 from fractions import Fraction
 from functools import partial
-from itertools import islice
+from itertools import chain, islice, product
 from typing import Any, NamedTuple, TypeAlias
 from weakref import WeakKeyDictionary
 
-from verify.evaluate.algebra import Ratio, fraction
+from verify.evaluate.algebra import Ratio, generators
 from verify.evaluate.interpreter import Scope, Undecided, Undefined
+from verify.evaluate.intervals import IntervalArithmetic
+from verify.evaluate.ranges import Infinite
 from verify.judge.kernel import Goal, Proof, Refused, apply
-from verify.judge.rules.logic import normalised
+from verify.judge.rules.logic import first_integer, normalised
 from verify.judge.rules.monotone import CONTINUOUS, gap, is_inequality, is_last
 from verify.judge.rules.stirling import gamma_value
 from verify.language.calculus import NoDerivative, derivative
@@ -41,7 +43,7 @@ _PATIENCE = {Cost.CHEAP: (1,), Cost.MODERATE: (1, 3), Cost.HEAVY: (1, 5)}
 _SMOOTH = CONTINUOUS - {"abs", "min", "max"} | {"num", "pi", "lt", "le", "binomial"}
 # A derivative removes these, if they stand alone.
 _REMOVABLE = frozenset(["log", "atan", "asin", "erf", "polygamma"])
-_MULTIPLICATIVE = frozenset(["exp", "pow", "gamma", "binomial", "cosh"])
+_MULTIPLICATIVE = frozenset(["exp", "pow", "gamma", "binomial"])
 _SERIES = sorted(((s, m) for s in (-1, 0, 1, 2, 4) for m in range(6)), key=lambda p: max(p[0], 0) + p[1])
 
 
@@ -62,20 +64,39 @@ def _movable(goal: Goal) -> list[str]:
 
 
 def _bounds(goal: Goal, prover: Prover) -> Iterator[Move]:
-    """Moves that turn a hypothesis into an end of a domain, or an integer into a real number."""
+    """Moves that turn a hypothesis into an end of a domain."""
     for name in reversed(_movable(goal)):
         domain, x = goal.domains[name], goal.variable(name)
         for index, h in enumerate(goal.hypotheses):
             if not is_inequality(h) or name not in h.free or not h.ops <= _SMOOTH:
                 continue
             f = h.args[1] - h.args[0]
-            rate = Factored(goal, derivative(f, name), prover).ratio.constant()
-            if rate:
+            slope = Factored(goal, derivative(f, name), prover)
+            rate = slope.written(slope.ratio)
+            signs = {sign_at(rate, p) for p in samples(goal)}
+            if name not in rate.free and signs in ({1}, {-1}):
                 shape = Factored(goal, x - f / rate, prover)
-                ends, closed, side = list(domain.args), list(domain.value), int(rate < 0)
+                ends, closed, side = list(domain.args), list(domain.value), int(signs == {-1})
                 ends[side], closed[side] = shape.written(shape.ratio), h.op == "le"
                 narrow = interval(*ends, closed=(closed[0], closed[1]), integers=domain.op == "integers")
                 yield "monotone.confine", (name, narrow, [index])
+
+
+def _ends(goal: Goal) -> Iterator[Move]:
+    """Moves that round the ends of a range of integers, or set apart an end where a power has base 0."""
+    bases = [e.args[0] for e in transcendental(goal.conclusion) if e.op == "pow"]
+    for name in _movable(goal):
+        domain, points = goal.domains[name], samples(goal)[:5]
+        if domain.op == "integers" and not domain.free:
+            members = IntervalArithmetic().members(domain, Scope({}))
+            ends = [None if isinstance(end, Infinite) else int(end) for end in (members or ())[:2]]
+            if ends and (tight := interval(*ends, integers=True)) is not domain:
+                yield "monotone.confine", (name, tight, [])
+        for end, base in product(
+            (e for e, closed in zip(domain.args, domain.value, strict=True) if closed), bases
+        ):
+            if name in base.free and not any(sign_at(substitute(base, {name: end}), p) for p in points):
+                yield "monotone.interior", name
 
 
 def _factorings(goal: Goal, form: Factored) -> Iterator[Move]:
@@ -86,7 +107,7 @@ def _factorings(goal: Goal, form: Factored) -> Iterator[Move]:
         negative = any(sign_at(first, p) < 0 for p in points[1:4])
         return "monotone.factor", (
             -first if negative else first,
-            form.written(-second if negative else second),
+            form.collected(-second if negative else second),
         )
 
     if hard is None:
@@ -99,16 +120,18 @@ def _factorings(goal: Goal, form: Factored) -> Iterator[Move]:
 
 
 def _logarithms(goal: Goal, form: Factored) -> Iterator[Move]:
-    """Moves to the logarithms of two sides."""
-    small, large = goal.conclusion.args
-    if any(e.op in _MULTIPLICATIVE for e in transcendental(goal.conclusion)) and form.core is not None:
-        if all(side is not num(0) and side.op != "log" for side in (small, large)):
-            yield "monotone.logarithms", (small, large)
-        elif len(form.core) == 2:
-            monomials = (form.core.context().term(c, k) for k, c in form.core.terms())
-            terms = [form.cofactor() * form.written(m) for m in monomials]
-            small, large = sorted(terms, key=lambda e: sum(sign_at(e, p) for p in samples(goal)[:4]))
-            yield "monotone.logarithms", (-small, large)
+    """Moves to the logarithms of two sides, as written or as the terms fall."""
+    atoms = [] if form.core is None else [form.algebra.atoms[i] for i in generators(form.core)]
+    if form.core is None or not any(e.op in _MULTIPLICATIVE and e.free for e in atoms):
+        return
+    if all(side is not num(0) and side.op not in ("log", "add", "sub") for side in goal.conclusion.args):
+        yield "monotone.logarithms", goal.conclusion.args
+    elif len(groups := form.groups(form.core)) == 2:
+        terms = [form.cofactor() * form.written(weight) * form.written(value) for value, weight in groups]
+        small, large = sorted(terms, key=lambda e: sum(sign_at(e, p) for p in samples(goal)[:4]))
+        yield "monotone.logarithms", (-small, large)
+    elif all(side is not num(0) and side.op != "log" for side in goal.conclusion.args):
+        yield "monotone.logarithms", goal.conclusion.args
 
 
 def _series(form: Factored) -> Iterator[Move]:
@@ -149,7 +172,7 @@ def _near_end(goal: Goal, name: str) -> Iterator[Expr]:
     for end, ordered in zip(goal.domains[name].args, (signs, signs[::-1]), strict=True):
         run = next((i for i, (_, sign) in enumerate(ordered) if sign != ordered[0][1]), 0)
         if run and not _clear_of_zero(goal, end):
-            yield num(fraction(ordered[max(run - 2, 0)][0]).limit_denominator(1000))
+            yield num(Fraction(f"{float(ordered[max(run - 2, 0)][0]):.3g}"))
             return
 
 
@@ -157,7 +180,10 @@ def _steps(goal: Goal, name: str, rate: Factored) -> Iterator[Move]:
     """The ways to go on in one variable."""
     domain, strict = goal.domains[name], goal.conclusion.op == "lt"
     for side in (0, 1):
-        for as_limit in (False, True):
+        end = domain.args[side]
+        there = substitute(gap(goal), {name: end})
+        reached = not infinity(end) and all(value_at(there, p) is not None for p in samples(goal)[:6])
+        for as_limit in (False,) if reached else (True,):
             for steep in (True, False) if strict else (False,):
                 yield "monotone.slope", (name, side, as_limit, steep)
     for point in _critical(goal, name, rate):
@@ -242,9 +268,9 @@ class _Search:
         """The methods that leave nothing to differentiate."""
         prover = self.prover
         proof = prover.by(goal, "algebra.signs") or by_boxes(goal, prover, 0)
-        if proof is None and len(goal.variables) == 1 and not goal.hypotheses:
-            if all(_clear_of_zero(goal, end) for end in goal.variables[0][1].args):
-                return by_boxes(goal, prover, prover.remaining // 3)
+        alone = proof is None and len(goal.variables) == 1 and not goal.hypotheses
+        if alone and all(_clear_of_zero(goal, end) for end in goal.variables[0][1].args):
+            return by_boxes(goal, prover, prover.remaining // 3)
         return proof
 
     def explore(self, goal: Goal, depth: int, patience: int) -> Proof | None:
@@ -268,22 +294,17 @@ class _Search:
 
     def plans(self, goal: Goal, patience: int) -> Iterator[_Plan]:
         """The most promising first."""
-        for move in _bounds(goal, self.prover):
+        for move in chain(_bounds(goal, self.prover), _ends(goal)):
             if self.result(goal, move):
                 yield _Plan([move])
                 return
         form = self.form(goal)
-        plain = (
-            "monotone.factor",
-            (num(1), form.cofactor() if form.core is None else form.written(form.ratio)),
-        )
-        if form.core is None or len(transcendental(plain[1][1])) < len(transcendental(goal.conclusion)) - 1:
-            # Functions cancel. They must go from the formula too, since they may be undefined at an end.
-            if len(transcendental(plain[1][1])) < len(transcendental(goal.conclusion)) and self.result(
-                goal, plain
-            ):
-                yield _Plan([plain])
-                return
+        plain = form.cofactor() if form.core is None else form.collected(form.ratio)
+        cancelled = len(transcendental(goal.conclusion)) - len(transcendental(plain))
+        # Values that cancel must leave the formula too, since they may be undefined at an end.
+        if cancelled > (form.core is not None) and self.result(goal, ("monotone.factor", (num(1), plain))):
+            yield _Plan([("monotone.factor", (num(1), plain))])
+            return
         if form.core is None:
             return
         shapes = list(self.shapes(goal, []))
@@ -297,9 +318,11 @@ class _Search:
         yield from islice(series, len(goal.variables) == 1)
         yield from self.derivatives(shapes, form.difficulty(), patience)
         yield from islice(series, 1)
-        closed = [name for name in _movable(goal) if any(goal.domains[name].value)] * bool(patience)
-        for name in closed[:1]:
-            yield _Plan([("monotone.interior", name)], True)
+        for name in _movable(goal) if patience else ():
+            if first_integer(goal.domains[name]) is not None:
+                yield _Plan([("logic.peel", (name, 2))], True)
+            elif any(goal.domains[name].value):
+                yield _Plan([("monotone.interior", name)], True)
 
     def derivatives(
         self, shapes: list[tuple[list[Move], Goal]], difficulty: tuple[int, int], patience: int

@@ -8,7 +8,7 @@ from fractions import Fraction
 from functools import lru_cache
 from random import Random
 
-from flint import ctx, fmpq, fmpq_mpoly
+from flint import arb, ctx, fmpq, fmpq_mpoly
 
 from verify.evaluate.algebra import Ratio, coefficients, factors, generators
 from verify.evaluate.ball import BallArithmetic
@@ -17,7 +17,8 @@ from verify.evaluate.normal_form import NormalForm
 from verify.evaluate.points import midpoint
 from verify.evaluate.scalars import Scalar
 from verify.judge.kernel import Goal
-from verify.language.tree import Expr, infinity, integer, node, num, product, walk
+from verify.language.rewrite import substitute
+from verify.language.tree import Expr, infinity, integer, node, num, product, total, walk
 from verify.prove.engine import Prover
 
 ELEMENTARY = frozenset("exp log sin cos tan asin acos atan sinh cosh tanh erf erfc".split())  # noqa: SIM905
@@ -87,10 +88,26 @@ def samples(goal: Goal) -> list[Scope]:
     return [Scope(point) for point in _samples(goal.variables, tuple(goal.facts()))]
 
 
+def _tends_above_zero(goal: Goal) -> bool:
+    """Whether the limit on the right of an inequality may be finite and at least 0, or above it."""
+    x, end, body = (limit := goal.conclusion.args[1]).args
+    way = infinity(end) or (1 if limit.value[0] == "+" else -1)
+    near = [way * num(10**k) if infinity(end) else end + Fraction(way, 10**k) for k in (8, 12)]
+    for scope in samples(goal)[::3]:
+        first, last = (value_at(substitute(body, {x.value: point}), scope) for point in near)
+        if first is not None and last is not None:
+            # Convergence may be slow, so only a value that has all but settled counts.
+            a, b = arb(first), arb(last)
+            if b < -1000 * abs(b - a) or (goal.conclusion.op == "lt" and abs(b) < abs(a) / 50):
+                return False
+    return True
+
+
 def plausible(goal: Goal, prover: Prover) -> bool:
     """Whether no sample shows the conclusion to be false or undefined."""
-    if "limit" in goal.conclusion.ops:
-        return True
+    if goal.conclusion.op in ("lt", "le") and goal.conclusion.args[1].op == "limit":
+        prover.spend(2)
+        return _tends_above_zero(goal)
     arithmetic = BallArithmetic(steps=100_000)
     try:
         with ctx.workprec(_BITS):
@@ -124,6 +141,25 @@ class Factored:
     def written(self, p: fmpq_mpoly | Ratio) -> Expr:
         return self.algebra.expression(p) if isinstance(p, Ratio) else self.algebra.polynomial(p)
 
+    def groups(self, p: fmpq_mpoly) -> list[tuple[fmpq_mpoly, fmpq_mpoly]]:
+        """A polynomial as pairs of a product of transcendental values and its coefficient."""
+        ring, found = p.context(), dict[tuple[int, ...], fmpq_mpoly]()
+        hard = {i for i in generators(p) if transcendental(self.algebra.atoms[i])}
+        for powers, c in p.terms():
+            inside = tuple(k if i in hard else 0 for i, k in enumerate(powers))
+            rest = tuple(0 if i in hard else k for i, k in enumerate(powers))
+            found[inside] = ring.term(c, rest) + found.get(inside, 0)
+        return [(ring.term(1, powers), weight) for powers, weight in found.items()]
+
+    def collected(self, ratio: Ratio) -> Expr:
+        """A ratio written with each product of transcendental values once."""
+        if transcendental(self.written(ratio.bottom)):
+            return self.collected(Ratio.whole(ratio.top)) / self.collected(Ratio.whole(ratio.bottom))
+        pairs = [
+            (self.written(Ratio.of(w, ratio.bottom)), self.written(m)) for m, w in self.groups(ratio.top)
+        ]
+        return total(w if m is num(1) else m if w is num(1) else w * m for w, m in pairs)
+
     def cofactor(self) -> Expr:
         """The product of all but the core."""
         powers = [(self.written(p), k - (self.core is not None and p == self.core)) for p, k in self.pieces]
@@ -137,7 +173,8 @@ class Factored:
         if self.core is None:
             return 0, 0
         found = transcendental(self.written(self.core))
-        return len(found) + sum(e.op not in ("exp", "pow", "sin", "cos") for e in found), len(self.core)
+        weights = (1 if e.op in ("exp", "pow", "sin", "cos") else 3 if e.op in GAMMAS else 2 for e in found)
+        return sum(weights), len(self.core)
 
     def linear(self, p: fmpq_mpoly) -> Iterator[tuple[Expr, fmpq_mpoly, fmpq_mpoly]]:
         """Each atom in which a polynomial is linear, with its coefficient and the other terms."""

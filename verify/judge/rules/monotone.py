@@ -156,18 +156,6 @@ def confine(goal: Goal, data: tuple[str, Expr, list[int]]) -> Step:
     return Step((goal.showing(all_of(membership(goal.variable(name), domain))), moved))
 
 
-@rule("change of variable")
-def invert(goal: Goal, name: str) -> Step:
-    """A positive x is 1/u for a positive u, which brings an infinite end to 0. The name is reused for u."""
-    require(is_last(goal, name), "the variable is not free to move")
-    x, (low, high), (low_closed, _) = goal.variable(name), goal.domains[name].args, goal.domains[name].value
-    require(infinity(high) == 1 and not infinity(low), "not a half-line")
-    touches = low is num(0)
-    line = _along(goal, name, (low_closed, False)).showing(substitute(goal.conclusion, {name: 1 / x}))
-    domain = interval(0, None if touches else 1 / low, closed=(False, low_closed))
-    return Step((goal.showing(lt(0, x if touches else low)), _over(line, name, domain)))
-
-
 def _scalars(goal: Goal, data: Any) -> list[Expr]:
     found = [term(goal, e) for e in data]
     require(len(found) == 2 and not any(e.shape for e in found), "expected two scalars")
