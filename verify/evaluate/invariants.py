@@ -69,6 +69,7 @@ class Invariants(Factorisations):
         self._spare: list[Ratio] = []
         self._taken = {*goal.domains, *(e.value for e in walk(*goal.formulas) if e.op in ("var", "fvar"))}
         self._opaque: dict[Expr, Matrix] = {}
+        self._units: dict[tuple[Expr, Expr], Matrix] = {}
         self._values: dict[Expr, Ratio] = {}
         self._read: dict[tuple[int, Expr], Matrix] = {}
         self._translated: dict[tuple[int, Expr], Expr] = {}
@@ -120,12 +121,12 @@ class Invariants(Factorisations):
     def count(self, size: Expr) -> Ratio:
         return self.value(size)
 
-    def assert_(self, op: str, a: Ratio, b: Ratio) -> None:
+    def record(self, op: str, a: Ratio, b: Ratio) -> None:
         if (b - a).constant() is None or op == "eq" and a != b:
             self.facts[core(node(op, self.algebra.expression(a), self.algebra.expression(b)))] = None
 
     def vanishes(self, x: Ratio) -> None:
-        self.assert_("eq", Ratio.whole(x.top), self.zero)
+        self.record("eq", Ratio.whole(x.top), self.zero)
 
     def sign(self, x: Ratio) -> Sign:
         if (value := x.constant()) is not None:
@@ -185,7 +186,7 @@ class Invariants(Factorisations):
     def norm(self, value: Ratio, a: Matrix) -> Ratio:
         if (value, a) not in self.seen.norms:
             self.seen.norms.append((value, a))
-            self.assert_("le", self.zero, value)
+            self.record("le", self.zero, value)
         return value
 
     def note_squares(self, value: Ratio, chain: list[Matrix]) -> None:
@@ -252,6 +253,8 @@ class Invariants(Factorisations):
             return self._traced_chain(self._flip(self.chain(e.args[0])) + self.chain(e.args[1]))
         if e.op == "trace":
             return self._traced_chain(self.chain(e.args[0]))
+        if e.op == "entry":
+            return self._entry(*e.args)
         if e.op not in ("nuclear", "opnorm", "rank", "det", "eigmin", "eigmax", "cond"):
             return None
         a = self.matrix(e.args[0])
@@ -272,6 +275,25 @@ class Invariants(Factorisations):
         # Where cond is defined, it is the ratio of the extreme positive singular values.
         low, high = self.spectrum(r)
         return high / low if self.invertible(r) else None
+
+    def _entry(self, a: Expr, *cell: Expr) -> Ratio:
+        """A[i, j] is uᵀ A v for two unit vectors, and the ends of a spectrum have names of their own."""
+        if a.op == "svals" and cell[0] is num(0):
+            return self.value(node("opnorm", a.args[0]))
+        if a.op == "svals" and self.value(cell[0] + 1) == self.value(node("rank", a.args[0])):
+            return self.one / self.value(node("opnorm", node("pinv", a.args[0])))
+        if a.op == "eigvals" and self.symmetric(whole := self.matrix(a.args[0])):
+            for end, place in enumerate([num(0), a.shape[0] - 1]):
+                if self.value(cell[0] - place) == self.zero:
+                    self.trusts_svd = True
+                    return self.spectrum(whole)[end]
+        units = []
+        for key in zip(map(self.size, a.shape), cell, strict=True):
+            if key not in self._units:
+                self._units[key] = self.letter(key[0], num(1), ISOMETRY)
+                self.relate(self.times(self.transpose(self._units[key]), self._units[key]) - self.eye(num(1)))
+            units.append(self._units[key])
+        return self._traced_chain([self.transpose(units[0]), *self.chain(a), *units[1:]])
 
     def rank(self, a: Matrix) -> Ratio:
         c, b = self.primitive(self.core(a))
@@ -304,9 +326,9 @@ class Invariants(Factorisations):
         for part in [self.spelled((x,)) for x in b.word or ()] if split else [b]:
             found *= self._determinant(part)
         if self.invertible(a):
-            self.assert_("ne", found, self.zero)
+            self.record("ne", found, self.zero)
         if self.is_psd(a):
-            self.assert_("le", self.zero, found)
+            self.record("le", self.zero, found)
         return found
 
     def _determinant(self, a: Matrix) -> Ratio:
@@ -318,11 +340,11 @@ class Invariants(Factorisations):
         value = self.unknown()
         self.seen.determinants.append((a, value))
         if self.is_psd(a):
-            self.assert_("lt" if self.invertible(a) else "le", self.zero, value)
+            self.record("lt" if self.invertible(a) else "le", self.zero, value)
         elif self.invertible(a):
-            self.assert_("ne", value, self.zero)
+            self.record("ne", value, self.zero)
         if len(a.terms) < 3 and self.equal(self.times(self.transpose(a), a), self.eye(a.rows)):
-            self.assert_("eq", value**2, self.one)
+            self.record("eq", value**2, self.one)
         return value
 
     def spectrum(self, a: Matrix) -> tuple[Ratio, Ratio]:
@@ -363,12 +385,12 @@ class Invariants(Factorisations):
                 return self.one / high, self.one / low
         low, high = self.unknown(), self.unknown()
         self.seen.spectra.append((a, low, high))
-        self.assert_("le", low, high)
+        self.record("le", low, high)
         if self.is_psd(a):
-            self.assert_("lt" if self.invertible(a) else "le", self.zero, low)
+            self.record("lt" if self.invertible(a) else "le", self.zero, low)
             self.norm(high, a)
         if len(a.terms) < 3 and self.equal(self.times(a, a), a) and self.is_psd(a):
-            self.assert_("eq", high**2, high)
+            self.record("eq", high**2, high)
         return low, high
 
     # Matrices
@@ -425,6 +447,8 @@ class Invariants(Factorisations):
                 return Matrix(*self._shape(e), {})
             case "eye":
                 return self.eye(self._shape(e)[0])
+            case "array" if len(args) == 1:
+                return self.eye(self._shape(e)[0]).scaled(self.value(args[0]))
             case "add":
                 return self.matrix(args[0]) + self.matrix(args[1])
             case "sub":
@@ -485,7 +509,7 @@ class Invariants(Factorisations):
             p = self._opaque[e] = self.projector(a.rows)
             self.relate(self.times(p, r) - self.times(r, p), self.times(p, q, self.transpose(q)) - p)
             self.semidefinite.append(self.times(p, r))
-            self.assert_("eq", self.trace(p), self.value(e.args[1]))
+            self.record("eq", self.trace(p), self.value(e.args[1]))
         return self.times(self._opaque[e], q)
 
     def _entrywise(self, op: str, a: Matrix) -> Matrix:

@@ -26,7 +26,7 @@ class Bounds:
         traces, state = dict(ring.traces), ring.state()
         value = inequality()
         if len(ring.traces) - len(traces) <= self.novelty or not ring.retract(traces, state):
-            ring.assert_("le", ring.zero, value)
+            ring.record("le", ring.zero, value)
 
     def all(self) -> None:
         self.ring.settle()
@@ -41,7 +41,7 @@ class Bounds:
         ring = self.ring
         for op, a, image in ring.seen.entrywise:
             if op == "abs":
-                ring.assert_("eq", ring.squared_norm(image), ring.squared_norm(a))
+                ring.record("eq", ring.squared_norm(image), ring.squared_norm(a))
             else:
                 self.add(
                     lambda a=a, s=image: (
@@ -55,11 +55,11 @@ class Bounds:
         projectors = [ring.times(u, back) for u, back in ring.pairs]
         for rank, a in list(ring.seen.ranks):
             for size in a.shape:
-                ring.assert_("le", rank, ring.count(size))
+                ring.record("le", rank, ring.count(size))
             for p in projectors:
                 left = p.columns is a.rows and ring.equal(ring.times(p, a), a)
                 if left or (p.rows is a.columns and ring.equal(ring.times(a, p), a)):
-                    ring.assert_("le", rank, ring.trace(p))
+                    ring.record("le", rank, ring.trace(p))
 
     def _ordered(self) -> list[Matrix]:
         """Semidefinite matrices that express bounds. A product of commuting ones is semidefinite too."""

@@ -11,6 +11,7 @@ from verify.judge.rules.matrices import reduced
 from verify.language.shapes import ShapeError
 from verify.language.tree import walk
 from verify.prove.engine import Cost, Prover, tactic
+from verify.prove.selection import through_scalars
 
 WORK_PER_STEP = 150
 MAX_SIZE = 60_000
@@ -34,12 +35,7 @@ def _by_traces(goal: Goal, prover: Prover, level: int, steps: int) -> Proof | No
         prover.spend(40)
         return None
     prover.spend(2 + work // WORK_PER_STEP)
-    if scalar is None:
-        return None
-    # A hopeless goal about scalars must not use up the steps of the next level.
-    if prover.within(min(steps, prover.remaining // 2), partial(prover.prove, scalar)) is None:
-        return None
-    return prover.by(goal, "matrices.traces", level)
+    return None if scalar is None else through_scalars(goal, prover, "matrices.traces", level, steps)
 
 
 @tactic(200)

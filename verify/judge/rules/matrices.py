@@ -9,7 +9,6 @@ from verify.evaluate.invariants import Invariants, has_arrays
 from verify.evaluate.signs import RELATIONS
 from verify.evaluate.trace_bounds import Bounds
 from verify.judge.kernel import Goal, Refused, Step, require, rule
-from verify.judge.rules.logic import defined
 from verify.language.definedness import conditions, consequences
 from verify.language.logic import normal, parts
 from verify.language.rewrite import core, fresh, unguarded
@@ -29,6 +28,16 @@ _LATE = _FACTORED | {
     "eigmin",
     "eigmax",
 }
+
+
+def defined_in_turn(goal: Goal) -> tuple[Goal, ...]:
+    """Subgoals saying that the conclusion is defined. Each may assume the comparisons before it."""
+    needed = conditions(goal.conclusion)
+    useful = [c if c.op in ("ne", "lt") and has_arrays(c) else None for c in needed]
+    return tuple(
+        goal.assuming(*(e for e in useful[:i] if e is not None and "sum" in c.ops)).showing(c)
+        for i, c in enumerate(needed)
+    )
 
 
 def _is_equation(fact: Expr) -> bool:
@@ -169,7 +178,7 @@ def traces(goal: Goal, level: int) -> Step:
     scalar, svd, _ = reduced(goal, level)
     if scalar is None:
         raise Refused("rewriting does not show it")
-    return Step((scalar, *defined(goal, goal.conclusion)), ("svd",) * svd)
+    return Step((scalar, *defined_in_turn(goal)), ("svd",) * svd)
 
 
 @rule()
