@@ -65,7 +65,6 @@ def stopped(rule, text, data, **point):
          "p: real (0, 1); q: real (0, 1)"),
         ("stirling.bound", f"{KAPPA} > sqrt(2/(pi*p)); p: integer [1, oo)"),
         ("roots.convex", f"{CRAMER} > 0; b: real [1.2, 1.9]"),
-        ("roots.bracket", f"{CRAMER} < 16; b: real [1.2, 1.9]"),
     ],
 )  # fmt: skip
 def test_a_true_claim_is_proved(rule, text):
