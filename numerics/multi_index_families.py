@@ -16,6 +16,7 @@ from numerics.errors import InputError
 __all__ = [
     "anisotropy",
     "direction_at_angle",
+    "gaussian_grid",
     "opposite_rows",
     "reduced_angle_changes",
     "reduced_angle_slopes",
@@ -53,6 +54,19 @@ def direction_at_angle(v: np.ndarray, theta: float) -> np.ndarray:
     if np.linalg.norm(across) < 1e-8:
         raise InputError("the vector lies on the last axis, so the two span no plane")
     return math.cos(theta) * along + math.sin(theta) * across / np.linalg.norm(across)
+
+
+def gaussian_grid(p: int) -> tuple[np.ndarray, np.ndarray]:
+    """Points and masses of the trapezoid rule for a standard Gaussian of dimension at most 3.
+
+    It is good to about 1e-8 for an integrand of modest growth that is analytic as far out as tanh is.
+    """
+    if not 1 <= p <= 3:
+        raise InputError(f"the dimension is {p}; a grid serves for 1, 2 or 3")
+    X = np.stack(np.meshgrid(*[np.arange(-24, 25) / 3] * p), axis=-1).reshape(-1, p)
+    X = X[(X * X).sum(axis=1) <= 64]
+    masses = np.exp(-(X * X).sum(axis=1) / 2)
+    return X, masses / masses.sum()
 
 
 def anisotropy(W: np.ndarray, earlier: np.ndarray | None = None) -> np.ndarray:

@@ -45,6 +45,13 @@ def test_anisotropy_agrees_with_the_row_statistics():
     assert families.anisotropy(families.opposite_rows(8)) == pytest.approx(1 / 4)
 
 
+def test_the_grid_integrates_a_ridge_function():
+    X, masses = families.gaussian_grid(3)
+    assert masses @ np.cos(X @ [1, -1, 0.5]) == pytest.approx(np.exp(-2.25 / 2), abs=1e-10)
+    with pytest.raises(InputError):
+        families.gaussian_grid(4)
+
+
 def test_tilted_rows_keep_a_bounded_second_moment():
     rows = model.row_statistics(families.tilted_rows(256, 256, np.random.default_rng(0)))
     assert rows.agop_constant < 4

@@ -1,0 +1,1 @@
+"""The multi-index model: Sections 4 to 6 of the alignment paper."""

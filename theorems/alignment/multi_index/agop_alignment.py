@@ -1,0 +1,157 @@
+"""The Frobenius cosine between the centred AGOPs of student and teacher (Theorem 3 and Corollary 2).
+
+The rows have a mean of length p^(−1/2) at a fixed angle to the teacher, so the cosine has order 1 and the
+axial strength κ_s is bounded below. The measured error has order 1/p, well within the printed remainder.
+"""
+
+from theorems.alignment.multi_index import agop_runs as runs
+from theorems.alignment.multi_index.agop import (
+    RANDOM_ROWS,
+    A,
+    A_star,
+    dimensions,
+    link,
+    phi,
+    ratio,
+    some_students,
+    spread,
+    students,
+    z,
+)
+from theorems.alignment.multi_index.model import U, orthonormal, p, r, subspace, trace_centred
+from verify import Claim
+from verify.math import (
+    PSD,
+    Eq,
+    Functions,
+    Held,
+    Lambda,
+    Matrix,
+    Rational,
+    Real,
+    Symmetric,
+    Unit,
+    bigO,
+    dot,
+    exp,
+    eye,
+    fro,
+    matrix,
+    measured,
+    oo,
+    opnorm,
+    sin,
+    sqrt,
+    tanh,
+    trace,
+    vector,
+)
+
+
+def reading(name: str, field: str, *shape: int) -> Held:
+    return measured(name, measure=runs.Alignment(field), of=(phi, p, spread, link, ratio), shape=shape)
+
+
+cosine = reading(r"\cos(\Sigma'_s, \Sigma'_t)", "cosine")
+strength = reading(r"\|\Sigma'_s\|_F", "strength")
+u_s, u_mean = reading(r"U^\top\hat s", "axis", 2), reading(r"U^\top\hat w", "mean", 2)
+
+
+def squared_norm(A: Held) -> Held:
+    """‖Σ′_t‖². The sum over the eigenvalues of A* is a squared Frobenius norm."""
+    rank, mean = A.shape[0], trace(A) / p
+    return fro(A - mean * eye(rank)) ** 2 + (p - rank) * mean**2
+
+
+def isotropic_formula(u: Held) -> Held:
+    return (dot(u, u) - 2 / p) / (sqrt(1 - 1 / p) * sqrt(2 * (1 - 2 / p)))
+
+
+def general_formula(u: Held) -> Held:
+    return (dot(u, A_star @ u) - trace(A_star) / p) / (sqrt(1 - 1 / p) * sqrt(squared_norm(A_star)))
+
+
+setting = {**students, link: Functions(), ratio: Real}
+# With mean slope 0 and equal weights, the link's AGOP is a multiple of I.
+isotropic_teacher = {link: Lambda(z, sin(z) - exp(Rational(3, 2)) / 2 * sin(2 * z)), ratio: 1}
+anisotropic_teacher = {link: Lambda(z, tanh(z)), ratio: 3}
+is_isotropic = fro(A_star - trace(A_star) / 2 * eye(2)) <= Rational(1, 10**5)
+
+cosine_with_an_isotropic_teacher = Claim(
+    "alignment/theorem-3.i",
+    title="For an isotropic teacher, the cosine is (c_s² − r/p)/√((1 − 1/p) r (1 − r/p)), up to O(p^(−1/2))",
+    source="Theorem 3(i)",
+    cites=["alignment/lemma-12", "alignment/lemma-13", "alignment/theorem-3.pairing-bound"],
+    special_case=f"{RANDOM_ROWS}; r = 2",
+    forall=setting,
+    assume=[is_isotropic],
+    show=bigO(cosine - isotropic_formula(u_s), 1 / (sqrt(p) * strength), p, oo),
+    at=[{**student, **isotropic_teacher} for student in some_students],
+    ladders=dimensions,
+)
+
+cosine_with_any_teacher = Claim(
+    "alignment/theorem-3.ii",
+    title="For any teacher, the cosine is (u_sᵀA*u_s − tr A*/p)/(√(1 − 1/p) ‖Σ′_t‖), up to O(p^(−1/2))",
+    source="Theorem 3(ii)",
+    cites=["alignment/lemma-12", "alignment/lemma-13", "alignment/theorem-3.pairing-bound"],
+    special_case=f"{RANDOM_ROWS}; r = 2",
+    forall=setting,
+    show=bigO(cosine - general_formula(u_s), 1 / (sqrt(p) * strength), p, oo),
+    at=[{**student, **anisotropic_teacher} for student in some_students],
+    ladders=dimensions,
+)
+
+s_hat, target = vector("s", p), trace_centred(U @ A @ U.T)
+
+leading_term_is_exact = Claim(
+    "alignment/theorem-3.ii.normalization",
+    title="The teacher's normalisation and the numerator of the leading term, at every size",
+    source="Theorem 3(ii)",
+    forall={**subspace, A: PSD(r), s_hat: Unit(p)},
+    assume=[orthonormal],
+    show=Eq(fro(target) ** 2, squared_norm(A))
+    & Eq(dot(s_hat, target @ s_hat), dot(U.T @ s_hat, A @ (U.T @ s_hat)) - trace(A) / p),
+    expect="proved",
+)
+
+cosine_from_the_row_mean = Claim(
+    "alignment/corollary-2",
+    title="If the aⱼ differ by O(1/p), the direction of w̄ can stand for ŝ in Theorem 3",
+    source="Corollary 2",
+    cites=["alignment/corollary-1", "alignment/theorem-3.i", "alignment/theorem-3.ii"],
+    special_case="m = p random rows with lengths within c/p of 1, φ = tanh and r = 2",
+    forall=setting,
+    show=bigO((cosine - general_formula(u_mean)).subs(spread, spread / p), 1 / sqrt(p), p, oo),
+    at=[{**some_students[0], **teacher} for teacher in (isotropic_teacher, anisotropic_teacher)],
+    ladders=dimensions,
+)
+
+R = matrix("R", p, p)
+remainders = {**subspace, A: PSD(r), R: Symmetric(p)}
+
+pairing_is_bounded_by_the_operator_norm = Claim(
+    "alignment/theorem-3.pairing-bound",
+    title="|⟨R, Σ′_t⟩| ≤ ‖R‖_op ‖Σ′_t‖_F for a remainder R without trace",
+    source="Proof of Theorem 3",
+    note="The operator norm pairs with the nuclear norm. The witness is a general remainder, and not one "
+    "computed from a network. The theorem is unharmed.",
+    forall=remainders,
+    assume=[orthonormal, Eq(trace(R), 0)],
+    show=abs(dot(R, target)) <= opnorm(R) * fro(target),
+    starts=[{p: 2, r: 1, U: Matrix([[1], [0]]), A: Matrix([[1]]), R: Matrix([[1, 0], [0, -1]])}],
+    expect="refuted",
+    finding="proof step",
+)
+
+centred_teacher = matrix("T", p, p)
+
+pairing_is_bounded_by_the_frobenius_norm = Claim(
+    "alignment/theorem-3.pairing-bound.repaired",
+    title="|⟨R, Σ′_t⟩| ≤ ‖R‖_F ‖Σ′_t‖_F",
+    source="Proof of Theorem 3",
+    note="Since ‖R‖_F ≤ √p ‖R‖_op = O(p^(−1/2)), this gives the theorem's remainder.",
+    forall={p: subspace[p], R: Symmetric(p), centred_teacher: Symmetric(p)},
+    show=abs(dot(R, centred_teacher)) <= fro(R) * fro(centred_teacher),
+    expect="proved",
+)

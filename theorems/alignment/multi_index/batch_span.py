@@ -1,0 +1,167 @@
+"""The span of a batch, and M = GᵀG on it (Lemmas 21 and 22, and the conditioning in Theorem 5).
+
+Π projects on the span of the batch. The *sandwich* is κ₋λΠ ⪯ M ⪯ κ₊λΠ, with λ = pR²/(mB) in Theorem 5.
+"""
+
+from typing import Any
+
+from theorems.alignment.multi_index import batch_runs, linear_runs, sine_runs
+from theorems.alignment.multi_index import linear_family as linear
+from theorems.alignment.multi_index import sine_family as sine
+from theorems.alignment.multi_index.linear_family import K
+from theorems.alignment.multi_index.model import B, inverse_root, m, p, sizes, theta
+from verify import Claim, Plot
+from verify.math import (
+    PSD,
+    And,
+    Eq,
+    Exists,
+    Held,
+    Integer,
+    Matrix,
+    Rational,
+    Real,
+    Symmetric,
+    Unit,
+    Vectors,
+    bigO,
+    det,
+    dot,
+    exp,
+    is_psd,
+    log,
+    matrix,
+    measured,
+    norm,
+    oo,
+    outer,
+    sqrt,
+    symbols,
+    vector,
+)
+from verify.simulate import Approximate, Lab, draw_scaling
+
+low, high, scale, epsilon = symbols("kappa_minus kappa_plus lambda epsilon")
+M, Pi, a = matrix("M", p, p), matrix("Pi", p, p), vector("a", p)
+rayleigh = dot(a, inverse_root(M) @ a)
+
+sandwich_bounds_the_inverse_root = Claim(
+    "alignment/lemma-21",
+    title="Under the sandwich, aᵀM^(−1/2)a lies between ‖Πa‖²/√(κ₊λ) and ‖Πa‖²/√(κ₋λ)",
+    source="Lemma 21",
+    forall={
+        p: Integer.at_least(1),
+        M: PSD(p),
+        Pi: Symmetric(p),
+        a: Unit(p),
+        scale: Real.above(0),
+        low: Real.above(0),
+        high: Real.at_least(low),
+    },
+    assume=[Eq(Pi @ Pi, Pi), is_psd(M - low * scale * Pi), is_psd(high * scale * Pi - M)],
+    show=(norm(Pi @ a) ** 2 / sqrt(high * scale) <= rayleigh)
+    & (rayleigh <= norm(Pi @ a) ** 2 / sqrt(low * scale)),
+    starts=[
+        {
+            p: 3,
+            M: Matrix([[3, 1, 0], [1, 2, 0], [0, 0, 0]]),
+            Pi: Matrix([[1, 0, 0], [0, 1, 0], [0, 0, 0]]),
+            a: Matrix([2, 1, 2]) / 3,
+            scale: 1,
+            low: 1,
+            high: 4,
+        }
+    ],
+)
+
+
+def concentration(name: str, side: int) -> Held:
+    """The tail is that of the Beta law, whose exponent is at least a multiple of ε²B."""
+    seen = measured(rf"\mathbb P_{{{name}}}", measure=batch_runs.OverlapTail(side), of=(p, B, epsilon))
+    log_tail = measured(rf"\log I_{{{name}}}", measure=batch_runs.LogBetaTail(side), of=(p, B, epsilon))
+    return Eq(seen, exp(log_tail)) & bigO(epsilon**2 * B, log(2) - log_tail.subs(p, 8 * B), B, oo)
+
+
+overlap_concentrates = Claim(
+    "alignment/lemma-22",
+    title="‖Πa‖² is within a factor 1 ± ε of B/p, except with probability 2 exp(−cε²B) on each side",
+    source="Lemma 22",
+    note="B ≤ p is tacit, and follows from Assumption 9. Once (1 − ε)B > p the event is impossible.",
+    special_case="even p and B; the exponent is followed along p = 8B",
+    forall={p: Integer.at_least(2), B: Integer.closed(1, p), epsilon: Real.open(0, 1)},
+    show=And(concentration("-", -1), concentration("+", 1)),
+    at=[{p: 12, B: 2, epsilon: Rational(3, 4)}, {p: 12, B: 4, epsilon: Rational(1, 3)}],
+    ladders={B: [4**k for k in range(4, 9)]},
+)
+
+# With φ(z) = z the columns of C are e_b 1/√m, so K = CᵀC is e eᵀ in every dimension.
+e1, e2 = symbols("e_1 e_2")
+residuals = Matrix([e1, e2])
+some_batch_has_full_rank = Exists(e1, Real, Exists(e2, Real, det(outer(residuals, residuals)) > 0))
+
+batches_are_well_conditioned = Claim(
+    "alignment/theorem-5.batch-conditioning",
+    title="With probability 1 − o(1), M satisfies the sandwich with λ = pR²/(mB)",
+    source="Theorem 5",
+    note="The lower bound needs K = CᵀC to be invertible, and for a linear student no batch makes it so. "
+    "The upper bound fails for nonlinear students too, since λ is too small by the factor m.",
+    cites=["alignment/lemma-24.conclusion"],
+    special_case=f"{linear.DESCRIPTION}, B = 2, and only that some batch meets the lower bound",
+    show=some_batch_has_full_rank,
+    expect="refuted",
+    finding="result",
+)
+
+top = measured(r"\lambda_{\max}(M)", measure=sine_runs.top_eigenvalue, of=(p, B))
+R = sine.R.subs(K, 1)
+
+
+def draw_the_top_eigenvalue(figure: Any, lab: Lab) -> None:
+    def printed(p: int) -> Approximate:
+        return Approximate(sine_runs.Population("residual")(lab, p).value ** 2 / 4, 0)
+
+    curves = {"largest eigenvalue of M": lambda p: sine_runs.top_eigenvalue(lab, p, 4), "printed λ": printed}
+    draw_scaling(figure, [8, 16, 64, 256], curves, x="dimension p", y="eigenvalue")
+
+
+top_eigenvalue_has_the_printed_scale = Claim(
+    "alignment/theorem-5.batch-conditioning.scale",
+    title="The largest eigenvalue of M is O(pR²/(mB)) with probability 1 − o(1)",
+    source="Theorem 5",
+    note="The median is m times larger. The proof of Corollary 3 itself uses the scale pR²/B.",
+    special_case=sine.DESCRIPTION,
+    forall={B: Integer.at_least(1)},
+    show=bigO(top, p * R**2 / (p * B), p, oo),
+    at=[{B: 4}],
+    ladders={p: [8, 16, 64, 256]},
+    plots=[Plot(f"The median over batches of 4, with {sine.DESCRIPTION}.", draw_the_top_eigenvalue)],
+    expect="rejected",
+    finding="result",
+)
+
+c, x, share, residual = vector("c", m), vector("x", p), *symbols("q R")
+
+typical_samples_break_the_sandwich = Claim(
+    "alignment/theorem-5.batch-conditioning.typical-sample",
+    title="In a wide network, a sample of typical size cannot meet the sandwich",
+    source="Theorem 5",
+    note="So as a hypothesis, the sandwich leaves out every network whose ‖c‖² reaches a fixed share of R² "
+    "with a fixed probability. Here B = 1, and the upper bound is applied to x alone.",
+    forall={**sizes, c: Vectors(m), x: Vectors(p), **dict.fromkeys((share, residual, high), Real.above(0))},
+    assume=[norm(c) ** 2 >= share * residual**2, norm(x) ** 2 >= p / 2, m > 2 * high / share],
+    show=norm(outer(c, x) @ x) ** 2 > high * p * residual**2 / m * norm(x) ** 2,
+    expect="proved",
+)
+
+linear_top = measured(r"\lambda_{\max}(M)", measure=linear_runs.top_eigenvalue, of=(p, K, theta))
+
+top_eigenvalue_is_larger = Claim(
+    "alignment/theorem-5.batch-conditioning.repaired",
+    title="The median of the largest eigenvalue of M has the order pR²/B",
+    source="Theorem 5",
+    note="At fixed B the residuals fluctuate, so no sandwich with fixed constants has probability near 1.",
+    special_case=f"{linear.DESCRIPTION}, with B = 1",
+    forall=linear.teachers,
+    show=bigO(linear_top, p * linear.R**2, p, oo) & bigO(p * linear.R**2, linear_top, p, oo),
+    at=[linear.a_teacher],
+)

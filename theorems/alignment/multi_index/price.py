@@ -1,0 +1,163 @@
+"""Gaussian identities behind SGD's mean step (Lemmas 17 to 20).
+
+For the paper's odd teacher and even g, the linear term of Lemmas 18 and 19 is 0 and would test nothing.
+Neither lemma assumes those parities, so they are checked on functions that lack them.
+"""
+
+from theorems.alignment.multi_index import gaussian_runs as runs
+from theorems.alignment.multi_index.model import W, m, ones, row_mean, weights
+from verify import Claim
+from verify.math import (
+    E,
+    Eq,
+    Functions,
+    Held,
+    Integer,
+    Lambda,
+    Matrices,
+    Matrix,
+    Normal,
+    Rational,
+    Real,
+    Unit,
+    Vectors,
+    bigO,
+    cos,
+    diff,
+    exp,
+    eye,
+    function,
+    matrix,
+    measured,
+    norm,
+    random,
+    sin,
+    sqrt,
+    symbols,
+    tanh,
+    vector,
+)
+
+z, rho, length = symbols("z rho l")
+phi, link, g = function("phi"), function("sigma"), function("g")
+rows, plane, a = matrix("W", m, 3), matrix("U", 3, 2), vector("a", 2)
+
+
+def mean(name: str, field: str) -> Held:
+    return measured(name, measure=runs.MeanStep(field), of=(phi, link, rows, plane), shape=(2,))
+
+
+projected_step = mean(r"U^\top\bar h/\eta", "step")
+slope_term = mean(r"\mathbb E[(\nabla_Z f - \nabla\sigma_*)S_0']", "slopes")
+residual_term = mean(r"\mathbb E[e S_0'']", "residual")
+
+mean_step_by_parts = Claim(
+    "alignment/lemma-17",
+    title="The teacher's part of SGD's mean step, after Gaussian integration by parts",
+    source="Lemma 17",
+    cites=["alignment/lemma-14"],
+    special_case="p = 3, r = 2 and σ*(z) = σ(z₁) + σ(z₂)",
+    forall={
+        m: Integer.at_least(1),
+        rows: Matrices(m, 3),
+        plane: Matrices(3, 2),
+        phi: Functions(),
+        link: Functions(),
+    },
+    assume=[Eq(plane.T @ plane, eye(2))],
+    show=Eq(projected_step, -slope_term / (m * sqrt(m)) - residual_term / (m * sqrt(m))),
+    at=[
+        {
+            m: 2,
+            rows: Matrix([[3, 1, 0], [-1, 2, 3]]) / 4,
+            plane: Matrix([[2, 1], [-2, 2], [1, 2]]) / 3,
+            phi: Lambda(z, student),
+            link: Lambda(z, teacher),
+        }
+        for student, teacher in ((tanh(z), 2 * z), (sin(z), tanh(z)))
+    ],
+)
+
+pairing = measured("F", measure=runs.centred_pairing, of=(link, g, length, a, rho), shape=(2,))
+H_star = measured("H_*", measure=runs.mean_hessian, of=(link,), shape=(2, 2))
+mean_slope = measured(r"\mathbb E g'", measure=runs.mean_slope, of=(g, length))
+
+
+def price_expansion(id: str, source: str, teacher: Held, weight: Held, note: str = "") -> Claim:
+    return Claim(
+        f"alignment/{id}",
+        title="E ∇σ*(Z)(g(T) − E g) is ρ‖w‖ H* a E g′ + O(ρ²)",
+        source=source,
+        note=note,
+        cites=["alignment/lemma-19.derivative-step"] * (id == "lemma-19"),
+        special_case="r = 2 and σ*(z) = σ(z₁) + σ(z₁/2 − z₂)",
+        forall={link: Functions(), g: Functions(), length: Real.above(0), a: Unit(2)},
+        show=bigO(norm(pairing - rho * length * mean_slope * (H_star @ a)), rho**2, rho, 0),
+        at=[{link: Lambda(z, teacher), g: Lambda(z, weight), length: Rational(4, 5), a: Matrix([3, 4]) / 5}],
+        ladders={rho: [Rational(1, 4**k) for k in range(1, 5)]},
+    )
+
+
+price_expansions = [
+    price_expansion("lemma-18", "Lemma 18", exp(z / 2), sin(z + Rational(1, 3))),
+    price_expansion(
+        "lemma-19", "Lemma 19", cos(z + 1), tanh(z + 1), note="It repeats Lemma 18 with one constant renamed."
+    ),
+]
+
+T, xi = random("T", Normal(0, 1)), random("xi", Normal(0, 1))
+Z = rho * T + sqrt(1 - rho**2) * xi
+SINES = "r = 1, ‖w‖ = 1, σ* = sin and g = cos"
+F = E(cos(Z) * cos(T))
+
+derivative_is_a_product_of_means = Claim(
+    "alignment/lemma-19.derivative-step",
+    title="At every ρ, F′(ρ) = ‖w‖ E[∇²σ*(Z)] a E[g′(T)]",
+    source="Proof of Lemma 19",
+    note="Z and T are independent only at ρ = 0, which is the only value that the proof uses.",
+    special_case=SINES,
+    forall={rho: Real.open(-1, 1)},
+    show=Eq(diff(F, rho), E(-sin(Z)) * E(-sin(T))),
+    starts=[{rho: Rational(3, 5)}],
+    expect="refuted",
+    finding="proof step",
+)
+
+derivative_is_one_mean = Claim(
+    "alignment/lemma-19.derivative-step.repaired",
+    title="At every ρ, F′(ρ) = ‖w‖ E[∇²σ*(Z) a g′(T)]",
+    source="Proof of Lemma 19",
+    special_case=SINES,
+    forall={rho: Real.open(-1, 1)},
+    show=Eq(diff(F, rho), E(sin(Z) * sin(T))),
+)
+
+first, second = symbols("l_1 l_2")
+h1, h2 = cos(first * T), cos(second * xi)
+
+exchangeable_weights_collapse = Claim(
+    "alignment/lemma-20",
+    title="With exchangeable weights h_k, the mean of m^(−1/2) Σ h_k w_k given W is √m E[h̄] w̄",
+    source="Lemma 20",
+    note="The weights h_k = g(w_k·x) are exchangeable when the rows come in random order, but given W their "
+    "means depend on the row norms. If exchangeability is meant given W, the lemma is right. It is not used.",
+    special_case="orthogonal rows of lengths l₁ and l₂ in random order, g = cos, and the first coordinate",
+    forall={first: Real.above(0), second: Real.above(0)},
+    show=Eq(E(h1 * first / sqrt(2)), sqrt(2) * E((h1 + h2) / 2) * first / 2),
+    starts=[{first: 1, second: 2}],
+    expect="refuted",
+    finding="missing hypothesis",
+)
+
+means, common = vector("h", m), symbols("c")
+
+equal_means_collapse = Claim(
+    "alignment/lemma-20.repaired",
+    title="The same, if E[h_k | W] does not depend on k",
+    source="Lemma 20",
+    note="The vector h holds the conditional means.",
+    forall={**weights, means: Vectors(m), common: Real},
+    assume=[Eq(means, common * ones)],
+    show=Eq(W.T @ means / sqrt(m), sqrt(m) * (means.T @ ones / m) * row_mean(W)),
+    expect="proved",
+)
