@@ -126,6 +126,13 @@ class BallArithmetic(Interpreter):
         self.rounded = self.rounded or quick is not None
         return super()._recur(e, scope) if quick is None else quick
 
+    def analytic(self, e: Expr, scope: Scope) -> Any:
+        if e.op not in ("integral", "expect", "sum", "product"):
+            return super().analytic(e, scope)
+        from verify.evaluate.enclosures import enclosure  # it is built on this class
+
+        return enclosure(self, e, scope)
+
     def _root(self, e: Expr, scope: Scope) -> Any:
         from verify.evaluate.roots import only_zero  # it is built on this class
 

@@ -43,6 +43,8 @@ class Setting:
         self.needs: dict[Expr, None] = {}
         self.trusts: set[str] = set()
         self.work = 0
+        # Whether a formula may leave integrals to quadrature.
+        self.numeric = False
 
     def spend(self, work: int) -> None:
         self.work += work

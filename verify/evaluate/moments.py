@@ -15,7 +15,7 @@ from verify.language.definedness import conditions
 from verify.language.domains import interval
 from verify.language.operators import OPERATORS
 from verify.language.rewrite import core, rebuild, substitute
-from verify.language.tree import Expr, integer, lt, ne, node, num, product, total, walk
+from verify.language.tree import Expr, integer, le, lt, ne, node, num, product, total, walk
 
 MAX_DEGREE = 16
 MAX_PAIRED = 8
@@ -26,7 +26,7 @@ def closed_form(setting: Setting, e: Expr) -> Expr:
     if e.op == "integral":
         x, low, high, body = e.args
         z = setting.fresh()
-        body = _inner(setting, z, substitute(body, {x.value: z}))
+        body = without_inner(setting, z, substitute(body, {x.value: z}))
         return setting.defined(integral(setting, z, low, high, body))
     if not jointly_integrable(e):
         # By Tonelli's theorem a square can be integrated one variable at a time.
@@ -34,11 +34,17 @@ def closed_form(setting: Setting, e: Expr) -> Expr:
     return setting.defined(_expectation(setting, e))
 
 
+def in_scalars(setting: Setting, e: Expr) -> Expr:
+    """An expectation over a random array, through integrals over scalars for which there is no formula."""
+    setting.numeric = True
+    return closed_form(setting, e)
+
+
 def _with_body(e: Expr, change: Callable[[Expr], Expr]) -> Expr:
     return node("expect", *e.args[:2], _with_body(e.args[2], change)) if e.op == "expect" else change(e)
 
 
-def _inner(setting: Setting, x: Expr, body: Expr, *, joint: bool = False) -> Expr:
+def without_inner(setting: Setting, x: Expr, body: Expr, *, joint: bool = False) -> Expr:
     """The body without its own integrals and expectations. What they need of ``x``, they need of all x."""
     outer, setting.needs = setting.needs, {}
     done: dict[Expr, Expr] = {}
@@ -74,7 +80,7 @@ def _inner(setting: Setting, x: Expr, body: Expr, *, joint: bool = False) -> Exp
 
 def _expectation(setting: Setting, e: Expr) -> Expr:
     old, law, body = e.args
-    setting.defined(law)
+    setting.need(*conditions(law))
     x = setting.fresh(*old.shape)
     body = substitute(body, {old.value: x})
     if law.op == "discrete":
@@ -86,7 +92,7 @@ def _expectation(setting: Setting, e: Expr) -> Expr:
             at = core(substitute(body, {x.value: value}))
             terms.append(weight * setting.defined(_expectation(setting, at) if at.op == "expect" else at))
         return total(terms)
-    body = _inner(setting, x, body, joint=True)
+    body = without_inner(setting, x, body, joint=True)
     if x.value not in body.free:
         return setting.defined(body)
     if x.shape:
@@ -193,11 +199,25 @@ class _Vector:
             return self._gaussian(e)
         if self.forms.covariance is not None:
             raise NotTabled("the length of a correlated vector")
+        if self.sphere and self.setting.numeric and len(self._used(e)) == 1:
+            return self._by_angle(core(substitute(e, {length.value: ONE})))
         terms = []
         for term, degree in [(e, ZERO)] if self.sphere else self._homogeneous(e):
             for part, own in self._homogeneous(core(substitute(term, {length.value: ONE}))):
                 terms.append(self._gaussian(part) * self._radial(degree) / self._radial(own))
         return self.setting.simple(total(terms))
+
+    def _by_angle(self, e: Expr) -> Expr:
+        """The angle between a point of the sphere and a fixed vector has a density like sin^(n - 2)."""
+        setting, n, (t,) = self.setting, self.size, self._used(e).values()
+        angle, radius = setting.fresh(), self._root(self._covariance(t, t))
+        values = {t.value: radius * node("cos", angle), self.probe.value: node("cos", angle) / radius}
+        body = substitute(e, values) * node("sin", angle) ** (n - 2)
+        if not body.free.isdisjoint(self._names()):
+            raise NotTabled("a quadratic form")
+        setting.need(le(2, n))
+        scale = node("gamma", n / 2) / (node("sqrt", PI) * node("gamma", (n - 1) / 2))
+        return setting.defined(scale * node("integral", angle, 0, PI, body))
 
     def _radial(self, degree: Expr) -> Expr:
         """The mean of this power of a standard Gaussian's length."""
@@ -268,9 +288,12 @@ class _Vector:
             return self._polynomial(e, variables, squares)
         if squares or len(variables) > 3:
             raise NotTabled("too many forms")
-        return closed_form(self.setting, self.independent(e, variables))
+        reduced = self._independent(e, variables)
+        if reduced.op != "expect" or self.setting.numeric:
+            return self.setting.defined(reduced)
+        return closed_form(self.setting, reduced)
 
-    def independent(self, e: Expr, variables: list[Expr]) -> Expr:
+    def _independent(self, e: Expr, variables: list[Expr]) -> Expr:
         """The mean of ``e`` over independent normals, by Cholesky's factorisation of the covariances."""
         setting, rows = self.setting, list[list[Expr]]()
         for i, t in enumerate(variables):

@@ -1,0 +1,266 @@
+"""Balls around integrals, expectations and infinite series, at a point."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from contextlib import suppress
+from typing import Any
+
+from flint import arb, ctx, fmpq
+
+from verify.evaluate import series
+from verify.evaluate.ball import BallArithmetic
+from verify.evaluate.cubature import over_plane, over_square
+from verify.evaluate.entries import Expansion, dimensions
+from verify.evaluate.integrability import EXPONENTIAL, growth, jointly_integrable
+from verify.evaluate.integrands import Setting
+from verify.evaluate.interpreter import Scope, TooCostly, Undecided, Undefined, array
+from verify.evaluate.moments import closed_form, in_scalars, without_inner
+from verify.evaluate.quadrature import Quadrature
+from verify.evaluate.ranges import INF, MINUS_INF
+from verify.language.calculus import NoDerivative, expand_derivatives
+from verify.language.rewrite import core, fresh, substitute
+from verify.language.shapes import ShapeError
+from verify.language.tree import Expr, infinity, node, var, walk
+
+# Past this precision only closed forms are tried. The steps are for one value at 128 bits.
+MAX_BITS = 512
+MAX_STEPS = 40_000
+_remembered: dict[Hashable, tuple[Any, int]] = {}
+
+
+def enclosure(arithmetic: BallArithmetic, e: Expr, scope: Scope) -> Any:
+    """The value of an integral, an expectation or an infinite sum or product."""
+    homes = {name: scope.home(frozenset([name])).values for name in sorted(e.free)}
+    if any(name not in values for name, values in homes.items()):
+        raise TooCostly("a variable has no value")
+    values = {name: home[name] for name, home in homes.items()}
+    steps = min(arithmetic.steps, MAX_STEPS * (1 + ctx.prec // 200))
+    exact = all(isinstance(x, fmpq) for x in values.values())
+    # A value that is remembered costs what it did, so that no result depends on what ran before.
+    key = (e, ctx.prec, steps, *values.values()) if exact else None
+    if key not in _remembered:
+        balls = BallArithmetic(steps=steps)
+        try:
+            found = _enclose(balls, e, Scope(values))
+        except (Undecided, Undefined) as error:
+            # A derivative from the table can be undefined where the function is smooth.
+            found = TooCostly("a derivative") if "diff" in e.ops else type(error)(*error.args)
+        if len(_remembered) > 2000:
+            _remembered.clear()
+        _remembered[key] = (found, balls.rounded), steps - max(balls.steps, 0)
+    (found, rounded), cost = _remembered[key] if exact else _remembered.pop(key)
+    arithmetic.spend(cost)
+    arithmetic.rounded = arithmetic.rounded or rounded
+    if isinstance(found, Exception):
+        raise type(found)(*found.args)
+    return found
+
+
+def _setting(balls: BallArithmetic, e: Expr, scope: Scope) -> Setting:
+    def holds(condition: Expr) -> bool:
+        with suppress(Undecided, Undefined):
+            return condition.free <= scope.values.keys() and balls.value(condition, scope) is True
+        return False
+
+    return Setting(holds, e, scope.values)
+
+
+def _looked_up(balls: BallArithmetic, e: Expr, scope: Scope, table: Any) -> Expr | None:
+    """The table's formula, if there is one and all that it needs holds at the point."""
+    setting = _setting(balls, e, scope)
+    try:
+        formula = core(table(setting, e))
+        if all(balls.value(need, scope) is True for need in setting.needs):
+            return formula
+    except (Undecided, Undefined, ShapeError, NoDerivative):
+        pass
+    finally:
+        balls.spend(20 + 3 * setting.work)
+    return None
+
+
+def _enclose(balls: BallArithmetic, e: Expr, scope: Scope) -> Any:
+    e = _with_sizes(expand_derivatives(e), scope)
+    infinite = e.op in ("sum", "product")
+    formula = _looked_up(balls, e, scope, series.closed_form if infinite else closed_form)
+    if formula is not None:
+        with suppress(Undecided):
+            return balls.value(formula, scope)
+    if ctx.prec > MAX_BITS:
+        raise TooCostly(f"the limit of {MAX_BITS} bits for quadrature and series")
+    balls.rounded = True
+    if e.op == "expect" and e.args[0].shape:
+        formula = _looked_up(balls, e, scope, in_scalars)
+        if formula is None:
+            raise TooCostly("an expectation over many variables")
+        return balls.value(formula, scope)
+    x = fresh(var("x"), {part.value for part in walk(e) if part.op == "var"})
+    body = _written_out(substitute(e.args[-1], {e.args[0].value: x}))
+    if body.op == "array":
+        return array((balls.value(node(e.op, x, *e.args[1:-1], f), scope) for f in body.args), body.value)
+    if body.shape:
+        raise TooCostly("an array under an integral")
+    if infinite:
+        return series.enclose(balls, node(e.op, x, *e.args[1:3], body), scope)
+    if e.op == "integral":
+        single = _inner_removed(balls, x, body, scope)
+        if single is None:
+            return _double(balls, x, *e.args[1:3], body, scope)
+        return _integral(balls, x, *e.args[1:3], single, scope)
+    return _expectation(balls, e, x, body, scope)
+
+
+def _with_sizes(e: Expr, scope: Scope) -> Expr:
+    """With integers written in where they are exponents or bounds, which lets the tables expand them."""
+    places = [a for part in walk(e) if part.op in ("pow", "sum", "product", "entry") for a in part.args[1:3]]
+    names = {name for a in places for name in a.free} & scope.values.keys()
+    values = {name: scope.values[name] for name in sorted(names)}
+    small = {n: int(v.p) for n, v in values.items() if isinstance(v, fmpq) and v.q == 1 and abs(v) <= 40}
+    return core(substitute(e, {name: node("add", k, 0) for name, k in small.items()})) if small else e
+
+
+def _written_out(body: Expr) -> Expr:
+    """Short sums and small arrays in scalars, where that cannot hide an undefined point."""
+    plain = not any(part.shape or part.op in ("sum", "product") for part in walk(body))
+    if plain:
+        return body
+    if all(not part.shape for part in walk(body)):
+        # Each term of a sum over a literal range stays, so nothing is lost.
+        ranges = (part.args[1:3] for part in walk(body) if part.op in ("sum", "product"))
+        if all(a.op == b.op == "num" and a.value <= b.value for a, b in ranges):
+            return core(Expansion().written(body))
+    return core(Expansion(exact=True).written(body)) if not body.shape or dimensions(body) else body
+
+
+def _inner_removed(balls: BallArithmetic, x: Expr, body: Expr, scope: Scope) -> Expr | None:
+    if not any(part.op in ("integral", "expect") and x.value in part.free for part in walk(body)):
+        return body
+    return _looked_up(balls, body, scope, lambda setting, e: without_inner(setting, x, e))
+
+
+def _second(x: Expr, inner: Expr) -> tuple[Expr, Expr]:
+    """A new name for the variable of an inner binder, and its body."""
+    y = fresh(x, {x.value, *(part.value for part in walk(inner) if part.op == "var")})
+    return y, substitute(inner.args[-1], {inner.args[0].value: y})
+
+
+def _double(balls: BallArithmetic, x: Expr, low: Expr, high: Expr, inner: Expr, scope: Scope) -> arb:
+    if inner.op != "integral" or any(map(infinity, (low, high, *inner.args[1:3]))):
+        raise TooCostly("a multiple integral")
+    (y, body), (a, b) = _second(x, inner), inner.args[1:3]
+    body = substitute(body, {y.value: a + (b - a) * y}) * (b - a)
+    body = substitute(body, {x.value: low + (high - low) * x}) * (high - low)
+    try:
+        return over_square(body, (x, y), (fmpq(1, 2), fmpq(1, 2)), balls, scope)
+    except Undefined:
+        raise Undecided("whether a range is empty") from None
+
+
+def _two_normals(balls: BallArithmetic, x: Expr, law: Expr, inner: Expr, scope: Scope) -> arb:
+    if (
+        law.op != "normal"
+        or inner.op != "expect"
+        or inner.args[1].op != "normal"
+        or x.value in inner.args[1].free
+    ):
+        raise TooCostly("a multiple expectation")
+    (y, body), (mean, sd) = _second(x, inner), inner.args[1].args
+    balls.require(inner.args[1], scope)
+    body = substitute(body, {x.value: law.args[0] + law.args[1] * x, y.value: mean + sd * y})
+    return over_plane(body, (x, y), balls, scope)
+
+
+def _integral(balls: BallArithmetic, x: Expr, low: Expr, high: Expr, body: Expr, scope: Scope) -> Any:
+    ends = [
+        (INF if infinity(end) > 0 else MINUS_INF) if infinity(end) else balls.value(end, scope)
+        for end in (low, high)
+    ]
+    scale: Any = fmpq(1)
+    if any(isinstance(end, arb) for end in ends):
+        if infinity(low) or infinity(high):
+            body = substitute(body, {x.value: x + (high if infinity(low) else low)})
+            ends = [fmpq(0) if isinstance(end, arb) else end for end in ends]
+        else:
+            scale = ends[1] - ends[0]
+            body, ends = (
+                substitute(
+                    body,
+                    {
+                        x.value: low + (high - low) * x
+                        if ends[0] != 0 or isinstance(ends[0], arb)
+                        else high * x
+                    },
+                ),
+                [fmpq(0), fmpq(1)],
+            )
+    if ends[0] == ends[1]:
+        if infinity(low):
+            raise TooCostly("an integral between equal infinities")
+        return fmpq(0)
+    sign = 1 if ends[0] < ends[1] else -1
+    try:
+        return sign * scale * Quadrature(x, balls, scope).over(body, *ends[::sign], spare=balls.steps // 4)
+    except Undefined:
+        if arb(scale).contains(0):
+            raise Undecided("whether the range is empty") from None
+        raise
+
+
+def _expectation(balls: BallArithmetic, e: Expr, x: Expr, body: Expr, scope: Scope) -> Any:
+    """Quadrature bounds each piece absolutely, so a value shows that the expectation exists."""
+    law = e.args[1]
+    if body.op == "expect":
+        factors = _factors(e)
+        if factors is not None:
+            return balls.value(factors, scope)
+        if not jointly_integrable(e):
+            return _two_normals(balls, x, law, body, scope)
+    if law.op not in ("normal", "uniform"):
+        raise TooCostly(law.op)
+    single = _inner_removed(balls, x, body, scope)
+    if single is None:
+        return _two_normals(balls, x, law, body, scope)
+    body, (a, b) = single, law.args
+    if law.op == "uniform":
+        return _integral(balls, x, a, b, body, scope) / balls.value(b - a, scope)
+    if balls.compare("eq", balls.value(b, scope), fmpq(0)):
+        return balls.value(substitute(body, {x.value: a}), scope)
+    oo = node("oo")
+    weighted = substitute(body, {x.value: a + b * x}) * node("exp", -(x**2) / 2)
+    return _integral(balls, x, -oo, oo, weighted, scope) / (2 * arb.pi()).sqrt()
+
+
+def _factors(e: Expr) -> Expr | None:
+    """E[Σ f(x) g(y)] as Σ E[f(x)] E[g(y)], for functions that every law integrates."""
+    x, law, inner = e.args
+    y, other, body = inner.args
+    if x.value in other.free or x.value == y.value or y.value in law.free or body.shape:
+        return None
+    if body.op == "expect" or growth(body, [x.value, y.value]) > EXPONENTIAL:
+        return None
+
+    def separated(f: Expr) -> list[tuple[Expr, Expr]]:
+        one = node("add", 1, 0)
+        if x.value not in f.free or y.value not in f.free:
+            return [(one, f) if y.value in f.free else (f, one)]
+        match f.op, f.args:
+            case "add" | "sub", (a, b):
+                return separated(a) + separated(b if f.op == "add" else -b)
+            case "neg", (a,):
+                return [(-p, q) for p, q in separated(a)]
+            case "div", (a, b) if x.value not in b.free or y.value not in b.free:
+                return separated(a * (1 / b))
+            case "pow", (a, k) if k.op == "num" and k.value in (2, 3):
+                return separated(a * a if k.value == 2 else a * a * a)
+            case "mul", (a, b) if (
+                not a.shape and len(left := separated(a)) * len(right := separated(b)) <= 30
+            ):
+                return [(p * r, q * s) for p, q in left for r, s in right]
+        raise TooCostly("a function of both variables")
+
+    try:
+        terms = [node("expect", x, law, p) * node("expect", y, other, q) for p, q in separated(body)]
+    except TooCostly:
+        return None
+    return core(sum(terms[1:], terms[0]))
