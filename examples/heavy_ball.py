@@ -23,11 +23,13 @@ def loss_after_a_step(lab: Lab, x: Any, v: Any, h: Any, eta: Any, beta: Any) -> 
 
 
 def stationary_variance(lab: Lab, h: Any, eta: Any, beta: Any) -> Estimate:
-    rng, runs = lab.rng(), lab.pick(20_000, 500_000)
-    x, v = 0.0, 0.0
-    for _ in range(400):
-        x, v = step(x, v, float(h), float(eta), float(beta), rng.standard_normal(runs))
-    return Estimate.of(x**2)
+    def squares(rng: Any) -> Any:
+        x, v = 0.0, 0.0
+        for _ in range(400):
+            x, v = step(x, v, float(h), float(eta), float(beta), rng.standard_normal(20_000))
+        return x**2
+
+    return Estimate.of(lab.pooled(squares, shards=lab.pick(1, 25)))
 
 
 # The model: a definition that provers can use and that is held against `step` to 50 digits,

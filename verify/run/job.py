@@ -17,20 +17,20 @@ from verify.run.claim import Claim, Plot
 from verify.run.options import Options
 from verify.run.pipeline import Inquiry
 from verify.run.result import Result, concluded, described
-from verify.simulate.lab import Lab
+from verify.simulate.lab import Lab, Spread
 
 
-def work(claim: Claim, options: Options, notes: Path, entry: Path | None = None) -> Result:
+def work(claim: Claim, options: Options, notes: Path, entry: Path | None, spread: Spread) -> Result:
     """Check a claim, or take its result from the cache's ``entry`` once its certificate has been checked."""
     result = cache.read(entry, claim) if entry else None
     if result is None:
-        result = _afresh(claim, options, notes)
+        result = _afresh(claim, options, notes, spread)
         if entry:
             cache.write(entry, result)
     return result
 
 
-def _afresh(claim: Claim, options: Options, notes: Path) -> Result:
+def _afresh(claim: Claim, options: Options, notes: Path, spread: Spread) -> Result:
     """Whatever is established is written to ``notes`` at once, with the stage in progress."""
     start = time.monotonic()
     result = blank = described(claim)
@@ -44,12 +44,12 @@ def _afresh(claim: Claim, options: Options, notes: Path) -> Result:
         write_atomically(notes, pickle.dumps((result, inquiry.stage)))
 
     try:
-        inquiry = Inquiry(claim, options, note)
+        inquiry = Inquiry(claim, options, note, spread)
         inquiry.run()
         if options.plots and claim.plots:
             inquiry.stage = "the plots"
             note(inquiry)
-            lab = Lab(options.seed, options.thorough)
+            lab = Lab(options.seed, options.thorough, spread)
             result = dataclasses.replace(result, plots=[_drawn(plot, lab) for plot in claim.plots])
     except (MemoryError, InputError):
         raise

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
-from itertools import islice
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from itertools import chain, islice
 from random import Random
 
 from verify.evaluate.ball import Outcome, Point, decide
@@ -20,10 +21,11 @@ from verify.prove.engine import Cost, Prover
 from verify.run.claim import Claim
 from verify.run.options import Options
 from verify.search import explore
-from verify.simulate.lab import Lab, instrument
+from verify.simulate.lab import Lab, Spread, instrument
 
 STEPS = {Cost.CHEAP: 600, Cost.MODERATE: 2500, Cost.HEAVY: 8000}
 THOROUGH_FACTOR = 8
+RESTARTS = 4
 MAX_LEADS = 6
 TRIAL_POINTS = 6
 
@@ -34,9 +36,13 @@ class Inquiry:
     """Gathers checked evidence on a claim, and calls ``progress`` each time there is more."""
 
     def __init__(
-        self, claim: Claim, options: Options, progress: Callable[[Inquiry], None] = lambda _: None
+        self,
+        claim: Claim,
+        options: Options,
+        progress: Callable[[Inquiry], None] = lambda _: None,
+        spread: Spread = map,
     ) -> None:
-        self.claim, self.options, self.progress = claim, options, progress
+        self.claim, self.options, self.progress, self.spread = claim, options, progress, spread
         self.statement = claim.statement.core()
         self.prover = Prover(hints=claim.hints)
         self.proving = claim.prove and options.prove
@@ -106,18 +112,22 @@ class Inquiry:
             return
         self._begin("the search")
         claim, options = self.claim, self.options
-        starts = (*claim.starts, *claim.at)
-        # A later stage has looked further, so its leads go before the earlier ones.
-        place = 0
-        for finding in explore(
+        search = partial(
+            explore,
             self.statement,
             stage=stage,
             seed=options.seed,
             thorough=options.thorough,
             brief=self.shown(Shows.PROOF) and self.shown(Shows.EXAMPLE),
-            starts=starts,
+            starts=(*claim.starts, *claim.at),
             functions=claim.functions,
-        ):
+        )
+        findings: Iterable[Witness | Survey] = search()
+        if options.thorough and stage == 2:
+            findings = chain.from_iterable(self.spread(lambda k: list(search(restart=k)), range(RESTARTS)))
+        # A later stage has looked further, so its leads go before the earlier ones.
+        place = 0
+        for finding in findings:
             if isinstance(finding, Witness) and self.shown(finding.shows):
                 continue
             if isinstance(finding, Witness) and finding.proof is None:
@@ -193,7 +203,7 @@ class Inquiry:
                 )
             )
             return
-        lab = Lab(self.options.seed, self.options.thorough)
+        lab = Lab(self.options.seed, self.options.thorough, self.spread)
         trial = trials.Trial(admissible, instrument(self.claim.measures, lab), self.claim.ladders)
         for evidence in trials.examine(self.claim.statement, trial):
             self._record(evidence)

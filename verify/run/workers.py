@@ -25,6 +25,7 @@ from verify.run.claim import Claim
 from verify.run.job import salvaged, work
 from verify.run.options import Options
 from verify.run.result import Result
+from verify.simulate.lab import Spread
 
 T = TypeVar("T")
 
@@ -54,12 +55,12 @@ def _outlive_no_one(parent: int) -> None:
     os._exit(1)
 
 
-def _work(index: int, options: Options, notes: Path, entry: Path | None) -> Result:
+def _work(index: int, options: Options, notes: Path, entry: Path | None, spread: Spread) -> Result:
     # If the parent is killed while this process is inside z3 or FLINT, only the kernel can stop it.
     signal.alarm(min(math.ceil(options.seconds) + 5, 2**31 - 1))
     notes.with_suffix(".start").touch()
     try:
-        return work(_claims[index], options, notes, entry)
+        return work(_claims[index], options, notes, entry, spread)
     finally:
         signal.alarm(0)
 
@@ -97,9 +98,15 @@ class Workers:
     """A pool for a fixed list of claims, with their places in the cache. Use it as a context manager."""
 
     def __init__(
-        self, claims: Sequence[Claim], options: Options, *, jobs: int = 1, entries: Sequence[Path | None] = ()
+        self,
+        claims: Sequence[Claim],
+        options: Options,
+        *,
+        jobs: int = 1,
+        entries: Sequence[Path | None] = (),
+        spread: Spread = map,
     ) -> None:
-        self.claims, self.options = claims, options
+        self.claims, self.options, self._spread = claims, options, spread
         self._entries = entries or [None] * len(claims)
         self._folder = tempfile.TemporaryDirectory(prefix="lemmacheck-", ignore_cleanup_errors=True)
         self._pool = _guarded_pool(min(jobs, len(claims)), claims)
@@ -121,7 +128,7 @@ class Workers:
     def _submit(self, index: int) -> Future[Result]:
         return self._pool.schedule(
             _work,
-            args=[index, self.options, self._notes(index), self._entries[index]],
+            args=[index, self.options, self._notes(index), self._entries[index], self._spread],
             timeout=self.options.seconds,
         )
 

@@ -20,7 +20,7 @@ from verify.search.leads import leftovers
 from verify.search.quantifiers import closed, opened
 from verify.search.scales import DECADES
 
-THOROUGH_FACTOR = 6
+THOROUGH_FACTOR = 3
 BRIEF_FACTOR = 0.3
 
 
@@ -31,6 +31,7 @@ def explore(
     seed: int,
     thorough: bool = False,
     brief: bool = False,
+    restart: int = 0,
     starts: Sequence[Point] = (),
     functions: Sequence[Expr] = (),
 ) -> Iterator[Witness | Survey]:
@@ -38,9 +39,10 @@ def explore(
 
     ``starts`` are points to try first, and may leave variables out. ``functions`` are lambdas to try for
     variables that range over functions. A witness without a proof is one that evaluation cannot decide.
-    A ``brief`` search runs the same methods on smaller allowances.
+    A ``brief`` search runs the same methods on smaller allowances. Each ``restart`` has its own seed.
     """
-    rng, effort = Random(f"{seed} {stage}"), THOROUGH_FACTOR if thorough and stage else 1.0
+    rng = Random(f"{seed} {stage}" + f" {restart}" * (restart > 0))
+    effort = THOROUGH_FACTOR if thorough and stage else 1.0
     effort *= BRIEF_FACTOR if brief else 1
     starts = [{name: core(x) for name, x in start.items() if name in statement.domains} for start in starts]
     wider = list(islice(opened(statement), 3))

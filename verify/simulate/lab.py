@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any, TypeAlias, TypeVar
 
@@ -24,6 +24,9 @@ A scalar input is a ``Fraction``, or an ``int`` if it is whole; an array is a Nu
 a function is a ``numerics.activations.Activation``. mpmath's precision is raised for the call.
 """
 
+Spread: TypeAlias = Callable[[Callable[[int], Any], range], Iterable[Any]]
+"""Does what ``map`` does with numbered shards of work, perhaps on other machines."""
+
 
 @dataclass(frozen=True)
 class Lab:
@@ -31,6 +34,7 @@ class Lab:
 
     seed: int = 0
     thorough: bool = False
+    spread: Spread = field(default=map, compare=False, repr=False)
 
     def rng(self, *stream: int) -> np.random.Generator:
         """A generator that starts afresh at each call, which gives a ladder common random numbers."""
@@ -38,6 +42,18 @@ class Lab:
 
     def pick(self, quick: T, thorough: T) -> T:
         return thorough if self.thorough else quick
+
+    def pooled(self, draw: Callable[[np.random.Generator], Any], shards: int) -> np.ndarray:
+        """The arrays ``draw(rng)`` of independent shards, joined. A cluster shares the shards out."""
+        from mpmath import mp
+
+        seed, digits = self.seed, mp.dps
+
+        def shard(index: int) -> Any:
+            with mp.workdps(digits):
+                return draw(np.random.default_rng(np.random.SeedSequence(seed, spawn_key=[index])))
+
+        return np.concatenate(list(self.spread(shard, range(shards))))
 
 
 def _argument(value: Any) -> Any:
