@@ -9,7 +9,7 @@ from flint import acb, arb, ctx, fmpq
 
 from verify.evaluate import tails
 from verify.evaluate.interpreter import Interpreter, Scope, TooCostly, Undecided
-from verify.evaluate.quadrature import holomorphic, legendre, wanted_bits
+from verify.evaluate.quadrature import holomorphic, legendre
 from verify.evaluate.ranges import Interval
 from verify.language.tree import Expr, node
 
@@ -17,6 +17,7 @@ from verify.language.tree import Expr, node
 Cell: TypeAlias = tuple[tuple[fmpq, fmpq], ...]
 ORDERS = (1, 2, 3, 4, 6, 8, 10, 13, 16, 20)
 MAX_CELLS = 600
+PLANE_STEPS = 25_000
 
 
 def over_square(
@@ -53,7 +54,7 @@ def over_square(
     # A rough rule, which is not trusted, sets the scale of the error that is aimed at.
     grid = [acb(span[0] + span[1] * fmpq(2 * i - 11, 12) + fmpq(1, 97)) for i in range(12)]
     size = sum((f(x, y).abs_upper() for x, y in product(grid, grid)), arb(0)) * span[1] ** 2 / 36
-    goal = size / 2 ** (wanted_bits() * (2 if ctx.prec <= 128 else 1) // 3 + 12 * (ctx.prec > 128) + 6)
+    goal = size / 2 ** (26 if ctx.prec <= 128 else 46)
     total, waiting = arb(0), [(span, span)]
     for _ in range(MAX_CELLS):
         cell: Cell = waiting.pop()
@@ -78,7 +79,9 @@ def over_plane(body: Expr, axes: tuple[Expr, Expr], balls: Interpreter, scope: S
 
     Outside the square, the larger |x| or |y| is some m, whose density is below 8 m exp(-m²/2) / 2π.
     """
-    reach = fmpq(8 if ctx.prec <= 128 else 10)
+    if balls.steps < (PLANE_STEPS if ctx.prec <= 128 else 5 * PLANE_STEPS):
+        raise TooCostly("too few steps for a double integral")
+    reach = fmpq(7 if ctx.prec <= 128 else 9)
     tail, (x, y) = tails.Tail(reach, balls, scope), axes
     within = tails.power_of_y(1)._replace(factor=Interval(fmpq(-1), fmpq(1)))
     size = tail.flat(tail.bound(body, {x: within, y: within}))

@@ -35,7 +35,8 @@ def enclosure(arithmetic: BallArithmetic, e: Expr, scope: Scope) -> Any:
     if any(name not in values for name, values in homes.items()):
         raise TooCostly("a variable has no value")
     values = {name: home[name] for name, home in homes.items()}
-    steps = min(arithmetic.steps, MAX_STEPS * (1 + ctx.prec // 200))
+    double = e.op != "sum" and (e.args[0].shape or e.args[-1].op == e.op)
+    steps = min(arithmetic.steps, MAX_STEPS * (1 + ctx.prec // 200) * (3 if double else 1))
     exact = all(isinstance(x, fmpq) for x in values.values())
     # A value that is remembered costs what it did, so that no result depends on what ran before.
     key = (e, ctx.prec, steps, *values.values()) if exact else None

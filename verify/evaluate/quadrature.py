@@ -102,7 +102,7 @@ def holomorphic(body: Expr, variables: tuple[Expr, ...], balls: Interpreter, sco
         return places[e]
 
     result = place(body)
-    cost = (1 + len(program) // 4) * (1 + ctx.prec // 300)
+    cost = (1 + len(program) // 6) * (1 + ctx.prec // 300)
 
     def at(*point: acb) -> acb:
         balls.spend(cost)
@@ -286,7 +286,7 @@ class Quadrature:
         return value + error * arb(0, 1), error
 
     def _bounds(self, body: Expr, span: Interval) -> Iterator[arb]:
-        """Rough values. ``Undefined`` is passed on: it holds on a whole piece, or says that an end diverges."""
+        """Rough values. ``Undefined`` is passed on: it holds on a whole piece, or an end diverges."""
         bounded = False
         if span.bounded:
             with suppress(Undecided):

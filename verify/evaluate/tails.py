@@ -127,7 +127,7 @@ class Tail:
         return f.factor * hull([lower, upper])
 
     def series(self, f: Bound) -> Interval:
-        """The sum over the integers from the start, which is one. A falling scale is compared with its area."""
+        """The sum over the integers from the start, which is one, by comparison with the integral."""
         f = self.flat(f)
         area, highs = self.integral(f), [c.high for c in f.scale]
         first = self._greatest(highs)
@@ -356,27 +356,8 @@ class Tail:
         return constant(value.low) if value.is_point else Bound(value)
 
 
-_KNOWN = frozenset(
-    [
-        *_SMOOTH,
-        *[
-            "add",
-            "sub",
-            "neg",
-            "mul",
-            "div",
-            "sqrt",
-            "pow",
-            "abs",
-            "sign",
-            "min",
-            "max",
-            "floor",
-            "gamma",
-            "loggamma",
-        ],
-    ]
-)
+_ALGEBRAIC = ("add", "sub", "neg", "mul", "div", "sqrt", "pow", "abs", "sign", "min", "max", "floor")
+_KNOWN = frozenset([*_SMOOTH, *_ALGEBRAIC, "gamma", "loggamma"])
 
 
 def constant(x: fmpq | arb) -> Bound:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from functools import lru_cache, partial
 
+from verify.evaluate import series
 from verify.evaluate.algebra import Algebra, Ratio, coefficients
 from verify.evaluate.integrability import continuous
 from verify.evaluate.integrands import Setting
@@ -254,3 +255,11 @@ def unfold(goal: Goal, prover: Prover) -> Proof | None:
                 if proof := prover.within(prover.remaining // 2, attempt):
                     return proof
     return None
+
+
+@tactic(122)
+def tabled_series(goal: Goal, prover: Prover) -> Proof | None:
+    if not any("sum" in e.ops and "oo" in e.ops for e in goal.formulas):
+        return None
+    proof = look_up(goal, prover, parts_of(goal, is_series), series.closed_form, "integrals.series")
+    return proof or look_up_inside(goal, prover, is_series, series.closed_form)

@@ -9,6 +9,7 @@ from typing import Any
 from verify.evaluate.integrability import EXPONENTIAL, continuous, growth
 from verify.evaluate.integrands import Setting
 from verify.evaluate.moments import closed_form
+from verify.evaluate.series import closed_form as summed
 from verify.evaluate.signs import Signs
 from verify.judge.kernel import Goal, Refused, Step, require, rule, term
 from verify.judge.rules.algebra import left_to_define
@@ -61,6 +62,14 @@ def evaluate(goal: Goal, part: Expr) -> Step:
     part = term(goal, part)
     require(part.op in ("integral", "expect"), "not an integral or an expectation")
     return looked_up(goal, part, closed_form)
+
+
+@rule("summation in closed form")
+def series(goal: Goal, part: Expr) -> Step:
+    """Replace an infinite series by its value from the table."""
+    part = scalar(goal, part)
+    require(part.op == "sum", "not a sum")
+    return looked_up(goal, part, summed)
 
 
 def beneath(goal: Goal, binder: Expr, reach: Expr) -> tuple[Goal, Expr, tuple[Goal, ...]]:
