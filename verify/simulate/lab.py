@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
+from functools import partial
 from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
@@ -47,13 +48,14 @@ class Lab:
         """The arrays ``draw(rng)`` of independent shards, joined. A cluster shares the shards out."""
         from mpmath import mp
 
-        seed, digits = self.seed, mp.dps
+        return np.concatenate(list(self.spread(partial(_shard, draw, self.seed, mp.dps), range(shards))))
 
-        def shard(index: int) -> Any:
-            with mp.workdps(digits):
-                return draw(np.random.default_rng(np.random.SeedSequence(seed, spawn_key=[index])))
 
-        return np.concatenate(list(self.spread(shard, range(shards))))
+def _shard(draw: Callable[[np.random.Generator], Any], seed: int, digits: int, index: int) -> Any:
+    from mpmath import mp
+
+    with mp.workdps(digits):
+        return draw(np.random.default_rng(np.random.SeedSequence(seed, spawn_key=[index])))
 
 
 def _argument(value: Any) -> Any:

@@ -44,6 +44,42 @@ def test_a_cluster_gives_the_local_results_even_if_a_worker_is_killed(tmp_path):
     assert not victims
 
 
+SHARDED = """
+import os, pathlib, time
+from verify import Claim
+from verify.math import Eq, measured
+from verify.simulate import Estimate
+
+def mean(lab):
+    log, owner, on_cluster = pathlib.Path({log!r}), os.getpid(), lab.spread is not map
+
+    def draw(rng):
+        if os.getpid() != owner:
+            log.touch()
+        for _ in range(300 * on_cluster):
+            time.sleep(0 if log.exists() else 0.1)
+        return rng.normal(1, 1, 10**4)
+
+    return Estimate.of(lab.pooled(draw, shards=4))
+
+sharded = Claim("mean", show=Eq(measured("m", measure=mean, of=()), 1))
+"""
+
+
+def test_shards_run_on_idle_workers_and_change_no_result(tmp_path):
+    (tmp_path / "sharded.py").write_text(SHARDED.format(log=str(tmp_path / "elsewhere")))
+    claims, options = load(tmp_path / "sharded.py"), Options(effort="thorough")
+    local = check_all(claims, options)
+    assert not (tmp_path / "elsewhere").exists()
+    with distributed.LocalCluster(
+        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
+    ) as cluster:
+        remote = check_all(claims, options, scheduler=cluster.scheduler_address)
+    assert essentials(remote) == essentials(local)
+    assert [result.verdict for result in remote] == ["supported"]
+    assert (tmp_path / "elsewhere").exists()
+
+
 def test_an_unreachable_scheduler_is_a_clear_error(monkeypatch):
     monkeypatch.setattr(sys.modules["verify.run.cluster"], "CONNECT_SECONDS", 0.5)
     with socket.socket() as silent, pytest.raises(InputError, match="cannot reach"):

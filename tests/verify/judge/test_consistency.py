@@ -1,0 +1,32 @@
+"""No formula is both proved and refuted."""
+
+import pytest
+
+from verify.judge.evidence import Shows, Witness
+from verify.judge.kernel import check
+from verify.judge.verdicts import examine
+from verify.prove.engine import Cost, Prover
+from verify.search import explore
+
+
+class Unwary(Prover):
+    """Offers false goals to the rules, which the real prover's sampling would spare them."""
+
+    def looks_false(self, goal):
+        return False
+
+
+@pytest.mark.parametrize("kind", [{}, {"polynomial": True}, {"matrices": True}])
+def test_no_random_formula_is_both_proved_and_refuted(formulas, kind):
+    proved, broken = set(), set()
+    for seed in range(25):
+        statement = formulas(seed, **kind).statement()
+        proof = Unwary().run(statement, steps=200, cost=Cost.MODERATE)
+        if proof is not None:
+            check(proof, statement)
+            proved.add(seed)
+        witnesses = (f for f in explore(statement, stage=0, seed=seed) if isinstance(f, Witness) and f.proof)
+        if any(examine(statement, witness).shows is not Shows.EXAMPLE for witness in witnesses):
+            broken.add(seed)
+    assert proved.isdisjoint(broken)
+    assert proved and broken
