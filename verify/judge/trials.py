@@ -132,6 +132,12 @@ class _Measuring(BallArithmetic):
             raise Undecided(e.value)
         return defined
 
+    def require(self, e: Expr, scope: Scope) -> None:
+        """An operator's needs are stated by definitions alone, so the quantities get their values first."""
+        for argument in e.args if "quantity" in e.ops else ():
+            scope.home(argument.free).known.setdefault(core(argument), self.value(argument, scope))
+        super().require(e, scope)
+
     def _eq(self, e: Expr, scope: Scope) -> bool | None:
         answer = super()._eq(e, scope)
         if answer is not None or not self.lenient:

@@ -145,6 +145,8 @@ class _Differentiator:
                 return e * node("trace", node("inv", args[0]) @ d(args[0]))
             case "sum" if not any(self._moves(end) or infinity(end) for end in args[1:3]):
                 return node("sum", *args[:3], d(args[3]))
+            case "diff" if "call" in args[2].ops and self.name not in args[2].free - {args[0].value}:
+                return _times(node("diff", *args, value=e.value + 1), d(args[1]))
             case "diff":
                 return derivative(expand_derivatives(e, strict=True), self.name)
             case "call" if not args[1].shape:

@@ -29,10 +29,26 @@ def total_call(goal: Goal, prover: Prover) -> Proof | None:
     return prover.within(prover.remaining // 2, partial(prover.by, goal, rule))
 
 
+@tactic(41)
+def differentiable(goal: Goal, prover: Prover) -> Proof | None:
+    """A derivative that a hypothesis speaks of at every point is defined at the point in question."""
+    claim = goal.conclusion
+    if claim.op != "defined" or claim.args[0].op != "diff" or "call" not in claim.ops:
+        return None
+    slope = claim.args[0]
+    for index, h in enumerate(goal.hypotheses):
+        if h.op == "forall" and h.args[1].op == "reals":
+            instance = substitute(h.args[2], {h.args[0].value: slope.args[1]})
+            data = [(index, [slope.args[1]])]
+            if slope in walk(instance) and (proof := prover.by(goal, "quantifiers.instances", data)):
+                return proof
+    return None
+
+
 def _applications(goal: Goal) -> list[Expr]:
     """The values of functions and entries of arrays that the goal mentions outside its universal claims."""
     ground = [e for e in reversed(goal.formulas) if universal_part(e) is None]
-    return [e for e in walk(*ground) if e.op in ("call", "entry") and e.free <= goal.domains.keys()]
+    return [e for e in walk(*ground) if e.op in ("call", "entry", "diff") and e.free <= goal.domains.keys()]
 
 
 def _values(goal: Goal, universal: Expr, applications: list[Expr], wide: bool) -> list[Expr]:
@@ -41,7 +57,7 @@ def _values(goal: Goal, universal: Expr, applications: list[Expr], wide: bool) -
     x = fresh(old, goal.domains.keys() | {e.value for e in walk(body) if e.op == "var"})
     found = []
     for pattern in walk(substitute(body, {old.value: x})):
-        for e in applications if pattern.op in ("call", "entry") else ():
+        for e in applications if pattern.op in ("call", "entry", "diff") else ():
             if e.op != pattern.op or e.args[0] is not pattern.args[0]:
                 continue
             for wanted, given in zip(pattern.args[1:], e.args[1:], strict=True):
@@ -68,6 +84,17 @@ def _tuples(goal: Goal, hypothesis: Expr, applications: list[Expr], wide: bool) 
     for value in _values(goal, universal, applications, wide):
         for rest in _tuples(goal, parts(substitute(body, {x.value: value}), "or")[-1], applications, wide):
             yield [value, *rest]
+
+
+def matching(goal: Goal) -> list[tuple[int, list[Expr]]]:
+    """The data of ``quantifiers.instances`` for the terms that occur in the goal."""
+    applications = _applications(goal)
+    return [
+        (i, values)
+        for i, h in enumerate(goal.hypotheses)
+        for values in islice(_tuples(goal, h, applications, False), MAX_INSTANCES)
+        if values
+    ]
 
 
 @tactic(450)

@@ -13,6 +13,7 @@ from verify.math import (
     ForAll,
     Functions,
     Lambda,
+    Limit,
     Real,
     asymptotic,
     bigO,
@@ -20,8 +21,10 @@ from verify.math import (
     diff,
     exp,
     function,
+    gamma,
     littleo,
     measured,
+    mod,
     oo,
     quantity,
     symbols,
@@ -148,3 +151,9 @@ def test_a_quantified_hypothesis_does_not_stop_the_simulation():
         return check(Claim("c", forall={f: Functions()}, assume=[odd], show=Eq(slope, value), at=at)).verdict
 
     assert (verdict(3), verdict(4)) == ("supported", "rejected")
+
+
+def test_a_quantity_known_only_by_its_reading_may_be_a_divisor():
+    hard = Limit(x + mod(n, 1) * gamma(n) ** -n, n, oo)
+    size = quantity("q", hard, measure=lambda lab, x: x, of=x)
+    assert shows(Eq(measured("m", measure=lambda lab: 4) / size, 2)) == [Shows.AGREEMENT]

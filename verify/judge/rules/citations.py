@@ -23,8 +23,10 @@ def use(goal: Goal, data: tuple[Statement, dict[str, Expr]]) -> Step:
     values = {name: term(goal, value, other.variable(name).kind) for name, value in given.items()}
     for name in values:
         substitute(other.variable(name), values)  # checks the value's shape
-    needed = [
-        c for name, domain in other.variables for c in belongs(values[name], substitute(domain, values))
-    ]
+    needed = []
+    for name, domain in other.variables:
+        value, domain = values[name], substitute(domain, values)
+        if not (value.op == "fvar" and goal.domains[value.value] is domain):
+            needed += belongs(value, domain)
     needed += [substitute(h, values) for h in other.hypotheses]
     return Step((other, goal.showing(all_of(needed)), goal.assuming(substitute(other.conclusion, values))))
