@@ -97,7 +97,7 @@ muon_pays_for_its_step_length = Claim(
         "+",
     ),
     at=[*INCREASING_ANGLES, {sigma: TANH, p: 1000, theta: Rational(1, 10)}],
-    ladders={eta: STEP_SIZES},
+    ladders={eta: [size / 16 for size in STEP_SIZES]},
 )
 
 turning_angle = measured(r"\theta_0", measure=integrals.turning_angle, of=(sigma, p, eta))

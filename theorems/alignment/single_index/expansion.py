@@ -20,10 +20,8 @@ from theorems.alignment.single_index.model import (
 from verify import Claim
 from verify.math import (
     And,
-    Exists,
-    ForAll,
+    Eq,
     Held,
-    Implies,
     Integer,
     Matrix,
     Ne,
@@ -40,7 +38,7 @@ from verify.math import (
     vector,
 )
 
-C, d = symbols("C"), vector("d", p)
+d = vector("d", p)
 pair = {p: Integer.at_least(1), w: Unit(p), w_star: Unit(p)}
 moved = w - eta * d
 rho_next = quantity(
@@ -49,35 +47,50 @@ rho_next = quantity(
 error = rho_next - rho - eta * first_order_gain(d)
 directions = [{**PAIRS[0], d: Matrix([1, -2])}, {**PAIRS[1], d: Matrix([1, 0, 3, -1, 2])}]
 
-error_is_at_most_quadratic = Claim(
-    "alignment/lemma-1.constant",
-    title="The first-order change in alignment is off by at most (5/2) η²|Δw|²",
-    source="this project's result, not in the paper",
-    family="drift",
-    forall={**pair, d: Vectors(p), eta: Real.above(0)},
-    assume=[Ne(moved, 0)],
-    show=abs(error) <= Rational(5, 2) * eta**2 * dot(d, d),
-    at=[{**point, eta: Rational(1, 10)} for point in directions],
-)
+# With h = ηd: r is |h|, n the new length, c the new cosine, and a, b, q are w·h, w*·h and ρ.
+a, b, c, n, q, r = symbols("a b c n q r")
+in_scalars = {
+    r: eta * norm(d),
+    n: norm(moved),
+    a: eta * dot(w, d),
+    b: eta * dot(d, w_star),
+    c: rho_next,
+    q: rho,
+}
+
+
+def scalar_bound() -> Claim:
+    return Claim(
+        "alignment/lemma-1.scalars",
+        forall={r: Real.at_least(0), n: Real.above(0), a: Real, b: Real, c: Real, q: Real},
+        assume=[Eq(n**2, 1 - 2 * a + r**2), a**2 <= r**2, b**2 <= r**2, c**2 <= 1, Eq(c * n, q - b)],
+        show=abs(c - q + b - q * a) <= Rational(5, 2) * r**2,
+        hints=[
+            abs(1 - n) <= r,
+            abs(c * (1 - n)) <= r,
+            abs(b) <= r,
+            Eq(c - q, c * (1 - n) - b),
+            abs(c - q) <= 2 * r,
+            abs(1 - n - a) <= r**2 / 2,
+            abs((c - q) * a) <= 2 * r**2,
+            abs(c * (1 - n - a)) <= r**2 / 2,
+        ],
+    )
+
 
 drift_to_first_order = Claim(
     "alignment/lemma-1",
     title="The change in alignment to first order in the step size",
     source="Lemma 1",
     family="drift",
-    note="The remainder is bounded by Cη²|Δw|² for every step Δw = d at once. Averaging gives the lemma "
-    "for every random step with E|Δw|² finite, which the paper leaves tacit.",
-    forall=pair,
-    show=Exists(
-        C,
-        Real.above(0),
-        ForAll(
-            d,
-            Vectors(p),
-            ForAll(eta, Real.above(0), Implies(Ne(moved, 0), abs(error) <= C * eta**2 * dot(d, d))),
-        ),
-    ),
-    hints=[Rational(5, 2)],
+    expect="proved",
+    note="The O(η²) is proved with an explicit constant, for every step Δw = d at once. Averaging gives the "
+    "lemma for every random step with E|Δw|² finite, a condition that the paper leaves tacit.",
+    forall={**pair, d: Vectors(p), eta: Real.above(0)},
+    assume=[Ne(moved, 0)],
+    show=abs(error) <= Rational(5, 2) * eta**2 * dot(d, d),
+    uses=[(scalar_bound(), in_scalars)],
+    at=[{**point, eta: Rational(1, 10)} for point in directions],
 )
 
 
@@ -111,7 +124,7 @@ def expands_with(rate: Held) -> Held:
     """Remark 1's two expansions, with ``rate`` where it prints η."""
     turn = moved / norm(moved) - (u - rate * (d - dot(u, d) * u))
     gain = rho_next - dot(u, w_star) + rate * (dot(d, w_star) - dot(u, w_star) * dot(d, u))
-    return bigO(norm(turn), eta**2, eta, 0, "+") & bigO(gain, eta**2, eta, 0, "+")
+    return bigO(dot(turn, turn), eta**4, eta, 0, "+") & bigO(gain, eta**2, eta, 0, "+")
 
 
 expansion_ignores_the_length = Claim(
@@ -131,6 +144,7 @@ expansion_ignores_the_length = Claim(
 
 expansion_scales_with_the_length = Claim(
     "alignment/remark-1.expansion.repaired",
+    expect="proved",
     title="For weights of any length, the expansion holds with η/|w| for η",
     source="Remark 1",
     cites=["alignment/lemma-1"],

@@ -13,9 +13,11 @@ from theorems.alignment.single_index.model import (
     muon_step,
     p,
     sigma,
+    sign_lemmas,
     w,
     w_star,
     weights,
+    x,
 )
 from verify import Claim, Plot
 from verify.math import (
@@ -52,6 +54,7 @@ radial_mean = quantity(
 
 kappa_is_a_gamma_ratio = Claim(
     "alignment/lemma-2.closed-form",
+    expect="proved",
     title="κ_p is a ratio of Gamma functions, in every dimension",
     source="Lemma 2",
     family="kappa-p",
@@ -75,6 +78,7 @@ sampled_kappa_is_that_ratio = Claim(
 
 kappa_decays_like_the_root = Claim(
     "alignment/lemma-2.large-p",
+    expect="proved",
     title="κ_p is asymptotic to √(2/(πp))",
     source="Lemma 2",
     family="kappa-p",
@@ -84,6 +88,7 @@ kappa_decays_like_the_root = Claim(
 
 signed_mean_is_axial = Claim(
     "alignment/lemma-2.mean-direction",
+    expect="proved",
     title="A point of the sphere, flipped towards a, has mean κ_p a/|a|",
     source="Lemma 2",
     family="kappa-p",
@@ -95,6 +100,7 @@ signed_mean_is_axial = Claim(
 
 mean_step_points_away_from_the_teacher = Claim(
     "alignment/proposition-1",
+    expect="proved",
     title="Muon's mean step lies along w − w*, and its length is of order 1/√p",
     source="Proposition 1",
     family="kappa-p",
@@ -106,11 +112,13 @@ mean_step_points_away_from_the_teacher = Claim(
     show=Eq(radial_mean, kappa * (w - w_star) / norm(w - w_star))
     & bigO(kappa, 1 / sqrt(p), p, oo)
     & bigO(1 / sqrt(p), kappa, p, oo),
+    hints=[*sign_lemmas(R * U), Eq(muon_step(R * U), U * sign(dot(w - w_star, U)))],
     at=[{**point, R: Rational(3, 2)} for point in INCREASING_PAIRS],
 )
 
 mean_gaussian_step = Claim(
     "alignment/proposition-1.gaussian",
+    expect="proved",
     title="The same mean step for Gaussian inputs",
     source="Proposition 1",
     family="kappa-p",
@@ -118,5 +126,6 @@ mean_gaussian_step = Claim(
     forall=weights,
     assume=[increasing, Ne(w - w_star, 0)],
     show=Eq(mean_muon_step, kappa * (w - w_star) / norm(w - w_star)),
+    hints=sign_lemmas(x),
     at=INCREASING_PAIRS,
 )

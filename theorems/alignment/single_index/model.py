@@ -16,6 +16,7 @@ from verify.math import (
     Functions,
     Gaussian,
     Held,
+    Implies,
     Integer,
     Lambda,
     Matrix,
@@ -58,6 +59,7 @@ def prime(f: Any, at: Any, order: int = 1) -> Held:
 
 standing = [
     ForAll(s, Real, Eq(sigma(-s), -sigma(s))),
+    ForAll(s, Real, defined(prime(sigma, s))),
     ForAll(s, Real, defined(prime(sigma, s, 2))),
     prime(sigma, 0) > 0,
 ]
@@ -76,6 +78,18 @@ def sgd_step(point: Held) -> Held:
 def muon_step(point: Held) -> Held:
     """Definition 1."""
     return sign(residual(point)) * (point / norm(point))
+
+
+def sign_lemmas(point: Held) -> list[Held]:
+    """Hints: an increasing σ keeps the order of w·x and w*·x."""
+    u, v = dot(w, point), dot(w_star, point)
+    return [
+        Implies(u < v, sigma(u) < sigma(v)),
+        Implies(v < u, sigma(v) < sigma(u)),
+        Implies(Eq(u, v), Eq(sigma(u), sigma(v))),
+        Eq(sign(residual(point)), sign(u - v)),
+        Eq(sign(residual(point)), sign(dot(w - w_star, point))),
+    ]
 
 
 def first_order_gain(update: Held) -> Held:

@@ -9,6 +9,7 @@ turns this into one integral.
 from functools import partial
 
 from theorems.alignment.single_index import integrals, pictures
+from theorems.alignment.single_index.kappa import mean_gaussian_step
 from theorems.alignment.single_index.model import (
     FOLDED_CUBIC,
     INCREASING_ANGLES,
@@ -93,7 +94,7 @@ sampled_drift_is_positive = Claim(
     source=SOURCE,
     family="drift",
     expect="rejected",
-    note="The same activation loses alignment in ten dimensions, at θ = 1/20 and a step a thousandth of that.",
+    note="The same activation loses alignment in ten dimensions, at θ = 1/20 and η = θ/1000.",
     forall={**activations, theta: Real.left_open(0, Rational(1, 20))},
     assume=standing,
     show=muon.sampled.subs(eta, theta / 1000) > 0,
@@ -108,6 +109,7 @@ def profile(cosine: Held) -> Held:
 
 drift_is_positive_if_increasing = Claim(
     "alignment/theorem-1.muon.repaired",
+    expect="proved",
     title="For a strictly increasing σ, Muon's coefficient of η is κ_p sin θ cos(θ/2), or about κ_p θ",
     source=SOURCE,
     family="drift",
@@ -118,6 +120,7 @@ drift_is_positive_if_increasing = Claim(
     show=Eq(first_order_gain(mean_muon_step), kappa * profile(rho))
     & (kappa > 0)
     & asymptotic(profile(cos(theta)), theta, theta, 0, "+"),
+    uses=[mean_gaussian_step],
     at=INCREASING_PAIRS,
 )
 

@@ -1,4 +1,4 @@
-"""SGD's drift is quadratic in the angle: Lemma 4, Proposition 2 and the second line of Theorem 1.
+"""SGD's drift is quadratic in the angle: Proposition 2 and the second line of Theorem 1.
 
 u = w·x and v = w*·x are standard Gaussians of correlation ρ. The paper takes for granted that the
 means exist; those of σ′² and σ″² are needed.
@@ -6,12 +6,10 @@ means exist; those of σ′² and σ″² are needed.
 
 from functools import partial
 
-from theorems.alignment.single_index import integrals, pictures, steps
+from theorems.alignment.single_index import integrals, pictures
 from theorems.alignment.single_index.model import (
     FOLDED_CUBIC,
     INCREASING_ANGLES,
-    INCREASING_PAIRS,
-    PAIRS,
     SINE,
     SMALL_ANGLES,
     STEP_SIZES,
@@ -19,18 +17,30 @@ from theorems.alignment.single_index.model import (
     eta,
     p,
     prime,
-    rho,
     sgd,
     sigma,
     standing,
     t,
     theta,
-    w,
-    w_star,
     weights,
 )
 from verify import Claim, Plot
-from verify.math import Eq, Held, Lambda, Rational, Real, bigO, cos, measured
+from verify.math import (
+    E,
+    Eq,
+    Held,
+    Lambda,
+    Normal,
+    Rational,
+    Real,
+    bigO,
+    cos,
+    measured,
+    quantity,
+    random,
+    sin,
+    symbols,
+)
 
 slope = Lambda(t, prime(sigma, t))
 
@@ -41,38 +51,18 @@ def B(correlation: Held, digits: int | None = None) -> Held:
 
 
 A = measured("A", measure=integrals.slope_kernel, of=(sigma, 1))
-C = measured("C", measure=integrals.curvature_term, of=(sigma, slope, rho))
 curvature = measured(r"E[\sigma''^2]", measure=integrals.slope_kernel, of=(slope, 1))
-mean_step = measured(
-    r"\overline{\Delta w}", measure=integrals.mean_sgd_step, of=(sigma, w, w_star), shape=(p,)
-)
-sampled_step = measured(
-    r"\widehat{\Delta w}", measure=partial(steps.mean_direction, "sgd"), of=(sigma, w, w_star), shape=(p,)
-)
 
 all_angles = B(cos(theta)) * (1 - cos(theta) ** 2)
 remainder_in_eta = bigO(sgd.whole - eta * sgd.slope, eta**2, eta, 0, "+")
 points = [*INCREASING_ANGLES, {sigma: SINE, p: 40, theta: 1}]
 ladders = {eta: [size / 16 for size in STEP_SIZES], theta: SMALL_ANGLES}
 
-mean_step_lies_in_the_plane = Claim(
-    "alignment/lemma-4",
-    title="SGD's mean step is (A + C) w − B w*",
-    source="Lemma 4",
-    family="drift",
-    cites=["alignment/lemma-3"],
-    forall=weights,
-    assume=standing,
-    show=Eq(mean_step, (A + C) * w - B(rho) * w_star),
-    at=[*INCREASING_PAIRS, {**PAIRS[1], sigma: FOLDED_CUBIC}, {**PAIRS[0], sigma: SINE}],
-)
-
-drift_at_every_angle = Claim(
-    "alignment/proposition-2.all-angles",
-    title="At every angle, SGD's drift is η B(ρ)(1 − ρ²) + O(η²)",
+whole_step_has_that_drift = Claim(
+    "alignment/proposition-2.all-angles.remainder",
+    title="Over a whole step, SGD's drift is η B(ρ)(1 − ρ²) + O(η²)",
     source="Proposition 2, Eq. (1)",
     family="drift",
-    cites=["alignment/lemma-1", "alignment/lemma-4"],
     forall=angles,
     assume=standing,
     show=bigO(sgd.whole - eta * all_angles, eta**2, eta, 0, "+"),
@@ -99,7 +89,7 @@ kernel_near_alignment = Claim(
     source="Proof of Proposition 2",
     family="drift",
     cites=["alignment/lemma-3"],
-    note="The proof uses a third derivative, which Section 2 does not assume. The activations tried are smooth.",
+    note="The proof uses a third derivative, which Section 2 does not assume. Smooth activations are tried.",
     forall={sigma: weights[sigma]},
     assume=standing,
     show=bigO(B(cos(theta)) - A + theta**2 / 2 * curvature, theta**3, theta, 0, "+"),
@@ -113,7 +103,7 @@ drift_is_quadratic = Claim(
     source="Theorem 1 (SGD line)",
     family="drift",
     cites=["alignment/proposition-2.small-angle"],
-    note="The constant is Proposition 2's E σ′². Unlike the Muon line, this one survives a folded activation.",
+    note="The constant is Proposition 2's E σ′². This line survives a folded activation.",
     forall=angles,
     assume=standing,
     show=remainder_in_eta & bigO(sgd.slope - A * theta**2, theta**3, theta, 0, "+") & (A > 0),
@@ -144,13 +134,31 @@ sampled_steps_agree = Claim(
     at=[{**point, eta: Rational(1, 50)} for point in points[:2]],
 )
 
-sampled_mean_step = Claim(
-    "alignment/lemma-4.sampled",
-    title="Sampled SGD steps have the mean (A + C) w − B w*",
-    source="Lemma 4",
+a, b, c = symbols("a b c")
+u, across = random("u", Normal(0, 1)), random("u_perp", Normal(0, 1))
+v = cos(theta) * u + sin(theta) * across
+quintic = Lambda(t, a * t + b * t**3 + c * t**5)
+# With w = e₁ and w* = cos θ e₁ + sin θ e₂, Lemma 1's coefficient is −sin θ times the step's second entry.
+quintic_slope = quantity(
+    r"D'_{\mathrm{SGD}}",
+    -sin(theta) * E((quintic(u) - quintic(v)) * prime(quintic, u) * across),
+    measure=partial(integrals.first_order, "sgd"),
+    of=(quintic, 2, cos(theta)),
+)
+mean_square_slope, mean_square_curvature = (E(prime(quintic, u, order) ** 2) for order in (1, 2))
+quintic_kernel = E(prime(quintic, u) * prime(quintic, v))
+
+quintics_drift_quadratically = Claim(
+    "alignment/proposition-2.quintic",
+    title="Both small-angle expansions hold, to O(θ⁴), for every odd polynomial of degree at most 5",
+    source="Proposition 2 and its proof",
     family="drift",
-    forall=weights,
-    assume=standing,
-    show=Eq(sampled_step, (A + C) * w - B(rho) * w_star),
-    at=INCREASING_PAIRS,
+    expect="proved",
+    forall={a: Real.above(0), b: Real, c: Real},
+    show=bigO(quintic_slope - mean_square_slope * theta**2, theta**4, theta, 0, "+")
+    & bigO(
+        quintic_kernel - mean_square_slope + theta**2 / 2 * mean_square_curvature, theta**4, theta, 0, "+"
+    ),
+    at=[{a: 1, b: -3, c: 0}],
+    ladders=ladders,
 )

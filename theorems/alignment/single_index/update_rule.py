@@ -7,6 +7,7 @@ and then neither the gradient nor the residual has the sign that the paper gives
 from functools import partial
 
 from theorems.alignment.single_index import steps
+from theorems.alignment.single_index.kappa import mean_gaussian_step
 from theorems.alignment.single_index.model import (
     INCREASING_PAIRS,
     SINE,
@@ -17,10 +18,12 @@ from theorems.alignment.single_index.model import (
     muon_step,
     p,
     positive_slope,
+    prime,
     residual,
     rho,
     sgd_step,
     sigma,
+    sign_lemmas,
     standing,
     w,
     w_star,
@@ -69,12 +72,14 @@ polar_step_is_the_sign_step = Claim(
 
 polar_step_is_the_sign_step_for_positive_slopes = Claim(
     "alignment/definition-1.polar-reduction.repaired",
+    expect="proved",
     title="If σ′ > 0, the polar step is sign(r) x/|x|",
     source="Definition 1 with Algorithm 1",
     family="drift",
     forall=inputs,
     assume=[positive_slope, Ne(x, 0)],
     show=steps_agree,
+    hints=[prime(sigma, dot(w, x)) > 0],
     at=rising,
 )
 
@@ -93,11 +98,13 @@ residual_has_the_linear_sign = Claim(
 
 residual_has_the_linear_sign_if_increasing = Claim(
     "alignment/section-3-1.sign-identity.repaired",
+    expect="proved",
     title="For a strictly increasing σ, the residual has the sign of (w − w*)·x",
     source="Section 3.1",
     forall=inputs,
     assume=[increasing],
     show=signs_agree,
+    hints=sign_lemmas(x),
     starts=rising,
 )
 
@@ -118,11 +125,13 @@ step_is_tangential = Claim(
 
 mean_step_is_tangential_only_at_alignment = Claim(
     "alignment/remark-1.tangentiality.repaired",
+    expect="proved",
     title="Muon's mean step has the radial part κ_p sin(θ/2), which vanishes only as θ does",
     source="Remark 1",
     cites=["alignment/proposition-1"],
     forall=weights,
     assume=[increasing, Ne(w - w_star, 0)],
     show=Eq(dot(w, mean_muon_step), kappa * sqrt((1 - rho) / 2)),
+    uses=[mean_gaussian_step],
     at=INCREASING_PAIRS,
 )

@@ -1,0 +1,84 @@
+"""SGD's mean step and its drift at every angle: Lemma 4 and Eq. (1).
+
+u = w·x and v = w*·x are standard Gaussians of correlation ρ. That the means exist is the “suitable
+integrability” of Lemma 3.
+"""
+
+from functools import partial
+
+from theorems.alignment.single_index import integrals, steps
+from theorems.alignment.single_index.model import (
+    FOLDED_CUBIC,
+    INCREASING_PAIRS,
+    PAIRS,
+    first_order_gain,
+    p,
+    prime,
+    residual,
+    rho,
+    sgd_step,
+    sigma,
+    standing,
+    t,
+    w,
+    w_star,
+    weights,
+    x,
+)
+from verify import Claim
+from verify.math import E, Eq, Lambda, defined, dot, measured, quantity
+
+u, v = dot(w, x), dot(w_star, x)
+slope = Lambda(t, prime(sigma, t))
+A = quantity("A", E(prime(sigma, u) ** 2), measure=integrals.slope_kernel, of=(sigma, 1))
+B = quantity("B", E(prime(sigma, u) * prime(sigma, v)), measure=integrals.slope_kernel, of=(sigma, rho))
+C = quantity(
+    "C", E(residual(x) * prime(sigma, u, 2)), measure=integrals.curvature_term, of=(sigma, slope, rho)
+)
+mean_step = quantity(
+    r"\overline{\Delta w}", E(sgd_step(x)), measure=integrals.mean_sgd_step, of=(sigma, w, w_star)
+)
+sampled_step = measured(
+    r"\widehat{\Delta w}", measure=partial(steps.mean_direction, "sgd"), of=(sigma, w, w_star), shape=(p,)
+)
+integrable = [defined(mean) for mean in (mean_step, A, B, C)]
+points = [*INCREASING_PAIRS, {**PAIRS[1], sigma: FOLDED_CUBIC}]
+
+mean_step_lies_in_the_plane = Claim(
+    "alignment/lemma-4",
+    title="SGD's mean step is (A + C) w − B w*",
+    source="Lemma 4",
+    family="drift",
+    expect="proved",
+    cites=["alignment/lemma-3"],
+    forall=weights,
+    assume=[*standing, *integrable],
+    show=Eq(mean_step, (A + C) * w - B * w_star),
+    at=points,
+)
+
+sampled_steps_have_that_mean = Claim(
+    "alignment/lemma-4.sampled",
+    title="Sampled SGD steps have the mean (A + C) w − B w*",
+    source="Lemma 4",
+    family="drift",
+    forall=weights,
+    assume=standing,
+    show=Eq(sampled_step, (A + C) * w - B * w_star),
+    at=INCREASING_PAIRS,
+)
+
+drift_at_every_angle = Claim(
+    "alignment/proposition-2.all-angles",
+    title="At every angle, the coefficient of η in SGD's drift is B(ρ)(1 − ρ²)",
+    source="Proposition 2, Eq. (1)",
+    family="drift",
+    expect="proved",
+    cites=["alignment/lemma-1", "alignment/lemma-4"],
+    note="Lemma 1 bounds the rest by (5/2) η² E|Δw|². The claim `.remainder` measures it over a whole step.",
+    forall=weights,
+    assume=[*standing, *integrable],
+    show=Eq(first_order_gain(mean_step), B * (1 - rho**2)),
+    uses=[mean_step_lies_in_the_plane],
+    at=points,
+)
