@@ -9,11 +9,12 @@ from verify.evaluate.algebra import Ratio
 from verify.evaluate.invariants import Invariants
 from verify.evaluate.words import Matrix, Word
 
-MAX_FACTS = 70
+MAX_FACTS = 160
+MAX_TRACES = 40
 
 
 class Bounds:
-    """Adds true inequalities, each only if it brings in at most ``novelty`` traces that are not yet in use."""
+    """Adds true inequalities, each only if it brings in at most ``novelty`` new traces."""
 
     def __init__(self, ring: Invariants, novelty: int) -> None:
         self.ring, self.novelty = ring, novelty
@@ -23,9 +24,10 @@ class Bounds:
         ring = self.ring
         if len(ring.facts) >= MAX_FACTS:
             return
+        novelty = self.novelty if len(ring.traces) < MAX_TRACES else 0
         traces, state = dict(ring.traces), ring.state()
         value = inequality()
-        if len(ring.traces) - len(traces) <= self.novelty or not ring.retract(traces, state):
+        if len(ring.traces) - len(traces) <= novelty or not ring.retract(traces, state):
             ring.record("le", ring.zero, value)
 
     def all(self) -> None:

@@ -3,6 +3,8 @@
 FACTS = {
     "z3": "The answer `unsat` of the z3 solver.",
     "svd": "The singular value decomposition, and the spectral theorem for symmetric matrices.",
+    "matrix-inequalities": "The triangle, product, Hölder, Weyl, von Neumann and rank inequalities for "
+    "matrices, and the monotonicity of the inverse, the square root and the determinant.",
     "beta-integral": "The Beta integral, and the law of one coordinate of a uniform point on a sphere.",
     "gaussian-moments": "The Gaussian integral, the Gaussian moments and Gaussian integration by parts.",
     "stirling": "Stirling's series for log Γ and its derivatives, with its remainder bound.",

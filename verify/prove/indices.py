@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
-from itertools import islice, permutations
+from itertools import islice, permutations, product
 
 from verify.evaluate.algebra import Algebra, Ratio, coefficients, generators
+from verify.evaluate.index_facts import IndexFacts
 from verify.evaluate.index_forms import indicator, is_diagonal, unfolded
 from verify.evaluate.interpreter import Undecided, Undefined
 from verify.evaluate.signs import RELATIONS
@@ -17,7 +18,7 @@ from verify.judge.rules.indices import in_scalars
 from verify.language.calculus import NoDerivative, derivative
 from verify.language.rewrite import canonical, core, fresh, replace, substitute, unguarded
 from verify.language.shapes import ShapeError, same_size
-from verify.language.tree import Expr, eq, infinity, node, num, total, var, walk
+from verify.language.tree import Expr, eq, infinity, ne, node, num, total, var, walk
 from verify.prove.engine import Cost, Prover, tactic
 from verify.prove.matrices import MAX_SIZE, symbolic_arrays
 from verify.prove.selection import through_scalars
@@ -178,4 +179,49 @@ def term_by_term(goal: Goal, prover: Prover) -> Proof | None:
         prover.spend(3)
         if proof := prover.within(prover.remaining // 2, partial(_with_lemma, goal, prover, data)):
             return proof
+    return None
+
+
+def _dominations(goal: Goal) -> Iterator[list[Expr]]:
+    """A sum in the conclusion may be bounded, but for one term, by a sum in the hypotheses."""
+    reader = IndexFacts(goal)
+    claim = reader.condition(goal.conclusion)
+    indices = reader.indices(claim) if claim is not None else []
+    given = [c for h in reader.hypotheses for c in reader.instances(h, indices)]
+    wanted, known = (
+        [a for a in reader.atoms(*side) if len(reader.sums.get(a, ((),))[0]) == 1]
+        for side in ([claim] if claim is not None else [], given)
+    )
+    for a, b in product(wanted, known):
+        sums = _Sums(goal, a)
+        u, v = sums.term(b), sums.term(a)
+        if u is not None and v is not None and a is not b and b.free <= a.free | reader.scalars:
+            for i in (i for i in indices if i.free <= a.free & b.free):
+                yield [sums.of(indicator(ne(sums.k, i)) * (u + s * v)) for s in (1, -1)]
+
+
+def _with_lemmas(goal: Goal, prover: Prover, lemmas: list[Expr]) -> Proof | None:
+    if not lemmas:
+        return _generic(goal, prover, 400)
+    data = lemmas[0], False
+    ends, each, rest = apply("indices.termwise", goal, data).subgoals
+    middle = _generic(each, prover, 150)
+    last = middle and _with_lemmas(rest, prover, lemmas[1:])
+    first = last and prover.prove(ends)
+    return Proof("indices.termwise", data, (first, middle, last)) if first and middle and last else None
+
+
+@tactic(209, Cost.MODERATE)
+def dominated(goal: Goal, prover: Prover) -> Proof | None:
+    claim = goal.conclusion
+    bounded = any(h.op == "forall" and {"sum", "entry"} <= h.ops for h in goal.hypotheses)
+    if claim.op not in RELATIONS or not bounded or claim.size > 300 or "matmul" not in claim.ops:
+        return None
+    if claim.args[0].shape:
+        return prover.within(prover.remaining * 3 // 4, partial(prover.by, goal, "indices.entrywise"))
+    prover.spend(10)
+    with suppress(Refused, ShapeError, Undecided, Undefined):
+        for lemmas in list(islice(_dominations(goal), 3)):
+            if proof := prover.within(prover.remaining * 3 // 4, partial(_with_lemmas, goal, prover, lemmas)):
+                return proof
     return None

@@ -25,7 +25,7 @@ def symbolic_arrays(goal: Goal) -> bool:
     )
 
 
-def _by_traces(goal: Goal, prover: Prover, level: int, steps: int) -> Proof | None:
+def by_traces(goal: Goal, prover: Prover, level: int, steps: int) -> Proof | None:
     claim = goal.conclusion
     if claim.op not in (*RELATIONS, "is_psd", "false") or claim.size > MAX_SIZE or not symbolic_arrays(goal):
         return None
@@ -40,12 +40,23 @@ def _by_traces(goal: Goal, prover: Prover, level: int, steps: int) -> Proof | No
 
 @tactic(200)
 def rewriting(goal: Goal, prover: Prover) -> Proof | None:
-    return _by_traces(goal, prover, 0, 120)
+    return by_traces(goal, prover, 0, 120)
+
+
+@tactic(208)
+def array_alternatives(goal: Goal, prover: Prover) -> Proof | None:
+    """An equation between arrays is of no use inside a disjunction."""
+    for index, h in enumerate(goal.hypotheses):
+        if h.op == "or" and any(e.op == "eq" and e.args[0].shape for e in walk(h)) and symbolic_arrays(goal):
+            return prover.within(
+                prover.remaining * 3 // 4, partial(prover.by, goal, "logic.alternatives", index)
+            )
+    return None
 
 
 @tactic(210)
 def trace_inequalities(goal: Goal, prover: Prover) -> Proof | None:
-    return _by_traces(goal, prover, 1, 250)
+    return by_traces(goal, prover, 1, 250)
 
 
 @tactic(220)
@@ -57,4 +68,4 @@ def semidefinite(goal: Goal, prover: Prover) -> Proof | None:
 
 @tactic(270, Cost.MODERATE)
 def more_trace_inequalities(goal: Goal, prover: Prover) -> Proof | None:
-    return _by_traces(goal, prover, 2, 900)
+    return by_traces(goal, prover, 2, 900)

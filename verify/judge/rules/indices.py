@@ -12,7 +12,7 @@ from verify.judge.rules.matrices import defined_in_turn
 from verify.language.definedness import conditions
 from verify.language.domains import interval
 from verify.language.rewrite import substitute
-from verify.language.tree import Expr, eq, infinity, le, ne, node, num, truth
+from verify.language.tree import Expr, eq, infinity, le, ne, node, num, truth, var
 
 
 def _at_any_index(reader: IndexFacts, claim: Expr) -> Expr:
@@ -51,6 +51,20 @@ def in_scalars(goal: Goal) -> tuple[Goal, int]:
 def generic(goal: Goal, _: Any) -> Step:
     """Expand into basic sums, and replace those and the entries by scalar variables."""
     return Step((in_scalars(goal)[0], *defined_in_turn(goal)))
+
+
+@rule()
+def entrywise(goal: Goal, _: Any) -> Step:
+    """Two arrays are equal if they agree at every place."""
+    claim = goal.conclusion
+    require(claim.op == "eq" and claim.args[0].shape, "not an equation between arrays")
+    wider, place = goal, []
+    for size in claim.args[0].shape:
+        wider, index = wider.introducing(var("i"), interval(0, size - 1, integers=True))
+        place.append(index)
+    return Step(
+        (wider.showing(eq(*(node("entry", side, *place) for side in claim.args))), *defined_in_turn(goal))
+    )
 
 
 @rule("term by term")

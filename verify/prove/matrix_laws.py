@@ -1,0 +1,152 @@
+"""Chooses instances of the textbook matrix inequalities, extreme vectors, and scales that solve an equation."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import permutations
+from typing import Any, TypeAlias
+
+from verify.judge.kernel import Goal, Proof, Refused, apply
+from verify.judge.rules.identities import is_comparison
+from verify.language.logic import parts
+from verify.language.rewrite import core, unguarded
+from verify.language.shapes import same_shape
+from verify.language.tree import Expr, node, num, walk
+from verify.prove.algebra import ask_z3
+from verify.prove.engine import Cost, Prover, tactic
+from verify.prove.matrices import by_traces, symbolic_arrays
+
+Use: TypeAlias = tuple[str, list[Expr]]
+
+MAX_USES = 8
+MAX_SIZE = 1500
+_NORMS = ("fro", "opnorm", "nuclear", "rank")
+_EXTREMES = ("eigmin", "eigmax", "opnorm")
+
+
+def _then(
+    goal: Goal, prover: Prover, rule: str, data: Any, first: Callable[[Goal], Proof | None]
+) -> Proof | None:
+    """Apply a rule, and close its first subgoal in a given way, so that the rule is not applied again."""
+
+    def attempt() -> Proof | None:
+        try:
+            main, *others = apply(rule, goal, data).subgoals
+        except Refused:
+            return None
+        proofs = []
+        for subgoal in (main, *others):
+            if (proof := first(subgoal) if subgoal is main else prover.prove(subgoal)) is None:
+                return None
+            proofs.append(proof)
+        return Proof(rule, data, tuple(proofs))
+
+    return prover.within(prover.remaining // 2, attempt)
+
+
+def _by_algebra(goal: Goal, prover: Prover, levels: tuple[int, ...]) -> Proof | None:
+    return next(filter(None, (by_traces(goal, prover, level, 250) for level in levels)), None)
+
+
+def _splits(e: Expr) -> Iterator[Use]:
+    """The law for a norm of a sum or a product, and then those for its parts."""
+    whole = e.args[0]
+    if whole.op in ("add", "sub") or (whole.op == "matmul" and e.op in _NORMS):
+        yield "split", [e]
+        for part in whole.args:
+            yield from _splits(node(e.op, part))
+            if whole.op == "matmul" and e.op != "rank" and part.shape[1:]:
+                yield from _splits(node("opnorm", part))
+
+
+def _norm_laws(claim: Expr) -> Iterator[list[Use]]:
+    inside = list(unguarded(claim))
+    norms = [e for e in inside if e.op in (*_NORMS, *_EXTREMES)]
+    splits = [use for e in norms for use in _splits(e)]
+    arguments = dict.fromkeys(e.args[0] for e in norms if e.op in _NORMS and e.args[0].shape[1:])
+    others: list[Use] = [("compare", [a]) for a in arguments if sum(e.args[0] is a for e in norms) > 1]
+    pairs = [e.args for e in inside if e.op == "dot" and e.args[0].op != "svals"]
+    products = (e.args[0] for e in inside if e.op == "trace" and e.args[0].op == "matmul")
+    pairs += [(a.args[0] if a.op == "transpose" else a.T, b) for a, b in (e.args for e in products)]
+    others += [("von-neumann", list(p)) for p in pairs if "svals" in claim.ops and p[0].shape[1:]]
+    others += [("holder", list(p)) for p in pairs if norms]
+    yield from (uses[:MAX_USES] for uses in (splits[:1], splits, others, [*splits[:4], *others]) if uses)
+
+
+def _order_laws(claim: Expr) -> Iterator[list[Use]]:
+    for op, name in (("inv", "antitone"), ("sqrtm", "monotone"), ("det", "monotone")):
+        found = [e.args[0] for e in unguarded(claim) if e.op == op]
+        if len(found) == 2 and same_shape(found[0].shape, found[1].shape):
+            yield from ([(name, list(pair))] for pair in permutations(found))
+
+
+@tactic(215)
+def textbook(goal: Goal, prover: Prover) -> Proof | None:
+    claim = goal.conclusion
+    if claim.op not in ("le", "lt", "is_psd") or claim.size > MAX_SIZE or not symbolic_arrays(goal):
+        return None
+
+    def close(wider: Goal) -> Proof | None:
+        proof = prover.by(wider, "logic.assumption")
+        if proof is None and is_comparison(claim):
+            proof = ask_z3(wider, prover, 50)
+        return proof or (_by_algebra(wider, prover, (0,)) if prover.cost > Cost.CHEAP else None)
+
+    options = [*(_norm_laws(claim) if is_comparison(claim) else ()), *_order_laws(claim)]
+    for index, uses in enumerate(options):
+        if uses not in options[:index] and (proof := _then(goal, prover, "matrix_laws.cite", uses, close)):
+            return proof
+    return None
+
+
+@tactic(265, Cost.MODERATE)
+def extreme_vectors(goal: Goal, prover: Prover) -> Proof | None:
+    claim = goal.conclusion
+    if not is_comparison(claim) or claim.size > MAX_SIZE or not symbolic_arrays(goal):
+        return None
+    found = sorted((e for e in unguarded(claim) if e.op in _EXTREMES), key=lambda e: -e.size)
+    close = partial(_by_algebra, prover=prover, levels=(1,))
+    return next(
+        filter(None, (_then(goal, prover, "matrix_laws.attained", e, close) for e in found[:2])), None
+    )
+
+
+@tactic(207)
+def inverse_by_product(goal: Goal, prover: Prover) -> Proof | None:
+    """A formula for an inverse is checked by multiplying out."""
+    claim = goal.conclusion
+    side = next((e for e in claim.args if e.op == "inv"), None) if claim.op == "eq" else None
+    if side is None or not symbolic_arrays(goal):
+        return None
+    return _then(
+        goal, prover, "matrix_laws.cancel", side.args[0], partial(_by_algebra, prover=prover, levels=(0,))
+    )
+
+
+def _scales(x: Expr, body: Expr) -> Iterator[Expr]:
+    """For an equation A = x B, the least-squares value of x."""
+    for equation in (e for e in parts(body, "and") if e.op == "eq" and e.args[0].shape):
+        for a, scaled in (equation.args, equation.args[::-1]):
+            if scaled.op == "mul" and x.value not in a.free and sum(e is x for e in scaled.args) == 1:
+                b = scaled.args[scaled.args[0] is x]
+                if x.value not in b.free:
+                    yield node("dot", a, b) / node("dot", b, b)
+
+
+@tactic(375)
+def matrix_scale(goal: Goal, prover: Prover) -> Proof | None:
+    """Some multiple of one array is another: try the hints, which samples cannot sift, and then a fit."""
+    if goal.conclusion.op != "exists" or goal.conclusion.args[1].op != "reals":
+        return None
+    x, _, body = goal.conclusion.args
+    fits = list(_scales(x, body))
+    if not fits or not any(e.op == "eq" and e.args[0].shape for e in walk(*goal.hypotheses)):
+        return None
+    hints = [core(h) for h in prover.hints if h.kind == "number" and not h.shape]
+    for value in [*hints[:3], *fits[:1], num(1)]:
+        if value.free <= goal.domains.keys():
+            proof = prover.within(prover.remaining // 2, partial(prover.by, goal, "logic.exhibit", value))
+            if proof is not None:
+                return proof
+    return None
