@@ -92,7 +92,7 @@ class Expansions(Germs):
         match e.op:
             case "piecewise":
                 for value, test in zip(e.args[::2], e.args[1::2], strict=True):
-                    if self._eventually(test):
+                    if self.eventually(test):
                         return self.of(value)
                 raise NoValue("no branch applies")
             case "diff":
@@ -142,15 +142,15 @@ class Expansions(Germs):
         """A sum, a product or a term of a recursion."""
         raise Undecided(f"no expansion of {e.op}")
 
-    def _eventually(self, test: Expr) -> bool:
+    def eventually(self, test: Expr) -> bool:
         """The truth value of a condition for all large y."""
         match test.op:
             case "true" | "false":
                 return test.op == "true"
             case "not":
-                return not self._eventually(test.args[0])
+                return not self.eventually(test.args[0])
             case "and" | "or":
-                return (all if test.op == "and" else any)(map(self._eventually, test.args))
+                return (all if test.op == "and" else any)(map(self.eventually, test.args))
             case "eq" | "ne":
                 return (self.lead(self.of(test.args[1] - test.args[0])) is None) == (test.op == "eq")
             case "lt" | "le":

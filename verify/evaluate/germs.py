@@ -67,7 +67,7 @@ class Germs:
     """``goal`` includes ``y`` among its variables. A germ keeps at most ``order`` terms."""
 
     def __init__(self, goal: Statement, y: Expr, order: int) -> None:
-        self.y, self.order = y, order
+        self.goal, self.y, self.order = goal, y, order
         self.algebra = NormalForm(goal)
         self.signs = self.algebra.signs
         self.rounded = False

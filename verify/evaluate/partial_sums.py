@@ -9,6 +9,7 @@ from verify.evaluate.ball import Outcome, decide
 from verify.evaluate.expansions import Expansions
 from verify.evaluate.germs import Germ, Imprecise, Monomial, Term
 from verify.evaluate.interpreter import Undecided
+from verify.evaluate.signs import NEGATIVE, POSITIVE, Signs
 from verify.language.domains import interval
 from verify.language.rewrite import canonical, core, fresh, substitute
 from verify.language.tree import Expr, eq, infinity, integer, lt, node, num, product, total, var
@@ -107,9 +108,25 @@ class PartialSums(Expansions):
             return up_to(high)
         rest = node("sum", k, low, self.y, body) - self.formula(large)
         offset = node("limit", self.y, node("oo"), rest, value=("", True))
-        constant = canonical(offset if large else node("sum", k, low, node("oo"), body))
-        self.convergent.add(constant)
-        return self.plus(up_to(high), self.constant(self.algebra.atom(constant)))
+        if large:
+            return self.plus(up_to(high), self.constant(self._convergent(offset)))
+        return self.plus(up_to(high), self.constant(self._total(k, low, body)))
+
+    def _convergent(self, e: Expr) -> Ratio:
+        self.convergent.add(canonical(e))
+        return self.algebra.atom(canonical(e))
+
+    def _total(self, k: Expr, low: Expr, body: Expr) -> Ratio:
+        """A convergent series. One that balls cannot sum is written so that its sign shows, if it has one."""
+        if "sum" in body.ops or body.free != {k.value}:
+            wider, index = self.goal.introducing(k, interval(low, integers=True))
+            signs = Signs(wider).sign(substitute(body, {k.value: index}))
+            if signs in (POSITIVE, NEGATIVE):
+                rest = self._convergent(node("sum", k, core(low + 1), node("oo"), body))
+                size = self.algebra.atom(node("abs", self.algebra.expression(rest)))
+                first = self._fixed(core(substitute(body, {k.value: low})))
+                return first + size * self.algebra.number(min(signs))
+        return self._convergent(node("sum", k, low, node("oo"), body))
 
     def antidifference(self, summand: Expr) -> tuple[list[Term], Monomial | None]:
         """F and R such that the sum up to y is F(y), plus a constant, plus O(R(y)).

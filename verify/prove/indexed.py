@@ -3,20 +3,24 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import partial
-from itertools import permutations
+from itertools import islice, permutations
 from typing import Any, TypeAlias
 
+from verify.evaluate.signs import NONNEGATIVE, NONPOSITIVE, Signs
 from verify.judge.kernel import Goal, Proof, Refused, apply
 from verify.judge.rules.identities import is_comparison
 from verify.judge.rules.induction import RANGED, index_form
 from verify.judge.rules.logic import normalised
+from verify.language.calculus import NoDerivative, derivative
 from verify.language.operators import OPERATORS
 from verify.language.rewrite import canonical, core, rebuild, substitute
-from verify.language.tree import Expr, infinity, integer, le, num
+from verify.language.tree import Expr, infinity, integer, le, num, walk
 from verify.prove.engine import Cost, Prover, tactic
 from verify.prove.existence import plausible
 from verify.prove.identities import solutions
+from verify.prove.instances import matching
 
 Move: TypeAlias = tuple[str, Any]
 
@@ -45,7 +49,7 @@ def then(
 
 
 def indexed(*formulas: Expr) -> list[Expr]:
-    """The finite sums and products, and the terms of sequences, that lie under no binder."""
+    """The finite sums, products and terms of sequences that lie under no binder."""
     found: dict[Expr, None] = {}
     seen, stack = set(), list(reversed(formulas))
     while stack:
@@ -53,7 +57,9 @@ def indexed(*formulas: Expr) -> list[Expr]:
         if e in seen or e.ops.isdisjoint([*RANGED, "call"]):
             continue
         seen.add(e)
-        if (e.op in RANGED and not any(map(infinity, e.args[-3:-1]))) or (e.op == "call" and not e.args[1].shape):
+        if (e.op in RANGED and not any(map(infinity, e.args[-3:-1]))) or (
+            e.op == "call" and not e.args[1].shape
+        ):
             found[e] = None
         stack += reversed(OPERATORS[e.op].split(e.args)[1])
     return list(found)
@@ -117,13 +123,13 @@ def preparation(goal: Goal, prover: Prover) -> tuple[list[Move], Goal]:
 
     for move in list(_sequence_facts(goal)):
         make(move)
-    while len(moves) < MAX_MOVES and (following := unfolding(goal, 1)):
-        make(following)
+    while len(moves) < MAX_MOVES and (closer := unfolding(goal, 1)):
+        make(closer)
+    if any(h.op == "forall" and "call" in h.ops for h in goal.hypotheses) and (uses := matching(goal)):
+        make(("quantifiers.instances", uses))
     make(("logic.normalise", None))
-    unknowns = [
-        e for e in indexed(*goal.formulas) if not e.shape and (e.op != "call" or is_sequence(goal, e))
-    ]
-    if unknowns := [e for e in unknowns if e.free or e.op == "call"]:
+    make(("induction.tidy", None))
+    if unknowns := [e for e in indexed(*goal.formulas) if e.free and not e.shape]:
         make(("induction.generalise", unknowns))
     return moves, goal
 
@@ -159,11 +165,12 @@ def at_the_bounds(prover: Prover, unknowns: list[str], goal: Goal) -> Proof | No
             premises.append(premise)
         return Proof("logic.split", None, tuple(premises))
     if claim.op in ("lt", "le") and is_comparison(claim) and normalised(goal) == goal:
-        attempt = partial(prover.prove, goal)
-        if proof := prover.within(min(prover.remaining // 6, 150), attempt, cost=Cost.CHEAP):
-            return proof
+        if _algebraic(claim, *goal.hypotheses):
+            attempt = partial(prover.prove, goal)
+            if proof := prover.within(min(prover.remaining // 3, 200), attempt, cost=Cost.CHEAP):
+                return proof
         kept = [i for i, h in enumerate(goal.hypotheses) if h.free.isdisjoint(unknowns)]
-        for lemma in _extremes(goal, claim, unknowns[::-1]):
+        for lemma in islice(dict.fromkeys(islice(_extremes(goal, claim, unknowns[::-1]), 20)), 6):
             if lemma is not claim and plausible(
                 apply("logic.forget", goal.showing(lemma), kept).subgoals[0], prover
             ):
@@ -174,12 +181,34 @@ def at_the_bounds(prover: Prover, unknowns: list[str], goal: Goal) -> Proof | No
     return prover.prove(goal)
 
 
+def _algebraic(*formulas: Expr) -> bool:
+    return not any(
+        e.op in ("exp", "log", "gamma", "binomial") or (e.op == "pow" and e.args[1].free)
+        for e in walk(*formulas)
+    )
+
+
+def _direction(claim: Expr, name: str, signs: Signs) -> int:
+    """1 or -1 if a larger value of the variable visibly helps or harms an inequality, and otherwise 0."""
+    with suppress(NoDerivative):
+        slope = signs.sign(derivative(claim.args[1] - claim.args[0], name))
+        return 1 if slope <= NONNEGATIVE else -1 if slope <= NONPOSITIVE else 0
+    return 0
+
+
 def _extremes(goal: Goal, claim: Expr, unknowns: list[str], depth: int = 0) -> Iterator[Expr]:
     name = next((name for name in unknowns if name in claim.free), None)
     if name is None:
         yield claim
-    elif depth < 3:
-        for h, value in bounds_on(goal, name)[:4]:
+    elif depth < 4:
+        signs = Signs(goal)
+        wanted = _direction(claim, name, signs)
+        useful = [
+            (h, v)
+            for h, v in bounds_on(goal, name)
+            if h.op == "eq" or wanted * _direction(h, name, signs) >= 0
+        ]
+        for h, value in useful[::-1][:3]:
             weaker = le(*claim.args) if h.op == "lt" else claim
             yield from _extremes(goal, core(substitute(weaker, {name: value})), unknowns, depth + 1)
 

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
+from fractions import Fraction
 from functools import partial
-from itertools import islice, product
+from itertools import islice
+from typing import TypeAlias
 from weakref import WeakKeyDictionary
 
 from verify.evaluate.ball import Point
@@ -15,14 +17,19 @@ from verify.judge.rules.induction import RANGED
 from verify.judge.rules.logic import first_integer
 from verify.language.domains import bounds
 from verify.language.rewrite import core, substitute
-from verify.language.tree import Expr, all_of, implies, integer, node, num, var, walk
+from verify.language.tree import Expr, all_of, integer, num, var, walk
 from verify.prove.engine import Cost, Prover, tactic
 from verify.prove.indexed import as_unknowns, bounds_on, following, indexed, is_sequence, preparation, then
 from verify.prove.invariants import extremal, fails, settings, shifted, simple_bounds, with_tails
 
 # Where a step is tried, counted from the first index. Those before the last failure become separate cases.
 OFFSETS = (5000, 150, 60, 25, 12, 6, 4, 3, 2, 1, 0)
+FEW_CASES = 25
 MAX_NESTING = 2
+NUDGE = Fraction(1, 10**40)
+
+# Invariants, and the claim to show by induction, which is the conclusion or is stronger.
+Plan: TypeAlias = tuple[tuple[Expr, ...], Expr]
 
 _running: WeakKeyDictionary[Prover, tuple[str, ...]] = WeakKeyDictionary()
 
@@ -45,52 +52,55 @@ def _extreme_points(step: Goal, unknowns: list[str], point: Point) -> Iterator[P
     name = unknowns[0]
     ends = [core(substitute(e, point)) for _, e in bounds_on(step, name) if e.free <= point.keys()]
     ends = list(dict.fromkeys(ends))[:4]
-    # Just inside a bound, so that a strict one is met.
-    inside = [(a * w + b) / (w + 1) for a, b in product(ends, ends) if a is not b for w in (10**9,)]
-    others = [(ends[0] + ends[-1]) / 2] if ends[1:] else [num(k) for k in (0, -1, 1, -1000, 1000)]
-    for value in dict.fromkeys([*ends, *inside[:4], *others]):
-        yield from _extreme_points(step, unknowns[1:], {**point, name: value})
+    values = [end + side * NUDGE for end in ends for side in (-1, 1)]
+    if any(h.op == "eq" for h, _ in bounds_on(step, name)):
+        values = ends
+    values += [(ends[0] + ends[-1]) / 2] if ends[1:] else [num(k) for k in (0, -1, 1, -1000, 1000)]
+    for value in values:
+        chosen = {**point, name: core(value)}
+        if not any(name in h.free and fails(h, chosen, None) for h in step.hypotheses):
+            yield from _extreme_points(step, unknowns[1:], chosen)
 
 
-def _cases_needed(goal: Goal, name: str, first: Expr, invariants: list[Expr], prover: Prover) -> int | None:
+def _cases_needed(
+    goal: Goal, name: str, first: Expr, invariants: list[Expr], prover: Prover, *, guessed: bool
+) -> int | None:
     """How many early values must be left out for the step to look true, if any number will do."""
     try:
         _, step = preparation(apply("induction.induct", goal, (name, first, invariants)).subgoals[0], prover)
     except Refused:
         return None
     unknowns = [other for other in step.domains if other not in goal.domains]
-    follows, actual = implies(all_of(step.hypotheses), step.conclusion), extremal(goal, all_of(invariants))
-    follows = node("or", node("not", node("defined", all_of(step.hypotheses))), follows)
+    actual = extremal(goal, all_of([*invariants, goal.conclusion]))
     points, needed = settings(goal, {name}, 2), None
     for offset in OFFSETS:
         for setting in points:
             point = {**setting, name: core(substitute(first + offset, setting))}
             if point[name].free:
                 return 0
-            extremes = islice(_extreme_points(step, unknowns, point), 24)
-            if any(fails(follows, p, prover, 1000) for p in extremes if follows.free <= p.keys()):
+            if any(fails(h, point, None) for h in step.hypotheses):
+                continue
+            extremes = islice(_extreme_points(step, unknowns, point), 12)
+            if any(fails(step.conclusion, p, prover, 1000) for p in extremes):
                 return needed
-            if invariants and offset < OFFSETS[0] and fails(actual, point, prover, 8000):
+            if guessed and offset < OFFSETS[0] and fails(actual, point, prover, 8000):
                 return needed
         needed = offset if offset < OFFSETS[0] else None
     return 0
 
 
-def _strengthenings(
-    goal: Goal, name: str, first: Expr, given: list[Expr], prover: Prover
-) -> Iterator[list[Expr]]:
+def _strengthenings(goal: Goal, name: str, first: Expr, given: list[Expr], prover: Prover) -> Iterator[Plan]:
+    claim = goal.conclusion
     if given:
-        yield given
-    yield []
-    simple = simple_bounds(goal, name, first, prover)
+        yield tuple(given), claim
+    yield (), claim
+    simple = [e for e in simple_bounds(goal, name, first, prover) if e is not claim]
     signs = [e for e in simple if num(0) in e.args]
-    yield from (
-        [*given, *chosen]
-        for chosen in (signs, *([*signs, e] for e in simple if e not in signs), simple)
-        if chosen
-    )
-    yield from ([*signs, e] for e in with_tails(goal, name, prover))
-    yield from ([*simple, e] for e in shifted(goal, name) if indexed(goal.conclusion))
+    for chosen in (signs, *([*signs, e] for e in simple if e not in signs), simple):
+        yield (*given, *chosen), claim
+    if indexed(claim):
+        yield from ((tuple(signs * ("product" in claim.ops)), e) for e in with_tails(goal, name, prover))
+        yield from ((tuple(simple), e) for e in shifted(goal, name))
 
 
 def _by_induction(goal: Goal, name: str, prover: Prover) -> Proof | None:
@@ -101,32 +111,44 @@ def _by_induction(goal: Goal, name: str, prover: Prover) -> Proof | None:
     first = _first(bare, name)
     if first is None:
         return None
-    start, tried, postponed = first_integer(goal.domains[name]), set(), []
+    start = first_integer(goal.domains[name])
 
-    def attempt(invariants: list[Expr], cases: int) -> Proof | None:
+    def attempt(plan: Plan, cases: int) -> Proof | None:
+        invariants, claim = plan
+
         def induct(g: Goal) -> Proof | None:
-            move = "induction.induct", (name, core(first + cases) if cases else first, invariants)
+            move = "induction.induct", (name, core(first + cases) if cases else first, list(invariants))
             return then(prover, g, move, partial(as_unknowns, prover))
+
+        def strengthened(g: Goal) -> Proof | None:
+            if claim is goal.conclusion:
+                return induct(g)
+            lemma = all_of([*(e for e in invariants if num(0) in e.args), claim])
+            shown, used = apply("logic.lemmas", g, [lemma]).subgoals
+            last = as_unknowns(prover, used)
+            proof = last and induct(shown)
+            return Proof("logic.lemmas", [lemma], (proof, last)) if proof and last else None
 
         def peeled(g: Goal) -> Proof | None:
             count = (integer(first) or 0) + cases - (start or 0)
-            return then(prover, g, ("logic.peel", (name, count)), induct, -1) if cases else induct(g)
+            return (
+                then(prover, g, ("logic.peel", (name, count)), strengthened, -1) if cases else strengthened(g)
+            )
 
         moves = [("logic.forget", kept)] * bool(given)
-        return prover.within(prover.remaining * 2 // 3, partial(following, prover, goal, moves, peeled))
+        return prover.within(prover.remaining * 3 // 4, partial(following, prover, goal, moves, peeled))
 
-    for invariants in _strengthenings(bare, name, first, given, prover):
-        if tuple(invariants) in tried:
+    tried: dict[Plan, int | None] = {}
+    for plan in _strengthenings(bare, name, first, given, prover):
+        if plan in tried:
             continue
-        tried.add(tuple(invariants))
-        cases = _cases_needed(bare, name, first, invariants, prover)
-        if cases is None or (cases and (start is None or first.free)):
-            continue
-        if cases > 25:
-            postponed.append((invariants, cases))
-        elif proof := attempt(invariants, cases):
+        guessed = plan != ((), goal.conclusion)
+        cases = _cases_needed(bare.showing(plan[1]), name, first, list(plan[0]), prover, guessed=guessed)
+        tried[plan] = cases = None if cases and (start is None or first.free) else cases
+        if cases is not None and cases <= FEW_CASES and (proof := attempt(plan, cases)):
             return proof
-    return next(filter(None, (attempt(*pair) for pair in sorted(postponed, key=lambda pair: pair[1]))), None)
+    postponed = [(plan, cases) for plan, cases in tried.items() if cases and cases > FEW_CASES]
+    return next(filter(None, (attempt(*pair) for pair in sorted(postponed, key=lambda p: p[1]))), None)
 
 
 def _induction(goal: Goal, places: list[Expr], prover: Prover, *, again: bool = False) -> Proof | None:
@@ -161,10 +183,10 @@ def over_ranges(goal: Goal, prover: Prover) -> Proof | None:
     return _induction(goal, places, prover) if places else None
 
 
-@tactic(460)
+@tactic(375)
 def over_recurrences(goal: Goal, prover: Prover) -> Proof | None:
     """A function of which the hypotheses say something at every index."""
-    if not any(h.op == "forall" and "call" in h.ops for h in goal.hypotheses):
+    if not any(h.op == "forall" and h.args[1].op == "integers" and "call" in h.ops for h in goal.hypotheses):
         return None
     return _induction(goal, [e.args[1] for e in indexed(goal.conclusion) if e.op == "call"], prover)
 

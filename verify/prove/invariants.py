@@ -14,7 +14,7 @@ from verify.evaluate.interpreter import Undecided, Undefined
 from verify.evaluate.partial_sums import PartialSums
 from verify.evaluate.points import midpoint, sample_points
 from verify.judge.kernel import Goal
-from verify.language.domains import FUNCTION_DOMAINS, interval
+from verify.language.domains import FUNCTION_DOMAINS, SCALAR_DOMAINS, interval
 from verify.language.rewrite import core, fresh, replace, substitute
 from verify.language.tree import Expr, all_of, le, lt, node, num, truth, var
 from verify.prove.engine import Prover
@@ -43,16 +43,29 @@ def settings(goal: Goal, without: set[str], count: int = 3) -> list[Point]:
     if not variables:
         return [{}]
     admissible = core(all_of(rest.facts()))
-    points = sample_points(rest, Random(0), 10 * count, spread=2)
-    return [p for p in points if decide(admissible, p, precisions=(64,), steps=500) is Outcome.TRUE][:count]
-
-
-def fails(claim: Expr, point: Point, prover: Prover, steps: int = 3000) -> bool:
-    prover.spend(1)
-    return claim.free <= point.keys() and decide(claim, point, precisions=(192,), steps=steps) in (
-        Outcome.FALSE,
-        Outcome.UNDEFINED,
+    drawn = list(sample_points(rest, Random(0), 10 * count, spread=2))
+    edges = [
+        {**point, name: end}
+        for point in drawn[:1]
+        for name, domain in variables
+        if domain.op in SCALAR_DOMAINS
+        for end, closed in zip(domain.args, domain.value, strict=True)
+        if closed and not end.free
+    ]
+    inside, ends = (
+        [p for p in points if decide(admissible, p, precisions=(64,), steps=500) is Outcome.TRUE]
+        for points in (drawn, edges)
     )
+    return inside[:count] + ends[:count]
+
+
+def fails(claim: Expr, point: Point, prover: Prover | None, steps: int = 3000) -> bool:
+    """Whether the point gives a value to each variable of the claim, and is seen to break it."""
+    if not claim.free <= point.keys():
+        return False
+    if prover is not None:
+        prover.spend(1)
+    return decide(claim, point, precisions=(256,), steps=steps) in (Outcome.FALSE, Outcome.UNDEFINED)
 
 
 def estimate(e: Expr, point: Point, steps: int = 6000) -> Fraction | None:
@@ -99,8 +112,8 @@ def simple_bounds(goal: Goal, name: str, first: Expr, prover: Prover) -> list[Ex
         for level in levels if part.op != "sum" else levels[:1]:
             for sides in ((level, part), (part, level))[part.op == "call" :]:
                 for relation in (lt, le) if level is num(0) else (le,):
-                    claims = (relation(*(e if side is part else side for side in sides)) for e in terms)
-                    if points and not any(fails(all_of(claims := list(claims)), p, prover) for p in points):
+                    early = all_of(relation(*(e if side is part else side for side in sides)) for e in terms)
+                    if points and not any(fails(early, p, prover) for p in points):
                         found.append(relation(*sides))
                         break
     return list(dict.fromkeys(found))
@@ -147,7 +160,7 @@ def with_tails(goal: Goal, name: str, prover: Prover) -> list[Expr]:
                         [*terms[:count], (m, c + c * germs.algebra.number(Fraction(germs.sign(c), 8)))]
                     )
                 for option in options:
-                    tail = substitute(germs.formula(option), {y.value: n})
+                    tail = substitute(germs.written(germs.algebra.form(germs.formula(option))), {y.value: n})
                     found.append(core(le(low * node("exp", tail) if ratio else low + tail, high)))
     prover.spend(5 + germs.work // 40)
     return found

@@ -69,7 +69,7 @@ def _settings(goal: Goal, part: Expr, prover: Prover) -> tuple[Any, ...] | Needs
     return None
 
 
-def _by_sign(goal: Goal, needed: NeedsSign, prover: Prover) -> Proof | None:
+def by_sign(goal: Goal, needed: NeedsSign, prover: Prover) -> Proof | None:
     """Prove the sign that an expansion needs, or else take each sign in turn."""
     c, depth = needed.constant, _splits.get(prover, 0)
     if depth >= MAX_SPLITS or "limit" in c.ops:
@@ -91,7 +91,7 @@ def _expanded(goal: Goal, parts: list[Expr], prover: Prover) -> Proof | None:
     for part in parts[:4]:
         found = _settings(goal, part, prover)
         if isinstance(found, NeedsSign):
-            return _by_sign(goal, found, prover)
+            return by_sign(goal, found, prover)
         if found is not None and (proof := prover.by(goal, "limits.expand", found)):
             return proof
     return None

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from verify.evaluate.algebra import Algebra
 from verify.judge.kernel import Goal, Step, require, rule, term
 from verify.judge.rules.limits import replacing
 from verify.judge.rules.logic import defined
 from verify.language.domains import SCALAR_DOMAINS, interval, membership
 from verify.language.rewrite import core, fresh, rebuild, strict, substitute, transform
-from verify.language.tree import Expr, all_of, eq, infinity, le, lt, node, num, total, var
+from verify.language.tree import Expr, all_of, eq, infinity, le, lt, node, num, product, total, truth, var
 
 RANGED = ("sum", "product", "recur")
 _POLYNOMIAL = frozenset(["num", "var", "add", "sub", "mul", "neg"])
@@ -33,6 +35,11 @@ def tidied(goal: Goal) -> Goal:
         return rebuild(e, [e.args[0], index_form(e.args[1])]) if e.op == "call" else e
 
     return goal.core().mapped(lambda e: transform(e, change))
+
+
+@rule()
+def tidy(goal: Goal, _: Any) -> Step:
+    return Step((tidied(goal),))
 
 
 def _whole(*ends: Expr) -> list[Expr]:
@@ -154,5 +161,32 @@ def telescope(goal: Goal, data: tuple[list[tuple[Expr, Expr]], Expr, str]) -> St
             wider.showing(node(relation, growth(k, k), summand)),
             goal.showing(all_of(ends)),
             *defined(goal, growth(low, high), *(w for w, _ in pairs)),
+        )
+    )
+
+
+@rule("the binomial theorem")
+def binomial(goal: Goal, data: tuple[Expr, Expr, Expr, list[Expr]]) -> Step:
+    """The sum of C(n, k) xᵏ yⁿ⁻ᵏ k(k - 1)…(k - j + 1) is xʲ times the j-th derivative of (x + y)ⁿ in x.
+
+    The data are the sum, x, y, and the weight of each j from 0.
+    """
+    part, x, y, *weights = (term(goal, e) for e in (*data[:3], *data[3]))
+    require(part.op == "sum" and part.args[1] is num(0), "not a sum from 0")
+    require(not any(e.shape for e in (part, x, y, *weights)), "not a scalar")
+    n = part.args[2]
+    wider, k = goal.introducing(part.args[0], interval(0, n, integers=True))
+
+    def weighted(z: Expr) -> list[Expr]:
+        return [product([w, *(z - i for i in range(j))]) for j, w in enumerate(weights)]
+
+    summand = node("binomial", n, k) * x**k * y ** (n - k) * total(weighted(k))
+    powers = (node("piecewise", (x + y) ** (n - j), le(j, n), 0, truth(True)) for j in range(len(weights)))
+    value = total(c * x**j * power for j, (c, power) in enumerate(zip(weighted(n), powers, strict=True)))
+    return Step(
+        (
+            replacing(goal, part, value),
+            wider.showing(eq(substitute(part.args[3], {part.args[0].value: k}), summand)),
+            goal.showing(all_of([*_whole(n), le(0, n)])),
         )
     )

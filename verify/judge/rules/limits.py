@@ -253,6 +253,20 @@ def compare(goal: Goal, data: tuple[Expr, Expr]) -> Step:
     return Step((goal.showing(negation(new) if negated else new), *bounds))
 
 
+@rule("comparison")
+def outgrow(goal: Goal, data: tuple[Expr, Expr]) -> Step:
+    """f tends to +oo if a function h <= f does. The data are as for ``compare``."""
+    part = goal.conclusion
+    require(part.op == "diverges", "not a claim of divergence")
+    x, point, f = part.args
+    new = _part(goal, node(part.op, x, point, data[0], value=part.value))
+    bounds = [
+        wider.showing(le(substitute(new.args[2], {new.args[0].value: z}), substitute(f, {x.value: z})))
+        for wider, z in nearby(goal, part, term(goal, data[1]))
+    ]
+    return Step((goal.showing(new), *bounds))
+
+
 @rule()
 def as_rate(goal: Goal, data: tuple[Expr, Expr]) -> Step:
     """A limit has the value c if its body less c is o(1)."""
