@@ -330,13 +330,25 @@ class _Search:
         options = [
             (m, shape, name) for m, shape in shapes if "binomial" not in shape.ops for name in _movable(shape)
         ]
-        for moves, shape, name in sorted(options, key=lambda option: self.form(*option[1:]).difficulty()):
+        postponed: list[_Plan] = []
+        options.sort(key=lambda option: self.form(*option[1:]).difficulty())
+        easiest = self.form(*options[0][1:]).difficulty()[0] if options else 0
+        for moves, shape, name in options:
             rate = self.form(shape, name)
             stalls = rate.difficulty() >= difficulty
+            if stalls or not easiest or rate.difficulty()[0] > easiest + 1:
+                yield from postponed
+                postponed.clear()
             if stalls and not patience:
                 return
             if step := next((m for m in _steps(shape, name, rate) if self.result(shape, m)), None):
-                yield _Plan([*moves, step], stalls and step[0] != "monotone.divide")
+                plan = _Plan([*moves, step], stalls and step[0] != "monotone.divide")
+                # Among derivatives about as simple, one that needs no limit and no cases goes first.
+                if not easiest or (step[0] == "monotone.slope" and not step[1][2]):
+                    yield plan
+                else:
+                    postponed.append(plan)
+        yield from postponed
 
 
 @tactic(425)
