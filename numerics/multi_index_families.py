@@ -24,6 +24,7 @@ __all__ = [
     "reduced_inputs",
     "sphere_rows",
     "tilted_rows",
+    "two_frames",
 ]
 
 
@@ -39,6 +40,17 @@ def tilted_rows(m: int, p: int, rng: np.random.Generator, *, tilt: float = 1.0) 
     rows -= rows.mean(axis=0)
     rows[:, 0] += tilt / math.sqrt(p)
     return rows / np.linalg.norm(rows, axis=1, keepdims=True)
+
+
+def two_frames(n: int, rng: np.random.Generator) -> np.ndarray:
+    """Two random sets of n orthonormal rows in dimension 2n, turned so that their mean lies along e₁.
+
+    The AGOP constant is at most 1, and is close to 1 already for small n.
+    """
+    rows = np.vstack([np.linalg.qr(rng.standard_normal((2 * n, n)))[0].T for _ in range(2)])
+    mirror = rows.mean(axis=0)
+    mirror[0] -= np.linalg.norm(mirror)
+    return rows - 2 * np.outer(rows @ mirror, mirror) / (mirror @ mirror)
 
 
 def opposite_rows(n: int) -> np.ndarray:

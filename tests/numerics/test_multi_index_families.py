@@ -52,6 +52,13 @@ def test_the_grid_integrates_a_ridge_function():
         families.gaussian_grid(4)
 
 
+def test_two_frames_have_unit_rows_and_a_mean_on_the_first_axis():
+    rows = model.row_statistics(families.two_frames(16, np.random.default_rng(0)))
+    assert 0.9 < rows.agop_constant <= 1 + 1e-12
+    assert rows.norms == pytest.approx(1)
+    assert rows.mean[0] == pytest.approx(np.linalg.norm(rows.mean))
+
+
 def test_tilted_rows_keep_a_bounded_second_moment():
     rows = model.row_statistics(families.tilted_rows(256, 256, np.random.default_rng(0)))
     assert rows.agop_constant < 4

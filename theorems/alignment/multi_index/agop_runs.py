@@ -27,7 +27,7 @@ class _Student:
 def _student(lab: Lab, phi: Activation, p: int, spread: Fraction) -> _Student:
     """m = p random rows with a mean along e₁, and with lengths that fill [1 − spread, 1 + spread]."""
     lengths = 1 + float(spread) * np.linspace(-1, 1, p)
-    W = lengths[:, None] * families.tilted_rows(p, p, lab.rng(p))
+    W = lengths[:, None] * families.two_frames(p // 2, lab.rng(p))
     z = np.linspace(-10, 10, 401)
     a = np.average(phi.slope(lengths[:, None] * z), axis=1, weights=np.exp(-z * z / 2))
     return _Student(network.student_agop(phi, W), a @ W, W.mean(axis=0), a.mean())

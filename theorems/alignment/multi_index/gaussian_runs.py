@@ -49,6 +49,16 @@ def centred_pairing(
     return Approximate((masses * (values - masses @ values)) @ link.slope(Z @ _RIDGES.T) @ _RIDGES, 1e-8)
 
 
+def pairing_slope(lab: Lab, link: Activation, g: Activation, rho: Fraction) -> Approximate:
+    """The derivative in ρ of E σ*′(Z) g(T), for standard Z and T of correlation ρ, by central differences."""
+    X, masses = gaussian_grid(2)
+    before, after = (
+        masses @ (link.slope(r * X[:, 0] + math.sqrt(1 - r * r) * X[:, 1]) * g.value(X[:, 0]))
+        for r in (float(rho) - 1e-5, float(rho) + 1e-5)
+    )
+    return Approximate(float(after - before) / 2e-5, 1e-7)
+
+
 def mean_hessian(lab: Lab, link: Activation) -> Approximate:
     Z, masses = gaussian_grid(2)
     return Approximate(_RIDGES.T * (masses @ _curvature(link, Z @ _RIDGES.T)) @ _RIDGES, 1e-8)

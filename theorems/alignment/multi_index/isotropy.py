@@ -51,7 +51,7 @@ bounded_rows_are_isotropic = Claim(
 )
 
 after_a_step = measured(
-    r"\|S'_1\|_F", measure=runs.anisotropy_after_a_step_from_a_long_mean, of=(p, 1 / (2 * sqrt(p)))
+    r"\|S'_1\|_F", measure=runs.anisotropy_after_a_step_from_a_long_mean, of=(p, 8 / sqrt(p))
 )
 
 isotropy_persists = Claim(
@@ -62,9 +62,9 @@ isotropy_persists = Claim(
     "spreads the rows along the inputs by an amount of order 1, while their norms stay bounded. What is "
     "missing is the bound on E e⁴ that Lemma 5 supposes.",
     cites=["alignment/theorem-2"],
-    special_case="the unit rows (e₁ + eⱼ)/√2, tanh, and one SGD step with B = 4 and η = p^(−1/2)/2",
+    special_case="the unit rows (e₁ + eⱼ)/√2, tanh, and one SGD step with B = 4 and η = 8p^(−1/2)",
     show=bigO(after_a_step, 1 / sqrt(p), p, oo),
-    ladders={p: [8, 24, 72, 256]},
+    ladders={p: [4, 16, 64, 256]},
     expect="rejected",
     finding="missing hypothesis",
 )

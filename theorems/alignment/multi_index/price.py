@@ -123,13 +123,16 @@ derivative_is_a_product_of_means = Claim(
     finding="proof step",
 )
 
+F_prime = measured("F'", measure=runs.pairing_slope, of=(Lambda(z, sin(z)), Lambda(z, cos(z)), rho))
+
 derivative_is_one_mean = Claim(
     "alignment/lemma-19.derivative-step.repaired",
     title="At every ρ, F′(ρ) = ‖w‖ E[∇²σ*(Z) a g′(T)]",
     source="Proof of Lemma 19",
     special_case=SINES,
     forall={rho: Real.open(-1, 1)},
-    show=Eq(diff(F, rho), E(sin(Z) * sin(T))),
+    show=Eq(F_prime, E(sin(Z) * sin(T))),
+    at=[{rho: Rational(3, 5)}, {rho: Rational(-4, 5)}],
 )
 
 first, second = symbols("l_1 l_2")

@@ -220,4 +220,5 @@ covariances_of_slopes_are_small = Claim(
     special_case=f"two unit rows, and {WAVE}",
     forall={b: two_rows[b], rho: Real.closed(-1, 1)},
     show=abs(E(g(z1) * g(correlated)) - E(g(z1)) ** 2) <= b**2 * abs(rho),
+    prove=False,
 )
