@@ -81,6 +81,8 @@ class Expansion:
         """Whether the result might be defined where ``e`` is not."""
         if not (e.shape or any(a.shape for a in e.args) or e.op in ("sum", "product", "forall", "exists")):
             return False
+        if node("defined", e) in conditions(e):
+            return True
         kept = {*consequences(core(result)), node("true")}
         needed = (Expansion().written(c) for c in conditions(e))
         return any(core(c) not in kept and not _plainly_true(core(c)) for c in needed)

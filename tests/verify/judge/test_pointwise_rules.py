@@ -1,6 +1,7 @@
 import pytest
 
 from verify import Claim
+from verify.evaluate.entries import Expansion
 from verify.judge.kernel import Refused, apply, check
 from verify.judge.rules.pointwise import multiplied_out
 from verify.language.calculus import derivative
@@ -89,6 +90,12 @@ def test_a_new_integrand_may_not_bring_a_variable_or_change_the_shape():
     for body in (z, a):
         with pytest.raises(Refused):
             apply("pointwise.integrand", goal, (goal.conclusion.args[0], lower(body)))
+
+
+def test_the_existence_of_a_vector_mean_can_be_written_out():
+    y = random("y", Gaussian(2))
+    exists = lower(defined(E(sign(y[0]) * y)))
+    assert Expansion().written(exists).op == "defined"
 
 
 def test_inner_products_are_multiplied_out_under_a_rate():
