@@ -71,7 +71,7 @@ slow_escape = measured(
 
 slow_escape_is_rare = Claim(
     "spikes/eq-1.17",
-    title="The kernel moves without a spike with a probability that is exponentially small in a power of n/(ηM²)",
+    title="A fall of the kernel without a spike is exponentially unlikely, in a power of n/(ηM²)",
     source="(1.17)",
     special_case="from μ₀ = M/2 and at fixed ε",
     note="β is tried just below the largest value that Proposition 4.2 allows, where it is written β/2.",
@@ -125,6 +125,7 @@ error_rate_repaired = Claim(
         log(N) >= 1,
         Eq(_power, log(N) ** 2 / c ** (2 * beta)),
         epsilon * gamma * _power >= theta / 2 * log(N),
+        Eq(exp(-epsilon * gamma * _power), exp(-epsilon * gamma * log(N) ** 2 / c ** (2 * beta))),
         Eq(N ** (-theta / 2), exp(-theta / 2 * log(N))),
     ],
     expect="proved",
@@ -141,7 +142,7 @@ random_initialisation = Claim(
     title="From random weights, the decay exponent of the spike probability concentrates at ϑ",
     source="Remark 1.2(1)",
     special_case="the probability in Theorem 1(b), for standard normal weights, whose kernel tends to 2",
-    note="The width is 10ᵏ. Both the mean and the mean square converge, so the exponent does in probability.",
+    note="The width is 10ᵏ. The mean and the mean square converge, so the exponent does in probability.",
     cites=["spikes/theorem-1.b.probability"],
     forall={**any_data, eta: Real.above(0)},
     assume=[all_drawn, data.deflationary(2)],

@@ -161,8 +161,8 @@ class Data:
 
     def deflationary(self, kernel: Any = lam0, step: Any = eta) -> Held:
         """(1.6) holds and G < 0, which includes G = −∞."""
-        vanishes = self.least(lambda square: factor(square, kernel, step)) <= 0
-        return And(self.catapult(kernel, step), vanishes | (self.drift(kernel, step) < 0))
+        least = self.least(lambda square: factor(square, kernel, step))
+        return And(self.catapult(kernel, step), (least <= 0) | And(least > 0, self.drift(kernel, step) < 0))
 
     def inflationary(self, kernel: Any = lam0, step: Any = eta) -> Held:
         """(1.6) holds and G > 0."""
