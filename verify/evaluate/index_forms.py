@@ -99,7 +99,7 @@ def unfolded(e: Expr) -> Expr | None:
             return _entry(a, e.args[1:], k)
         case "trace":
             return _over(a.shape[0], k, node("entry", a, k, k))
-        case "dot" | "matmul":
+        case "dot" | "matmul" if not e.shape:
             cell = [k, fresh(k, e.free | k.free)][: len(a.shape)]
             body = node("entry", a, *cell) * node("entry", e.args[1], *cell)
             for size, index in reversed(list(zip(a.shape, cell, strict=True))):
