@@ -10,16 +10,17 @@ from verify.evaluate.interpreter import Undecided, Undefined
 from verify.evaluate.signs import NONNEGATIVE, NONPOSITIVE, Signs
 from verify.judge.kernel import Goal, Proof, Refused, apply
 from verify.judge.rules.identities import is_comparison
-from verify.language.tree import Expr, walk
+from verify.language.tree import Expr, integer, walk
 from verify.prove.algebra import ask_z3
 from verify.prove.engine import Cost, Prover
+from verify.prove.identities import equal, modulo_equations
 
 Powers: TypeAlias = tuple[int, ...]
 Terms: TypeAlias = dict[Powers, float]
 
 FEW_FACTS = 12
 MAX_COLUMNS = 1500
-_ALGEBRAIC = frozenset("num var add sub mul div neg pow sqrt abs sign min max piecewise".split())  # noqa: SIM905
+_ALGEBRAIC = frozenset("num var add sub mul div neg sqrt abs sign min max piecewise".split())  # noqa: SIM905
 
 
 def _shifted(terms: Terms, by: Powers) -> Terms:
@@ -115,15 +116,19 @@ def _selected(goal: Goal) -> list[int] | None:
 
 
 def _directly(goal: Goal, prover: Prover, steps: int) -> Proof | None:
+    """Real algebra decides most of these goals, so the other provers are asked only about the rest."""
+    if prover.looks_false(goal):
+        return None
     proof = prover.by(goal, "algebra.signs") or prover.by(goal, "algebra.identity")
-    numbers = {e.op for e in walk(*goal.formulas) if e.kind == "number"}
-    if proof is None and numbers <= _ALGEBRAIC:
-        proof = ask_z3(goal, prover, min(steps, prover.remaining) // 4)
-    if proof is None and (
-        not numbers <= _ALGEBRAIC or goal.conclusion.op == "eq" or goal.conclusion.op == "true"
-    ):
-        proof = prover.prove(goal)
-    return proof
+    if proof is None and goal.conclusion.op == "eq":
+        proof = equal(goal, prover) or modulo_equations(goal, prover)
+    if proof is None and all(map(_algebraic, walk(*goal.formulas))):
+        return ask_z3(goal, prover, min(steps, prover.remaining) // 4 + 1)
+    return proof or prover.within(steps, partial(prover.prove, goal), cost=Cost.CHEAP)
+
+
+def _algebraic(e: Expr) -> bool:
+    return e.kind != "number" or e.op in _ALGEBRAIC or (e.op == "pow" and integer(e.args[1]) is not None)
 
 
 def _scalar_proof(goal: Goal, prover: Prover, steps: int) -> Proof | None:

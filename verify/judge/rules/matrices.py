@@ -5,6 +5,7 @@ from __future__ import annotations
 from functools import lru_cache
 from typing import Any
 
+from verify.evaluate.factorisations import STRUCTURED
 from verify.evaluate.invariants import Invariants, has_arrays
 from verify.evaluate.signs import RELATIONS
 from verify.evaluate.trace_bounds import Bounds
@@ -82,6 +83,8 @@ def _assume(ring: Invariants, fact: Expr) -> None:
     elif fact.op == "is_psd":
         a = ring.matrix(fact.args[0])
         ring.relate(a - ring.transpose(a))
+        if not ring.is_psd(a) and len((a := ring.reduced(a)).word or ()) == 1:
+            ring.relate(a - ring.positive(a.rows, STRUCTURED - 1)[0])
         if not ring.is_psd(a):
             ring.stated.append(a)
             ring.semidefinite.append(a)
