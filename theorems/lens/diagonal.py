@@ -3,6 +3,7 @@
 H has the diagonal λ ≥ 0 and may be singular. The paper's eᵢ is row i of X.
 """
 
+from theorems.lens import exact_step, model
 from theorems.lens.model import GD, PolarGD, SignGD, X, curvature, d, m, sizes
 from verify import Claim
 from verify.math import (
@@ -43,6 +44,7 @@ gd, sign_gd, polar_gd = GD(H, X), SignGD(H, X), PolarGD(H, X)
 
 setting = {**sizes, lam: Vectors(d), X: Matrices(d, m)}
 hypotheses = [is_psd(H), Ne(G, 0)]
+here = {model.H: H}
 points = [
     {d: 2, m: 3, lam: Matrix([3, 1])},
     {d: 3, m: 2, lam: Matrix([1, 2, 7])},
@@ -62,6 +64,8 @@ def moment(power: int) -> Held:
     return over_rows(lam[i] ** power * over_columns(X[i, j] ** 2))
 
 
+as_moments = [Eq(moment(2), dot(G, G)), Eq(moment(3), curvature(H, G))]
+
 gd_step_from_moments = Claim(
     "lens/eq-7",
     title="The GD step is a ratio of two spectral moments, and scales each row",
@@ -74,7 +78,8 @@ gd_step_from_moments = Claim(
         Eq(gd.decrease, moment(2) ** 2 / (2 * moment(3))),
         ForAll(i, rows, ForAll(j, columns, Eq(gd.next[i, j], (1 - gd.size * lam[i]) * X[i, j]))),
     ),
-    hints=[Eq(moment(2), dot(G, G)), Eq(moment(3), curvature(H, G))],
+    uses=[(exact_step.gd_step, here)],
+    hints=as_moments,
     at=points,
 )
 
@@ -89,6 +94,7 @@ sign_gd_step_from_counts = Claim(
     forall=setting,
     assume=hypotheses,
     show=Eq(sign_gd.size, gain / weighted_count) & Eq(sign_gd.decrease, gain**2 / (2 * weighted_count)),
+    uses=[(exact_step.sign_gd_step, here)],
     hints=[Eq(gain, dot(G, sign(G))), Eq(weighted_count, curvature(H, sign(G)))],
     at=points,
 )
@@ -140,7 +146,7 @@ vertex_regime = Claim(
 projector = G @ pinv(G)
 w = projector[i, i]
 sampled_curvature = over_rows(lam[i] * w)
-as_trace = Eq(sampled_curvature, trace(H @ projector))
+as_trace = Eq(sampled_curvature, trace(H @ G @ pinv(G)))
 
 polar_curvature_samples_the_spectrum = Claim(
     "lens/eq-9",
@@ -175,6 +181,7 @@ polar_gd_step_from_weights = Claim(
         ),
     ),
     cites=["lens/eq-9"],
+    uses=[(exact_step.polar_gd_step, here)],
     hints=[as_trace],
     at=points,
 )
@@ -190,7 +197,8 @@ local_winner = Claim(
         polar_gd.decrease > gd.decrease, nuclear(G) ** 2 * moment(3) > moment(2) ** 2 * sampled_curvature
     ),
     cites=["lens/eq-7", "lens/eq-9", "lens/eq-10"],
-    hints=[as_trace, *gd_step_from_moments.hints],
+    uses=[(exact_step.gd_step, here), (exact_step.polar_gd_step, here)],
+    hints=[as_trace, *as_moments],
     at=points,
 )
 

@@ -96,33 +96,44 @@ line_search_is_invariant = Claim(
     at=points,
 )
 
-spectrum = diag(lam)
-hessian = P @ spectrum @ P.T
 
-
-def same_in_the_eigenbasis(method: Method) -> Held:
-    here, there = method(hessian, X), method(spectrum, P.T @ X, r"P^\top X")
+def same_in_the_new_basis(method: Method, Lambda: Held) -> Held:
+    """For a step of any size η, and for line search, on P Λ Pᵀ and on Λ."""
+    hessian = P @ Lambda @ P.T
+    here, there = method(hessian, X), method(Lambda, P.T @ X, r"P^\top X")
     moved, moved_there = X - eta * here.direction, P.T @ X - eta * there.direction
     return And(
         Eq(P.T @ moved, moved_there),
-        Eq(loss(hessian, moved), loss(spectrum, moved_there)),
+        Eq(loss(hessian, moved), loss(Lambda, moved_there)),
         Implies(Ne(hessian @ X, 0), Eq(here.size, there.size) & Eq(here.decrease, there.decrease)),
     )
 
+
+one_sided = {**sizes, P: Orthogonal(d), X: Matrices(d, m), eta: Real}
+any_basis = [
+    Claim(
+        f"lens/corollary-10.{name}",
+        title=f"{method.optimizer.name} has the same losses in any orthonormal basis",
+        source="Corollary 10",
+        family="exactness",
+        forall={**one_sided, H: PSD(d)},
+        show=same_in_the_new_basis(method, H),
+        at=points,
+        expect="proved",
+    )
+    for name, method in (("gd", GD), ("polar", PolarGD))
+]
 
 diagonalising_loses_nothing = Claim(
     "lens/corollary-10",
     title="In the eigenbasis of H, GD and PolarGD have the same losses for any step size",
     source="Corollary 10",
     family="exactness",
-    forall={**sizes, P: Orthogonal(d), lam: Vectors(d), X: Matrices(d, m), eta: Real},
-    assume=[is_psd(spectrum)],
-    show=And(
-        Eq(loss(hessian, X), loss(spectrum, P.T @ X)),
-        same_in_the_eigenbasis(GD),
-        same_in_the_eigenbasis(PolarGD),
-    ),
+    forall={**one_sided, lam: Vectors(d)},
+    assume=[is_psd(diag(lam))],
+    show=same_in_the_new_basis(GD, diag(lam)) & same_in_the_new_basis(PolarGD, diag(lam)),
     cites=["lens/proposition-9.i", "lens/proposition-9.ii", "lens/proposition-9.iii"],
+    uses=[(claim, {H: diag(lam)}) for claim in any_basis],
     at=[{d: 2, m: 3, lam: Matrix([3, 1])}, {d: 3, m: 2, lam: Matrix([2, 0, 7])}],
 )
 

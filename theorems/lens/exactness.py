@@ -6,6 +6,7 @@ row covariance for PolarGD.
 
 from collections.abc import Callable
 
+from theorems.lens.exact_step import sign_gd_can_step
 from theorems.lens.model import (
     GD,
     G,
@@ -13,6 +14,7 @@ from theorems.lens.model import (
     PolarGD,
     Sigma,
     SignGD,
+    Step,
     X,
     d,
     definite,
@@ -46,16 +48,18 @@ from verify.math import (
     trace,
 )
 
-alpha, c, b, i, j = symbols("alpha c b i j")
+alpha, c, b, i, j, k = symbols("alpha c b i j k")
 Y, S = matrix("Y", d, m), matrix("S", d, m)
 rows, columns = Integer.closed(0, d - 1), Integer.closed(0, m - 1)
 positive = Real.above(0)
 dense = Matrix([[3, 1], [1, 2]])
 
 
-def iff_for_some_scale(exact: Held, regime: Callable[[Held], Held]) -> Held:
-    """``exact`` holds if the regime does at the scale c, and only if it does at some scale b."""
-    return Implies(regime(c), exact) & Implies(exact, Exists(b, positive, regime(b)))
+def iff_for_some_scale(step: Step, regime: Callable[[Held], Held]) -> Held:
+    """The step is exact if the regime holds at the scale c, and only if it does at some scale b."""
+    at_some_scale = Exists(b, positive, regime(b))
+    only_if = Implies(Eq(X, 0), at_some_scale) & Implies(step.lands, at_some_scale)
+    return Implies(regime(c), step.is_exact) & only_if
 
 
 gd, sign_gd, polar_gd = GD(H, X), SignGD(H, X), PolarGD(H, X)
@@ -76,7 +80,7 @@ gd_always_exact_as_printed = Claim(
     expect="refuted",
     finding="missing hypothesis",
     note="The statement allows α = 0, where the gradient vanishes and X never moves. The proof assumes "
-    "α > 0, so only a qualifier is missing. Exactness is read as Appendix B.2 defines it: the step ends at X*.",
+    "α > 0, so only a qualifier is missing. Exact means ending at X*, as in Appendix B.2.",
 )
 
 gd_always_exact = Claim(
@@ -95,7 +99,7 @@ gd_exact_at_eigenvectors = Claim(
     source="Theorem 2(i)",
     family="exactness",
     forall={**semidefinite, c: positive},
-    show=iff_for_some_scale(gd.is_exact, lambda scale: Eq(G, scale * X)),
+    show=iff_for_some_scale(gd, lambda scale: Eq(G, scale * X)),
     hints=[1 / gd.size, c],
     at=[
         {d: 2, m: 2, c: 3, H: Matrix([[2, 1], [1, 2]]), X: Matrix([[1, -2], [1, -2]])},
@@ -115,8 +119,9 @@ sign_gd_exact_at_vertices = Claim(
     source="Theorem 2(ii)",
     family="exactness",
     forall={**semidefinite, c: positive},
-    show=iff_for_some_scale(sign_gd.is_exact, lambda scale: Eq(X, scale * signs) & signs_persist),
-    hints=[sign_gd.size, c],
+    show=iff_for_some_scale(sign_gd, lambda scale: Eq(X, scale * signs) & signs_persist),
+    uses=[sign_gd_can_step],
+    hints=[c, sign_gd.size],
     at=[
         {d: 2, m: 3, c: 2, H: dense, X: Matrix([[2, -2, 0], [2, 2, 0]])},
         {d: 2, m: 1, c: 1, H: dense, X: Matrix([[1], [0]])},
@@ -124,7 +129,8 @@ sign_gd_exact_at_vertices = Claim(
     ],
 )
 
-dominant = ForAll(i, rows, H[i, i] > Sum(Abs(H[i, j]), (j, 0, d - 1)) - Abs(H[i, i]))
+margin = H[i, i] - (Sum(Abs(H[i, k]), (k, 0, d - 1)) - Abs(H[i, i]))
+dominant = ForAll(i, rows, margin > 0)
 vertex = ForAll(i, rows, ForAll(j, columns, Eq(Abs(S[i, j]), 1)))
 
 dominance_solves_every_vertex = Claim(
@@ -136,7 +142,7 @@ dominance_solves_every_vertex = Claim(
     assume=[dominant, vertex],
     show=Eq(sign(H @ S), S) & SignGD(H, c * S, "cS").is_exact,
     cites=["lens/theorem-2.ii"],
-    hints=[Eq(sign(H @ S), S)],
+    hints=[ForAll(i, rows, ForAll(j, columns, S[i, j] * (H @ S)[i, j] >= margin)), Eq(sign(H @ S), S)],
     at=[
         {d: 2, m: 3, H: dense, S: Matrix([[1, -1, -1], [1, 1, -1]])},
         {d: 3, m: 1, H: Matrix([[4, -1, 2], [-1, 3, 1], [2, 1, 5]]), S: Matrix([[1], [1], [-1]])},
@@ -168,7 +174,7 @@ polar_gd_exact_just_at_isotropy = Claim(
     family="exactness",
     forall={**definite, c: positive},
     assume=[Eq(rank(G), d)],
-    show=iff_for_some_scale(polar_gd.is_exact, lambda scale: Eq(Sigma, scale * eye(d)))
+    show=iff_for_some_scale(polar_gd, lambda scale: Eq(Sigma, scale * eye(d)))
     & Iff(Eq(Sigma, c * eye(d)), Eq(X, sqrt(c) * polar(X))),
     cites=["lens/eq-2"],
     hints=[polar_gd.size**2],

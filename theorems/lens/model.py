@@ -114,9 +114,14 @@ class Step:
         return self._quantity("p", self.decrease / loss(self.H, self.X), "progress")
 
     @property
+    def lands(self) -> Held:
+        """There is a gradient, and the step ends at X*."""
+        return Ne(self.H @ self.X, 0) & Eq(self.next, 0)
+
+    @property
     def is_exact(self) -> Held:
         """One-step exactness as Appendix B.2 defines it. With no gradient, X stays where it is."""
-        return Eq(self.X, 0) | (Ne(self.H @ self.X, 0) & Eq(self.next, 0))
+        return Eq(self.X, 0) | self.lands
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
-"""How line search responds to a rescaled point or direction (Propositions 3 and 12, Remarks 7 and 13)."""
+"""How line search responds to a rescaled point (Propositions 3 and 12, Remark 13)."""
 
+from theorems.lens.exact_step import steps_go_forward
 from theorems.lens.model import (
     GD,
     H,
@@ -7,19 +8,15 @@ from theorems.lens.model import (
     SignGD,
     X,
     all_points,
-    along,
-    curvature,
     d,
-    loss,
     m,
     not_stationary,
     semidefinite,
 )
 from verify import Claim
-from verify.math import And, Eq, Exists, Matrices, Ne, Real, matrix, symbols
+from verify.math import And, Eq, Exists, Ne, Real, symbols
 
-a, c, t = symbols("a c t")
-D, L = matrix("D", d, m), matrix("L", d, d)
+c = symbols("c")
 any_scale = {**semidefinite, c: Real}
 positive_scale = {**semidefinite, c: Real.above(0)}
 moving = [not_stationary, Ne(c, 0)]
@@ -125,37 +122,6 @@ sign_step_scales = Claim(
     forall=positive_scale,
     assume=[not_stationary],
     show=Eq(scaled_sign_gd.size, c * sign_gd.size),
-    at=all_points,
-)
-
-ray, longer = along(H, X, D), along(H, X, a * D, "aD")
-
-only_the_ray_matters = Claim(
-    "lens/remark-7",
-    title="Lengthening the direction changes neither the update nor the decrease",
-    source="Remark 7",
-    forall={**semidefinite, D: Matrices(d, m), a: Real.above(0)},
-    assume=[curvature(H, D) > 0],
-    show=And(Eq(longer.size, ray.size / a), Eq(longer.next, ray.next), Eq(longer.decrease, ray.decrease)),
-    at=all_points,
-)
-
-step_size_minimises_the_loss = Claim(
-    "lens/remark-7.minimiser",
-    title="The step size of the model gives the least loss on its line",
-    source="Remark 7",
-    forall={**semidefinite, D: Matrices(d, m), t: Real},
-    assume=[curvature(H, D) > 0],
-    show=ray.loss <= loss(H, X - t * D),
-    at=all_points,
-)
-
-steps_go_forward = Claim(
-    "lens/remark-7.forward",
-    title="All three step sizes are positive, so a search over γ ≥ 0 finds them too",
-    source="Remark 7",
-    forall=semidefinite,
-    assume=[not_stationary],
-    show=And(gd.size > 0, sign_gd.size > 0, polar_gd.size > 0),
+    uses=[steps_go_forward],
     at=all_points,
 )
