@@ -12,16 +12,17 @@ from verify.evaluate import series
 from verify.evaluate.ball import BallArithmetic
 from verify.evaluate.cubature import over_plane, over_square
 from verify.evaluate.entries import Expansion, dimensions
-from verify.evaluate.integrability import EXPONENTIAL, growth, jointly_integrable
-from verify.evaluate.integrands import Setting
+from verify.evaluate.integrability import jointly_integrable
+from verify.evaluate.integrands import NotTabled, Setting
 from verify.evaluate.interpreter import Scope, TooCostly, Undecided, Undefined, array
+from verify.evaluate.linearity import products
 from verify.evaluate.moments import closed_form, in_scalars, without_inner
 from verify.evaluate.quadrature import Quadrature
 from verify.evaluate.ranges import INF, MINUS_INF
 from verify.language.calculus import NoDerivative, expand_derivatives
 from verify.language.rewrite import core, fresh, substitute
 from verify.language.shapes import ShapeError
-from verify.language.tree import Expr, infinity, node, var, walk
+from verify.language.tree import Expr, all_of, infinity, ne, negation, node, product, total, var, walk
 
 # Past this precision only closed forms are tried. The steps are for one value at 128 bits.
 MAX_BITS = 512
@@ -72,7 +73,7 @@ def _looked_up(balls: BallArithmetic, e: Expr, scope: Scope, table: Any) -> Expr
     setting = _setting(balls, e, scope)
     try:
         formula = core(table(setting, e))
-        if all(balls.value(need, scope) is True for need in setting.needs):
+        if all(granted or balls.value(need, scope) is True for need, granted in setting.needs.items()):
             return formula
     except (Undecided, Undefined, ShapeError, NoDerivative):
         pass
@@ -212,9 +213,9 @@ def _expectation(balls: BallArithmetic, e: Expr, x: Expr, body: Expr, scope: Sco
     """Quadrature bounds each piece absolutely, so a value shows that the expectation exists."""
     law = e.args[1]
     if body.op == "expect":
-        factors = _factors(e)
-        if factors is not None:
-            return balls.value(factors, scope)
+        found = _factored(balls, e, scope)
+        if found is not None:
+            return found
         if not jointly_integrable(e):
             return _two_normals(balls, x, law, body, scope)
     if law.op not in ("normal", "uniform"):
@@ -232,36 +233,25 @@ def _expectation(balls: BallArithmetic, e: Expr, x: Expr, body: Expr, scope: Sco
     return _integral(balls, x, -oo, oo, weighted, scope) / (2 * arb.pi()).sqrt()
 
 
-def _factors(e: Expr) -> Expr | None:
-    """E[Σ f(x) g(y)] as Σ E[f(x)] E[g(y)], for functions that every law integrates."""
-    x, law, inner = e.args
-    y, other, body = inner.args
-    if x.value in other.free or x.value == y.value or y.value in law.free or body.shape:
-        return None
-    if body.op == "expect" or growth(body, [x.value, y.value]) > EXPONENTIAL:
-        return None
-
-    def separated(f: Expr) -> list[tuple[Expr, Expr]]:
-        one = node("add", 1, 0)
-        if x.value not in f.free or y.value not in f.free:
-            return [(one, f) if y.value in f.free else (f, one)]
-        match f.op, f.args:
-            case "add" | "sub", (a, b):
-                return separated(a) + separated(b if f.op == "add" else -b)
-            case "neg", (a,):
-                return [(-p, q) for p, q in separated(a)]
-            case "div", (a, b) if x.value not in b.free or y.value not in b.free:
-                return separated(a * (1 / b))
-            case "pow", (a, k) if k.op == "num" and k.value in (2, 3):
-                return separated(a * a if k.value == 2 else a * a * a)
-            case "mul", (a, b) if (
-                not a.shape and len(left := separated(a)) * len(right := separated(b)) <= 30
-            ):
-                return [(p * r, q * s) for p, q in left for r, s in right]
-        raise TooCostly("a function of both variables")
-
+def _factored(balls: BallArithmetic, e: Expr, scope: Scope) -> Any:
+    """A joint expectation from those of its independent factors, or None if it has none."""
     try:
-        terms = [node("expect", x, law, p) * node("expect", y, other, q) for p, q in separated(body)]
-    except TooCostly:
+        terms = products(_setting(balls, e, scope), e)
+    except NotTabled:
         return None
-    return core(sum(terms[1:], terms[0]))
+    means = [f for factors in terms for f in factors if f.op == "expect" and f.args[0].value not in e.free]
+    if any(f.args[2].op == "expect" for f in means):
+        return None
+    inner = e
+    while inner.op == "expect":
+        balls.require(inner.args[1], scope)
+        inner = inner.args[2]
+    try:
+        return balls.value(core(total(map(product, terms))), scope)
+    except Undefined:
+        # Infinite terms may cancel, and an infinite factor counts only if the others are not 0.
+        sizes = (node("expect", *f.args[:2], node("abs", f.args[2])) if f in means else f for f in terms[0])
+        zero_free = (node("or", negation(node("defined", f)), ne(f, 0)) for f in sizes)
+        if len(terms) == 1 and balls.value(all_of(zero_free), scope):
+            raise
+        raise TooCostly("a joint law") from None

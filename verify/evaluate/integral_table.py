@@ -1,6 +1,6 @@
 """Definite integrals in closed form: the range is cut at kinks, and each term is looked up.
 
-Every entry converges absolutely under the needs that it notes, so the table serves expectations too.
+Every entry but Dirichlet's converges absolutely under the needs that it notes.
 """
 
 from __future__ import annotations
@@ -21,6 +21,7 @@ from verify.evaluate.integrands import (
     NotTabled,
     Setting,
     Term,
+    Terms,
 )
 from verify.language.calculus import derivative
 from verify.language.operators import OPERATORS
@@ -32,8 +33,8 @@ MAX_ARCHES = 64
 PI, OO = node("pi"), node("oo")
 
 
-def integral(setting: Setting, x: Expr, low: Expr, high: Expr, body: Expr) -> Expr:
-    """The integral of a scalar. Raises ``NotTabled``."""
+def integral(setting: Setting, x: Expr, low: Expr, high: Expr, body: Expr, *, absolute: bool = True) -> Expr:
+    """The integral of a scalar, which with ``absolute`` has to converge absolutely. Raises ``NotTabled``."""
     z = setting.fresh()
     body = substitute(body, {x.value: z})
     if any(z.value in e.free and (e.shape or OPERATORS[e.op].binds) for e in walk(body)) or body.shape:
@@ -43,7 +44,7 @@ def integral(setting: Setting, x: Expr, low: Expr, high: Expr, body: Expr) -> Ex
             setting.defined(end)
     if infinity(low) > 0 or infinity(high) < 0:
         raise NotTabled("an infinite end on the wrong side")
-    table = _Table(setting, z)
+    table = Table(setting, z, absolute=absolute)
     if infinity(low) or infinity(high) or setting.holds(le(low, high)):
         return setting.written(table.over(body, low, high))
     if setting.holds(le(high, low)):
@@ -73,9 +74,11 @@ def gap(kink: Expr) -> Expr:
     return kink.args[0] if len(kink.args) == 1 else kink.args[1] - kink.args[0]
 
 
-class _Table:
-    def __init__(self, setting: Setting, x: Expr) -> None:
-        self.setting, self.x = setting, x
+class Table:
+    """Integrals over ``x``, which no binder in the integrand may use."""
+
+    def __init__(self, setting: Setting, x: Expr, *, absolute: bool = True) -> None:
+        self.setting, self.x, self.absolute = setting, x, absolute
         self.zero, self.one = setting.algebra.number(0), setting.algebra.number(1)
 
     def _at_most(self, a: Expr, b: Expr) -> bool:
@@ -155,9 +158,40 @@ class _Table:
     def smooth(self, body: Expr, low: Expr, high: Expr, *, positive: bool, ordered: bool = True) -> Ratio:
         end = high if ordered and not infinity(high) else None
         found = self.zero
-        for term, c in Expander(self.setting, self.x, positive=positive, end=end).terms(body).items():
+        terms = Expander(self.setting, self.x, positive=positive, end=end).terms(body)
+        first = next(iter(terms))
+        order = -(integer(first.p) or 0)
+        if (
+            low is ZERO
+            and infinity(high)
+            and order > self.absolute
+            and all(t == Term(first.p, w=t.w) for t in terms)
+        ):
+            return self._dirichlet(terms, order)
+        for term, c in terms.items():
             self.setting.spend(5)
             found += (c * self._entry(term, low, high)).re
+        return found
+
+    def _dirichlet(self, terms: Terms, n: int) -> Ratio:
+        """The integral of g(x)/x^n from 0 to oo, for a sum of waves g that vanishes to order n at 0.
+
+        By parts it is that of g⁽ⁿ⁻¹⁾(x)/x over (n - 1)!, which Dirichlet's and Frullani's integrals give.
+        """
+        setting, found = self.setting, self.zero
+        waves = [(term.w, c) for term, c in terms.items()]
+        for j in range(n):
+            setting.spend(len(waves))
+            if not sum((c.re for _, c in waves), self.zero).top.is_zero():
+                raise NotTabled("a pole at 0")
+            if j < n - 1:
+                waves = [(w, c * Complex(self.zero, setting.form(w / (j + 1)))) for w, c in waves]
+        for w, c in waves:
+            if not (c.re.top.is_zero() and c.im.top.is_zero()):
+                sign = 1 if setting.holds(lt(0, w)) else -1
+                setting.need(lt(0, sign * w))
+                found -= c.im * setting.form(sign * PI / 2)
+                found -= c.re if c.re.top.is_zero() else c.re * setting.function("log", sign * w)
         return found
 
     def _entry(self, term: Term, low: Expr, high: Expr) -> Complex:

@@ -35,12 +35,13 @@ class Setting:
     """The parameters of an integral. ``holds`` says that a condition is true wherever it is defined.
 
     A formula is right, and what it stands for is defined, wherever all of ``needs`` are defined and true.
+    Those marked True follow from the earlier ones.
     """
 
     def __init__(self, holds: Callable[[Expr], bool], about: Expr, taken: Iterable[str] = ()) -> None:
         self._holds, self.algebra = holds, Algebra()
         self.taken = {*taken, *(part.value for part in walk(about) if part.op in ("var", "fvar"))}
-        self.needs: dict[Expr, None] = {}
+        self.needs: dict[Expr, bool] = {}
         self.trusts: set[str] = set()
         self.work = 0
         # Whether a formula may leave integrals to quadrature.
@@ -56,7 +57,12 @@ class Setting:
         return self._holds(normal(core(condition)))
 
     def need(self, *wanted: Expr) -> None:
-        self.needs.update(dict.fromkeys(map(core, wanted)))
+        for condition in map(core, wanted):
+            self.needs.setdefault(condition, False)
+
+    def grant(self, condition: Expr) -> None:
+        """Note a theorem: a condition that holds wherever the needs so far do."""
+        self.needs.setdefault(core(condition), True)
 
     def defined(self, e: Expr) -> Expr:
         if conditions(e):

@@ -3,14 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import cache
+from math import factorial
 
 from verify.evaluate.algebra import Ratio
+from verify.evaluate.arcs import circle_mean
 from verify.evaluate.entries import Expansion, dimensions
 from verify.evaluate.integrability import jointly_integrable
 from verify.evaluate.integral_table import OO, PI, integral
 from verify.evaluate.integrands import ONE, ZERO, NotTabled, Setting
 from verify.evaluate.linear_forms import Form, Forms, Summand
+from verify.language.calculus import derivative, expand_derivatives
 from verify.language.definedness import conditions
 from verify.language.domains import interval
 from verify.language.operators import OPERATORS
@@ -23,11 +27,12 @@ MAX_PAIRED = 8
 
 def closed_form(setting: Setting, e: Expr) -> Expr:
     """The value of an integral or an expectation, where the setting's needs hold. Raises ``NotTabled``."""
+    e = expand_derivatives(e)
     if e.op == "integral":
         x, low, high, body = e.args
         z = setting.fresh()
         body = without_inner(setting, z, substitute(body, {x.value: z}))
-        return setting.defined(integral(setting, z, low, high, body))
+        return setting.defined(integral(setting, z, low, high, body, absolute=False))
     if not jointly_integrable(e):
         # By Tonelli's theorem a square can be integrated one variable at a time.
         _expectation(setting, _with_body(e, lambda f: node("dot", f, f) if f.shape else f**2))
@@ -37,6 +42,15 @@ def closed_form(setting: Setting, e: Expr) -> Expr:
 def in_scalars(setting: Setting, e: Expr) -> Expr:
     """An expectation over a random array, through integrals over scalars for which there is no formula."""
     setting.numeric = True
+    x, law, body = e.args
+    if law.op == "gaussian" and not body.shape and body.op != "expect":
+        forms = Forms(setting, x)
+        radial = forms.scalar(body)
+        if not forms.variables and not forms.squares:
+            # The length has the chi distribution. A divergence here is one of the expectation.
+            n, r = product(x.shape), forms.length
+            scale = 2 ** (n / 2 - 1) * node("gamma", n / 2)
+            return node("integral", r, 0, OO, radial * r ** (n - 1) * node("exp", -(r**2) / 2)) / scale
     return closed_form(setting, e)
 
 
@@ -165,23 +179,37 @@ class _Vector:
             return self.setting.defined(body)
         if body.op in ("add", "sub", "neg"):
             return rebuild(body, [self._matrix(a) for a in body.args])
+        if body.op in ("mul", "div"):
+            a, b = body.args if body.args[0].shape else body.args[::-1]
+            if a.op == "outer":
+                return self._matrix(node("outer", node(body.op, a.args[0], b), a.args[1]))
         if body.op != "outer":
             raise NotTabled("a random matrix")
-        covariance = self.forms.covariance
-        second = node("eye", self.size) if covariance is None else covariance
-        terms = []
-        for s in self.forms.summands(body.args[0]):
-            for t in self.forms.summands(body.args[1]):
-                if self._names() & (s.scale.free | t.scale.free):
-                    raise NotTabled("a weighted outer product")
-                scale = self.setting.simple(self.setting.defined(s.scale * t.scale))
-                if s.random and t.random:
-                    left = second if s.array is None else s.array @ second
-                    value = left if t.array is None else left @ t.array.T
-                    terms.append((scale / self.size if self.sphere else scale) * value)
-                elif s.array is not None and t.array is not None and not (s.random or t.random):
-                    terms.append(scale * node("outer", s.array, t.array))
-        return total(terms) if terms else node("zeros", *body.shape)
+        left, right = (self.forms.summands(v) for v in body.args)
+        return total(self._outer(s, t) for s in left for t in right)
+
+    def _outer(self, s: Summand, t: Summand) -> Expr:
+        weight = s.scale * t.scale
+        if s.array is not None and not s.random:
+            return node("outer", s.array, self._summand(t._replace(scale=weight)))
+        if t.array is not None and not t.random:
+            return node("outer", self._summand(s._replace(scale=weight)), t.array)
+        used, covariance = self._used(weight), self.forms.covariance
+        others = self._names() - {v.value for v in used.values()}
+        if _leaves(weight, self._names()) is None or weight.free & others or (self.sphere and used):
+            raise NotTabled("a weighted outer product")
+        # Integration by parts, twice.
+        found = self._scalar(weight) * (node("eye", self.size) if covariance is None else covariance)
+        vectors = {v: self.forms.vector(form) for form, v in used.items()}
+        vectors = {v: a if covariance is None else covariance @ a for v, a in vectors.items()}
+        for u, a in vectors.items():
+            for v, b in vectors.items():
+                found += self._scalar(derivative(derivative(core(weight), u.value), v.value)) * node(
+                    "outer", a, b
+                )
+        found = found if s.array is None else s.array @ found
+        found = found if t.array is None else found @ t.array.T
+        return found / self.size if self.sphere else found
 
     def _used(self, e: Expr) -> dict[Form, Expr]:
         return {form: t for form, t in self.forms.variables.items() if t.value in e.free}
@@ -288,7 +316,24 @@ class _Vector:
             return self._polynomial(e, variables, squares)
         if squares or len(variables) > 3:
             raise NotTabled("too many forms")
-        reduced = self._independent(e, variables)
+        # The forms under a kink or a function come first, so that they depend on the fewest normals.
+        variables.sort(key=lambda t: (t is self.probe, _leaves(e, {t.value}) is not None))
+        reduced, degree = self._independent(e, variables), self._degree(e)
+        if reduced.op == "expect" and reduced.args[2].op == "expect" and len(variables) == 2:
+            (x, _, (y, _, body)), k = (
+                (*reduced.args[:2], reduced.args[2].args),
+                None if degree is None else integer(degree),
+            )
+            before = dict(self.setting.needs)
+            with suppress(NotTabled):
+                if k is not None and 0 <= k <= MAX_DEGREE:
+                    radial = (
+                        2 ** (num(k) / 2) * node("gamma", num(k + 2) / 2)
+                        if k % 2
+                        else 2 ** (k // 2) * factorial(k // 2)
+                    )
+                    return self.setting.simple(core(radial * circle_mean(self.setting, body, x, y, k)))
+            self.setting.needs = before
         if reduced.op != "expect" or self.setting.numeric:
             return self.setting.defined(reduced)
         return closed_form(self.setting, reduced)
@@ -316,6 +361,9 @@ class _Vector:
     def _root(self, e: Expr) -> Expr:
         if e.op == "dot" and e.args[0] is e.args[1]:
             return node("fro", e.args[0])
+        if e not in (ZERO, ONE):
+            # It is a conditional variance.
+            self.setting.grant(le(0, e))
         return e if e in (ZERO, ONE) else self.setting.defined(node("sqrt", e))
 
     def _polynomial(self, e: Expr, variables: list[Expr], squares: dict[Expr, Expr]) -> Expr:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import lru_cache, partial
 
 from verify.evaluate import series
@@ -10,18 +11,19 @@ from verify.evaluate.algebra import Algebra, Ratio, coefficients
 from verify.evaluate.integrability import continuous
 from verify.evaluate.integrands import Setting
 from verify.evaluate.interpreter import Undecided, Undefined
+from verify.evaluate.linearity import by_terms
 from verify.evaluate.moments import closed_form
 from verify.evaluate.signs import Signs
 from verify.judge.kernel import Goal, Proof, Refused, apply
 from verify.judge.rules.identities import is_comparison
-from verify.judge.rules.integrals import NEAR_A_POINT, beneath
+from verify.judge.rules.integrals import NEAR_A_POINT, beneath, increases
 from verify.language.calculus import NoDerivative, derivative
 from verify.language.operators import OPERATORS
-from verify.language.rewrite import core, fresh, replace, substitute
+from verify.language.rewrite import canonical, core, fresh, replace, substitute
 from verify.language.shapes import ShapeError
 from verify.language.tree import Expr, eq, infinity, num, total, var, walk
 from verify.prove.engine import Cost, GiveUp, Prover, tactic
-from verify.prove.primitives import end_value, primitive
+from verify.prove.primitives import antidifference, end_value, primitive
 
 INTEGRALS = frozenset(["integral", "expect"])
 Table = Callable[[Setting, Expr], Expr]
@@ -72,12 +74,14 @@ def _value(goal: Goal, part: Expr, table: Table) -> tuple[Expr | None, tuple[Exp
         return None, (), 2 + setting.work // 30
 
 
-def look_up(goal: Goal, prover: Prover, parts: list[Expr], table: Table, rule: str) -> Proof | None:
+def look_up(
+    goal: Goal, prover: Prover, parts: list[Expr], table: Table, rule: str, *, final: bool = True
+) -> Proof | None:
     """Replace the first part whose needs can be shown. The goal that is left is equivalent."""
     for part in parts[:8]:
         value, _, steps = _value(goal, part, table)
         prover.spend(steps)
-        if value is None:
+        if value is None or canonical(value) is canonical(part):
             continue
         try:
             *needs, _ = apply(rule, goal, part).subgoals
@@ -88,7 +92,7 @@ def look_up(goal: Goal, prover: Prover, parts: list[Expr], table: Table, rule: s
         )
         if unmet is None:
             proof = prover.by(goal, rule, part)
-            if proof is None and goal.conclusion.op not in ("le", "lt"):
+            if final and proof is None and goal.conclusion.op not in ("le", "lt"):
                 raise GiveUp
             return proof
         if proof := _degenerate_case(goal, prover, unmet.conclusion):
@@ -263,3 +267,39 @@ def tabled_series(goal: Goal, prover: Prover) -> Proof | None:
         return None
     proof = look_up(goal, prover, parts_of(goal, is_series), series.closed_form, "integrals.series")
     return proof or look_up_inside(goal, prover, is_series, series.closed_form)
+
+
+@tactic(465, Cost.MODERATE)
+def telescope(goal: Goal, prover: Prover) -> Proof | None:
+    if not {"sum", "oo"} <= goal.conclusion.ops:
+        return None
+    for part in parts_of(goal, lambda e: is_series(e) and not e.shape and not infinity(e.args[1]))[:2]:
+        k, _, end, body = part.args
+        prover.spend(50 + 3 * body.size)
+        with suppress(Undecided):
+            if (f := antidifference(goal, k, body)) is not None:
+                data = (part, f, end_value(goal, f, k, end, "-", plain=False))
+                if proof := prover.within(
+                    prover.remaining // 2, partial(prover.by, goal, "integrals.telescope", data)
+                ):
+                    return proof
+    return None
+
+
+@tactic(25)
+def increasing(goal: Goal, prover: Prover) -> Proof | None:
+    if not {"expect", "sign", "call"} <= goal.conclusion.ops:
+        return None
+    for index, hypothesis in enumerate(goal.hypotheses):
+        if increases(hypothesis) is not None and (proof := prover.by(goal, "integrals.increasing", index)):
+            return proof
+    return None
+
+
+@tactic(455)
+def linear(goal: Goal, prover: Prover) -> Proof | None:
+    if "expect" not in goal.conclusion.ops or goal.conclusion.op == "defined":
+        return None
+    parts = [e for e in outermost(goal.conclusion) if e.op == "expect" and not e.shape]
+    attempt = partial(look_up, goal, prover, parts, by_terms, "integrals.linear", final=False)
+    return prover.within(prover.remaining // 2, attempt)

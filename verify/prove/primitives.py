@@ -85,3 +85,21 @@ def end_value(goal: Goal, f: Expr, x: Expr, end: Expr, side: str, *, plain: bool
         return tree(sp.limit(to_sympy(f, known), t, at, side))
     except Exception as error:
         raise Undecided("a limit") from error
+
+
+@lru_cache(maxsize=200)
+def antidifference(goal: Goal, k: Expr, body: Expr) -> Expr | None:
+    """By Gosper's algorithm."""
+    if body.size > MAX_SIZE or not body.ops <= _ELEMENTARY | {"gamma"}:
+        return None
+    import sympy as sp
+    from sympy.concrete.gosper import gosper_term
+
+    from verify.evaluate.symbolic import to_sympy
+
+    try:
+        f = to_sympy(body, symbols(goal, without=k.value))
+        ratio = gosper_term(f, to_sympy(k))
+        return None if ratio is None else tree(sp.factor(ratio * f))
+    except Exception:
+        return None

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import replace as updated
 from typing import Any
 
 from verify.evaluate.integrability import EXPONENTIAL, continuous, growth
 from verify.evaluate.integrands import Setting
+from verify.evaluate.linearity import by_terms
 from verify.evaluate.moments import closed_form
 from verify.evaluate.series import closed_form as summed
 from verify.evaluate.signs import Signs
@@ -19,8 +20,8 @@ from verify.language.calculus import derivative
 from verify.language.domains import interval
 from verify.language.logic import normal
 from verify.language.operators import OPERATORS
-from verify.language.rewrite import core, rebuild, replace, substitute
-from verify.language.tree import Expr, eq, infinity, le, lt, ne, node, num, total
+from verify.language.rewrite import canonical, core, fresh, rebuild, replace, substitute, transform
+from verify.language.tree import Expr, eq, infinity, le, lt, ne, node, num, total, var, walk
 
 NEAR_A_POINT = ("limit", "diverges", "bigO", "littleo", "asymptotic")
 OPEN = (False, False)
@@ -37,23 +38,19 @@ def replaced(goal: Goal, old: Expr, new: Expr) -> Goal:
     return updated(goal, hypotheses=hypotheses, conclusion=replace(goal.conclusion, {old: new}))
 
 
-def left_to_show(goal: Goal, conditions: Iterable[Expr], known: Signs) -> tuple[Goal, ...]:
-    """Subgoals for the conditions, less what signs settle."""
-    found: list[Goal] = []
-    for c in map(core, conditions):
-        if c.op == "defined" or known.holds(normal(c)):
-            found += left_to_define(goal, c.args[0] if c.op == "defined" else c, known=known)
-        else:
-            found.append(goal.showing(c))
-    return tuple(dict.fromkeys(found))
-
-
 def looked_up(goal: Goal, part: Expr, table: Callable[[Setting, Expr], Expr]) -> Step:
     known = Signs(goal)
     setting = Setting(known.holds, part, goal.domains)
     value = table(setting, part)
-    needs = left_to_show(goal, setting.needs, known)
-    return Step((*needs, replaced(goal, part, value)), tuple(sorted(setting.trusts)))
+    needs: list[Goal] = []
+    for need, granted in setting.needs.items():
+        if granted:
+            goal = goal if known.holds(need) else goal.assuming(need)
+        elif need.op == "defined" or known.holds(normal(need)):
+            needs += left_to_define(goal, need.args[0] if need.op == "defined" else need, known=known)
+        else:
+            needs.append(goal.showing(need))
+    return Step((*dict.fromkeys(needs), replaced(goal, part, value)), tuple(sorted(setting.trusts)))
 
 
 @rule("integration in closed form")
@@ -70,6 +67,54 @@ def series(goal: Goal, part: Expr) -> Step:
     part = scalar(goal, part)
     require(part.op == "sum", "not a sum")
     return looked_up(goal, part, summed)
+
+
+@rule("linearity and independence")
+def linear(goal: Goal, part: Expr) -> Step:
+    part = scalar(goal, part)
+    require(part.op == "expect", "not an expectation")
+    return looked_up(goal, part, by_terms)
+
+
+@rule("telescoping")
+def telescope(goal: Goal, data: tuple[Expr, Expr, Expr]) -> Step:
+    """If the terms are F(k + 1) - F(k) and F has a limit, the series is that limit less the first F."""
+    part, value = scalar(goal, data[0]), scalar(goal, data[2])
+    require(part.op == "sum" and infinity(part.args[2]) > 0 and isinstance(data[1], Expr), "not a series")
+    k, low, _, body = part.args
+    wider, j = goal.introducing(k, support(part))
+    f = scalar(wider, substitute(data[1], {k.value: j}))
+    require(not infinity(low) and not infinity(value), "an infinite value")
+    step = eq(substitute(f, {j.value: j + 1}) - f, substitute(body, {k.value: j}))
+    limit = eq(node("limit", j, node("oo"), f, value=("", True)), value)
+    rest = replaced(goal, part, value - substitute(f, {j.value: low}))
+    return Step((goal.showing(node("is_integer", low)), wider.showing(step), goal.showing(limit), rest))
+
+
+def increases(hypothesis: Expr) -> Expr | None:
+    """The function variable of which a hypothesis says that it is strictly increasing on the whole line."""
+    f = next((e for e in walk(hypothesis) if e.op == "fvar" and not e.args), None)
+    if f is None or hypothesis.op != "forall":
+        return None
+    s, t = (fresh(var(name), [f.value]) for name in "st")
+    above = node("forall", t, interval(s, closed=OPEN), lt(node("call", f, s), node("call", f, t)))
+    return f if canonical(hypothesis) is canonical(node("forall", s, interval(), above)) else None
+
+
+@rule()
+def increasing(goal: Goal, index: int) -> Step:
+    """For a strictly increasing f, f(a) - f(b) has the sign of a - b, under an integral or anywhere."""
+    f = increases(goal.hypotheses[index])
+    require(f is not None, "the hypothesis does not say that a function increases")
+    require(not any(e.args[0] is f for e in walk(goal.conclusion) if OPERATORS[e.op].binds), "it is rebound")
+
+    def change(e: Expr) -> Expr:
+        sides = e.args[0].args if e.op == "sign" and e.args[0].op == "sub" else ()
+        if sides and all(side.op == "call" and side.args[0] is f for side in sides):
+            return node("sign", sides[0].args[1] - sides[1].args[1])
+        return e
+
+    return Step((goal.showing(transform(goal.conclusion, change)),))
 
 
 def beneath(goal: Goal, binder: Expr, reach: Expr) -> tuple[Goal, Expr, tuple[Goal, ...]]:
