@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import suppress
 from fractions import Fraction
 from functools import partial
 from itertools import combinations
 
+from verify.evaluate.interpreter import Undecided, Undefined
 from verify.judge.kernel import Goal, Proof
 from verify.language.domains import SCALAR_DOMAINS
 from verify.language.rewrite import core, substitute
 from verify.language.tree import Expr, infinity, num, walk
 from verify.prove.engine import Prover, tactic
-from verify.prove.profiles import samples, sign_at
+from verify.prove.profiles import Factored, samples, sign_at
 
 _OFFSETS = [Fraction(2) ** k for k in (0, 1, -1, 2, -2, 4, -4, 7, -7, 12, -12)]
 
@@ -58,10 +60,8 @@ def convex_root(goal: Goal, prover: Prover) -> Proof | None:
 @tactic(410)
 def named_root(goal: Goal, prover: Prover) -> Proof | None:
     claim = goal.conclusion
-    if "root" not in claim.ops or claim.op == "defined":
-        return None
-    root = next((e for e in walk(claim) if e.op == "root" and e.free <= goal.domains.keys()), None)
-    if root is None:
+    root = next(iter(_roots(goal)), None)
+    if root is None or claim.op == "defined":
         return None
     placed = any(root in h.args for h in goal.hypotheses)
     if not placed and claim.op in ("lt", "le") and (found := _bracket(goal, root, prover, inside=False)):
@@ -69,3 +69,29 @@ def named_root(goal: Goal, prover: Prover) -> Proof | None:
         if proof := prover.within(prover.remaining * 2 // 3, attempt):
             return proof
     return prover.within(prover.remaining * 2 // 3, partial(prover.by, goal, "roots.name", root))
+
+
+def _roots(goal: Goal) -> list[Expr]:
+    found = walk(goal.conclusion) if "root" in goal.conclusion.ops else ()
+    return [e for e in found if e.op == "root" and e.free <= goal.domains.keys()]
+
+
+def _parameters(e: Expr, name: str) -> Iterator[Expr]:
+    """The largest parts of a function that have variables, but not its own."""
+    if name in e.free:
+        yield from (part for a in e.args for part in _parameters(a, name))
+    elif e.free and e.kind == "number" and not e.shape:
+        yield e
+
+
+@tactic(24)
+def spurious_parameter(goal: Goal, prover: Prover) -> Proof | None:
+    """A part of a root's function in which the variables cancel is a constant, which balls can work with."""
+    for root in _roots(goal):
+        for part in _parameters(root.args[3], root.args[0].value):
+            with suppress(Undecided, Undefined):
+                if part.op != "var" and part.free <= goal.domains.keys():
+                    form = Factored(goal, part, prover)
+                    if not (plain := form.written(form.ratio)).free:
+                        return prover.by(goal, "logic.rewrite", (part, plain))
+    return None

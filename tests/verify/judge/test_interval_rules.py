@@ -64,6 +64,7 @@ def stopped(rule, text, data, **point):
         ("monotone.divide", "p*log(p/q) + (1 - p)*log((1 - p)/(1 - q)) >= 2*(p - q)**2; "
          "p: real (0, 1); q: real (0, 1)"),
         ("stirling.bound", f"{KAPPA} > sqrt(2/(pi*p)); p: integer [1, oo)"),
+        ("logic.rewrite", "root(0.5*0.5**t + 0.5*(a*(1.6/a))**t - 1, (t, 0, oo)) < 0.7; a: real (0, oo)"),
         ("roots.convex", f"{CRAMER} > 0; b: real [1.2, 1.9]"),
     ],
 )  # fmt: skip
