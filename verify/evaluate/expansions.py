@@ -119,7 +119,7 @@ class Expansions(Germs):
             case "sqrt", [a]:
                 return self._power(e.args[0], a, self.algebra.number(_HALF))
             case "pow", [a, b] if self.y.value in e.args[1].free:
-                return self._moving_power(*e.args, a, b)
+                return self._moving_power(e.args[0], e.args[1], a, b)
             case "pow", [a, _]:
                 return self._power(e.args[0], a, self._fixed(e.args[1]))
             case "min" | "max", [a, b]:

@@ -8,6 +8,7 @@ from functools import partial
 from itertools import islice, permutations
 from typing import Any, TypeAlias
 
+from verify.evaluate import smt
 from verify.evaluate.signs import NONNEGATIVE, NONPOSITIVE, Signs
 from verify.judge.kernel import Goal, Proof, Refused, apply
 from verify.judge.rules.identities import is_comparison
@@ -17,7 +18,8 @@ from verify.language.calculus import NoDerivative, derivative
 from verify.language.operators import OPERATORS
 from verify.language.rewrite import canonical, core, rebuild, substitute
 from verify.language.tree import Expr, infinity, integer, le, num, walk
-from verify.prove.engine import Cost, Prover, tactic
+from verify.prove.algebra import ask_z3
+from verify.prove.engine import Prover, tactic
 from verify.prove.existence import plausible
 from verify.prove.identities import solutions
 from verify.prove.instances import matching
@@ -26,7 +28,11 @@ Move: TypeAlias = tuple[str, Any]
 
 MAX_GAP = 4
 MAX_UNROLLED = 12
+MAX_CLOSED = 26
 MAX_MOVES = 40
+_EXACT_FOR_Z3 = frozenset(
+    "num var add sub mul div neg pow sqrt abs min max lt le eq ne is_integer reals integers oo".split()  # noqa: SIM905
+)
 
 
 def then(
@@ -82,9 +88,10 @@ def unfolding(goal: Goal, unrolled: int = 0) -> Move | None:
     parts = [e for e in indexed(*reversed(goal.formulas)) if e.op in RANGED]
     for e in parts:
         length = _gap(*e.args[-3:-1])
-        if length is not None and (e.free or length <= 0):
+        if length is not None and (goal.conclusion.free or length <= 0):
             steps = length + (e.op != "recur")
-            if steps <= unrolled and (steps >= 0 or e.op != "recur"):
+            most = MAX_CLOSED if unrolled and not e.free and e.op == "recur" else unrolled
+            if steps <= most and (steps >= 0 or e.op != "recur"):
                 return "induction.unfold", (e, "last" if steps > 0 else "empty")
     for a, b in permutations(parts[:8], 2):
         low, high = (_gap(a.args[i], b.args[i]) for i in (-3, -2))
@@ -144,12 +151,14 @@ def following(
 
 def bounds_on(goal: Goal, name: str) -> list[tuple[Expr, Expr]]:
     """Each hypothesis that is linear in the variable, with the value at which it is tight."""
-    found = []
+    found: list[tuple[Expr, Expr]] = []
     for h in goal.hypotheses:
-        if is_comparison(h) and h.op != "ne" and name in h.free:
-            other = [b for a, b in (h.args, h.args[::-1]) if a is goal.variable(name) and name not in b.free]
-            values = other or [value for value, _ in solutions(h.args[0] - h.args[1], name)]
-            found += ((h, value) for value in values)
+        if not is_comparison(h) or h.op == "ne" or name not in h.free:
+            continue
+        low, high = h.args
+        other = [b for a, b in (h.args, h.args[::-1]) if a is goal.variable(name) and name not in b.free]
+        gaps = [low.args[0] - high, low.args[0] + high] if low.op == "abs" else [low - high]
+        found += ((h, value) for value in other or [v for gap in gaps for v, _ in solutions(gap, name)])
     return found
 
 
@@ -166,8 +175,11 @@ def at_the_bounds(prover: Prover, unknowns: list[str], goal: Goal) -> Proof | No
         return Proof("logic.split", None, tuple(premises))
     if claim.op in ("lt", "le") and is_comparison(claim) and normalised(goal) == goal:
         if _algebraic(claim, *goal.hypotheses):
-            attempt = partial(prover.prove, goal)
-            if proof := prover.within(min(prover.remaining // 3, 200), attempt, cost=Cost.CHEAP):
+            if proof := ask_z3(goal, prover, 50):
+                return proof
+            if goal.ops <= _EXACT_FOR_Z3 and _z3_objects(goal):
+                return None
+            if proof := ask_z3(goal, prover, min(prover.remaining // 3, 400) + 1):
                 return proof
         kept = [i for i, h in enumerate(goal.hypotheses) if h.free.isdisjoint(unknowns)]
         for lemma in islice(dict.fromkeys(islice(_extremes(goal, claim, unknowns[::-1]), 20)), 6):
@@ -179,6 +191,13 @@ def at_the_bounds(prover: Prover, unknowns: list[str], goal: Goal) -> Proof | No
                 if proof := prover.within(prover.remaining * 2 // 3, attempt):
                     return proof
     return prover.prove(goal)
+
+
+def _z3_objects(goal: Goal) -> bool:
+    """Whether z3 has a counterexample, for real values of the integers and then for whole ones."""
+    methods = [smt.Method(solver, False, 50) for solver in ("nlsat", "integers")]
+    relaxed, whole = (smt.counterexample(goal, method).status for method in methods)
+    return relaxed == "sat" and whole != "unsat"
 
 
 def _algebraic(*formulas: Expr) -> bool:
@@ -222,6 +241,13 @@ def as_unknowns(prover: Prover, goal: Goal) -> Proof | None:
     return following(prover, goal, moves, partial(at_the_bounds, prover, unknowns))
 
 
+@tactic(45)
+def total_step(goal: Goal, prover: Prover) -> Proof | None:
+    if goal.conclusion.op != "defined" or goal.conclusion.args[0].op != "recur":
+        return None
+    return prover.within(prover.remaining // 3, partial(prover.by, goal, "induction.total_step"))
+
+
 @tactic(130)
 def align(goal: Goal, prover: Prover) -> Proof | None:
     move = unfolding(goal) if goal.conclusion.op != "false" else None
@@ -240,7 +266,14 @@ def sequence_terms(goal: Goal, prover: Prover) -> Proof | None:
             if claim.args[0].op == "call"
             else None
         )
-    return prover.within(min(prover.remaining // 4, 200), partial(as_unknowns, prover, goal))
+    return prover.within(
+        prover.remaining // (4 if claim.free - _names(goal) else 1), partial(as_unknowns, prover, goal)
+    )
+
+
+def _names(goal: Goal) -> set[str]:
+    """The variables that are not integers. A claim about no others is beyond the help of induction."""
+    return {name for name, domain in goal.variables if domain.op != "integers"}
 
 
 def _only(goal: Goal, claim: Expr) -> tuple[str, list[Expr]]:

@@ -146,7 +146,7 @@ def _binomial_data(part: Expr) -> tuple[Expr, Expr, Expr, list[Expr]] | None:
     coefficient = next((e for e in walk(body) if e.op == "binomial" and e.args == (n, k)), None)
     if low is not num(0) or coefficient is None or k.value in n.free:
         return None
-    x, y, without, algebra = [], [], {coefficient: num(1)}, Algebra()
+    x, y, without, algebra = list[Expr](), list[Expr](), {coefficient: num(1)}, Algebra()
     divisors = {d for e in walk(body) if e.op == "div" for d in walk(e.args[1])}
     for e in walk(body):
         if e.op == "pow" and k.value in e.args[1].free:

@@ -102,6 +102,25 @@ def unfold(goal: Goal, data: tuple[Expr, str]) -> Step:
 
 
 @rule()
+def total_step(goal: Goal, _: Any) -> Step:
+    """A term of a recursion is defined if each step before it is, whatever it starts from."""
+    claim = goal.conclusion
+    require(claim.op == "defined" and claim.args[0].op == "recur", "not the definedness of a recursion")
+    a, t, start, first, last, step = claim.args[0].args
+    wider, index = goal.introducing(t, interval(first, last, closed=(True, False), integers=True))
+    wider, value = wider.introducing(
+        a, node(("vectors", "matrices")[len(a.shape) - 1], *a.shape) if a.shape else interval()
+    )
+    return Step(
+        (
+            goal.showing(all_of([*_whole(first, last), le(first, last)])),
+            *defined(goal, start),
+            *defined(wider, substitute(step, {a.value: value, t.value: index})),
+        )
+    )
+
+
+@rule()
 def bounded_terms(goal: Goal, data: tuple[str, list[Expr]]) -> Step:
     """What a sequence's domain says of its start, and of the steps from some indices."""
     name, indices = data[0], [term(goal, i) for i in data[1]]

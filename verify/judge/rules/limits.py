@@ -246,7 +246,7 @@ def compare(goal: Goal, data: tuple[Expr, Expr]) -> Step:
     x, point, f, g = part.args
     op, f = ("littleo", f - g) if part.op == "asymptotic" else (part.op, f)
     new = _part(goal, node(op, x, point, data[0], g, value=part.value))
-    bounds = []
+    bounds: list[Goal] = []
     for wider, z in nearby(goal, part, term(goal, data[1])):
         size, h = node("abs", substitute(f, {x.value: z})), substitute(new.args[2], {new.args[0].value: z})
         bounds += map(wider.showing, [le(0, h), le(h, size)] if negated else [le(size, h)])
