@@ -30,7 +30,7 @@ from verify.math import (
 )
 
 k, c, lam, alpha = symbols("k c lambda alpha")
-DIMENSIONS = {p: [4**n for n in range(1, 7)]}
+DIMENSIONS = {p: [4**n for n in range(3, 9)]}
 
 
 def spiked_step(spike: Held) -> Held:
@@ -78,7 +78,7 @@ formula_holds_if_no_direction_dominates = Claim(
     note="The step then tends to 0, so the formula never describes a step of constant size.",
     forall={alpha: Real.right_open(0, 1)},
     show=asymptotic(spiked_step(p**alpha), printed_step(p**alpha, p**alpha + p - 1), p, oo, integer=True),
-    at=[{alpha: Rational(1, 4)}, {alpha: Rational(1, 2)}],
+    at=[{alpha: Rational(1, 2)}, {alpha: Rational(2, 3)}],
     ladders=DIMENSIONS,
 )
 

@@ -12,8 +12,9 @@ from theorems.alignment.single_index.model import (
     mean_muon_step,
     muon_step,
     p,
+    s,
     sigma,
-    sign_lemmas,
+    t,
     w,
     w_star,
     weights,
@@ -23,6 +24,9 @@ from verify import Claim, Plot
 from verify.math import (
     E,
     Eq,
+    ForAll,
+    Functions,
+    Held,
     Implies,
     Integer,
     Matrix,
@@ -98,6 +102,21 @@ signed_mean_is_axial = Claim(
     at=[{p: 2, a: Matrix([3, -1])}, {p: 6, a: Matrix([1, 2, 0, -2, 5, 1])}],
 )
 
+signs_follow_the_order = Claim(
+    "alignment/proposition-1.sign-step",
+    title="A strictly increasing σ keeps the sign of a difference",
+    source="Proposition 1",
+    expect="proved",
+    forall={sigma: Functions()},
+    assume=[increasing],
+    show=ForAll(s, Real, ForAll(t, Real, Eq(sign(sigma(s) - sigma(t)), sign(s - t)))),
+)
+
+
+def linear_sign(point: Held) -> Held:
+    return sign(dot(w, point) - dot(w_star, point))
+
+
 mean_step_points_away_from_the_teacher = Claim(
     "alignment/proposition-1",
     expect="proved",
@@ -112,7 +131,8 @@ mean_step_points_away_from_the_teacher = Claim(
     show=Eq(radial_mean, kappa * (w - w_star) / norm(w - w_star))
     & bigO(kappa, 1 / sqrt(p), p, oo)
     & bigO(1 / sqrt(p), kappa, p, oo),
-    hints=[*sign_lemmas(R * U), Eq(muon_step(R * U), U * sign(dot(w - w_star, U)))],
+    uses=[signs_follow_the_order],
+    hints=[Eq(linear_sign(R * U) * (R * U / norm(R * U)), U * sign(dot(w - w_star, U)))],
     at=[{**point, R: Rational(3, 2)} for point in INCREASING_PAIRS],
 )
 
@@ -126,6 +146,7 @@ mean_gaussian_step = Claim(
     forall=weights,
     assume=[increasing, Ne(w - w_star, 0)],
     show=Eq(mean_muon_step, kappa * (w - w_star) / norm(w - w_star)),
-    hints=sign_lemmas(x),
+    uses=[signs_follow_the_order],
+    hints=[Eq(linear_sign(x), sign(dot(w - w_star, x)))],
     at=INCREASING_PAIRS,
 )

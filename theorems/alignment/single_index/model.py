@@ -16,7 +16,6 @@ from verify.math import (
     Functions,
     Gaussian,
     Held,
-    Implies,
     Integer,
     Lambda,
     Matrix,
@@ -78,18 +77,6 @@ def sgd_step(point: Held) -> Held:
 def muon_step(point: Held) -> Held:
     """Definition 1."""
     return sign(residual(point)) * (point / norm(point))
-
-
-def sign_lemmas(point: Held) -> list[Held]:
-    """Hints: an increasing σ keeps the order of w·x and w*·x."""
-    u, v = dot(w, point), dot(w_star, point)
-    return [
-        Implies(u < v, sigma(u) < sigma(v)),
-        Implies(v < u, sigma(v) < sigma(u)),
-        Implies(Eq(u, v), Eq(sigma(u), sigma(v))),
-        Eq(sign(residual(point)), sign(u - v)),
-        Eq(sign(residual(point)), sign(dot(w - w_star, point))),
-    ]
 
 
 def first_order_gain(update: Held) -> Held:

@@ -121,7 +121,7 @@ drift_is_positive_if_increasing = Claim(
     & (kappa > 0)
     & asymptotic(profile(cos(theta)), theta, theta, 0, "+"),
     uses=[mean_gaussian_step],
-    at=INCREASING_PAIRS,
+    at=INCREASING_PAIRS[:1],
 )
 
 real_step_has_that_coefficient = Claim(

@@ -10,7 +10,7 @@ import numpy as np
 
 from numerics import single_index
 from numerics.activations import Activation
-from verify.simulate import Estimate, Lab
+from verify.simulate import Estimate, Lab, with_controls
 
 
 def _precise(values: Any) -> Any:
@@ -76,9 +76,11 @@ def mean_elliptical_step(lab: Lab, variances: Any, a: Any) -> Estimate:
 
 def mean_spiked_step(lab: Lab, spike: Any, p: int) -> Estimate:
     """That step along a = e₁, for the variances (spike, 1, …, 1). The other coordinates add a χ² to |x|²."""
-    rng, samples = lab.rng(), lab.pick(400_000, 4_000_000)
-    along = math.sqrt(spike) * rng.standard_normal(samples)
-    return Estimate.of(np.abs(along) / np.sqrt(along**2 + rng.chisquare(p - 1, samples)))
+    rng, samples = lab.rng(), lab.pick(100_000, 2_000_000)
+    z, rest = rng.standard_normal(samples), rng.chisquare(p - 1, samples)
+    along = math.sqrt(spike) * z
+    controls = np.stack([z**2 - 1, np.exp(-(z**2) / 2) - 0.5**0.5, np.exp(-4 * z**2) - 1 / 3], axis=1)
+    return with_controls(np.abs(along) / np.sqrt(along**2 + rest), controls)
 
 
 def first_order(optimizer: str, lab: Lab, sigma: Activation, w: Any, teacher: Any) -> Estimate:

@@ -7,7 +7,7 @@ and then neither the gradient nor the residual has the sign that the paper gives
 from functools import partial
 
 from theorems.alignment.single_index import steps
-from theorems.alignment.single_index.kappa import mean_gaussian_step
+from theorems.alignment.single_index.kappa import mean_gaussian_step, signs_follow_the_order
 from theorems.alignment.single_index.model import (
     INCREASING_PAIRS,
     SINE,
@@ -23,7 +23,6 @@ from theorems.alignment.single_index.model import (
     rho,
     sgd_step,
     sigma,
-    sign_lemmas,
     standing,
     w,
     w_star,
@@ -104,7 +103,7 @@ residual_has_the_linear_sign_if_increasing = Claim(
     forall=inputs,
     assume=[increasing],
     show=signs_agree,
-    hints=sign_lemmas(x),
+    uses=[signs_follow_the_order],
     starts=rising,
 )
 
