@@ -161,6 +161,7 @@ caption_repaired = Claim(
     title="The curve min(1, ϑ) shows ϑ at the curvatures of (1.31)",
     source="Figure 3",
     show=And(*(Eq(Min(1, theta), theta) for theta in _exponents)),
+    hints=[theta < 1 for theta in _exponents],
     plots=[Plot("G, min(1, ϑ) and n^(−ϑ/2) at n = 10¹², for the dataset (1.30).", figures.exponents)],
     expect="proved",
 )

@@ -111,6 +111,15 @@ def _by_extremes(prover: Prover, finish: Finish, goal: Goal, *, named: bool) -> 
     return _through(goal, prover, "averages.extremes", (tops, tops if named else []), finish)
 
 
+def _identity(prover: Prover, goal: Goal) -> Proof | None:
+    powers = (e for e in walk(goal.conclusion) if e.op == "pow" and e.args[0].op == "mul" and e.args[1].free)
+    power = next((e for e in powers if e.free <= goal.domains.keys()), None)
+    proof = prover.by(goal, "algebra.identity")
+    if proof is None and power is not None:
+        return _through(goal, prover, "averages.power_of_product", power, partial(_identity, prover))
+    return proof
+
+
 def _combine(prover: Prover, waiting: list[tuple[Pairs, bool]], goal: Goal) -> Proof | None:
     """Add each combination whose general term z3 can bound, until it sees the conclusion."""
     for place, data in enumerate(waiting):
@@ -118,8 +127,8 @@ def _combine(prover: Prover, waiting: list[tuple[Pairs, bool]], goal: Goal) -> P
             each, *sides, last = apply("averages.combination", goal, data).subgoals
         except Refused:
             continue
-        first = prover.by(each, "algebra.identity")
-        if first is None and not prover.looks_false(each):
+        first = _identity(prover, each)
+        if first is None and not data[1] and not prover.looks_false(each):
             first = _by_extremes(prover, partial(_close, prover), each, named=False)
         premises = list(takewhile(bool, map(prover.prove, sides))) if first else []
         if first and len(premises) == len(sides):
@@ -133,7 +142,9 @@ def _exhibit(prover: Prover, goal: Goal) -> Proof | None:
     for name, domain in goal.variables:
         if domain is goal.conclusion.args[1]:
             body, inside = apply("logic.exhibit", goal, goal.variable(name)).subgoals
-            if (first := _close(prover, body)) and (second := prover.prove(inside)):
+            prover.spend(15)
+            first = prover.by(body, "algebra.z3", ("nlsat", False, 50))
+            if first and (second := prover.prove(inside)):
                 return Proof("logic.exhibit", goal.variable(name), (first, second))
     return None
 
@@ -164,7 +175,8 @@ def averages(goal: Goal, prover: Prover) -> Proof | None:
         if not _ground(goal, "sum", claim):
             bounded = _by_extremes(prover, close, goal, named=False)
             return bounded or _by_extremes(prover, close, goal, named=True)
-        waiting = list(_combinations(goal, prover))[:MAX_COMBINATIONS]
+        # Identities are the cheapest to try.
+        waiting = sorted(_combinations(goal, prover), key=lambda data: not data[1])[:MAX_COMBINATIONS]
         return _by_extremes(prover, partial(_combine, prover, waiting), goal, named=True)
 
     return prover.within(prover.remaining * 2 // 3, attempts)

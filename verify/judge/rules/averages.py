@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from verify.judge.kernel import Goal, Step, require, rule, term
 from verify.language.domains import interval
-from verify.language.rewrite import core, substitute
-from verify.language.tree import Expr, eq, infinity, le, node, total, var
+from verify.language.rewrite import core, replace, substitute
+from verify.language.tree import Expr, eq, infinity, le, lt, node, total, var
 
 
 def _entry(v: Expr, index: Expr) -> Expr:
@@ -59,3 +59,13 @@ def combination(goal: Goal, data: tuple[list[tuple[Expr, Expr]], bool]) -> Step:
             goal.assuming(relation(0, whole), *terms),
         )
     )
+
+
+@rule()
+def power_of_product(goal: Goal, power: Expr) -> Step:
+    """(ab)ʳ = aʳbʳ for a, b ≥ 0 and r > 0, which unlike the normal form allows a factor to vanish."""
+    power = term(goal, power)
+    require(power.op == "pow" and power.args[0].op == "mul", "not a power of a product")
+    (a, b), r = power.args[0].args, power.args[1]
+    split = replace(goal.conclusion, {power: a**r * b**r})
+    return Step(tuple(map(goal.showing, (le(0, a), le(0, b), lt(0, r), split))))
