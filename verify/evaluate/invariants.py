@@ -12,13 +12,13 @@ from dataclasses import dataclass, field
 
 from verify.evaluate.algebra import Ratio, generators
 from verify.evaluate.factorisations import GENERAL, ISOMETRY, STRUCTURED, Factorisations
-from verify.evaluate.signs import ANY, NONNEGATIVE, POSITIVE, Sign, Signs
+from verify.evaluate.signs import ANY, NONNEGATIVE, Sign, Signs
 from verify.evaluate.words import Matrix, Word
 from verify.language.domains import SCALAR_DOMAINS, interval
 from verify.language.operators import OPERATORS
 from verify.language.rewrite import canonical, core, fresh, rebuild
 from verify.language.statement import Statement
-from verify.language.tree import Expr, all_of, any_of, eq, infinity, le, lt, ne, node, num, truth, var, walk
+from verify.language.tree import Expr, all_of, any_of, eq, infinity, lt, node, num, truth, var, walk
 
 MAX_POWER = 12
 
@@ -106,9 +106,6 @@ class Invariants(Factorisations):
             self.vanishes(self.traces[word] - self.trace(self.spelled(word)))
         for a in list(self.unsolved):
             self.vanishes(self.squared_norm(a))
-        for op, a, image in self.seen.entrywise:
-            if op == "sign":
-                self.norm(self.trace(self.transpose(a), image), a)
 
     def unknown(self) -> Ratio:
         if self._spare:
@@ -122,7 +119,7 @@ class Invariants(Factorisations):
         return self.value(size)
 
     def record(self, op: str, a: Ratio, b: Ratio) -> None:
-        if (b - a).constant() is None or op == "eq" and a != b:
+        if (b - a).constant() is None or (op == "eq" and a != b):
             self.facts[core(node(op, self.algebra.expression(a), self.algebra.expression(b)))] = None
 
     def vanishes(self, x: Ratio) -> None:
@@ -168,6 +165,17 @@ class Invariants(Factorisations):
                 )
         self._settling = False
         self._settled = len(self.traces), len(self.seen.norms), len(self.facts), final
+
+    def absorb_zeros(self) -> None:
+        """State that a trace vanishes with any factor of its word."""
+        for value, a in list(self.seen.norms):
+            a = self.reduced(a)
+            if not (part := a.word) or 0 in self.sign(a.terms[part]) or 0 not in self._known_sign(value):
+                continue
+            for word, other in list(self.traces.items()):
+                if other != value and any(turn[: len(part)] == part for turn in self.turns(word)):
+                    x, y = (core(self.algebra.expression(v)) for v in (value, other))
+                    self.facts[any_of([lt(0, x), eq(y, 0)])] = None
 
     def _support(self, a: Matrix) -> tuple[Ratio, Matrix]:
         """A scalar and a matrix whose product is zero exactly when ``a`` is."""
@@ -526,4 +534,6 @@ class Invariants(Factorisations):
                 return image.scaled(outer(c))
         image = self.letter(a.rows, a.columns, STRUCTURED + 1)
         self.seen.entrywise.append((op, b, image))
+        if op == "sign":
+            self.norm(self.trace(self.transpose(b), image), b)
         return image.scaled(outer(c))

@@ -9,7 +9,7 @@ from itertools import islice, permutations, product
 
 from verify.evaluate.algebra import Algebra, Ratio, coefficients, generators
 from verify.evaluate.index_facts import IndexFacts
-from verify.evaluate.index_forms import indicator, is_diagonal, unfolded
+from verify.evaluate.index_forms import expression, indicator, is_diagonal, unfolded
 from verify.evaluate.interpreter import Undecided, Undefined
 from verify.evaluate.signs import RELATIONS
 from verify.judge.kernel import Goal, Proof, Refused, apply
@@ -75,7 +75,7 @@ class _Sums:
     def __init__(self, goal: Goal, first: Expr) -> None:
         self.low, self.high = first.args[1:3]
         self.k = fresh(var("k"), goal.domains)
-        self.count = core(self.high - self.low + 1)
+        self.count = Algebra().simplified(core(self.high - self.low + 1))
 
     def term(self, e: Expr) -> Expr | None:
         whole = _as_sum(e)
@@ -133,8 +133,10 @@ def _tangents(goal: Goal, sums: _Sums, weights: list[Expr]) -> Iterator[Expr]:
             if x.value not in algebra.simplified(slope).free:
                 continue
             mean = sums.of(weight * entries[0]) if weight in weights else sums.of(entries[0]) / sums.count
+            if weight not in weights and any(w is entries[0] for w in weights):
+                mean = 1 / sums.count
             at = partial(substitute, values={x.value: mean})
-            excess = weight * (f - at(g) - at(slope) * (entries[0] - mean))
+            excess = weight * algebra.simplified(core(f - at(g) - at(slope) * (entries[0] - mean)))
             yield from (excess, -excess)
 
 
@@ -143,6 +145,13 @@ def _lemmas(goal: Goal) -> Iterator[tuple[Expr, bool]]:
     claim = goal.conclusion
     gap = core(claim.args[1] - claim.args[0])
     gap = replace(gap, {e: node("dot", *e.args[0].args * 2) for e in walk(gap) if _squared_norm(e)})
+    yield from _lemmas_about(goal, gap)
+    with suppress(ShapeError, Undecided, Undefined):
+        yield from _lemmas_about(goal, core(expression(IndexFacts(goal).form(gap))))
+
+
+def _lemmas_about(goal: Goal, gap: Expr) -> Iterator[tuple[Expr, bool]]:
+    claim = goal.conclusion
     found = [s for e in unguarded(gap) if (s := _as_sum(e)) is not None]
     for first in {s.args[1:3]: s for s in found}.values():
         sums = _Sums(goal, first)
@@ -166,7 +175,7 @@ def _with_lemma(goal: Goal, prover: Prover, data: tuple[Expr, bool]) -> Proof | 
     if canonical(rest.hypotheses[-1]) in map(canonical, goal.hypotheses) or prover.looks_false(each):
         return None
     last = _generic(rest, prover, 200) or prover.by(rest, "logic.assumption")
-    middle = last and prover.prove(each)
+    middle = last and (_generic(each, prover, 600) or prover.prove(each))
     first = middle and prover.prove(ends)
     return Proof("indices.termwise", data, (first, middle, last)) if first and middle and last else None
 
@@ -175,7 +184,7 @@ def _with_lemma(goal: Goal, prover: Prover, data: tuple[Expr, bool]) -> Proof | 
 def term_by_term(goal: Goal, prover: Prover) -> Proof | None:
     if not is_comparison(goal.conclusion) or not _about_entries(goal) or goal.conclusion.size > 2000:
         return None
-    for data in islice(_lemmas(goal), MAX_LEMMAS):
+    for data in islice(dict.fromkeys(_lemmas(goal)), MAX_LEMMAS):
         prover.spend(3)
         if proof := prover.within(prover.remaining // 2, partial(_with_lemma, goal, prover, data)):
             return proof
@@ -214,7 +223,7 @@ def _with_lemmas(goal: Goal, prover: Prover, lemmas: list[Expr]) -> Proof | None
 @tactic(209, Cost.MODERATE)
 def dominated(goal: Goal, prover: Prover) -> Proof | None:
     claim = goal.conclusion
-    bounded = any(h.op == "forall" and {"sum", "entry"} <= h.ops for h in goal.hypotheses)
+    bounded = any(h.op == "forall" and {"sum", "entry", "abs"} <= h.ops for h in goal.hypotheses)
     if claim.op not in RELATIONS or not bounded or claim.size > 300 or "matmul" not in claim.ops:
         return None
     if claim.args[0].shape:

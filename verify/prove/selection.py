@@ -124,7 +124,11 @@ def _directly(goal: Goal, prover: Prover, steps: int) -> Proof | None:
         proof = equal(goal, prover) or modulo_equations(goal, prover)
     if proof is None and all(map(_algebraic, walk(*goal.formulas))):
         return ask_z3(goal, prover, min(steps, prover.remaining) // 4 + 1)
-    return proof or prover.within(steps, partial(prover.prove, goal), cost=Cost.CHEAP)
+    return (
+        proof
+        or ask_z3(goal, prover, 15)
+        or prover.within(steps, partial(prover.prove, goal), cost=Cost.CHEAP)
+    )
 
 
 def _algebraic(e: Expr) -> bool:

@@ -166,6 +166,8 @@ def reduced(goal: Goal, level: int) -> tuple[Goal | None, bool, int]:
     for novelty in ((), (0,), (1, 0))[level]:
         Bounds(ring, novelty).all()
     ring.settle(final=True)
+    if level == 1 and goal.conclusion.op != "le":
+        ring.absorb_zeros()
     return ring.statement(conclusion).core(), ring.trusts_svd or level > 0, ring.work
 
 

@@ -1,0 +1,199 @@
+"""Claims about arrays of every size: true ones are proved, and no rule adds a fact that a real point breaks."""
+
+import re
+from fractions import Fraction
+from itertools import islice
+from random import Random
+
+import pytest
+
+from verify.evaluate import smt
+from verify.evaluate.ball import Outcome, decide, enclose
+from verify.evaluate.interpreter import Undecided, Undefined
+from verify.evaluate.points import midpoint, sample_points
+from verify.judge.kernel import Refused, apply, check
+from verify.language.claimfile import statement
+from verify.language.rewrite import core
+from verify.language.tree import all_of, eq, le, node, num, truth
+from verify.prove.engine import Cost, Prover
+
+DOMAINS = {
+    **dict.fromkeys("dm", "integer [1, oo)"),
+    "c": "real (0, oo)",
+    "a": "real",
+    "H": "pd(d)",
+    "K": "psd(d)",
+    "S": "symmetric(d)",
+    "U": "orthogonal(d)",
+    **dict.fromkeys("AB", "matrix(d, d)"),
+    **dict.fromkeys("XY", "matrix(d, m)"),
+    **dict.fromkeys("xy", "vector(d)"),
+    "p": "simplex(d)",
+}
+ROWS = "(i, 0, d - 1)"
+
+
+def goal(text):
+    """A conclusion, with its hypotheses after semicolons."""
+    show, *assume = text.split(";")
+    used = {"d", "m", *re.findall(r"\w+", text)}
+    return statement(show, forall={k: v for k, v in DOMAINS.items() if k in used}, assume=assume).core()
+
+
+def prove(claim, *, trusting=False):
+    prover = Prover()
+    if trusting:
+        # Without its sample points, only the rules stand between the prover and a false claim.
+        prover.looks_false = lambda _: False
+    return prover.run(claim, steps=250 if trusting else 2500, cost=Cost.MODERATE)
+
+
+PAIRS = [
+    ("dot(X, polar(X)) == nuclear(X)", "dot(X, polar(X)) == fro(X)"),
+    ("polar(U @ X) == U @ polar(X)", "polar(H @ X) == H @ polar(X)"),
+    ("polar(X) @ polar(X).T == eye(d); rank(X) == d", "polar(X).T @ polar(X) == eye(m); rank(X) == d"),
+    ("sqrtm(K @ K) == K", "sqrtm(S @ S) == S"),
+    ("inv(H) @ H == eye(d)", "pinv(K) @ K == eye(d)"),
+    ("dot(X, Y) <= nuclear(X); opnorm(Y) <= 1", "dot(X, Y) <= fro(X); opnorm(Y) <= 1"),
+    ("dot(x, S @ x) <= eigmax(S)*dot(x, x)", "dot(x, A @ x) <= eigmax(S)*dot(x, x)"),
+    ("opnorm(A @ B) <= opnorm(A)*opnorm(B)", "opnorm(A @ B) >= opnorm(A)*opnorm(B)"),
+    ("is_psd(inv(H) - inv(H + K))", "is_psd(inv(H + K) - inv(H))"),
+    ("trace(sign(K @ X).T @ K @ sign(K @ X)) > 0; K @ X != 0", "trace(X.T @ K @ X) > 0; X != 0"),
+    (f"Sum(abs(x[i]), {ROWS}) <= sqrt(d)*norm(x)", f"Sum(abs(x[i]), {ROWS}) <= norm(x)"),
+    (f"dot(x, sign(x)) == Sum(abs(x[i]), {ROWS})", "dot(sign(x), sign(x)) == d"),
+    ("dot(p, p) <= 1", "dot(p, p) < 1"),
+    ("polar(diag(x)) == diag(sign(x))", "polar(A) == sign(A)"),
+    (
+        f"Sum(abs(x[i] + y[i]) - abs(y[i]), {ROWS}) <= dot(x, sign(x))",
+        f"Sum(abs(x[i] + y[i]), {ROWS}) <= dot(x, sign(x))",
+    ),
+    ("Sum(x[i - 1], (i, 1, d)) == trace(diag(x))", "Sum(x[i], (i, 1, d - 1)) == trace(diag(x))"),
+]
+
+
+@pytest.mark.parametrize(("true", "false"), PAIRS)
+def test_a_true_claim_is_proved_and_its_false_neighbour_is_not(true, false):
+    check(prove(goal(true)), goal(true))
+    assert prove(goal(false), trusting=True) is None
+
+
+def test_a_claim_that_is_undefined_somewhere_is_not_proved():
+    for text in [
+        "fro(X)/fro(X) == 1",
+        "inv(K) @ K == eye(d)",
+        f"Sum(x[i]/x[i], {ROWS}) == d",
+        "x[1] == x[1]",
+    ]:
+        assert prove(goal(text), trusting=True) is None
+
+
+def test_bad_certificates_are_refused():
+    claim = goal("nuclear(A + B) <= trace(A)")
+    norm, trace = claim.conclusion.args
+    for rule, data in [
+        ("matrices.traces", 3),
+        ("matrix_laws.cite", [("split", [trace])]),
+        ("matrix_laws.cite", [("guess", [norm])]),
+        ("matrix_laws.attained", norm),
+        ("matrix_laws.cancel", trace.args[0]),
+        ("indices.termwise", (norm, False)),
+        ("indices.entrywise", None),
+    ]:
+        with pytest.raises(Refused):
+            apply(rule, claim, data)
+
+
+def test_a_termwise_bound_leaves_the_term_to_be_shown():
+    claim = goal(f"0 <= Sum(x[i], {ROWS})")
+    _, each, _ = apply("indices.termwise", claim, (claim.conclusion.args[1], False)).subgoals
+    assert (
+        decide(each.conclusion, {"d": num(1), "i": num(0), "x": node("array", -1, value=(1,))})
+        is Outcome.FALSE
+    )
+
+
+def points(claim, rng, count):
+    """Admissible points. The sampler favours low rank and repeated singular values, and sizes start at 1."""
+    admissible = all_of(claim.facts())
+    found = (
+        p for p in sample_points(claim, rng, 8 * count, spread=2) if decide(admissible, p) is Outcome.TRUE
+    )
+    return list(islice(found, count))
+
+
+SQUARE = [
+    "H", "K", "S", "U", "A", "X @ X.T", "X @ Y.T", "inv(H)", "pinv(K)", "sqrtm(K)", "polar(A)", "pinv(A)", "a*K",
+    "X @ pinv(X)", "polar(K @ X) @ Y.T", "sign(a*A)", "outer(x, y)", "(H + K)", "(K - a*eye(d))", "diag(x)",
+    "sqrtm(X @ X.T)", "(0*A)",
+]  # fmt: skip
+INVARIANTS = [
+    "trace({})", "nuclear({})", "opnorm({})", "rank({})", "fro({})^2", "det({})", "dot(x, {} @ x)", "({})[0, 0]",
+    "eigmin({0} + ({0}).T)", "eigmax(({0}).T @ {0})", "svals({})[0]",
+]  # fmt: skip
+TERMS = [
+    "x[i]", "y[i]^2", "p[i]", "abs(x[i])", "sign(a*x[i])", "abs(x[i] - y[i])", "K[i, i]", "S[i, 0]", "(A @ x)[i]",
+    "indicator(i == 0)", "indicator(x[i] < y[i])", "indicator(x[i] != 0)", "sqrt(p[i])", "1/H[i, i]", "i", "eye(d)[0, i]",
+    "Sum(X[i, j]^2, (j, 0, m - 1))", "(polar(diag(x)) @ y)[i]", "sign(diag(p) @ A)[i, i]", "Sum(x[j], (j, 0, d - 1))",
+]  # fmt: skip
+
+
+def invariant(rng):
+    product = " @ ".join(f"({a})" for a in rng.choices(SQUARE, k=rng.choice([1, 1, 2])))
+    return rng.choice(INVARIANTS).format(product)
+
+
+def entry_sum(rng):
+    return f"Sum({'*'.join(f'({t})' for t in rng.choices(TERMS, k=rng.randint(1, 3)))}, {ROWS})"
+
+
+def consistent(rule, data, texts, rng):
+    """Pin some quantities to their values at a point: what the rule then states must have a solution."""
+    claim = goal(";".join(["0 < 1", *(f"defined({text})" for text in texts)]))
+    for point in points(claim, rng, 1):
+        try:
+            values = [(h.args[0], midpoint(enclose(h.args[0], point))) for h in claim.hypotheses]
+            values = [(e, Fraction(round(v * 2**20), 2**20)) for e, v in values]
+            pins = [
+                c for e, v in values for c in (le(v - Fraction(1, 1000), e), le(e, v + Fraction(1, 1000)))
+            ]
+            pins += [eq(claim.variable(name), v) for name, v in point.items() if not v.shape]
+            pinned = type(claim)(claim.variables, tuple(map(core, pins)), truth(False))
+            scalar = apply(rule, pinned, data).subgoals[0]
+        except (Refused, Undecided, Undefined):
+            continue
+        status = smt.counterexample(scalar, smt.Method("nlsat", False, 60)).status
+        assert status != "unsat", (texts, point)
+        return status == "sat"
+    return False
+
+
+@pytest.mark.parametrize(
+    ("rule", "data", "quantity"),
+    [("matrices.traces", 1, invariant), ("indices.generic", None, entry_sum)],
+)
+def test_the_facts_that_a_rule_adds_hold_at_random_points(rule, data, quantity):
+    rng = Random(1)
+    assert sum(consistent(rule, data, [quantity(rng) for _ in range(2)], rng) for _ in range(25)) > 12
+
+
+@pytest.mark.parametrize(
+    ("name", "operands"),
+    [
+        *(("split", [f"{norm}(A {op} B)"]) for norm in ("fro", "opnorm", "nuclear", "rank") for op in "-@"),
+        ("split", ["eigmin(S - K)"]),
+        ("split", ["eigmax(S + K)"]),
+        ("compare", ["X"]),
+        ("holder", ["X", "Y"]),
+        ("von-neumann", ["X", "Y"]),
+        ("monotone", ["K", "K + X @ X.T"]),
+        ("antitone", ["H", "H + K"]),
+    ],
+)
+def test_each_cited_law_holds_at_random_points(name, operands):
+    claim = goal(";".join(["0 < 1", *(f"defined({text})" for text in operands)]))
+    wider = apply("matrix_laws.cite", claim, [(name, [h.args[0] for h in claim.hypotheses])]).subgoals[0]
+    facts = wider.hypotheses[len(claim.hypotheses) :]
+    outcomes = [decide(fact, p, precisions=(128,)) for p in points(claim, Random(0), 6) for fact in facts]
+    assert Outcome.TRUE in outcomes
+    assert Outcome.FALSE not in outcomes
+    assert Outcome.UNDEFINED not in outcomes
