@@ -35,9 +35,9 @@ from verify.math import (
     Integer,
     Matrices,
     Matrix,
-    Ne,
     Real,
     Sum,
+    dot,
     eye,
     matrix,
     polar,
@@ -109,9 +109,8 @@ gd_exact_at_eigenvectors = Claim(
 )
 
 signs = sign(G)
-signs_persist = ForAll(
-    i, rows, ForAll(j, columns, Implies(Ne(signs[i, j], 0), Eq(sign(H @ signs)[i, j], signs[i, j])))
-)
+# Each product of two signs is at most 1, so the sums agree just when sign(HS) = S on the support of S.
+signs_persist = Eq(dot(sign(H @ signs), signs), dot(signs, signs))
 
 sign_gd_exact_at_vertices = Claim(
     "lens/theorem-2.ii",
@@ -121,7 +120,7 @@ sign_gd_exact_at_vertices = Claim(
     forall={**semidefinite, c: positive},
     show=iff_for_some_scale(sign_gd, lambda scale: Eq(X, scale * signs) & signs_persist),
     uses=[sign_gd_can_step],
-    hints=[c, sign_gd.size],
+    hints=[sign_gd.size],
     at=[
         {d: 2, m: 3, c: 2, H: dense, X: Matrix([[2, -2, 0], [2, 2, 0]])},
         {d: 2, m: 1, c: 1, H: dense, X: Matrix([[1], [0]])},

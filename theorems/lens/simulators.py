@@ -4,11 +4,18 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from flint import fmpq, fmpq_mat
 
-from numerics import quadratic
+from numerics import quadratic, spectral
 from verify.simulate import Lab
 
 MAX_STEPS = 200
+
+
+def _is_convex(H: np.ndarray) -> bool:
+    """A search that frees H of its bounds may ask about a loss with no minimiser, which is declined."""
+    exact = fmpq_mat(*H.shape, [fmpq(x.numerator, x.denominator) for x in H.flat])
+    return np.array_equal(H, H.T) and bool(spectral.is_psd(exact))
 
 
 @dataclass(frozen=True)
@@ -19,7 +26,7 @@ class StepReading:
     attribute: str
 
     def __call__(self, lab: Lab, H: Any, X: Any) -> Any:
-        if not np.any(H @ X):
+        if not _is_convex(H) or not np.any(H @ X):
             return None  # rounding noise would pass for a gradient
         return getattr(quadratic.step(quadratic.Quadratic(H), X, self.optimizer), self.attribute)
 
@@ -31,7 +38,7 @@ class RayReading:
     attribute: str
 
     def __call__(self, lab: Lab, H: Any, X: Any, D: Any) -> Any:
-        if not np.any(H @ D):
+        if not _is_convex(H) or not np.any(H @ D):
             return None  # the loss is flat along D
         fixed = quadratic.Optimizer("fixed", lambda _: quadratic.precise(D))
         return getattr(quadratic.step(quadratic.Quadratic(H), X, fixed), self.attribute)
@@ -44,6 +51,6 @@ class RunReading:
     optimizers: tuple[quadratic.Optimizer, ...]
 
     def __call__(self, lab: Lab, H: Any, X: Any, steps: int) -> Any:
-        if steps > MAX_STEPS:
+        if not _is_convex(H) or not 0 <= steps <= MAX_STEPS:
             return None
         return quadratic.trajectory(quadratic.Quadratic(H), X, self.optimizers, steps).iterates[-1]
