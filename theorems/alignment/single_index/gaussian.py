@@ -62,6 +62,7 @@ stein_for_a_field = Claim(
     title="Stein's identity for each component of an integrable field",
     source="Lemma 14",
     cites=["alignment/lemma-14.parts-step"],
+    note="Only the derivative in the direction at hand is assumed, which the lemma's hypotheses provide.",
     forall=fields,
     assume=[ForAll(y, Vectors(p), defined(partial_i(y))), *integrable],
     show=stein,

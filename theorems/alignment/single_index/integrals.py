@@ -62,9 +62,9 @@ def turning_angle(lab: Lab, sigma: Activation, p: int, eta: Any) -> Approximate:
     return Approximate(theta, 1e-9 * theta)
 
 
-def slope_kernel(lab: Lab, f: Activation, rho: Any, *, digits: int | None = None) -> Approximate:
+def slope_kernel(lab: Lab, f: Activation, rho: Any) -> Approximate:
     """E f′(u) f′(v) for standard Gaussians of correlation ρ."""
-    return _reading(gaussian_pair_mean(lambda u, v: f.slope(u) * f.slope(v), rho, digits=digits))
+    return _reading(gaussian_pair_mean(lambda u, v: f.slope(u) * f.slope(v), rho))
 
 
 def kernel_derivative(lab: Lab, f: Activation, rho: Any) -> Approximate:

@@ -85,7 +85,7 @@ drift_is_positive = Claim(
     show=planar_coefficient > 0,
     starts=[{sigma: FOLDED_CUBIC}],
     at=[{sigma: TANH}],
-    plots=[Plot("Muon's drift for a rising and for a folded activation", pictures.folded_activation)],
+    plots=[Plot("Muon's drift for two activations, ± 3 standard errors", pictures.folded_activation)],
 )
 
 sampled_drift_is_positive = Claim(
@@ -183,5 +183,5 @@ cubic_remainder_in_the_angle = Claim(
     & bigO(muon.slope - kappa * theta, theta**3, theta, 0, "+"),
     at=INCREASING_ANGLES,
     ladders={eta: STEP_SIZES, theta: SMALL_ANGLES},
-    plots=[Plot("The drifts over a whole step, and what the first order leaves", pictures.remainders)],
+    plots=[Plot("Drifts over a whole step, ± 3 standard errors, and their remainders", pictures.remainders)],
 )

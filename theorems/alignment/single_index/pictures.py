@@ -141,7 +141,7 @@ def turning_angle(figure: Any, lab: Lab) -> None:
     left.axhline(0, color="grey", linewidth=0.5)
     left.set(xlabel="angle θ", ylabel="drift / η²", title=f"p = {P}, η = {eta}")
     sizes = np.array([0.01, 0.02, 0.04, 0.08])
-    settled = [_run(lab, "muon", h, round(8 / h))[-100:].mean() for h in sizes]
+    settled = [_run(lab, "muon", h, round(8 / h) + 200)[-100:].mean() for h in sizes]
     right.loglog(sizes, settled, "o", label="mean angle of settled runs")
     right.loglog(sizes, scale * sizes, "k--", label="predicted zero")
     right.set(xlabel="step size η", ylabel="angle θ")

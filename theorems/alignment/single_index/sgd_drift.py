@@ -42,12 +42,14 @@ from verify.math import (
     symbols,
 )
 
+u, across = random("u", Normal(0, 1)), random("u_perp", Normal(0, 1))
+v = cos(theta) * u + sin(theta) * across
 slope = Lambda(t, prime(sigma, t))
 
 
-def B(correlation: Held, digits: int | None = None) -> Held:
+def B(correlation: Held) -> Held:
     """E σ′(u) σ′(v)."""
-    return measured("B", measure=partial(integrals.slope_kernel, digits=digits), of=(sigma, correlation))
+    return measured("B", measure=integrals.slope_kernel, of=(sigma, correlation))
 
 
 A = measured("A", measure=integrals.slope_kernel, of=(sigma, 1))
@@ -109,7 +111,7 @@ drift_is_quadratic = Claim(
     show=remainder_in_eta & bigO(sgd.slope - A * theta**2, theta**3, theta, 0, "+") & (A > 0),
     at=[points[0], {sigma: FOLDED_CUBIC, p: 2, theta: Rational(1, 10)}],
     ladders={**ladders, eta: [size / 4096 for size in STEP_SIZES]},
-    plots=[Plot("Three optimisers at steps of equal mean length: drifts and runs", pictures.side_by_side)],
+    plots=[Plot("Three optimisers, with steps of equal mean length at θ = 1", pictures.side_by_side)],
 )
 
 precise_coefficient = Claim(
@@ -119,8 +121,8 @@ precise_coefficient = Claim(
     family="drift",
     forall=angles,
     assume=standing,
-    show=Eq(sgd.precise_slope, B(cos(theta), digits=20) * (1 - cos(theta) ** 2)),
-    at=points[:1],
+    show=Eq(sgd.precise_slope, E(prime(sigma, u) * prime(sigma, v)) * (1 - cos(theta) ** 2)),
+    at=points[2:],
 )
 
 sampled_steps_agree = Claim(
@@ -135,8 +137,6 @@ sampled_steps_agree = Claim(
 )
 
 a, b, c = symbols("a b c")
-u, across = random("u", Normal(0, 1)), random("u_perp", Normal(0, 1))
-v = cos(theta) * u + sin(theta) * across
 quintic = Lambda(t, a * t + b * t**3 + c * t**5)
 # With w = e₁ and w* = cos θ e₁ + sin θ e₂, Lemma 1's coefficient is −sin θ times the step's second entry.
 quintic_slope = quantity(

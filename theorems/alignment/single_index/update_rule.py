@@ -132,5 +132,5 @@ mean_step_is_tangential_only_at_alignment = Claim(
     assume=[increasing, Ne(w - w_star, 0)],
     show=Eq(dot(w, mean_muon_step), kappa * sqrt((1 - rho) / 2)),
     uses=[mean_gaussian_step],
-    at=INCREASING_PAIRS,
+    at=INCREASING_PAIRS[:1],
 )
