@@ -17,10 +17,11 @@ from verify.language.shapes import ShapeError
 from verify.language.statement import Statement
 from verify.language.tree import Expr, all_of, negation, node
 
+_RELATIONS = {"eq": "==", "ne": "!=", "lt": "<", "le": "<=", "gt": ">", "ge": ">="}
 _SCOPES = {
     Shows.EXAMPLE: "the hypotheses can be met",
-    Shows.COUNTEREXAMPLE: "the witness meets every hypothesis and breaks the conclusion",
-    Shows.UNDEFINED: "the witness meets every hypothesis and leaves the conclusion undefined",
+    Shows.COUNTEREXAMPLE: "meets every hypothesis and breaks the conclusion",
+    Shows.UNDEFINED: "meets every hypothesis and leaves the conclusion undefined",
 }
 
 
@@ -52,7 +53,7 @@ def examine(statement: Statement, witness: Witness) -> Evidence:
     basis = check(witness.proof, obligation(statement, witness.shows, witness.point))
     details: dict[str, Any] = {"found_by": witness.found_by, "checked_by": list(basis.methods)}
     if witness.shows is Shows.COUNTEREXAMPLE:
-        details |= _sides(at(statement.conclusion, witness.point))
+        details |= _sides(statement.conclusion, witness.point)
     scope = _SCOPES[witness.shows]
     if not statement.variables and witness.shows is not Shows.EXAMPLE:
         scope = f"the conclusion is {'false' if witness.shows is Shows.COUNTEREXAMPLE else 'undefined'}"
@@ -70,18 +71,26 @@ def _failing(claim: Expr) -> Expr:
     return _failing(claim.args[-1]) if claim.op == "or" else claim
 
 
-def _sides(conclusion: Expr) -> dict[str, str]:
-    """The values of the two sides of the comparison that fails, and their difference."""
-    claim = _failing(normal(conclusion))
+def _comparisons(claim: Expr) -> list[Expr]:
+    joined = claim.op in ("and", "or", "implies")
+    return [e for part in claim.args for e in _comparisons(part)] if joined else [claim]
+
+
+def _sides(conclusion: Expr, point: Point) -> dict[str, str]:
+    """The two sides of the comparison that fails, the way round that it was written, and their difference."""
+    claim = _failing(normal(at(conclusion, point)))
+    descending = (e for e in _comparisons(conclusion) if e.op in ("gt", "ge"))
+    if claim.op in ("lt", "le") and any(normal(at(e, point)) is claim for e in descending):
+        claim = node("gt" if claim.op == "lt" else "ge", *claim.args[::-1])
     if claim.op == "is_psd":
         (a,) = claim.args
         wanted = {"least_eigenvalue": core(node("eigmin", (a + a.T) / 2))}
-    elif claim.op in ("eq", "ne", "lt", "le"):
+    elif claim.op in _RELATIONS:
         wanted = {"left": claim.args[0], "right": claim.args[1], "difference": claim.args[0] - claim.args[1]}
     else:
         return {}
     shown = {name: text for name, e in wanted.items() if (text := _digits(e)) is not None}
-    relation = {"eq": "==", "ne": "!=", "lt": "<", "le": "<="}.get(claim.op)
+    relation = _RELATIONS.get(claim.op)
     return shown | ({"relation": relation} if shown and relation else {})
 
 
