@@ -8,7 +8,7 @@ from flint import arb, ctx
 
 from verify.evaluate.ball import Outcome, decide, enclose
 from verify.evaluate.expansions import NoValue
-from verify.evaluate.interpreter import Undecided
+from verify.evaluate.interpreter import Undecided, Undefined
 from verify.evaluate.partial_sums import PartialSums
 from verify.judge.kernel import Refused, apply, check
 from verify.language.claimfile import statement
@@ -47,7 +47,7 @@ def compared_with_values(e, order, points=(10**3 + 1, 10**6 + 1, 10**12 + 1), do
         germ = germs.of(core(e))
     except NoValue:
         germ = None
-    except Undecided:
+    except (Undecided, Undefined):
         return False
     if any(decide(c) is Outcome.FALSE for c in germs.conditions if c.op == "defined"):
         return False
@@ -60,7 +60,7 @@ def compared_with_values(e, order, points=(10**3 + 1, 10**6 + 1, 10**12 + 1), do
     try:
         with ctx.workprec(2048):
             *early, last = (arb(enclose(error, {"y": num(y)}, precision=2048)) for y in points)
-    except Exception:
+    except (Undecided, Undefined):  # An early point may lie outside the domain, or a value overflow.
         return False
     assert not last > (20 * (sum(early) + 1) if germ.remainder else 0), e
     return True
@@ -76,8 +76,8 @@ def test_germs_of_random_formulas_match_their_values():
     [
         "Sum(1/k, (k, y + 1, 2*y))",
         "Sum(log(k)/sqrt(k), (k, y, 3*y))",
-        "Sum(k^2*2^k, (k, 1, y))",
-        "Sum(k/y^2, (k, 1, y))",
+        "Sum(2^k/k, (k, 1, y))",
+        "Sum(sqrt(k)/y^2, (k, y, 2*y))",
         "Sum(factorial(k), (k, 1, y))",
         "Sum(exp(sqrt(k)), (k, 1, y))",
         "Product(1 + 1/k, (k, 1, 2*y))/Product(1 + 1/k, (k, 1, y))",
