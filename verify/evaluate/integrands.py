@@ -65,8 +65,8 @@ class Setting:
         self.needs.setdefault(core(condition), True)
 
     def defined(self, e: Expr) -> Expr:
-        if conditions(e):
-            self.need(node("defined", e))
+        if needed := conditions(e):
+            self.need(*(needed if e.kind == "law" else [node("defined", e)]))
         return e
 
     def fresh(self, *shape: Expr) -> Expr:

@@ -62,7 +62,8 @@ class Forms:
                 return ONE if a == b else ZERO
             return node("piecewise", 1, same, 0, truth(True))
         form, array = (a, self.vector(b)) if isinstance(b, Expr) else (b, self.vector(a))
-        return self.applied(form, array if self.covariance is None else self.covariance @ array)
+        value = self.applied(form, array if self.covariance is None else self.covariance @ array)
+        return next((c for c in (ONE, ZERO) if self.setting.holds(eq(value, c))), value)
 
     def summands(self, e: Expr) -> list[Summand]:
         self.setting.spend(1)
@@ -96,6 +97,11 @@ class Forms:
         match e.op, e.args:
             case "dot" | "matmul", (a, b):
                 return total(self._dot(s, t) for s in self.summands(a) for t in self.summands(b))
+            case "add" | "sub", (a, b) if (left := self._linear(a)) and (right := self._linear(b)):
+                # One form in place of two, which may leave a function of a single variable.
+                if left[0] is right[0]:
+                    return left[0] * self._variable(node(e.op, left[1], right[1]))
+                return self._variable(node(e.op, left[0] * left[1], right[0] * right[1]))
             case "fro", (a,):
                 return self.length if a is self.x else node("sqrt", self.scalar(node("dot", a, a)))
             case "pow", (a, k) if a.op == "fro" and k.op == "num" and k.value % 2 == 0 and k.value > 0:
@@ -106,6 +112,15 @@ class Forms:
         if OPERATORS[e.op].binds or any(a.shape for a in e.args if self._moves(a)):
             raise NotTabled(f"{e.op} of a random array")
         return rebuild(e, [self.scalar(a) for a in e.args])
+
+    def _linear(self, e: Expr) -> tuple[Expr, Expr] | None:
+        """For an inner product of x with a fixed array: a fixed scale, and the array."""
+        for a, b in (e.args, e.args[::-1]) if e.op == "dot" else ():
+            if not self._moves(a) and b is self.x:
+                return ONE, self.setting.defined(a)
+            if not self._moves(a) and b.op == "mul" and b.args[1] is self.x and not self._moves(b.args[0]):
+                return self.setting.defined(b.args[0]), self.setting.defined(a)
+        return None
 
     def _entry(self, s: Summand, indices: tuple[Expr, ...]) -> Expr:
         if s.array is None:

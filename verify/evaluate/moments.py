@@ -23,6 +23,7 @@ from verify.language.tree import Expr, integer, le, lt, ne, node, num, product, 
 
 MAX_DEGREE = 16
 MAX_PAIRED = 8
+_UNEVEN = ("exp", "log")
 
 
 def closed_form(setting: Setting, e: Expr) -> Expr:
@@ -33,6 +34,23 @@ def closed_form(setting: Setting, e: Expr) -> Expr:
         z = setting.fresh()
         body = without_inner(setting, z, substitute(body, {x.value: z}))
         return setting.defined(integral(setting, z, low, high, body, absolute=False))
+    before = dict(setting.needs)
+    try:
+        return _iterated(setting, e)
+    except NotTabled:
+        (x, law, inner), other = e.args, e.args[2].args[1] if e.args[2].op == "expect" else None
+        if other is None or {law.op, other.op} != {"normal"} or x.value in other.free:
+            raise
+    # Two normals are the entries of a Gaussian vector.
+    setting.needs = before
+    g, body = setting.fresh(num(2)), inner.args[2]
+    for i, (y, normal) in enumerate(((inner.args[0], other), (x, law))):
+        (mean, sd), z = setting.defined(normal).args, node("entry", g, i)
+        body = substitute(body, {y.value: sd * z if mean is ZERO else mean + sd * z})
+    return setting.defined(_of_array(setting, g, node("gaussian", 2), body))
+
+
+def _iterated(setting: Setting, e: Expr) -> Expr:
     if not jointly_integrable(e):
         # By Tonelli's theorem a square can be integrated one variable at a time.
         _expectation(setting, _with_body(e, lambda f: node("dot", f, f) if f.shape else f**2))
@@ -47,11 +65,14 @@ def in_scalars(setting: Setting, e: Expr) -> Expr:
         forms = Forms(setting, x)
         radial = forms.scalar(body)
         if not forms.variables and not forms.squares:
-            # The length has the chi distribution. A divergence here is one of the expectation.
-            n, r = product(x.shape), forms.length
-            scale = 2 ** (n / 2 - 1) * node("gamma", n / 2)
-            return node("integral", r, 0, OO, radial * r ** (n - 1) * node("exp", -(r**2) / 2)) / scale
+            # A divergence of this integral is one of the expectation.
+            return node("integral", forms.length, 0, OO, radial * _chi(forms.length, product(x.shape)))
     return closed_form(setting, e)
+
+
+def _chi(r: Expr, n: Expr) -> Expr:
+    """The density of a standard Gaussian's length."""
+    return r ** (n - 1) * node("exp", -(r**2) / 2) / (2 ** (n / 2 - 1) * node("gamma", n / 2))
 
 
 def _with_body(e: Expr, change: Callable[[Expr], Expr]) -> Expr:
@@ -227,6 +248,8 @@ class _Vector:
             return self._gaussian(e)
         if self.forms.covariance is not None:
             raise NotTabled("the length of a correlated vector")
+        if not self.sphere and e.free & self._names() == {length.value} and not e.ops.isdisjoint(_UNEVEN):
+            return integral(self.setting, length, ZERO, OO, core(e * _chi(length, self.size)))
         if self.sphere and self.setting.numeric and len(self._used(e)) == 1:
             return self._by_angle(core(substitute(e, {length.value: ONE})))
         terms = []
@@ -336,7 +359,7 @@ class _Vector:
             self.setting.needs = before
         if reduced.op != "expect" or self.setting.numeric:
             return self.setting.defined(reduced)
-        return closed_form(self.setting, reduced)
+        return _iterated(self.setting, reduced)
 
     def _independent(self, e: Expr, variables: list[Expr]) -> Expr:
         """The mean of ``e`` over independent normals, by Cholesky's factorisation of the covariances."""

@@ -18,12 +18,16 @@ from verify.evaluate.ranges import INF, Interval, hull
 from verify.evaluate.taylor import coefficients
 from verify.language.calculus import NoDerivative, derivative
 from verify.language.rewrite import core, replace, substitute
-from verify.language.tree import Expr, infinity, integer, le, lt, node, num, product, total, walk
+from verify.language.tree import Expr, infinity, integer, le, lt, ne, node, num, product, total, walk
 
 MAX_DEGREE = 12
 MAX_TERMS = 4096
 # From this many terms on, a slow tail is summed by the formula of Euler and Maclaurin.
 SLOW = 256
+
+
+class _Shifted(NotTabled):
+    """A power such as x^(k - 1), which may not be defined at k = 0."""
 
 
 def closed_form(setting: Setting, e: Expr) -> Expr:
@@ -33,7 +37,10 @@ def closed_form(setting: Setting, e: Expr) -> Expr:
         raise NotTabled("not a scalar series")
     k = setting.fresh()
     setting.need(node("is_integer", low), le(0, low))
-    return setting.defined(_summed(setting, k, low, substitute(body, {x.value: k})))
+    try:
+        return setting.defined(_summed(setting, k, low, substitute(body, {x.value: k})))
+    except _Shifted:
+        return setting.defined(_summed(setting, k, ZERO, substitute(body, {x.value: k + low})))
 
 
 def _summed(setting: Setting, k: Expr, low: Expr, body: Expr) -> Expr:
@@ -54,8 +61,9 @@ def _summed(setting: Setting, k: Expr, low: Expr, body: Expr) -> Expr:
         elif e.op == "exp" or (e.op == "pow" and k.value not in e.args[0].free):
             # Where these are defined, b^(c + s k) = b^c (b^s)^k for every natural k.
             c, s = Expander(setting, k).polynomial(e.args[-1], 1)
-            first = integer(low) or 0
-            for found, exponent in ((constants, c + s * first), (ratios, s)):
+            if e.op == "pow" and (integer(c) or 0) < 0 and not setting.holds(ne(e.args[0], 0)):
+                raise _Shifted
+            for found, exponent in ((constants, c), (ratios, s)):
                 value = core(node(e.op, *e.args[:-1], setting.simple(exponent)))
                 found.append(setting.defined(value if above else 1 / value))
         elif above and e.op == "pow" and (integer(e.args[1]) or 0) < 0:
@@ -82,7 +90,7 @@ def _summed(setting: Setting, k: Expr, low: Expr, body: Expr) -> Expr:
             if c is not ZERO
             for i in range(first)
         )
-        return scale * core((whole * node("exp", r) - total(head)) / r**first)
+        return scale * core(whole * node("exp", r) - total(head))
     denominator = Expander(setting, k).polynomial(below[0], 40)
     used = [j for j, c in enumerate(denominator) if c is not ZERO]
     if len(used) != 1 or first < 1 or any(c is not ZERO for c in powers[1:]):
@@ -97,7 +105,7 @@ def _summed(setting: Setting, k: Expr, low: Expr, body: Expr) -> Expr:
         whole = zeta if r is ONE else (Fraction(2, 2**s) - 1) * zeta
     else:
         raise NotTabled("a series with no formula")
-    return scale * core((whole - total(r**i / i**s for i in range(1, first))) / r**first)
+    return scale * core(whole - total(r**i / i**s for i in range(1, first)))
 
 
 def _stirling(n: int, k: int) -> int:
@@ -113,8 +121,7 @@ def _geometric(setting: Setting, powers: list[Expr], r: Expr, low: Expr) -> Expr
         for m in range(j + 1)
         for i in range(m + 1)
     )
-    value = setting.simple(core(total(terms)))
-    return value if integer(low) is not None else r**low * value
+    return r**low * setting.simple(core(total(terms)))
 
 
 def enclose(balls: Interpreter, e: Expr, scope: Scope) -> Any:
