@@ -28,6 +28,7 @@ from verify.math import (
     det,
     dot,
     exp,
+    eye,
     is_psd,
     log,
     matrix,
@@ -35,15 +36,18 @@ from verify.math import (
     norm,
     oo,
     outer,
+    pinv,
     sqrt,
+    sqrtm,
     symbols,
+    trace,
     vector,
 )
 from verify.simulate import Approximate, Lab, draw_scaling
 
 low, high, scale, epsilon = symbols("kappa_minus kappa_plus lambda epsilon")
 M, Pi, a = matrix("M", p, p), matrix("Pi", p, p), vector("a", p)
-rayleigh = dot(a, inverse_root(M) @ a)
+rayleigh, outside = dot(a, inverse_root(M) @ a), eye(p) - Pi
 
 sandwich_bounds_the_inverse_root = Claim(
     "alignment/lemma-21",
@@ -61,6 +65,16 @@ sandwich_bounds_the_inverse_root = Claim(
     assume=[Eq(Pi @ Pi, Pi), is_psd(M - low * scale * Pi), is_psd(high * scale * Pi - M)],
     show=(norm(Pi @ a) ** 2 / sqrt(high * scale) <= rayleigh)
     & (rayleigh <= norm(Pi @ a) ** 2 / sqrt(low * scale)),
+    hints=[
+        trace(outside @ M @ outside) <= 0,
+        Eq(outside @ M, 0),
+        Eq(M @ pinv(M), Pi),
+        low * scale * norm(inverse_root(M) @ a) ** 2 <= norm(Pi @ a) ** 2,
+        rayleigh**2 <= norm(Pi @ a) ** 2 * norm(inverse_root(M) @ a) ** 2,
+        dot(a, sqrtm(M) @ a) ** 2 <= high * scale * norm(Pi @ a) ** 4,
+        norm(Pi @ a) ** 4 <= dot(a, sqrtm(M) @ a) * rayleigh,
+    ],
+    expect="proved",
     starts=[
         {
             p: 3,

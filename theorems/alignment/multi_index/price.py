@@ -24,6 +24,7 @@ from verify.math import (
     bigO,
     cos,
     diff,
+    dot,
     exp,
     eye,
     function,
@@ -162,5 +163,6 @@ equal_means_collapse = Claim(
     forall={**weights, means: Vectors(m), common: Real},
     assume=[Eq(means, common * ones)],
     show=Eq(W.T @ means / sqrt(m), sqrt(m) * (means.T @ ones / m) * row_mean(W)),
+    hints=[Eq(dot(ones, ones), m)],
     expect="proved",
 )

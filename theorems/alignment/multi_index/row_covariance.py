@@ -72,6 +72,7 @@ covariance_update = Claim(
 )
 
 h = fro(H) + sqrt(m) * norm(row_mean(H))
+N, V, t = matrix("N", m, p), matrix("V", m, p), symbols("t")
 
 covariance_moves_little = Claim(
     "alignment/equation-3",
@@ -80,10 +81,30 @@ covariance_moves_little = Claim(
     cites=["alignment/equation-2"],
     forall={**weights, H: Matrices(m, p)},
     show=fro(change) <= 2 / m * opnorm(Delta) * h + h**2 / m,
+    uses=[
+        Claim(
+            "centring a step shortens it",
+            forall={**sizes, H: Matrices(m, p)},
+            show=fro(H_tilde) <= h,
+            hints=[Eq(dot(ones, ones), m), fro(H_tilde) <= fro(H)],
+        ),
+        (
+            Claim(
+                "the change in a Gram matrix",
+                forall={**sizes, N: Matrices(m, p), V: Matrices(m, p)},
+                show=fro(N.T @ V + V.T @ N + V.T @ V) <= 2 * opnorm(N) * fro(V) + fro(V) ** 2,
+            ),
+            {N: Delta, V: H_tilde},
+        ),
+    ],
+    hints=[Eq(m * fro(change), fro(Delta.T @ H_tilde + H_tilde.T @ Delta + H_tilde.T @ H_tilde))],
+    expect="proved",
 )
 
 low, high = symbols("c_minus c_plus")
 moment, unit_moment = matrix("M", p, p), matrix("M_hat", p, p)
+lower, middle, upper = (matrix(name, p, p) for name in "ABC")
+farther = Max(isotropy_defect(moment / high**2), isotropy_defect(moment / low**2))
 
 sandwich_bounds_the_defect = Claim(
     "alignment/theorem-2.sandwich-step",
@@ -99,15 +120,67 @@ sandwich_bounds_the_defect = Claim(
         unit_moment: Symmetric(p),
     },
     assume=[is_psd(unit_moment - moment / high**2), is_psd(moment / low**2 - unit_moment)],
-    show=isotropy_defect(unit_moment)
-    <= Max(isotropy_defect(moment / high**2), isotropy_defect(moment / low**2)),
+    show=isotropy_defect(unit_moment) <= farther,
+    uses=[
+        (
+            Claim(
+                "a norm between two others",
+                forall={p: sizes[p], t: Real, **dict.fromkeys((lower, middle, upper), Symmetric(p))},
+                assume=[
+                    is_psd(middle - lower),
+                    is_psd(upper - middle),
+                    opnorm(lower) <= t,
+                    opnorm(upper) <= t,
+                ],
+                show=opnorm(middle) <= t,
+                hints=[is_psd(t * eye(p) - middle), is_psd(t * eye(p) + middle)],
+            ),
+            {
+                lower: moment / high**2 - eye(p) / p,
+                middle: unit_moment - eye(p) / p,
+                upper: moment / low**2 - eye(p) / p,
+                t: farther,
+            },
+        )
+    ],
+    expect="proved",
 )
 
 A, beta, u = matrix("W_hat", m, p), vector("beta", m), vector("u", p)
+image = vector("y", m)
 bound, C_ag = symbols("C C_ag")
 agop = {**sizes, A: Matrices(m, p), C_ag: Real.above(0), bound: Real.above(0), beta: Vectors(m)}
 bounded_under_agop = [isotropy_defect(A.T @ A / m) <= C_ag / p, norm(beta) ** 2 <= m * bound**2]
 combination, limit = A.T @ beta, bound**2 * m**2 * (1 + C_ag) / p
+
+second_moment = A.T @ A / m
+spectral_bound = Claim(
+    "alignment/lemma-16.length",
+    title="Under the AGOP condition, Σ βⱼŵⱼ has length at most C m √((1 + C_ag)/p)",
+    source="Proof of Lemma 16",
+    forall=agop,
+    assume=bounded_under_agop,
+    show=norm(combination) ** 2 <= limit,
+    uses=[
+        (
+            Claim(
+                "a quadratic form near a multiple of the identity",
+                forall={p: sizes[p], t: Real, middle: Symmetric(p), u: Vectors(p)},
+                show=dot(u, middle @ u) <= (opnorm(middle - t * eye(p)) + t) * dot(u, u),
+            ),
+            {middle: second_moment, t: 1 / p, u: combination},
+        ),
+        (
+            Claim(
+                "Cauchy–Schwarz",
+                forall={m: sizes[m], beta: Vectors(m), image: Vectors(m)},
+                show=dot(beta, image) ** 2 <= dot(beta, beta) * dot(image, image),
+            ),
+            {image: A @ combination},
+        ),
+    ],
+    expect="proved",
+)
 
 combinations_of_rows_are_short = Claim(
     "alignment/lemma-16",
@@ -119,6 +192,8 @@ combinations_of_rows_are_short = Claim(
     show=(dot(u, combination) ** 2 <= limit)
     & (norm(combination - dot(u, combination) * u) ** 2 <= limit)
     & (norm(U.T @ combination) ** 2 <= limit),
+    uses=[spectral_bound],
+    expect="proved",
 )
 
 row_mean_is_short = Claim(
@@ -130,6 +205,8 @@ row_mean_is_short = Claim(
     forall=agop,
     assume=bounded_under_agop,
     show=norm(combination / m) ** 2 <= bound**2 * (1 + C_ag) / p,
+    uses=[spectral_bound],
+    expect="proved",
 )
 
 spread, offset = symbols("a b")

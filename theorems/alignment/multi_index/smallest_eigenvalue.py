@@ -21,6 +21,7 @@ from verify.math import (
     Normal,
     Rational,
     Real,
+    Symmetric,
     bigO,
     cos,
     diff,
@@ -30,9 +31,11 @@ from verify.math import (
     function,
     is_psd,
     log,
+    matrix,
     measured,
     oo,
     pinv,
+    polar,
     random,
     sin,
     sqrt,
@@ -41,6 +44,14 @@ from verify.math import (
 )
 
 floor = eigmin(C.T @ C) * eigmin(X.T @ X) / B**2
+Y = matrix("Y", B, B)
+congruences = {p: batch[p], B: batch[B], X: batch[X], Y: Symmetric(B)}
+
+
+def congruence(outer: Held, inner: Held) -> tuple[Claim, dict[Held, Held]]:
+    bound = is_psd(X @ Y @ X.T - eigmin(Y) * (X @ X.T))
+    return Claim("a congruence keeps a lower bound", forall=congruences, show=bound), {X: outer, Y: inner}
+
 
 gradient_is_bounded_below_on_the_span = Claim(
     "alignment/lemma-24.i",
@@ -48,6 +59,8 @@ gradient_is_bounded_below_on_the_span = Claim(
     source="Lemma 24(i)",
     forall=batch,
     show=is_psd(M - floor * (X @ pinv(X))),
+    uses=[congruence(X, C.T @ C), congruence(polar(X), X.T @ X)],
+    expect="proved",
 )
 
 epsilon, delta, a = symbols("epsilon delta a")

@@ -37,6 +37,7 @@ from verify.math import (
     Vectors,
     defined,
     diff,
+    dot,
     fro,
     function,
     matrix,
@@ -101,14 +102,15 @@ three_forms_of_the_polar_factor_agree = Claim(
 )
 
 c, x = vector("c", m), vector("x", p)
+one_sample, x_hat = muon_direction(outer(c, x)), x / norm(x)
 
 one_sample_moves_every_row_along_it = Claim(
     "alignment/section-4-2.remark",
     title="With one sample, every row of the polar step is a multiple of x/‖x‖",
     source="Remark in Section 4.2",
     forall={**sizes, c: Vectors(m), x: Vectors(p)},
-    assume=[Ne(c, 0), Ne(x, 0)],
-    show=Eq(muon_direction(outer(c, x)), outer(c / norm(c), x / norm(x))),
+    assume=[Ne(x, 0)],
+    show=Eq(one_sample, outer(one_sample @ x_hat, x_hat)),
     expect="proved",
 )
 
@@ -123,6 +125,7 @@ muon_step_energy = Claim(
     show=Eq(fro(H), eta * sqrt(rank(G)))
     & (eta * sqrt(rank(G)) <= eta * sqrt(B))
     & (sqrt(m) * norm(row_mean(H)) <= eta),
+    hints=[rank(C @ X.T) <= rank(C), rank(C) <= B, Eq(rank(G), rank(C @ X.T)), Eq(dot(ones, ones), m)],
     expect="proved",
 )
 
