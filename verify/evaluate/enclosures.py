@@ -236,7 +236,7 @@ def _expectation(balls: BallArithmetic, e: Expr, x: Expr, body: Expr, scope: Sco
 def _factored(balls: BallArithmetic, e: Expr, scope: Scope) -> Any:
     """A joint expectation from those of its independent factors, or None if it has none."""
     try:
-        terms = products(_setting(balls, e, scope), e)
+        terms = products(_setting(balls, e, scope), e, expand=False)
     except NotTabled:
         return None
     means = [f for factors in terms for f in factors if f.op == "expect" and f.args[0].value not in e.free]

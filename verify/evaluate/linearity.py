@@ -34,21 +34,24 @@ def joint_law(setting: Setting, e: Expr) -> tuple[dict[Expr, Expr], Expr]:
     return laws, e
 
 
-def _monomials(e: Expr, names: Collection[str]) -> list[list[Expr]]:
-    """Lists of factors whose products add up to ``e``, and which are all defined exactly if it is."""
-    if e.free.isdisjoint(names):
+def _monomials(e: Expr, names: frozenset[str], most: int) -> list[list[Expr]]:
+    """Lists of factors whose products add up to ``e``, and which are all defined exactly if it is.
+
+    A part with ``most`` of the variables, or fewer, is left whole.
+    """
+    if len(e.free & names) <= most:
         return [[e]]
     match e.op, e.args:
         case "add" | "sub", (a, b):
-            return _monomials(a, names) + _monomials(b if e.op == "add" else -b, names)
+            return _monomials(a, names, most) + _monomials(b if e.op == "add" else -b, names, most)
         case "neg", (a,):
-            return [[num(-1), *factors] for factors in _monomials(a, names)]
+            return [[num(-1), *factors] for factors in _monomials(a, names, most)]
         case "div", (a, b) if a is not ONE:
-            return [[*factors, 1 / b] for factors in _monomials(a, names)]
+            return [[*factors, 1 / b] for factors in _monomials(a, names, most)]
         case "pow", (a, k) if k.op == "num" and 1 <= (integer(k) or 0) <= 6:
-            return _monomials(product([a] * int(k.value)), names)
+            return _monomials(product([a] * int(k.value)), names, most)
         case "mul", (a, b):
-            left, right = _monomials(a, names), _monomials(b, names)
+            left, right = _monomials(a, names, most), _monomials(b, names, most)
             if len(left) * len(right) > MAX_TERMS:
                 raise NotTabled("too many terms")
             return [f + g for f in left for g in right]
@@ -85,11 +88,11 @@ def _symmetric(law: Expr) -> bool:
     return law.op in ("gaussian", "sphere") or (law.op == "normal" and law.args[0] is ZERO)
 
 
-def products(setting: Setting, e: Expr) -> list[list[Expr]]:
-    """Lists of factors, each a constant or an expectation that cannot be taken apart further."""
+def products(setting: Setting, e: Expr, *, expand: bool = True) -> list[list[Expr]]:
+    """Lists of factors, each a constant or an expectation. ``expand`` also splits sums in one variable."""
     laws, body = joint_law(setting, e)
     names, found = frozenset(x.value for x in laws), []
-    for factors in _monomials(body, names):
+    for factors in _monomials(body, names, int(not expand)):
         setting.spend(len(factors))
         found.append([f for f in factors if f.free.isdisjoint(names)])
         waiting = [f for f in factors if f.free & names]

@@ -29,6 +29,7 @@ from verify.language.tree import Expr, num, walk
 
 ORDERS = (2, 4, 6, 9, 12, 16, 22, 30, 40, 54, 72)
 MAX_UNBOUNDED_SPLITS = 120
+STALL = 8
 Function = Callable[..., acb]
 _STEPPED = KINKS | {"piecewise", "floor"}
 _FIELD = {"add": operator.add, "sub": operator.sub, "mul": operator.mul, "div": operator.truediv}
@@ -162,7 +163,10 @@ class Quadrature:
         ends = [low, *([fmpq(0)] if low < 0 < high else []), high]
         pieces = [self._piece(body, a, b) for a, b in pairwise(ends)]
         heapify(pieces)
-        blind = 0
+        blind, errors = 0, list[arb]()
+        wide = any(
+            isinstance(v, arb) and v.rel_accuracy_bits() < wanted_bits() for v in self.scope.values.values()
+        )
         while True:
             if pieces[0].value is not None:
                 self.balls.spend(1 + len(pieces) // 8)
@@ -171,7 +175,9 @@ class Quadrature:
                 self.size = sum((p.value.abs_lower() for p in pieces if p.value is not None), arb(0))
                 # Parameters that are wide balls leave a radius that no cutting removes.
                 enough = error <= self.size / 2 ** wanted_bits() or 20 * error <= total.rad()
-                if enough or self.balls.steps < spare:
+                errors.append(error)
+                stalled = wide and len(errors) > STALL and error > errors[-STALL] * fmpq(3, 4)
+                if enough or stalled or self.balls.steps < spare:
                     return total
             elif (blind := blind + 1) > MAX_UNBOUNDED_SPLITS:
                 raise TooCostly("an integrand that cannot be bounded")

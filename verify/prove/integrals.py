@@ -303,3 +303,11 @@ def linear(goal: Goal, prover: Prover) -> Proof | None:
     parts = [e for e in outermost(goal.conclusion) if e.op == "expect" and not e.shape]
     attempt = partial(look_up, goal, prover, parts, by_terms, "integrals.linear", final=False)
     return prover.within(prover.remaining // 2, attempt)
+
+
+@tactic(118)
+def fundamental(goal: Goal, prover: Prover) -> Proof | None:
+    if not {"diff", "integral"} <= goal.conclusion.ops:
+        return None
+    parts = parts_of(goal, lambda e: e.op == "diff" and e.args[2].op == "integral")
+    return prover.by(goal, "integrals.fundamental", parts[0]) if parts else None

@@ -184,6 +184,24 @@ def antiderivative(goal: Goal, data: tuple[Expr, Expr, Expr | None, Expr | None]
     return Step((*subgoals, replaced(goal, part, values[1] - values[0])))
 
 
+@rule("the fundamental theorem of calculus")
+def fundamental(goal: Goal, part: Expr) -> Step:
+    """The derivative of an integral whose integrand is continuous on the whole line and has no parameter
+    that moves. Its ends have to be differentiable."""
+    part = scalar(goal, part)
+    require(part.op == "diff" and part.value == 1 and part.args[2].op == "integral", "no such derivative")
+    x, point, (t, low, high, body) = *part.args[:2], part.args[2].args
+    require(x.value not in body.free - {t.value} and continuous(body, t.value), "the integrand may jump")
+    require(not infinity(low) and not infinity(high), "an infinite range")
+    wider, y = goal.introducing(t, interval())
+    upper, lower = (
+        substitute(body, {t.value: substitute(end, {x.value: point})}) * node("diff", x, point, end, value=1)
+        for end in (high, low)
+    )
+    needs = (*defined(wider, substitute(body, {t.value: y})), *defined(goal, upper, lower))
+    return Step((*needs, replaced(goal, part, upper - lower)))
+
+
 def support(part: Expr, *, closed: bool = False) -> Expr:
     """A domain that holds almost every value of the variable of an integral, a series or an expectation."""
     if part.op in ("integral", "sum"):

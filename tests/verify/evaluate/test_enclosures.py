@@ -1,0 +1,188 @@
+"""Every ball must hold a value that is known by other means."""
+
+import mpmath
+import pytest
+from flint import arb, ctx, fmpq
+
+from verify.evaluate import enclosures
+from verify.evaluate.ball import BallArithmetic, Outcome, decide, enclose
+from verify.evaluate.interpreter import Scope, TooCostly, Undecided, Undefined
+from verify.language.claimfile import statement
+
+RANDOM = {
+    "z": "normal(0, 1)",
+    "y": "normal(1, 2)",
+    "v": "uniform(1, 3)",
+    "b": "discrete([-1, 1], [1/2, 1/2])",
+    "u": "sphere(3)",
+    "g": "gaussian(2)",
+    "w": "mvnormal([0, 0], Matrix([[1, 1/2], [1/2, 1]]))",
+}
+
+
+def formula(text):
+    return statement(f"{text} == 0", forall={"a": "real"}, random=RANDOM).core().conclusion.args[0]
+
+
+def ball(text):
+    return arb(enclose(formula(text), precision=128))
+
+
+@pytest.fixture
+def without_tables(monkeypatch):
+    def refuse(*_):
+        raise TooCostly("the table is off")
+
+    monkeypatch.setattr(enclosures, "closed_form", refuse)
+    monkeypatch.setattr(enclosures.series, "closed_form", refuse)
+    monkeypatch.setattr(enclosures, "_remembered", {})
+
+
+KNOWN = {
+    "Integral(abs(t), (t, -1, 2))": "5/2",
+    "Integral(abs(t^3 - 2), (t, 2, 0))": "-3*2^(1/3)",
+    "Integral(floor(t^2), (t, 0, 2))": "5 - sqrt(2) - sqrt(3)",
+    "Integral(max(sin(t), 0), (t, 0, 4*pi))": "4",
+    "Integral(exp(-(t - 100)^2), (t, -oo, oo))": "sqrt(pi)",
+    "Integral(exp(-10^6*(t - 0.3)^2), (t, 0, oo))": "sqrt(pi)*erfc(-300)/2000",
+    "Integral(1/sqrt(1 - t^2), (t, -1, 1))": "pi",
+    "Integral(log(t)/(1 - t), (t, 0, 1))": "-pi^2/6",
+    "Integral(t/(exp(t) - 1), (t, 0, oo))": "pi^2/6",
+    "Integral(1/(1 + t^2), (t, -oo, sqrt(3)))": "5*pi/6",
+    "Integral(log(sin(t)), (t, 0, pi/2))": "-pi*log(2)/2",
+    "Integral(1 - tanh(t), (t, 0, oo))": "log(2)",
+    "Integral(erfc(t), (t, 0, oo))": "1/sqrt(pi)",
+    "Integral(exp(-sqrt(t)), (t, 0, oo))": "2",
+    "Integral(Integral(1/(1 + s + t), (s, 0, t)), (t, 0, 1))": "3*log(3)/2 - 2*log(2)",
+    "Sum(1/k^2, (k, 1, oo))": "pi^2/6",
+    "Sum(k^2*(-1/2)^k, (k, 1, oo))": "-2/27",
+    "Sum((-1)^k/(2*k + 1), (k, 0, oo))": "pi/4",
+    "Sum(1/factorial(2*k), (k, 0, oo))": "cosh(1)",
+    "Sum(1/(1 + k^2), (k, -oo, oo))": "pi/tanh(pi)",
+    "Product(1 - 1/(4*k^2), (k, 1, oo))": "2/pi",
+    "E(erf(z)^2)": "2*asin(2/3)/pi",
+    "E(1/(1 + exp(1 - y)))": "1/2",
+    "E(1/v)": "log(3)/2",
+    "P(abs(z) > 30)": "erfc(30/sqrt(2))",
+    "P(tanh(z) > 0.3)": "erfc(log(13/7)/sqrt(8))/2",
+    "E(erf(z)^2*cos(y))": "2*asin(2/3)/pi*cos(1)*exp(-2)",
+    "E(exp(u[0]))": "sinh(1)",
+    "E(1/norm(g))": "sqrt(pi/2)",
+}
+
+
+@pytest.mark.parametrize("text", KNOWN)
+def test_quadrature_encloses_a_known_value_tightly(text, without_tables):
+    found, known = ball(text), ball(KNOWN[text])
+    assert found.overlaps(known)
+    assert found.rel_accuracy_bits() > 25
+
+
+def test_a_correlated_pair_is_enclosed():
+    found = ball("E(erf(w[0])*erf(w[1]))")
+    assert found.overlaps(ball("2*asin(1/3)/pi"))
+    assert found.rad() < 1e-6
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Integral(t^3*exp(-2*t)*sin(3*t + 1), (t, -1, oo))",
+        "Integral(t^2*exp(t - t^2)*abs(t - 1), (t, -2, 3))",
+        "Integral(t^(3/2)*log(t)^2*exp(-3*t), (t, 0, oo))",
+        "Integral(t^2*sqrt(2 - t), (t, 0, 2))",
+        "Integral(log(2*t)/t^3, (t, 2, oo))",
+        "Integral(min(t^2, 3 - t)*sign(t + 1), (t, -4, 5))",
+        "Integral(t*abs(cos(2*t)), (t, 0, 3*pi/2))",
+        "E(y^3*cos(2*y)^2*cosh(y))",
+        "E(abs(z)^(5/2)*exp(z^2/4))",
+        "E(Piecewise((y, y^2 < 3), (2^y, True)))",
+        "E(max(v, 2)/v^2)",
+        "Sum((k^3 - k + 2)*(-3/2)^(k + 1)/factorial(k), (k, 2, oo))",
+        "Sum(k^2*exp(-k/2), (k, 3, oo))",
+        "Sum((-1)^k/k^4, (k, 2, oo))",
+        "Sum(2^(-k)/k, (k, 3, oo))",
+    ],
+)
+def test_the_tables_agree_with_quadrature(text, request):
+    tabled = arb(enclose(formula(text), precision=1024))  # at which quadrature is not tried
+    request.getfixturevalue("without_tables")
+    found = ball(text)
+    assert found.overlaps(tabled)
+    assert found.rel_accuracy_bits() > 25
+
+
+def test_a_slow_series_agrees_with_mpmath():
+    with mpmath.workdps(30), ctx.workprec(128):
+        assert ball("Sum(k^(-3/2), (k, 1, oo))").contains(arb(mpmath.zeta(1.5)))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "E(1/z)",
+        "E(y/z)",
+        "E(b/z)",
+        "E(sqrt(z))",
+        "E(exp(z^2/2))",
+        "E(1/norm(g)^2)",
+        "Integral(1/t, (t, -1, 1))",
+        "Integral(1/(t - 1/3)^2, (t, 0, 1))",
+        "Integral(1/(t*log(t)), (t, 2, oo))",
+        "Sum(1/k, (k, 1, oo))",
+        "Sum((-1)^k, (k, 0, oo))",
+        "Sum(2^k, (k, 0, oo))",
+        "Sum(1/(k - 20)^2, (k, 0, oo))",
+    ],
+)
+def test_divergence_is_undefined(text):
+    with pytest.raises(Undefined):
+        ball(text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "E(exp(z^2/2)*sin(z)/z)",
+        "Integral(sin(t), (t, 0, oo))",
+        "Integral(tan(t), (t, 0, 3))",
+        "Integral(1/(t^2 - 2)^2, (t, 0, 2))",
+        "Sum(1/(k - 10^6)^4, (k, 0, oo))",
+    ],
+)
+def test_what_does_not_converge_gets_no_value(text):
+    with pytest.raises((Undefined, Undecided)):
+        ball(text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Integral(sin(t)/sqrt(t), (t, 1, oo))",
+        "Sum((-1)^k/k + 1/k^2, (k, 1, oo))",
+        "Integral(Piecewise((exp(-t), sin(t) < 2 - sin(t)^2 + 1), (1/0, True)), (t, 0, oo))",
+    ],
+)
+def test_what_converges_is_never_called_undefined(text):
+    assert decide(statement(f"{text} < 100").core().conclusion, precisions=(128,)) in (
+        Outcome.TRUE,
+        Outcome.UNKNOWN,
+    )
+
+
+def test_a_wide_parameter_gives_a_ball_for_all_its_values():
+    e = formula("E(max(tanh(z), a))")
+    with ctx.workprec(128):
+        wide = BallArithmetic().value(e, Scope({"a": arb(0.5, 0.125)}))
+        assert all(wide.contains(BallArithmetic().value(e, Scope({"a": fmpq(k, 8)}))) for k in (3, 5))
+
+
+def test_work_is_counted_alike_each_time():
+    e, used = formula("E(tanh(z)^4)"), []
+    for _ in range(2):
+        arithmetic = BallArithmetic(steps=100_000)
+        arithmetic.value(e, Scope({}))
+        used.append(100_000 - arithmetic.steps)
+    assert used[0] == used[1] > 100
+    with pytest.raises(TooCostly):
+        BallArithmetic(steps=100).value(e, Scope({}))

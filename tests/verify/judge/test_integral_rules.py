@@ -1,0 +1,186 @@
+import pytest
+
+from verify.evaluate.ball import Outcome, decide
+from verify.judge.kernel import Refused, apply, check
+from verify.judge.witnesses import at
+from verify.language.claimfile import statement
+from verify.language.domains import interval
+from verify.language.statement import Statement
+from verify.language.tree import all_of, eq, le, lt, node, num, var
+from verify.prove.engine import Cost, Prover
+
+FORALL = {
+    "n": "integer [1, oo)",
+    "s": "real (0, oo)",
+    "m": "real",
+    "r": "real (-1, 1)",
+    "a": "unit(n)",
+    "A": "symmetric(n)",
+}
+RANDOM = {
+    "z": "normal(0, 1)",
+    "y": "normal(0, 1)",
+    "x": "normal(m, s)",
+    "v": "uniform(0, s)",
+    "u": "sphere(n)",
+    "g": "gaussian(n)",
+    "w": "mvnormal([0, 0], Matrix([[1, r], [r, 1]]))",
+}
+
+
+def goal(text):
+    return statement(text, forall=FORALL, random=RANDOM).core().relevant()
+
+
+def formula(text):
+    """A scalar in the goal's variables and t."""
+    return statement(f"{text} == 0", forall=FORALL | {"t": "real"}, random=RANDOM).core().conclusion.args[0]
+
+
+def proof(g, steps=1200):
+    prover = Prover()
+    prover.looks_false = lambda _: False  # so that only the rules stand in the way of a false goal
+    return prover.run(g, steps=steps, cost=Cost.MODERATE)
+
+
+def closes(g, rule, data):
+    try:
+        return all(proof(subgoal, 200) for subgoal in apply(f"integrals.{rule}", g, data).subgoals)
+    except Refused:
+        return False
+
+
+# The left side, its value, and a wrong value.
+VALUES = [
+    ("E(x^3)", "m^3 + 3*m*s^2", "m^3 + m*s^2"),
+    ("E(exp(r*x))", "exp(r*m + r^2*s^2/2)", "exp(r*m + r^2*s^2)"),
+    ("E(abs(m*z))", "abs(m)*sqrt(2/pi)", "m*sqrt(2/pi)"),
+    ("P(v < 1)", "min(1, s)/s", "1/s"),
+    ("E(abs(dot(a, u)))", "gamma(n/2)/(sqrt(pi)*gamma((n + 1)/2))", "sqrt(2/(pi*n))"),
+    ("E(g*sign(dot(a, g)))", "sqrt(2/pi)*a", "a"),
+    ("E(dot(g, A @ g)^2)", "trace(A)^2 + 2*trace(A @ A)", "3*trace(A)^2"),
+    ("E(dot(g, a)^2*outer(g, g))", "eye(n) + 2*outer(a, a)", "eye(n) + outer(a, a)"),
+    ("E(norm(g)^4)", "n*(n + 2)", "3*n^2"),
+    ("P(w[0] > 0 and w[1] > 0)", "1/4 + asin(r)/(2*pi)", "(1 + r)/4"),
+    ("E(max(y, z))", "1/sqrt(pi)", "sqrt(2/pi)"),
+    ("Integral(sin(s*t)/t, (t, 0, oo))", "pi/2", "pi*s/2"),
+    ("Integral(abs(cos(t)), (t, 0, 4*pi))", "8", "4"),
+]
+
+
+@pytest.mark.parametrize(("left", "right", "wrong"), VALUES)
+def test_the_table_gives_the_value(left, right, wrong):
+    true, false = goal(f"{left} == {right}"), goal(f"{left} == {wrong}")
+    assert closes(true, "evaluate", true.conclusion.args[0])
+    assert not closes(false, "evaluate", false.conclusion.args[0])
+
+
+@pytest.mark.parametrize(
+    ("text", "point"),
+    [
+        ("E(exp(s*z^2))", {"s": 1}),
+        ("E(abs(z)^m)", {"m": -1}),
+        ("E(z/m)", {"m": 0}),
+        ("E(1/z - 1/z)", {}),
+        ("E(y/z)", {}),
+        ("E(sqrt(m*z^2))", {"m": -1}),
+        ("E(1/norm(g))", {"n": 1}),
+        ("E(g[1]^2)", {"n": 1}),
+        ("Integral(t^m, (t, 1, oo))", {"m": -1}),
+        ("Integral(exp(m*t), (t, 0, oo))", {"m": 0}),
+        ("Integral(1/t^2, (t, m, 1))", {"m": -1}),
+        ("Integral(cos(t)/t, (t, 0, oo))", {}),
+        ("Sum(m^k, (k, 0, oo))", {"m": -1}),
+        ("Sum(m^k/k, (k, 1, oo))", {"m": 1}),
+        ("Sum(m^(k - 1), (k, 0, oo))", {"m": 0}),
+    ],
+)
+def test_a_formula_is_not_granted_where_there_is_no_value(text, point):
+    g, values = goal(f"{text} == 0"), {name: num(k) for name, k in point.items()}
+    part = g.conclusion.args[0]
+    try:
+        *needs, _ = apply("integrals.series" if part.op == "sum" else "integrals.evaluate", g, part).subgoals
+    except Refused:
+        return
+    assert decide(at(all_of(need.conclusion for need in needs), values)) is not Outcome.TRUE
+
+
+@pytest.mark.parametrize(
+    ("true", "false"),
+    [
+        ("Integral(1/(t^2 + s^2), (t, 0, oo)) == pi/(2*s)", "Integral(1/(t^2 + s^2), (t, 0, oo)) == pi/2"),
+        ("E(z*tanh(s*z)) == s*E(1 - tanh(s*z)^2)", "E(z*tanh(s*z)) == E(1 - tanh(s*z)^2)"),
+        ("E(tanh(x))^2 <= E(tanh(x)^2)", "E(tanh(x))^2 >= E(tanh(x)^2)"),
+        ("E(tanh(s*z)*erf(y)^2) == 0", "E(tanh(s*z)^2*erf(y)^2) == 0"),
+        ("Integral(exp(-t^4), (t, 0, s)) <= s", "Integral(exp(-t^4), (t, 0, m)) <= m"),
+        ("Sum(1/(k*(k + 1)), (k, n, oo)) == 1/n", "Sum(1/(k*(k + 1)), (k, n, oo)) == 1"),
+        ("Sum(k*r^k, (k, 0, oo)) == r/(1 - r)^2", "Sum(k*r^k, (k, 0, oo)) == 1/(1 - r)^2"),
+        (
+            "Limit(Integral(c*exp(-c*t), (t, 0, 1)), c, oo) == 1",
+            "Limit(Integral(c*exp(-c*t), (t, 0, 1)), c, oo) == 0",
+        ),
+        ("diff(Integral(exp(-t^4), (t, 0, 2*m)), m) > 0", "diff(Integral(exp(-t^4), (t, 2*m, 0)), m) > 0"),
+    ],
+)
+def test_a_true_claim_is_proved_and_a_false_one_is_not(true, false):
+    check(proof(goal(true)), goal(true))
+    assert proof(goal(false), 400) is None
+
+
+@pytest.mark.parametrize(
+    ("text", "primitive", "limits", "accepted"),
+    [
+        ("Integral(1/(1 + t^2), (t, 0, 1)) == pi/4", "atan(t)", (None, None), True),
+        ("Integral(1/(1 + t^2), (t, 0, 1)) == 1", "t", (None, None), False),
+        ("Integral(1/(1 + t^2), (t, -1, 1)) == -pi/2", "-atan(1/t)", (None, None), False),
+        ("Integral(1/t^2, (t, -1, 1)) == -2", "-1/t", (None, None), False),
+        ("Integral(1, (t, 0, 1)) == 2", "t + floor(t)", (None, None), False),
+        ("Integral(1, (t, 0, 1)) == 0", "t + 0^t", (None, None), False),
+        ("Integral(1/t^2, (t, 1, oo)) == 1", "-1/t", (None, num(0)), True),
+        ("Integral(1/t^2, (t, 1, oo)) == 2", "-1/t", (None, num(1)), False),
+    ],
+)
+def test_an_antiderivative_is_checked(text, primitive, limits, accepted):
+    g = goal(text)
+    assert closes(g, "antiderivative", (g.conclusion.args[0], formula(primitive), *limits)) == accepted
+
+
+def test_integration_by_parts_needs_a_smooth_function():
+    g = goal("E(abs(z)) == 0")
+    part = g.conclusion.args[0]
+    sign = statement("sign(z) == 0", forall={"z": "real"}).conclusion.args[0]
+    assert not closes(g, "compare", ([part], [num(-1)], num(0), -sign))
+
+
+def test_symmetry_needs_integrability():
+    for text in ("E(1/z) == 0", "E(z*exp(z^4)) == 0", "E(tan(z)) == 0"):
+        g = goal(text)
+        assert not closes(g, "linear", g.conclusion.args[0])
+
+
+def test_a_replacement_under_a_binder_is_checked():
+    g = goal("Limit(abs(t)/t, t, 0) == 1")
+    binder = g.conclusion.args[0]
+    assert not closes(g, "inside", (binder, binder.args[2], num(1), num(1)))
+    with pytest.raises(Refused):
+        apply("integrals.inside", g, (binder, binder.args[2], var("unknown"), num(1)))
+
+
+def test_a_telescope_is_checked():
+    g = goal("Sum(1/(t*(t + 1)), (t, 1, oo)) == 2")
+    for f, limit in (("-2/t", 0), ("-1/t", 1)):
+        assert not closes(g, "telescope", (g.conclusion.args[0], formula(f), num(limit)))
+
+
+def test_only_a_strictly_increasing_function_keeps_signs():
+    f, s, t = node("fvar", value="f"), var("s"), var("t")
+    claim = eq(node("sign", node("call", f, 2) - node("call", f, 1)), 1)
+
+    def given(order):
+        above = node(
+            "forall", t, interval(s, closed=(False, False)), order(node("call", f, s), node("call", f, t))
+        )
+        return Statement((("f", node("functions")),), (node("forall", s, interval(), above),), claim)
+
+    assert closes(given(lt), "increasing", 0)
+    assert not closes(given(le), "increasing", 0)
