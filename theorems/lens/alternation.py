@@ -57,6 +57,7 @@ decreases_in_closed_form = Claim(
     & Eq(polar_gd.decrease, (kappa * Abs(p) + Abs(q)) ** 2 / (2 * (kappa + 1))),
     cites=["lens/eq-7", "lens/eq-10"],
     at=points,
+    expect="proved",
 )
 
 sign_of_g_names_the_winner = Claim(
@@ -72,6 +73,7 @@ sign_of_g_names_the_winner = Claim(
     plots=[
         Plot("g_κ, scaled to equal Δ_Pol/Δ_GD − 1. PolarGD wins above the line", alternation_plots.quartic)
     ],
+    expect="proved",
 )
 
 gd_inverts_the_anisotropy = Claim(
@@ -84,6 +86,7 @@ gd_inverts_the_anisotropy = Claim(
     show=And(Eq(gd.next[0, 1], 0), Eq(gd.next[1, 0], 0), Eq(s(gd.next), 1 / s(X))),
     cites=["lens/eq-7"],
     at=points,
+    expect="proved",
 )
 
 identity, skewed = eye(2), diag(1, sqrt(kappa))
@@ -100,6 +103,7 @@ g_is_positive_at_kappa = Claim(
     ),
     cites=["lens/eq-14"],
     at=conditions,
+    expect="proved",
 )
 
 g_is_negative_at_the_inverse = Claim(
@@ -115,6 +119,7 @@ g_is_negative_at_the_inverse = Claim(
     ),
     cites=["lens/eq-14"],
     at=conditions,
+    expect="proved",
 )
 
 from_the_identity = Eq(s(identity), kappa) & Eq(s(after_identity), 1 / kappa)
@@ -149,4 +154,5 @@ anisotropy_of_the_start = Claim(
         g(1 / sqrt(kappa)) < 0,
     ),
     at=conditions,
+    expect="proved",
 )

@@ -81,6 +81,7 @@ gd_step_from_moments = Claim(
     uses=[(exact_step.gd_step, here)],
     hints=as_moments,
     at=points,
+    expect="proved",
 )
 
 gain = over_rows(lam[i] * over_columns(Abs(X[i, j])))
@@ -97,6 +98,7 @@ sign_gd_step_from_counts = Claim(
     uses=[(exact_step.sign_gd_step, here)],
     hints=[Eq(gain, dot(G, sign(G))), Eq(weighted_count, curvature(H, sign(G)))],
     at=points,
+    expect="proved",
 )
 
 from_vertex = SignGD(H, c * S, "cS")
@@ -140,6 +142,7 @@ vertex_regime = Claim(
     show=vertex_is_solved,
     hints=[Eq(sign(H @ S), S)],
     at=vertex_points,
+    expect="proved",
 )
 
 # For the thin SVD of G, U Uᵀ is the projector G G⁺, so its diagonal holds the squared row norms of U.
@@ -162,6 +165,7 @@ polar_curvature_samples_the_spectrum = Claim(
     ),
     hints=[as_trace, Eq(over_rows(w), trace(projector))],
     at=points,
+    expect="proved",
 )
 
 polar_gd_step_from_weights = Claim(
@@ -184,6 +188,7 @@ polar_gd_step_from_weights = Claim(
     uses=[(exact_step.polar_gd_step, here)],
     hints=[as_trace],
     at=points,
+    expect="proved",
 )
 
 local_winner = Claim(
@@ -200,6 +205,7 @@ local_winner = Claim(
     uses=[(exact_step.gd_step, here), (exact_step.polar_gd_step, here)],
     hints=[as_trace, *as_moments],
     at=points,
+    expect="proved",
 )
 
 polar_is_sign_on_diagonals = Claim(
@@ -211,4 +217,5 @@ polar_is_sign_on_diagonals = Claim(
     assume=[is_psd(H)],
     show=Eq(PolarGD(H, diag(x)).direction, SignGD(H, diag(x)).direction),
     at=[{d: 2, lam: Matrix([3, 1])}, {d: 4, lam: Matrix([1, 0, 2, 5]), x: Matrix([-2, 3, 1, 0])}],
+    expect="proved",
 )

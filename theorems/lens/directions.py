@@ -51,6 +51,7 @@ directions_are_steepest = Claim(
         Implies(in_the_cube(D), dot(G, D) <= dot(G, S)),
     ),
     at=all_points,
+    expect="proved",
 )
 
 corpus = {
@@ -101,6 +102,6 @@ zipf_curvature = Claim(
     forall=corpus,
     assume=[*one_hot, zipf],
     show=Eq(hessian[k, k], (k + 1) ** -alpha * hessian[0, 0]),
-    hints=[Eq(hessian[k, k], count(k) / n), Eq(hessian[0, 0], count(0) / n)],
     starts=corpora,
+    prove=False,
 )

@@ -61,6 +61,7 @@ polar_is_equivariant = Claim(
     forall={**bases, G: Matrices(d, m)},
     show=Eq(PolarGD(eye(d), turned(G), r"PGR^\top").direction, turned(polar(G))),
     at=[{d: 2, m: 3}, {d: 3, m: 2}, {d: 2, m: 2, G: Matrix([[1, 2], [2, 4]])}],
+    expect="proved",
 )
 
 gd_direction_is_equivariant = Claim(
@@ -71,6 +72,7 @@ gd_direction_is_equivariant = Claim(
     forall=setting,
     show=directions_correspond(GD),
     at=points,
+    expect="proved",
 )
 
 polar_gd_direction_is_equivariant = Claim(
@@ -82,6 +84,7 @@ polar_gd_direction_is_equivariant = Claim(
     show=directions_correspond(PolarGD),
     cites=["lens/lemma-8"],
     at=points,
+    expect="proved",
 )
 
 line_search_is_invariant = Claim(
@@ -94,6 +97,7 @@ line_search_is_invariant = Claim(
     show=steps_correspond(GD) & steps_correspond(PolarGD),
     cites=["lens/proposition-9.i", "lens/proposition-9.ii"],
     at=points,
+    expect="proved",
 )
 
 
@@ -135,6 +139,7 @@ diagonalising_loses_nothing = Claim(
     cites=["lens/proposition-9.i", "lens/proposition-9.ii", "lens/proposition-9.iii"],
     uses=[(claim, {H: diag(lam)}) for claim in any_basis],
     at=[{d: 2, m: 3, lam: Matrix([3, 1])}, {d: 3, m: 2, lam: Matrix([2, 0, 7])}],
+    expect="proved",
 )
 
 # The rows of P have length 1, so entries in {−1, 0, 1} leave exactly one ±1 in each row and column.
@@ -149,4 +154,5 @@ sign_needs_a_signed_permutation = Claim(
     show=Implies(signed_permutation, Eq(sign(P @ G), P @ sign(G)))
     & Implies(Eq(sign(P @ eye(d)), P @ sign(eye(d))), signed_permutation),
     starts=[{d: 3, m: 2, P: Matrix([[0, -1, 0], [0, 0, 1], [1, 0, 0]])}],
+    prove=False,
 )

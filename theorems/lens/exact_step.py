@@ -50,6 +50,7 @@ only_the_ray_matters = Claim(
     assume=[curvature(H, D) > 0],
     show=And(Eq(longer.size, ray.size / a), Eq(longer.next, ray.next), Eq(longer.decrease, ray.decrease)),
     at=all_points,
+    expect="proved",
 )
 
 step_size_minimises_the_loss = Claim(
@@ -60,6 +61,7 @@ step_size_minimises_the_loss = Claim(
     assume=[curvature(H, D) > 0],
     show=ray.loss <= loss(H, X - t * D),
     at=all_points,
+    expect="proved",
 )
 
 slope_needs_curvature = Claim(
@@ -69,6 +71,7 @@ slope_needs_curvature = Claim(
     forall={**semidefinite, D: Matrices(d, m)},
     show=Implies(Ne(dot(G, D), 0), curvature(H, D) > 0),
     hints=[dot(G, D) ** 2 <= curvature(H, X) * curvature(H, D)],
+    expect="proved",
 )
 
 sign_gd_can_step = Claim(
@@ -92,6 +95,7 @@ steps_go_forward = Claim(
     uses=[(slope_needs_curvature, {D: sign(G)})],
     hints=[dot(G, sign(G)) > 0, curvature(H, sign(G)) > 0],
     at=all_points,
+    expect="proved",
 )
 
 

@@ -27,7 +27,6 @@ from verify.math import (
     PSD,
     Abs,
     Eq,
-    Exists,
     ForAll,
     Held,
     Iff,
@@ -48,25 +47,23 @@ from verify.math import (
     trace,
 )
 
-alpha, c, b, i, j, k = symbols("alpha c b i j k")
+alpha, c, i, j, k = symbols("alpha c i j k")
 Y, S = matrix("Y", d, m), matrix("S", d, m)
 rows, columns = Integer.closed(0, d - 1), Integer.closed(0, m - 1)
 positive = Real.above(0)
 dense = Matrix([[3, 1], [1, 2]])
 
 
-def iff_for_some_scale(step: Step, regime: Callable[[Held], Held]) -> Held:
-    """The step is exact if the regime holds at the scale c, and only if it does at some scale b."""
-    at_some_scale = Exists(b, positive, regime(b))
-    only_if = Implies(Eq(X, 0), at_some_scale) & Implies(step.lands, at_some_scale)
+def iff_for_some_scale(step: Step, found: Held, regime: Callable[[Held], Held]) -> Held:
+    """The step is exact if the regime holds at any scale c, and only if it does at the scale ``found``."""
+    only_if = Implies(Eq(X, 0), regime(c)) & Implies(step.lands, (found > 0) & regime(found))
     return Implies(regime(c), step.is_exact) & only_if
 
 
 gd, sign_gd, polar_gd = GD(H, X), SignGD(H, X), PolarGD(H, X)
 exact_everywhere = ForAll(Y, Matrices(d, m), GD(H, Y, "Y").is_exact)
-isotropic_curvature = Implies(Eq(H, alpha * eye(d)), gd.is_exact) & Implies(
-    exact_everywhere, Eq(H, trace(H) / d * eye(d)) & (trace(H) > 0)
-)
+scalar_hessian = Eq(H, trace(H) / d * eye(d)) & (trace(H) > 0)
+isotropic_curvature = Implies(Eq(H, alpha * eye(d)), gd.is_exact) & Implies(exact_everywhere, scalar_hessian)
 scalar_hessians = [{d: 2, m: 3, alpha: 3, H: 3 * eye(2)}, {d: 2, m: 2, H: dense}]
 
 gd_always_exact_as_printed = Claim(
@@ -90,7 +87,33 @@ gd_always_exact = Claim(
     family="exactness",
     forall={**semidefinite, alpha: positive},
     show=isotropic_curvature,
+    prove=False,
     at=scalar_hessians,
+)
+
+gd_exact_on_scalar_hessians = Claim(
+    "lens/theorem-2.i-every.if",
+    title="If H is a positive multiple of the identity, GD is exact from every point",
+    source="Theorem 2(i)",
+    family="exactness",
+    forall={**semidefinite, alpha: positive},
+    assume=[Eq(H, alpha * eye(d))],
+    show=gd.is_exact,
+    at=scalar_hessians[:1],
+    expect="proved",
+)
+
+gd_exact_in_full_rank = Claim(
+    "lens/theorem-2.i-every.only-if",
+    title="If GD is exact from even one X of full row rank, H is a positive multiple of the identity",
+    source="Theorem 2(i)",
+    family="exactness",
+    forall=semidefinite,
+    assume=[Eq(rank(X), d)],
+    show=Implies(gd.is_exact, scalar_hessian),
+    note="This gives the converse whenever m ≥ d.",
+    at=[{d: 2, m: 3, H: 3 * eye(2)}, {d: 2, m: 2, H: dense}],
+    expect="proved",
 )
 
 gd_exact_at_eigenvectors = Claim(
@@ -99,13 +122,13 @@ gd_exact_at_eigenvectors = Claim(
     source="Theorem 2(i)",
     family="exactness",
     forall={**semidefinite, c: positive},
-    show=iff_for_some_scale(gd, lambda scale: Eq(G, scale * X)),
-    hints=[1 / gd.size, c],
+    show=iff_for_some_scale(gd, 1 / gd.size, lambda scale: Eq(G, scale * X)),
     at=[
         {d: 2, m: 2, c: 3, H: Matrix([[2, 1], [1, 2]]), X: Matrix([[1, -2], [1, -2]])},
         {d: 2, m: 1, c: 2, H: Matrix([[1, 1], [1, 1]]), X: Matrix([[5], [5]])},
         {d: 3, m: 2},
     ],
+    expect="proved",
 )
 
 signs = sign(G)
@@ -118,14 +141,14 @@ sign_gd_exact_at_vertices = Claim(
     source="Theorem 2(ii)",
     family="exactness",
     forall={**semidefinite, c: positive},
-    show=iff_for_some_scale(sign_gd, lambda scale: Eq(X, scale * signs) & signs_persist),
+    show=iff_for_some_scale(sign_gd, sign_gd.size, lambda scale: Eq(X, scale * signs) & signs_persist),
     uses=[sign_gd_can_step],
-    hints=[sign_gd.size],
     at=[
         {d: 2, m: 3, c: 2, H: dense, X: Matrix([[2, -2, 0], [2, 2, 0]])},
         {d: 2, m: 1, c: 1, H: dense, X: Matrix([[1], [0]])},
         {d: 3, m: 2},
     ],
+    expect="proved",
 )
 
 margin = H[i, i] - (Sum(Abs(H[i, k]), (k, 0, d - 1)) - Abs(H[i, i]))
@@ -146,6 +169,7 @@ dominance_solves_every_vertex = Claim(
         {d: 2, m: 3, H: dense, S: Matrix([[1, -1, -1], [1, 1, -1]])},
         {d: 3, m: 1, H: Matrix([[4, -1, 2], [-1, 3, 1], [2, 1, 5]]), S: Matrix([[1], [1], [-1]])},
     ],
+    expect="proved",
 )
 
 isotropic_points = [
@@ -173,9 +197,9 @@ polar_gd_exact_just_at_isotropy = Claim(
     family="exactness",
     forall={**definite, c: positive},
     assume=[Eq(rank(G), d)],
-    show=iff_for_some_scale(polar_gd, lambda scale: Eq(Sigma, scale * eye(d)))
+    show=iff_for_some_scale(polar_gd, polar_gd.size**2, lambda scale: Eq(Sigma, scale * eye(d)))
     & Iff(Eq(Sigma, c * eye(d)), Eq(X, sqrt(c) * polar(X))),
     cites=["lens/eq-2"],
-    hints=[polar_gd.size**2],
     at=[*isotropic_points, {d: 2, m: 3}, {d: 3, m: 3}],
+    expect="proved",
 )

@@ -51,6 +51,7 @@ polar_factor_whitens = Claim(
     forall=semidefinite,
     show=Eq(Q, pinv(sqrtm(G @ G.T)) @ G) & Eq(Q @ Q.T, G @ pinv(G)),
     at=all_points,
+    expect="proved",
 )
 
 polar_factor_is_preconditioned = Claim(
@@ -61,6 +62,7 @@ polar_factor_is_preconditioned = Claim(
     show=Eq(Q, A @ X),
     cites=["lens/eq-2"],
     at=all_points,
+    expect="proved",
 )
 
 exact_progress = Claim(
@@ -76,6 +78,7 @@ exact_progress = Claim(
     ),
     cites=["lens/eq-2"],
     at=wide_points,
+    expect="proved",
 )
 
 progress_is_at_most_one = Claim(
@@ -87,6 +90,7 @@ progress_is_at_most_one = Claim(
     show=(p <= 1) & Implies(Eq(Sigma, c * eye(d)), Eq(p, 1)),
     cites=["lens/proposition-4"],
     at=[*wide_points, {d: 2, m: 3, c: 9, X: Matrix([[1, 2, 2], [2, 1, -2]])}],
+    expect="proved",
 )
 
 progress_from_the_hessian = Claim(
@@ -98,6 +102,7 @@ progress_from_the_hessian = Claim(
     show=p >= eigmin(H) / trace(H),
     cites=["lens/proposition-4"],
     at=wide_points,
+    expect="proved",
 )
 
 progress_from_the_covariance = Claim(
@@ -109,6 +114,7 @@ progress_from_the_covariance = Claim(
     show=p >= 1 / cond(Sigma),
     cites=["lens/proposition-4"],
     at=wide_points,
+    expect="proved",
 )
 
 preconditioner_ignores_the_hessian = Claim(
@@ -124,6 +130,7 @@ preconditioner_ignores_the_hessian = Claim(
         Eq(cond(X), sqrt(cond(Sigma))),
     ),
     cites=["lens/eq-3"],
+    expect="proved",
 )
 
 kappa = eigmax(H) / eigmin(H)
@@ -145,4 +152,5 @@ pessimistic_bound_has_its_order = Claim(
     note="1/(κd) is read as an order. The least value is 1/(1 + (d − 1)κ), where all eigenvalues of H but "
     "one equal the largest.",
     at=[*wide_points, {d: 3, m: 3, H: Matrix([[1, 0, 0], [0, 10, 0], [0, 0, 10]])}],
+    expect="proved",
 )

@@ -37,6 +37,7 @@ gd_step_ignores_scale = Claim(
     assume=moving,
     show=gd_size_is_unchanged,
     at=all_points,
+    expect="proved",
 )
 
 polar_step_scales_as_printed = Claim(
@@ -60,6 +61,7 @@ polar_step_scales = Claim(
     assume=[not_stationary],
     show=polar_size_scales,
     at=all_points,
+    expect="proved",
 )
 
 both_steps_as_printed = Claim(
@@ -83,6 +85,7 @@ both_steps = Claim(
     assume=[not_stationary],
     show=gd_size_is_unchanged & polar_size_scales,
     at=all_points,
+    expect="proved",
 )
 
 shrinking_slows_polar_gd = Claim(
@@ -113,6 +116,7 @@ progress_ignores_scale = Claim(
         Eq(scaled_gd.progress, gd.progress),
     ),
     at=all_points,
+    expect="proved",
 )
 
 sign_step_scales = Claim(
@@ -124,4 +128,5 @@ sign_step_scales = Claim(
     show=Eq(scaled_sign_gd.size, c * sign_gd.size),
     uses=[steps_go_forward],
     at=all_points,
+    expect="proved",
 )

@@ -77,6 +77,7 @@ winner_alternates = Claim(
     ],
     at=points,
     plots=[Plot("The two-cycle at κ = 10", alternation_plots.two_cycle)],
+    expect="proved",
 )
 
 greedy_iterate = quantity(
