@@ -118,6 +118,21 @@ def _sequence_facts(goal: Goal) -> Iterator[Move]:
         yield "induction.bounded_terms", (name, list(dict.fromkeys(wanted)))
 
 
+def _main(move: Move) -> int:
+    """Which of a move's subgoals carries on the argument."""
+    return int(move[0] == "logic.rewrite")
+
+
+def _known_arrays(goal: Goal) -> list[tuple[Expr, Expr]]:
+    """The vector or matrix terms that a hypothesis gives a formula for."""
+    pairs = (pair for h in goal.hypotheses if h.op == "eq" for pair in (h.args, h.args[::-1]))
+    return [
+        (a, b)
+        for a, b in pairs
+        if a.shape and a.op in RANGED and a not in walk(b) and a in walk(goal.conclusion)
+    ]
+
+
 def preparation(goal: Goal, prover: Prover) -> tuple[list[Move], Goal]:
     """Moves that leave a goal about real unknowns in place of sums and terms, and that goal."""
     moves: list[Move] = []
@@ -126,7 +141,7 @@ def preparation(goal: Goal, prover: Prover) -> tuple[list[Move], Goal]:
         nonlocal goal
         prover.spend(2)
         moves.append(move)
-        goal = apply(move[0], goal, move[1]).subgoals[0]
+        goal = apply(move[0], goal, move[1]).subgoals[_main(move)]
 
     for move in list(_sequence_facts(goal)):
         make(move)
@@ -136,6 +151,8 @@ def preparation(goal: Goal, prover: Prover) -> tuple[list[Move], Goal]:
         make(("quantifiers.instances", uses))
     make(("logic.normalise", None))
     make(("induction.tidy", None))
+    for pair in _known_arrays(goal)[:1]:
+        make(("logic.rewrite", pair))
     if unknowns := [e for e in indexed(*goal.formulas) if e.free and not e.shape]:
         make(("induction.generalise", unknowns))
     return moves, goal
@@ -146,7 +163,7 @@ def following(
 ) -> Proof | None:
     if not moves:
         return rest(goal)
-    return then(prover, goal, moves[0], lambda g: following(prover, g, moves[1:], rest))
+    return then(prover, goal, moves[0], lambda g: following(prover, g, moves[1:], rest), _main(moves[0]))
 
 
 def bounds_on(goal: Goal, name: str) -> list[tuple[Expr, Expr]]:
@@ -246,6 +263,13 @@ def total_step(goal: Goal, prover: Prover) -> Proof | None:
     if goal.conclusion.op != "defined" or goal.conclusion.args[0].op != "recur":
         return None
     return prover.within(prover.remaining // 3, partial(prover.by, goal, "induction.total_step"))
+
+
+@tactic(105)
+def known_arrays(goal: Goal, prover: Prover) -> Proof | None:
+    for pair in _known_arrays(goal)[:1]:
+        return prover.within(prover.remaining * 3 // 4, partial(prover.by, goal, "logic.rewrite", pair))
+    return None
 
 
 @tactic(130)
