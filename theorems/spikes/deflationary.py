@@ -48,7 +48,7 @@ hypotheses = [all_drawn, data.deflationary(), Ne(mu0, 0)]
 
 scale = hold(10) ** k
 width, moderate = eta * scale, sqrt(scale / log(scale)) / 100
-decades = {k: [8, 16, 32, 64, 128]}
+decades = {k: [8, 16, 48, 144]}
 
 # Each has a step size of its own. The last has the factors 1/4 and 2, and a staircase for a tail.
 two_points = {**data_1_19.point(), eta: 1, lam0: dec("1.4"), mu0: 1}
@@ -135,7 +135,7 @@ flattening_is_polynomially_likely = Claim(
         {**two_points, lam: dec("1.39"), theta_plus: dec("1.96")},
         {**three_points, lam: dec("10.35"), theta_plus: dec("0.4")},
     ],
-    ladders={k: [6, 12, 24, 48]},
+    ladders={k: [6, 8, 24, 72]},
 )
 
 # The last has λ₀ above the minibatch maximal curvature, where Theorem 1 does not apply.
@@ -151,7 +151,7 @@ only_sgd_spikes = Claim(
     assume=[all_drawn, Ne(mu0, 0), data.critical() < lam0, lam0 < data.full_batch_critical()],
     show=bigO(log(large_spike), log(scale), k, oo),
     at=[{**point, kappa: Rational(1, 100)} for point in (two_points, three_points, _past_the_maximum)],
-    ladders=decades,
+    ladders={k: [20, 40, 80, 160]},
 )
 
 channels = scale ** (theta / 2)

@@ -56,6 +56,7 @@ def phases(figure: Any, lab: Lab) -> None:
 
 
 def paths(figure: Any, lab: Lab) -> None:
+    figure.set_size_inches(7.2, 4.4)
     squares, weights = _law(_DATA["(1.19)"])
     draws = lab.rng().choice(np.sqrt(squares), (120, 8), p=weights)
     columns = figure.subplots(2, 3, sharex=True, sharey="row").T
@@ -73,6 +74,7 @@ def paths(figure: Any, lab: Lab) -> None:
 
 
 def drifts(figure: Any, lab: Lab) -> None:
+    figure.set_size_inches(7.2, 4.4)
     row = figure.subplots(1, 3, sharey=True)
     for axes, (name, data) in zip(row, _DATA.items(), strict=False):
         kernels = np.linspace(0, float(critical_curvatures(data, eta=1).maximal), 3001)
@@ -100,18 +102,22 @@ def exponents(figure: Any, lab: Lab) -> None:
 
 
 def tail(figure: Any, lab: Lab) -> None:
+    figure.set_size_inches(7.2, 4.4)
     top, bottom = figure.subplots(2, 1, sharex=True)
     decades = np.arange(2, 21)
     for (name, kernel), marker in zip((("(1.19)", "1.4"), ("(1.30)", "2.6")), "os", strict=True):
         run: dict[str, Any] = {"eta": 1, "curvature": kernel}
         theta = float(cramer_exponent(_DATA[name], **run) or 0)
-        run |= {"start": 1, "seed": lab.seed, "threads": 1}
+        run |= {"start": 1, "threads": 1}
         levels = [Fraction(10) ** int(k) for k in decades]
-        found = [hitting_probability(_DATA[name], width=10**4 * M**2, level=M, **run) for M in levels]
+        found = [
+            hitting_probability(_DATA[name], width=10**4 * M**2, level=M, seed=100 * lab.seed + j, **run)
+            for j, M in enumerate(levels)
+        ]
         losses, chances = 100.0**decades, np.array([hit.probability for hit in found])
         fit = fitted_exponent(list(losses), list(chances))
         label = (
-            f"{name}, λ₀ = {kernel}: slope {fit.mean:.4f} ± {fit.standard_error:.4f}, −ϑ/2 = {-theta / 2:.4f}"
+            f"{name}, λ₀ = {kernel}: slope {fit.mean:.5f} ± {fit.standard_error:.5f}, −ϑ/2 = {-theta / 2:.5f}"
         )
         top.loglog(losses, chances, marker, markersize=4, label=label)
         top.loglog(losses, losses ** (-theta / 2), color="black", linewidth=0.6)

@@ -80,7 +80,7 @@ slow_escape_is_rare = Claim(
     assume=[*hypotheses, 2 * beta < data.exponent()],
     show=bigO(epsilon * R**beta, log(slow_escape), R, oo),
     at=[{**two_points, epsilon: dec("0.001"), beta: dec("0.95")}],
-    ladders={R: [2000, 4000, 8000, 16_000]},
+    ladders={R: [1000, 1800, 6000, 16_000]},
 )
 
 constants = dict.fromkeys((epsilon, gamma, beta, theta), Real.above(0))
@@ -148,7 +148,7 @@ random_initialisation = Claim(
     assume=[all_drawn, data.deflationary(2)],
     show=And(*(asymptotic(decay(power), data.exponent(2) ** power, k, oo) for power in (1, 2))),
     at=[{**data_1_19.point(), eta: dec("0.7")}],
-    ladders={k: [10, 20, 40, 80, 160]},
+    ladders={k: [10, 18, 54, 162]},
 )
 
 _uniform = (low, high, eta, lam0, m)

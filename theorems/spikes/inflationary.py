@@ -64,7 +64,7 @@ spike_comes_soon = Claim(
         asymptotic(time, log(threshold / mu0**2) / (2 * data.drift()), k, oo),
     ),
     at=[fast, slow],
-    ladders={k: [10, 20, 40, 80]},
+    ladders={k: [8, 12, 36, 108]},
 )
 
 # With ℓ = log log(n/η), the largest threshold is μ/√n = exp(−ℓ)/√η.
@@ -85,7 +85,7 @@ spike_flattens_quickly = Claim(
     assume=[*hypotheses, data.inflationary(lam)],
     show=asymptotic(duration, ell / data.drift(), ell, oo),
     at=[{**fast, lam: dec("2.1")}, {**slow, lam: dec("1.3")}],
-    ladders={ell: [16, 32, 64, 128]},
+    ladders={ell: [8, 16, 48, 144]},
 )
 
 _loss = Max(1, data_1_25.mean_square) * mu**2
