@@ -22,7 +22,7 @@ from verify.evaluate.ranges import INF, MINUS_INF
 from verify.language.calculus import NoDerivative, expand_derivatives
 from verify.language.rewrite import core, fresh, substitute
 from verify.language.shapes import ShapeError
-from verify.language.tree import Expr, all_of, infinity, ne, negation, node, product, total, var, walk
+from verify.language.tree import Expr, all_of, infinity, ne, negation, node, num, product, total, var, walk
 
 # Past this precision only closed forms are tried. The steps are for one value at 128 bits.
 MAX_BITS = 512
@@ -108,8 +108,8 @@ def _enclose(balls: BallArithmetic, e: Expr, scope: Scope) -> Any:
     if e.op == "integral":
         single = _inner_removed(balls, x, body, scope)
         if single is None:
-            return _double(balls, x, *e.args[1:3], body, scope)
-        return _integral(balls, x, *e.args[1:3], single, scope)
+            return _double(balls, x, e.args[1], e.args[2], body, scope)
+        return _integral(balls, x, e.args[1], e.args[2], single, scope)
     return _expectation(balls, e, x, body, scope)
 
 
@@ -119,7 +119,7 @@ def _with_sizes(e: Expr, scope: Scope) -> Expr:
     names = {name for a in places for name in a.free} & scope.values.keys()
     values = {name: scope.values[name] for name in sorted(names)}
     small = {n: int(v.p) for n, v in values.items() if isinstance(v, fmpq) and v.q == 1 and abs(v) <= 40}
-    return core(substitute(e, {name: node("add", k, 0) for name, k in small.items()})) if small else e
+    return core(substitute(e, {name: num(k) for name, k in small.items()})) if small else e
 
 
 def _written_out(body: Expr) -> Expr:
@@ -174,7 +174,7 @@ def _two_normals(balls: BallArithmetic, x: Expr, law: Expr, inner: Expr, scope: 
 
 
 def _integral(balls: BallArithmetic, x: Expr, low: Expr, high: Expr, body: Expr, scope: Scope) -> Any:
-    ends = [
+    ends: list[Any] = [
         (INF if infinity(end) > 0 else MINUS_INF) if infinity(end) else balls.value(end, scope)
         for end in (low, high)
     ]
@@ -185,17 +185,8 @@ def _integral(balls: BallArithmetic, x: Expr, low: Expr, high: Expr, body: Expr,
             ends = [fmpq(0) if isinstance(end, arb) else end for end in ends]
         else:
             scale = ends[1] - ends[0]
-            body, ends = (
-                substitute(
-                    body,
-                    {
-                        x.value: low + (high - low) * x
-                        if ends[0] != 0 or isinstance(ends[0], arb)
-                        else high * x
-                    },
-                ),
-                [fmpq(0), fmpq(1)],
-            )
+            moved = high * x if low is num(0) else low + (high - low) * x
+            body, ends = substitute(body, {x.value: moved}), [fmpq(0), fmpq(1)]
     if ends[0] == ends[1]:
         if infinity(low):
             raise TooCostly("an integral between equal infinities")

@@ -179,6 +179,7 @@ class Table:
         By parts it is that of g⁽ⁿ⁻¹⁾(x)/x over (n - 1)!, which Dirichlet's and Frullani's integrals give.
         """
         setting, found = self.setting, self.zero
+        setting.trusts.add("classical-sums")
         waves = [(term.w, c) for term, c in terms.items()]
         for j in range(n):
             setting.spend(len(waves))

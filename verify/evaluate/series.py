@@ -36,6 +36,7 @@ def closed_form(setting: Setting, e: Expr) -> Expr:
     if e.op != "sum" or infinity(low) or infinity(high) != 1 or body.shape:
         raise NotTabled("not a scalar series")
     k = setting.fresh()
+    setting.trusts.add("classical-sums")
     setting.need(node("is_integer", low), le(0, low))
     try:
         return setting.defined(_summed(setting, k, low, substitute(body, {x.value: k})))
@@ -46,7 +47,7 @@ def closed_form(setting: Setting, e: Expr) -> Expr:
 def _summed(setting: Setting, k: Expr, low: Expr, body: Expr) -> Expr:
     if body.op in ("add", "sub") and not body.ops <= {"add", "sub", "mul", "num", "var"}:
         return node(body.op, *(_summed(setting, k, low, a) for a in body.args))
-    constants, polynomials, ratios, below = [], [], [], list[Expr]()
+    constants, polynomials, ratios, below = (list[Expr]() for _ in range(4))
 
     def gather(e: Expr, above: bool) -> None:
         if k.value not in e.free:

@@ -7,5 +7,7 @@ FACTS = {
     "matrices, and the monotonicity of the inverse, the square root and the determinant.",
     "beta-integral": "The Beta integral, and the law of one coordinate of a uniform point on a sphere.",
     "gaussian-moments": "The Gaussian integral, the Gaussian moments and Gaussian integration by parts.",
+    "classical-sums": "The geometric, exponential and logarithmic series, ζ at the even integers, and the "
+    "integrals of Dirichlet and Frullani.",
     "stirling": "Stirling's series for log Γ and its derivatives, with its remainder bound.",
 }

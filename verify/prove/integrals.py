@@ -22,6 +22,7 @@ from verify.language.operators import OPERATORS
 from verify.language.rewrite import canonical, core, fresh, replace, substitute
 from verify.language.shapes import ShapeError
 from verify.language.tree import Expr, eq, infinity, num, total, var, walk
+from verify.prove.boxes import subdivision
 from verify.prove.engine import Cost, GiveUp, Prover, tactic
 from verify.prove.primitives import antidifference, end_value, primitive
 
@@ -311,3 +312,18 @@ def fundamental(goal: Goal, prover: Prover) -> Proof | None:
         return None
     parts = parts_of(goal, lambda e: e.op == "diff" and e.args[2].op == "integral")
     return prover.by(goal, "integrals.fundamental", parts[0]) if parts else None
+
+
+@tactic(700, Cost.MODERATE)
+def by_quadrature(goal: Goal, prover: Prover) -> Proof | None:
+    """An inequality with room to spare, over a bounded parameter that quadrature takes in small balls."""
+    claim = goal.conclusion
+    if claim.op not in ("lt", "le") or claim.ops.isdisjoint(("integral", "normal", "uniform")):
+        return None
+    if len(goal.variables) != 1 or len(claim.free) != 1 or any(e.shape for e in walk(claim)):
+        return None
+    ((_, domain),) = goal.variables
+    if domain.op not in ("reals", "integers") or any(map(infinity, domain.args)):
+        return None
+    cuts = subdivision(goal, prover, prover.remaining // 2)
+    return None if cuts is None else prover.by(goal, "boxes.cover", cuts)

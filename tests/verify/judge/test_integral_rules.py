@@ -184,3 +184,11 @@ def test_only_a_strictly_increasing_function_keeps_signs():
 
     assert closes(given(lt), "increasing", 0)
     assert not closes(given(le), "increasing", 0)
+
+
+def test_quadrature_covers_a_bounded_parameter():
+    def below(bound):
+        return statement(f"E(tanh(s*z)^2) < {bound}", forall={"s": "real [1, 2]"}, random=RANDOM)
+
+    assert check(proof(below("0.7")), below("0.7")).numeric
+    assert proof(below("0.635"), 400) is None

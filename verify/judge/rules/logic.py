@@ -15,6 +15,9 @@ from verify.language.rewrite import canonical, core, replace, substitute, unguar
 from verify.language.tree import Expr, all_of, any_of, eq, infinity, integer, le, lt, node, num, truth
 
 MAX_CASES = 2000
+_LAW_FACTS = dict.fromkeys(["normal", "gaussian", "mvnormal"], "gaussian-moments") | {
+    "sphere": "beta-integral"
+}
 
 
 def defined(goal: Goal, *expressions: Expr) -> tuple[Goal, ...]:
@@ -41,7 +44,7 @@ def evaluate(goal: Goal, _: Any) -> Step:
     require(not goal.conclusion.free, "the conclusion has variables")
     outcome, rounded = settle(goal.conclusion, NOWHERE)
     require(outcome is Outcome.TRUE, f"the conclusion evaluates to {outcome.value}")
-    return Step(numeric=rounded)
+    return Step((), tuple(fact for law, fact in _LAW_FACTS.items() if law in goal.conclusion.ops), rounded)
 
 
 @rule()
