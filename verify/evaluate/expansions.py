@@ -64,6 +64,11 @@ class Expansions(Germs):
             self._germs[e] = self._expanded(e) if moves else self.constant(self._fixed(e))
         return self._germs[e]
 
+    def given(self, e: Expr, main: Expr, error: Expr) -> None:
+        """Take it as known that e - main is O(error), and so that all three are defined."""
+        if self.y.value in e.free and e not in self._germs:
+            self._germs[e] = self.plus(self.through(main), Germ((), self.through(error).size))
+
     def through(self, e: Expr) -> Germ:
         """The germ of a rewritten expression, which may be undefined where the original is not."""
         try:

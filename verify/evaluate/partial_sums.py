@@ -11,7 +11,7 @@ from verify.evaluate.germs import Germ, Imprecise, Monomial, Term
 from verify.evaluate.interpreter import Undecided
 from verify.evaluate.signs import NEGATIVE, POSITIVE, Signs
 from verify.language.domains import interval
-from verify.language.rewrite import canonical, core, fresh, substitute
+from verify.language.rewrite import canonical, core, fresh, rebuild, substitute
 from verify.language.tree import Expr, eq, infinity, integer, lt, node, num, product, total, var
 
 MAX_WRITTEN_OUT = 64
@@ -46,6 +46,13 @@ class PartialSums(Expansions):
         if count is not None and 0 <= count <= MAX_WRITTEN_OUT:
             self.of(high - low)
             return self._written_out(e, [core(low + i) for i in range(int(count) + 1)])
+        if e.op == "recur" and self.y.value not in high.free and self.signs.holds(lt(low, high)):
+            previous = rebuild(e, [*e.args[:4], Algebra().simplified(high - 1), e.args[5]])
+            if previous in self._germs:
+                self.of(high - low)
+                return self.through(
+                    substitute(e.args[5], {e.args[0].value: previous, e.args[1].value: high - 1})
+                )
         if not infinity(high) and not self._grows(high - low):
             raise Undecided("the number of terms does not grow")
         if e.op == "sum":

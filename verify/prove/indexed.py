@@ -85,7 +85,9 @@ def _family(e: Expr) -> Expr:
 
 def unfolding(goal: Goal, unrolled: int = 0) -> Move | None:
     """A step that brings two ranges closer, or shortens one of known length up to ``unrolled``."""
-    parts = [e for e in indexed(*reversed(goal.formulas)) if e.op in RANGED]
+    rates = [e for e in reversed(goal.formulas) if e.op == "bigO"]
+    constants = [e for r in rates for e in indexed(*r.args[2:]) if r.args[0].value not in e.free]
+    parts = [e for e in (*indexed(*reversed(goal.formulas)), *constants) if e.op in RANGED]
     for e in parts:
         length = _gap(*e.args[-3:-1])
         if length is not None and (goal.conclusion.free or length <= 0):

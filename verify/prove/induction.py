@@ -183,6 +183,20 @@ def over_ranges(goal: Goal, prover: Prover) -> Proof | None:
     return _induction(goal, places, prover) if places else None
 
 
+@tactic(371)
+def over_rates(goal: Goal, prover: Prover) -> Proof | None:
+    """The expansion of a map that is iterated any number of times."""
+    claim = goal.conclusion
+    if claim.op != "bigO" or any(h.op == "bigO" for h in goal.hypotheses):
+        return None
+    counts = [e.args[4] for e in indexed(claim.args[2]) if e.op == "recur"]
+    for name in [e.value for e in counts if e.op == "var" and e is not claim.args[0]][:1]:
+        if (first := _first(goal, name)) is not None:
+            attempt = partial(prover.by, goal, "induction.induct", (name, first, []))
+            return prover.within(prover.remaining * 3 // 4, attempt)
+    return None
+
+
 @tactic(375)
 def over_recurrences(goal: Goal, prover: Prover) -> Proof | None:
     """A function of which the hypotheses say something at every index."""

@@ -120,10 +120,12 @@ def simple_bounds(goal: Goal, name: str, first: Expr, prover: Prover) -> list[Ex
 
 
 def shifted(goal: Goal, name: str) -> Iterator[Expr]:
-    """The claim with its explicit side at a nearby index."""
+    """The claim with its explicit side at a nearby index, or if that is constant, with a shrinking margin."""
     claim, n = goal.conclusion, var(name)
     if claim.op in ("lt", "le"):
         explicit = [side for side in claim.args if name in side.free and not indexed(side)]
+        if not explicit and any(name not in side.free for side in claim.args):
+            yield from (le(claim.args[0] + Fraction(c, 2) / (n + 1), claim.args[1]) for c in (1, 2, 4, 8))
         for side in explicit[:1] if len(explicit) == 1 else ():
             for shift in (Fraction(1, 4), Fraction(1, 2), 1, 2, Fraction(-1, 4), -1):
                 yield le(*(substitute(e, {name: n + shift}) if e is side else e for e in claim.args))

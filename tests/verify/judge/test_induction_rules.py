@@ -53,8 +53,13 @@ def breaks(g):
         goal("a[n] < 2", sequence=HALVING),
         goal("f(n) <= f(0) - n", 'forall(t, "integer [0, oo)", f(t + 1) <= f(t) - 1)', f="function"),
         goal("bigO(recur(a, t, 1/2, 0, k, a - a^2), 1/k, k, oo)"),
+        goal(
+            "bigO(recur(z, t, x, 0, n, f(t)*z + z^3) - Product(f(t), (t, 0, n - 1))*x, x^3, x, 0)",
+            f="function",
+        ),
+        goal("recur(v, t, [x, x], 0, n, Matrix([[0, 2], [2, 0]]) @ v) == 2^n*[x, x]", x="real"),
     ],
-    ids=range(11),
+    ids=range(13),
 )
 def test_true_claims_are_proved(g):
     assert proved(g)

@@ -176,6 +176,24 @@ def test_settings_that_do_not_cover_the_approach_are_refused(text, settings):
         apply("limits.expand", g, (g.conclusion, *settings))
 
 
+@pytest.mark.parametrize(
+    ("assumed", "usable"),
+    [
+        ("bigO(f(x) - x, x^3, x, 0)", True),
+        ("bigO(f(x) - x, x^2, x, 0)", False),
+        ('bigO(f(x) - x, x^3, x, 0, "+")', False),
+        ("bigO(f(x) - x, x^3, x, 1)", False),
+    ],
+)
+def test_an_assumed_rate_serves_only_at_its_own_point_and_order(assumed, usable):
+    g = goal("bigO(sin(f(x)) - x, x^3, x, 0)", assumed, f="function")
+    try:
+        found = apply("limits.expand", g, (g.conclusion, 4, 1, [])).subgoals[0].conclusion
+    except Refused:
+        found = None
+    assert found is (truth(True) if usable else None)
+
+
 def test_the_data_survive_storage():
     g = goal("bigO(x*sin(x), 1, x, oo)")
     data = decode(encode((g.conclusion, 2, 1, [(2 * node("pi"), node("pi") / 2)])))

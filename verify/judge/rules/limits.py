@@ -61,7 +61,7 @@ class Study:
         require(order in range(2, MAX_ORDER + 1) and period in range(1, MAX_PERIOD + 1), "no such expansion")
         whole = _over_integers(part)
         require(not probes if whole else period == 1, "these paths leave the variable's range")
-        self.part = part
+        self.part, self.hypotheses = part, goal.hypotheses
         y = fresh(var("y"), goal.domains.keys() | {e.value for e in walk(part) if e.op in ("var", "fvar")})
         self.along, self.probing = (
             PartialSums(goal.introducing(y, interval(1, integers=integers))[0], y, order)
@@ -81,6 +81,7 @@ class Study:
         if self.part.op == "diff":
             return self._derivative()
         x, _, *bodies = self.part.args
+        self._read_hypotheses()
         try:
             germs = [[self._germ(self.along, f, x, path) for f in bodies] for path in self.paths]
         except NoValue:
@@ -94,6 +95,16 @@ class Study:
         if False not in answers and None in answers:
             raise Imprecise("too much has cancelled")
         return truth(False not in answers)
+
+    def _read_hypotheses(self) -> None:
+        """Use each bigO(a - b, g) at the same approach for the germ of an ``a`` that has none of its own."""
+        for h in self.hypotheses:
+            if h.op != "bigO" or (h.args[1], h.value) != (self.part.args[1], self.part.value):
+                continue
+            x, _, f, g = h.args
+            a, b = f.args if f.op == "sub" else (f, num(0))
+            for path in self.paths if a.op in ("recur", "call") else ():
+                self.along.given(*(core(substitute(e, {x.value: path})) for e in (a, b, g)))
 
     @staticmethod
     def _germ(germs: PartialSums, f: Expr, x: Expr, path: Expr) -> Germ:
