@@ -241,7 +241,7 @@ class Factorisations(Words):
     # Roots and polar factors
 
     def _known_root(self, a: Matrix) -> Matrix | None:
-        """For a semidefinite matrix, a multiple of a semidefinite candidate whose square is a multiple of it."""
+        """For a semidefinite matrix, a known semidefinite one that squares to it, up to a scalar."""
         c, b = self.primitive(a)
         if not b.terms:
             return b

@@ -99,7 +99,7 @@ def _unit_weights(goal: Goal, sums: _Sums) -> list[Expr]:
 
 
 def _linear(gap: Expr, sums: _Sums, weights: list[Expr]) -> Iterator[Expr]:
-    """Summands whose sum is the gap, if that is linear in some sums. The rest is shared out in several ways."""
+    """Summands whose sum is the gap, if that is linear in some sums. The rest is shared out variously."""
     algebra = Algebra()
     ratio = algebra.form(gap)
     rest, pieces = ratio.top, []
@@ -175,7 +175,7 @@ def _with_lemma(goal: Goal, prover: Prover, data: tuple[Expr, bool]) -> Proof | 
     if canonical(rest.hypotheses[-1]) in map(canonical, goal.hypotheses) or prover.looks_false(each):
         return None
     last = _generic(rest, prover, 200) or prover.by(rest, "logic.assumption")
-    middle = last and (_generic(each, prover, 600) or prover.prove(each))
+    middle = last and (_generic(each, prover, 600) or prover.within(200, partial(prover.prove, each)))
     first = middle and prover.prove(ends)
     return Proof("indices.termwise", data, (first, middle, last)) if first and middle and last else None
 

@@ -1,4 +1,4 @@
-"""Chooses instances of the textbook matrix inequalities, extreme vectors, and scales that solve an equation."""
+"""Chooses textbook matrix inequalities, extreme vectors, and scales that solve an equation."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Claims about arrays of every size: true ones are proved, and no rule adds a fact that a real point breaks."""
+"""Claims about arrays of every size: true ones are proved, and no rule adds a false fact."""
 
 import re
 from fractions import Fraction
@@ -113,7 +113,7 @@ def test_a_termwise_bound_leaves_the_term_to_be_shown():
 
 
 def points(claim, rng, count):
-    """Admissible points. The sampler favours low rank and repeated singular values, and sizes start at 1."""
+    """Admissible points, often of low rank, with repeated singular values, or of size 1."""
     admissible = all_of(claim.facts())
     found = (
         p for p in sample_points(claim, rng, 8 * count, spread=2) if decide(admissible, p) is Outcome.TRUE
@@ -122,18 +122,19 @@ def points(claim, rng, count):
 
 
 SQUARE = [
-    "H", "K", "S", "U", "A", "X @ X.T", "X @ Y.T", "inv(H)", "pinv(K)", "sqrtm(K)", "polar(A)", "pinv(A)", "a*K",
-    "X @ pinv(X)", "polar(K @ X) @ Y.T", "sign(a*A)", "outer(x, y)", "(H + K)", "(K - a*eye(d))", "diag(x)",
-    "sqrtm(X @ X.T)", "(0*A)",
+    "H", "K", "S", "U", "A", "X @ X.T", "X @ Y.T", "inv(H)", "pinv(K)", "sqrtm(K)", "polar(A)", "pinv(A)",
+    "a*K", "X @ pinv(X)", "polar(K @ X) @ Y.T", "sign(a*A)", "outer(x, y)", "(H + K)", "(K - a*eye(d))",
+    "diag(x)", "sqrtm(X @ X.T)", "(0*A)",
 ]  # fmt: skip
 INVARIANTS = [
-    "trace({})", "nuclear({})", "opnorm({})", "rank({})", "fro({})^2", "det({})", "dot(x, {} @ x)", "({})[0, 0]",
-    "eigmin({0} + ({0}).T)", "eigmax(({0}).T @ {0})", "svals({})[0]",
+    "trace({})", "nuclear({})", "opnorm({})", "rank({})", "fro({})^2", "det({})", "dot(x, {} @ x)",
+    "({})[0, 0]", "eigmin({0} + ({0}).T)", "eigmax(({0}).T @ {0})", "svals({})[0]",
 ]  # fmt: skip
 TERMS = [
-    "x[i]", "y[i]^2", "p[i]", "abs(x[i])", "sign(a*x[i])", "abs(x[i] - y[i])", "K[i, i]", "S[i, 0]", "(A @ x)[i]",
-    "indicator(i == 0)", "indicator(x[i] < y[i])", "indicator(x[i] != 0)", "sqrt(p[i])", "1/H[i, i]", "i", "eye(d)[0, i]",
-    "Sum(X[i, j]^2, (j, 0, m - 1))", "(polar(diag(x)) @ y)[i]", "sign(diag(p) @ A)[i, i]", "Sum(x[j], (j, 0, d - 1))",
+    "x[i]", "y[i]^2", "p[i]", "abs(x[i])", "sign(a*x[i])", "abs(x[i] - y[i])", "K[i, i]", "S[i, 0]",
+    "(A @ x)[i]", "indicator(i == 0)", "indicator(x[i] < y[i])", "indicator(x[i] != 0)", "sqrt(p[i])",
+    "1/H[i, i]", "i", "eye(d)[0, i]", "Sum(X[i, j]^2, (j, 0, m - 1))", "(polar(diag(x)) @ y)[i]",
+    "sign(diag(p) @ A)[i, i]", "Sum(x[j], (j, 0, d - 1))",
 ]  # fmt: skip
 
 

@@ -124,6 +124,9 @@ def _context(goal: Goal) -> Invariants:
                     ring.polar(ring.matrix(e.args[0]))
         for fact in facts:
             if _stage(fact) == stage:
+                if stage == 4:
+                    # Signs are easiest to see before an equation brings scalars into the rules.
+                    ring.settle()
                 _assume(ring, fact)
     return ring
 
