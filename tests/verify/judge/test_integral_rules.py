@@ -188,7 +188,7 @@ def test_only_a_strictly_increasing_function_keeps_signs():
 
 def test_quadrature_covers_a_bounded_parameter():
     def below(bound):
-        return statement(f"E(tanh(s*z)^2) < {bound}", forall={"s": "real [1, 2]"}, random=RANDOM)
+        return statement(f"E(tanh(s*z)^2) < {bound}", forall={"s": "real [1, 2]"}, random={"z": RANDOM["z"]})
 
     assert check(proof(below("0.7")), below("0.7")).numeric
     assert proof(below("0.635"), 400) is None
