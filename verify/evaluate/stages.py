@@ -64,7 +64,8 @@ def _turns(p_of: tuple[Expr, Expr], precision: int) -> list[tuple[Interval, Inte
         for factor, _ in p.derivative().factor()[1] if p is not None else ():
             # flint gives each real root, and no other, an imaginary part that is exactly 0.
             linear = [-factor[0] / factor[1]] if factor.degree() == 1 else []
-            for x in linear or [z.real for z, _ in factor.complex_roots() if z.imag.is_zero()]:
+            roots: Any = [] if linear else factor.complex_roots()
+            for x in linear or [z.real for z, _ in roots if z.imag.is_zero()]:
                 found.append((Interval.of(x), Interval.of(_horner(p, x))))
     return found
 

@@ -131,7 +131,7 @@ class TaylorArithmetic(BallArithmetic):
                 sign = -1 if x[0].mid() < 0 else 1
                 return (1 - 2 * ((x * (2 * sign)).exp() + 1).inv()) * sign
             case "polygamma":
-                values = [scalars.apply(op, [x[0]], datum + k) / factorial(k) for k in range(ctx.cap)]
+                values = [arb(scalars.apply(op, [x[0]], datum + k)) / factorial(k) for k in range(ctx.cap)]
                 return _composed(values, x)
             case "loggamma":
                 return x.lgamma()

@@ -34,7 +34,7 @@ def cut_point(x: Interval) -> Fraction:
     if x.high is INF:
         return Fraction(max(1, 2 * int(low), min(int(low) ** 2 // 8, int(low) << 8)))
     high = fraction(x.high)
-    if high > 16 * max(low, 1) or high > 16 * low > 0:
+    if high > 16 * max(low, Fraction(1)) or high > 16 * low > 0:
         base = low or Fraction(1)
         return base * 2 ** (int(high / base).bit_length() // 2)
     # A short point near the middle keeps the ends short, and meets the simple points where bounds touch.
@@ -129,6 +129,14 @@ def whole_range(goal: Goal, prover: Prover) -> Proof | None:
 @tactic(420)
 def few_boxes(goal: Goal, prover: Prover) -> Proof | None:
     return by_boxes(goal, prover, 40)
+
+
+@tactic(422, Cost.MODERATE)
+def along_a_segment(goal: Goal, prover: Prover) -> Proof | None:
+    """Ahead of derivatives: on a segment, boxes succeed or soon meet a point where the bound is tight."""
+    if len(goal.variables) != 1 or "oo" in goal.variables[0][1].ops:
+        return None
+    return by_boxes(goal, prover, prover.remaining // 2)
 
 
 @tactic(585, Cost.MODERATE)
