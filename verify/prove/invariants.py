@@ -134,7 +134,7 @@ def shifted(goal: Goal, name: str) -> Iterator[Expr]:
 def with_tails(goal: Goal, name: str, prover: Prover) -> list[Expr]:
     """For a gap that shrinks to a limit: that it exceeds a little more than all it has yet to lose."""
     claim, n, parts = goal.conclusion, var(name), indexed(goal.conclusion)
-    if claim.op not in ("lt", "le") or not parts or any(e.args[-2] is not n for e in parts):
+    if claim.op not in ("lt", "le") or not parts or any(e.shape or e.args[-2] is not n for e in parts):
         return []
     if any(e.op not in ("sum", "product") or name in e.args[3].free - {e.args[0].value} for e in parts):
         return []

@@ -196,7 +196,7 @@ def limit_of_a_recursion(goal: Goal, prover: Prover) -> Proof | None:
     for part in local_parts(goal, ("limit",)):
         k, point, f = part.args
         terms = _recursive(goal, f, k.value) if infinity(point) == 1 else []
-        if len(terms) != 1:
+        if len(terms) != 1 or terms[0].shape:
             continue
         a, t, *_, step = terms[0].args
         levels = [*(fixed_points(a, step) if t.value not in step.free else ()), num(0)]

@@ -144,7 +144,7 @@ def _from_the_bound(prover: Prover, lemma: Expr, goal: Goal) -> Proof | None:
 def _binomial_data(part: Expr) -> tuple[Expr, Expr, Expr, list[Expr]] | None:
     k, low, n, body = part.args
     coefficient = next((e for e in walk(body) if e.op == "binomial" and e.args == (n, k)), None)
-    if low is not num(0) or coefficient is None or k.value in n.free:
+    if part.shape or low is not num(0) or coefficient is None or k.value in n.free:
         return None
     x, y, without, algebra = list[Expr](), list[Expr](), {coefficient: num(1)}, Algebra()
     divisors = {d for e in walk(body) if e.op == "div" for d in walk(e.args[1])}

@@ -65,6 +65,18 @@ def test_true_claims_are_proved(g):
     assert proved(g)
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Limit(recur(v, t, [1, 2], 0, k, v/2)[0], k, oo) == 1",
+        "norm(Sum([1, 1]/k, (k, 1, n))) <= 99",
+        "norm(Sum(binomial(n, k)*[1, 1], (k, 0, n))) <= 9^9",
+    ],
+)
+def test_false_claims_on_vector_terms_are_passed_over(text):
+    assert Prover().run(goal(text), steps=500, cost=Cost.MODERATE) is None
+
+
 def test_a_sequence_is_shown_to_be_a_counterexample():
     g = goal("a[n] < 1.99", sequence=HALVING)
     point = {"n": num(9), "a": family(g.domains["a"], {})[0]}
