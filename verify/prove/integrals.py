@@ -327,3 +327,17 @@ def by_quadrature(goal: Goal, prover: Prover) -> Proof | None:
         return None
     cuts = subdivision(goal, prover, prover.remaining // 2)
     return None if cuts is None else prover.by(goal, "boxes.cover", cuts)
+
+
+@tactic(468, Cost.MODERATE)
+def integral_test(goal: Goal, prover: Prover) -> Proof | None:
+    claim = goal.conclusion
+    if claim.op not in ("lt", "le", "defined") or not {"sum", "oo"} <= claim.ops:
+        return None
+    fresh_series = (e for e in outermost(claim) if is_series(e) and e not in outermost(*goal.hypotheses))
+    part = next(fresh_series, None)
+    for earlier in (False, True) if part is not None else ():
+        attempt = partial(prover.by, goal, "integrals.integral_test", (part, earlier))
+        if proof := prover.within(prover.remaining // 3, attempt):
+            return proof
+    return None

@@ -110,6 +110,8 @@ def test_a_formula_is_not_granted_where_there_is_no_value(text, point):
     [
         ("Integral(1/(t^2 + s^2), (t, 0, oo)) == pi/(2*s)", "Integral(1/(t^2 + s^2), (t, 0, oo)) == pi/2"),
         ("E(z*tanh(s*z)) == s*E(1 - tanh(s*z)^2)", "E(z*tanh(s*z)) == E(1 - tanh(s*z)^2)"),
+        ("Sum(1/k^(1 + s), (k, 1, oo)) <= 1 + 1/s", "Sum(1/k^(1 + s), (k, 1, oo)) <= 1/s"),
+        ("Sum(1/k^2, (k, n + 1, oo)) <= 1/n", "Sum(1/k^2, (k, n, oo)) <= 1/n"),
         ("E(tanh(x))^2 <= E(tanh(x)^2)", "E(tanh(x))^2 >= E(tanh(x)^2)"),
         ("E(tanh(s*z)*erf(y)^2) == 0", "E(tanh(s*z)^2*erf(y)^2) == 0"),
         ("Integral(exp(-t^4), (t, 0, s)) <= s", "Integral(exp(-t^4), (t, 0, m)) <= m"),

@@ -91,6 +91,23 @@ def telescope(goal: Goal, data: tuple[Expr, Expr, Expr]) -> Step:
     return Step((goal.showing(node("is_integer", low)), wider.showing(step), goal.showing(limit), rest))
 
 
+@rule("the integral test")
+def integral_test(goal: Goal, data: tuple[Expr, bool]) -> Step:
+    """A series of falling terms lies between its integral and that plus its first term, if the integral
+    exists. With the flag the terms fall from one step earlier, and the integral from there is the bound."""
+    part = scalar(goal, data[0])
+    require(part.op == "sum" and infinity(part.args[2]) > 0 and not infinity(part.args[1]), "not a series")
+    k, low, high, body = part.args
+    start = core(low - 1) if data[1] else low
+    wider, y = goal.introducing(k, interval(start))
+    f = substitute(body, {k.value: y})
+    lower, upper = (node("integral", y, end, high, f) for end in (low, start))
+    bounds = le(lower, part), le(part, upper if data[1] else upper + substitute(f, {y.value: low}))
+    falling = (wider.showing(c) for c in (le(0, f), le(derivative(f, y.value), 0)))
+    needs = (goal.showing(c) for c in (node("is_integer", low), node("defined", upper)))
+    return Step((*falling, *needs, goal.assuming(*bounds)))
+
+
 def increases(hypothesis: Expr) -> Expr | None:
     """The function variable of which a hypothesis says that it is strictly increasing on the whole line."""
     f = next((e for e in walk(hypothesis) if e.op == "fvar" and not e.args), None)
