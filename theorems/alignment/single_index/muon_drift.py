@@ -104,7 +104,7 @@ sampled_drift_is_positive = Claim(
 
 def profile(cosine: Held) -> Held:
     """sin θ cos(θ/2), in terms of cos θ."""
-    return (1 + cosine) * sqrt((1 - cosine) / 2)
+    return sqrt((1 - cosine) / 2) * (1 + cosine)
 
 
 drift_is_positive_if_increasing = Claim(

@@ -55,7 +55,7 @@ def _run(lab: Lab, optimizer: str, eta: float, steps: int) -> np.ndarray:
 def kappa(figure: Any, lab: Lab) -> None:
     left, right = figure.subplots(1, 2)
     p, sampled = np.arange(1, 257), 2 ** np.arange(1, 9)
-    exact, asymptote = np.array([_kappa(n) for n in p]), np.sqrt(2 / (np.pi * p))
+    exact, asymptote = np.array([_kappa(n) for n in p.tolist()]), np.sqrt(2 / (np.pi * p))
     inputs = (lab.rng().standard_normal((2000, n)) for n in sampled)
     means, errors = _spread(np.abs(x[:, 0]) / np.linalg.norm(x, axis=1) for x in inputs)
     left.loglog(p, exact, label="Gamma ratio")

@@ -64,7 +64,8 @@ def mean_signed_point(lab: Lab, a: Any) -> Estimate:
 def mean_radial_step(lab: Lab, sigma: Activation, w: Any, teacher: Any, radius: Any) -> Estimate:
     """Muon's mean step for inputs on a sphere."""
     inputs = float(radius) * _on_sphere(lab, len(w))
-    return Estimate.of(single_index.update_direction("muon", sigma, *_floats(w, teacher), inputs))
+    w, teacher = _floats(w, teacher)
+    return Estimate.of(single_index.update_direction("muon", sigma, w, teacher, inputs))
 
 
 def mean_elliptical_step(lab: Lab, variances: Any, a: Any) -> Estimate:
