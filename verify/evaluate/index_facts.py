@@ -265,7 +265,7 @@ class IndexFacts(IndexForms):
 
     def statement(self, conclusion: Expr) -> Statement:
         """A goal about scalars, whose hypotheses the true values of the atoms meet."""
-        facts = []
+        facts: list[Expr] = []
         for h in self.hypotheses:
             if h.op == "ne" and h.args[0].shape and all(map(self.is_size, h.args[0].shape)):
                 cell = self.choose(h.args[0].shape)

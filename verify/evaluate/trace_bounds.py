@@ -8,6 +8,8 @@ from itertools import combinations
 from verify.evaluate.algebra import Ratio
 from verify.evaluate.invariants import Invariants
 from verify.evaluate.words import Matrix, Word
+from verify.language.rewrite import core
+from verify.language.tree import all_of, any_of, eq, le, ne, num
 
 MAX_FACTS = 160
 MAX_TRACES = 40
@@ -34,6 +36,7 @@ class Bounds:
         self.ring.settle()
         self.entrywise()
         self.ranks()
+        self.probes()
         self.pairings()
         self.cauchy_schwarz()
         self.products()
@@ -45,15 +48,19 @@ class Bounds:
             if op == "abs":
                 ring.record("eq", ring.squared_norm(image), ring.squared_norm(a))
             else:
-                self.add(
-                    lambda a=a, s=image: (
-                        ring.trace(ring.transpose(a), s) ** 2 - ring.trace(ring.transpose(a), a)
-                    )
-                )  # type: ignore[misc]
+                flipped = ring.transpose(a)
+                self.add(lambda f=flipped, a=a, s=image: ring.trace(f, s) ** 2 - ring.trace(f, a))  # type: ignore[misc]
 
     def ranks(self) -> None:
         """A matrix that a projector fixes, from either side, has at most the rank of the projector."""
         ring = self.ring
+        for a, value in list(ring.seen.determinants) if ring.seen.ranks else ():
+            deficit, det = (
+                core(ring.algebra.expression(x)) for x in (ring.count(a.rows) - ring.rank(a), value)
+            )
+            ring.facts[
+                any_of([all_of([eq(deficit, 0), ne(det, 0)]), all_of([le(1, deficit), eq(det, 0)])])
+            ] = None
         projectors = [ring.times(u, back) for u, back in ring.pairs]
         for rank, a in list(ring.seen.ranks):
             for size in a.shape:
@@ -62,6 +69,16 @@ class Bounds:
                 left = p.columns is a.rows and ring.equal(ring.times(p, a), a)
                 if left or (p.rows is a.columns and ring.equal(ring.times(a, p), a)):
                     ring.record("le", rank, ring.trace(p))
+
+    def probes(self) -> None:
+        """‖A v‖² is not negative, which says something where a relation has rewritten it."""
+        ring = self.ring
+        letters = [ring.spelled((x,)) for x in range(len(ring.letters))]
+        for v in (v for v in letters if v.columns is num(1) and v.rows is not num(1) and ring.seen.spectra):
+            for a in (a for a in letters if a.columns is v.rows and a.rows is not num(1)):
+                image = ring.times(a, v)
+                if ring.trace(ring.transpose(image), image) not in ring.traces.values():
+                    ring.squared_norm(image)
 
     def _ordered(self) -> list[Matrix]:
         """Semidefinite matrices that express bounds. A product of commuting ones is semidefinite too."""

@@ -18,7 +18,7 @@ from verify.judge.rules.indices import in_scalars
 from verify.language.calculus import NoDerivative, derivative
 from verify.language.rewrite import canonical, core, fresh, replace, substitute, unguarded
 from verify.language.shapes import ShapeError, same_size
-from verify.language.tree import Expr, eq, infinity, ne, node, num, total, var, walk
+from verify.language.tree import Expr, eq, infinity, le, ne, node, num, total, var, walk
 from verify.prove.engine import Cost, Prover, tactic
 from verify.prove.matrices import MAX_SIZE, symbolic_arrays
 from verify.prove.selection import through_scalars
@@ -32,7 +32,8 @@ def _about_entries(goal: Goal) -> bool:
     if goal.conclusion.size > MAX_SIZE or goal.ops.isdisjoint(_ENTRYWISE | {"simplex"}):
         return False
     indexed = "simplex" in goal.ops or any(
-        e.op in _ENTRYWISE and (e.shape or e.args[0].shape) for e in walk(*goal.formulas)
+        e.op in _ENTRYWISE and (e.shape or e.args[0].shape) and e.args[0].op != "svals"
+        for e in walk(*goal.formulas)
     )
     return indexed and symbolic_arrays(goal)
 
@@ -136,8 +137,8 @@ def _tangents(goal: Goal, sums: _Sums, weights: list[Expr]) -> Iterator[Expr]:
             if weight not in weights and any(w is entries[0] for w in weights):
                 mean = 1 / sums.count
             at = partial(substitute, values={x.value: mean})
-            excess = weight * algebra.simplified(core(f - at(g) - at(slope) * (entries[0] - mean)))
-            yield from (excess, -excess)
+            excess = algebra.simplified(core(f - at(g) - at(slope) * (entries[0] - mean)))
+            yield from (weight * excess, weight * -excess)
 
 
 def _lemmas(goal: Goal) -> Iterator[tuple[Expr, bool]]:
@@ -167,6 +168,17 @@ def _squared_norm(e: Expr) -> bool:
     return e.op == "pow" and e.args[0].op == "fro" and e.args[1] is num(2)
 
 
+def _term_proof(each: Goal, prover: Prover) -> Proof | None:
+    """A weight is split off first, which leaves the provers of scalars one variable fewer."""
+    term = each.conclusion.args[1]
+    if each.conclusion.op == "le" and term.op == "mul" and term.args[0].op == "entry":
+        data = [le(0, term.args[1])]
+        factor, rest = apply("logic.lemmas", each, data).subgoals
+        if (first := _generic(factor, prover, 700)) and (second := _generic(rest, prover, 200)):
+            return Proof("logic.lemmas", data, (first, second))
+    return _generic(each, prover, 700) or prover.within(200, partial(prover.prove, each))
+
+
 def _with_lemma(goal: Goal, prover: Prover, data: tuple[Expr, bool]) -> Proof | None:
     try:
         ends, each, rest = apply("indices.termwise", goal, data).subgoals
@@ -174,8 +186,8 @@ def _with_lemma(goal: Goal, prover: Prover, data: tuple[Expr, bool]) -> Proof | 
         return None
     if canonical(rest.hypotheses[-1]) in map(canonical, goal.hypotheses) or prover.looks_false(each):
         return None
-    last = _generic(rest, prover, 200) or prover.by(rest, "logic.assumption")
-    middle = last and (_generic(each, prover, 600) or prover.within(200, partial(prover.prove, each)))
+    last = _generic(rest, prover, 350) or prover.by(rest, "logic.assumption")
+    middle = last and _term_proof(each, prover)
     first = middle and prover.prove(ends)
     return Proof("indices.termwise", data, (first, middle, last)) if first and middle and last else None
 

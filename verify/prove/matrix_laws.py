@@ -69,6 +69,8 @@ def _norm_laws(claim: Expr) -> Iterator[list[Use]]:
     pairs = [e.args for e in inside if e.op == "dot" and e.args[0].op != "svals"]
     products = (e.args[0] for e in inside if e.op == "trace" and e.args[0].op == "matmul")
     pairs += [(a.args[0] if a.op == "transpose" else a.T, b) for a, b in (e.args for e in products)]
+    counts = [core(e.args[2] + 1) for e in inside if e.op == "sum" and "svals" in e.ops]
+    yield from ([("ky-fan", [*p, counts[0]])] for pair in pairs[:1] if counts for p in (pair, pair[::-1]))
     others += [("von-neumann", list(p)) for p in pairs if "svals" in claim.ops and p[0].shape[1:]]
     others += [("holder", list(p)) for p in pairs if norms]
     yield from (uses[:MAX_USES] for uses in (splits[:1], splits, others, [*splits[:4], *others]) if uses)

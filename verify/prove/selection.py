@@ -19,6 +19,7 @@ Powers: TypeAlias = tuple[int, ...]
 Terms: TypeAlias = dict[Powers, float]
 
 FEW_FACTS = 12
+LONG = 300
 MAX_COLUMNS = 1500
 _ALGEBRAIC = frozenset("num var add sub mul div neg sqrt abs sign min max piecewise".split())  # noqa: SIM905
 
@@ -65,7 +66,8 @@ def _combination(goal: Goal) -> list[Expr] | None:
         wanted = [_shifted(terms(target), by) for by in multiples]
         # A term is met by a term of the same sign in a hypothesis, which leaves the others to be met.
         waiting = list(dict.fromkeys((powers, c > 0) for t in wanted for powers, c in t.items()))
-        seen, columns = set(waiting), {}
+        seen = set(waiting)
+        columns: dict[tuple[int, Powers], Terms] = {}
         for powers, up in waiting:
             if len(columns) > MAX_COLUMNS or sum(powers) > 8:
                 continue
@@ -127,7 +129,7 @@ def _directly(goal: Goal, prover: Prover, steps: int) -> Proof | None:
     return (
         proof
         or ask_z3(goal, prover, 15)
-        or prover.within(steps, partial(prover.prove, goal), cost=Cost.CHEAP)
+        or prover.within(steps, partial(prover.prove, goal), cost=None if steps > LONG else Cost.CHEAP)
     )
 
 
@@ -144,7 +146,7 @@ def _scalar_proof(goal: Goal, prover: Prover, steps: int) -> Proof | None:
     if many and claim.op in ("le", "lt") and is_comparison(claim):
         prover.spend(30)
         near = _selected(goal) or near
-    options = [near] if many else []
+    options = [near] if many or (steps > LONG and not all(map(_algebraic, walk(claim)))) else []
     for kept in [*options, None] if not many or prover.cost > Cost.CHEAP else options:
         smaller = goal if kept is None and not claim.free else apply("logic.forget", goal, kept).subgoals[0]
         if (proof := _directly(smaller, prover, steps)) is not None:

@@ -124,11 +124,14 @@ def points(claim, rng, count):
 SQUARE = [
     "H", "K", "S", "U", "A", "X @ X.T", "X @ Y.T", "inv(H)", "pinv(K)", "sqrtm(K)", "polar(A)", "pinv(A)",
     "a*K", "X @ pinv(X)", "polar(K @ X) @ Y.T", "sign(a*A)", "outer(x, y)", "(H + K)", "(K - a*eye(d))",
-    "diag(x)", "sqrtm(X @ X.T)", "(0*A)",
+    "diag(x)", "sqrtm(X @ X.T)",
+    "diag(tabulate(x[i]^3/sqrt(y[i]^2 + c) - a, (i, d)))", "truncated_polar(a*A, 1)",
+    "(0*A)",
 ]  # fmt: skip
 INVARIANTS = [
     "trace({})", "nuclear({})", "opnorm({})", "rank({})", "fro({})^2", "det({})", "dot(x, {} @ x)",
     "({})[0, 0]", "eigmin({0} + ({0}).T)", "eigmax(({0}).T @ {0})", "svals({})[0]",
+    "Sum(svals({})[i], (i, 0, 0))", "Sum(svals({})[i]^2, (i, 0, d - 1))",
 ]  # fmt: skip
 TERMS = [
     "x[i]", "y[i]^2", "p[i]", "abs(x[i])", "sign(a*x[i])", "abs(x[i] - y[i])", "K[i, i]", "S[i, 0]",
@@ -186,6 +189,7 @@ def test_the_facts_that_a_rule_adds_hold_at_random_points(rule, data, quantity):
         ("compare", ["X"]),
         ("holder", ["X", "Y"]),
         ("von-neumann", ["X", "Y"]),
+        ("ky-fan", ["X", "Y", "min(d, m)"]),
         ("monotone", ["K", "K + X @ X.T"]),
         ("antitone", ["H", "H + K"]),
     ],

@@ -6,9 +6,10 @@ from functools import lru_cache
 from typing import Any
 
 from verify.evaluate.factorisations import STRUCTURED
-from verify.evaluate.invariants import Invariants, has_arrays
+from verify.evaluate.invariants import Invariants
 from verify.evaluate.signs import RELATIONS
 from verify.evaluate.trace_bounds import Bounds
+from verify.evaluate.traces import has_arrays
 from verify.judge.kernel import Goal, Refused, Step, require, rule
 from verify.language.definedness import conditions, consequences
 from verify.language.logic import normal, parts

@@ -63,6 +63,13 @@ def _von_neumann(a: Expr, b: Expr) -> Law:
     return [], [le(node("dot", a, b), bound), le(-bound, node("dot", a, b))]
 
 
+def _ky_fan(a: Expr, b: Expr, count: Expr) -> Law:
+    """Von Neumann's inequality where B has only so many singular values."""
+    k = fresh(var("k"), a.free)
+    leading = node("sum", k, 0, count - 1, node("entry", node("svals", a), k))
+    return [le(rank(b), count)], [le(node("dot", a, b), opnorm(b) * leading), le(0, leading)]
+
+
 def _monotone(a: Expr, b: Expr) -> Law:
     """For 0 ⪯ A ⪯ B."""
     roots = is_psd(node("sqrtm", b) - node("sqrtm", a))
@@ -78,6 +85,7 @@ LAWS: dict[str, Callable[..., Law]] = {
     "compare": _compare,
     "holder": _holder,
     "von-neumann": _von_neumann,
+    "ky-fan": _ky_fan,
     "monotone": _monotone,
     "antitone": _antitone,
 }
@@ -89,7 +97,7 @@ def cite(goal: Goal, uses: list[tuple[str, list[Expr]]]) -> Step:
     premises: list[Expr] = []
     facts: list[Expr] = []
     for name, operands in uses:
-        require(name in LAWS and len(operands) == 1 + (name not in ("split", "compare")), "no such law")
+        require(name in LAWS and len(operands) == LAWS[name].__code__.co_argcount, "no such law")
         needs, gives = LAWS[name](*(term(goal, e) for e in operands))
         premises += needs
         facts += gives
