@@ -7,7 +7,7 @@ that something may happen, a claim exhibits it. The step size is 1 unless it is 
 from theorems.spikes import figures
 from theorems.spikes.model import Data, data_1_19, data_1_20, data_1_30, eta, factor, lam
 from verify import Claim, Plot
-from verify.math import And, Eq, Exists, Held, Max, Min, Or, Real, dec, diff, hold, rounds_to
+from verify.math import And, Eq, Exists, Held, Max, Min, Or, Real, dec, diff, hold, rounds_to, total
 
 # Each has a pole inside its range (1.6).
 striped = Data.of_squares([1, 3], ["0.17", "0.83"])
@@ -20,7 +20,7 @@ def drifts(example: Data, *kernels: str) -> list[Held]:
 
 def midpoint_gap(example: Data, left: str, right: str) -> Held:
     """The chord of G less G itself, halfway: never negative if G is convex, nor positive if concave."""
-    return sum(drifts(example, left, right)) / 2 - example.drift((dec(left) + dec(right)) / 2, 1)
+    return total(drifts(example, left, right)) / 2 - example.drift((dec(left) + dec(right)) / 2, 1)
 
 
 def irregular(example: Data) -> Held:
