@@ -89,13 +89,14 @@ greedy_iterate = quantity(
 
 greedy_ends_behind = Claim(
     "lens/figure-5",
-    title="At κ = 10, always taking the better step is behind plain GD from the third step on",
+    title="At κ = 10, always taking the better step is behind plain GD at steps 3 to 30",
     source="Figure 5",
     family="g-kappa",
     forall={t: Integer.closed(3, 30)},
     prove=False,
     show=(loss(H, greedy_iterate) > loss(H, gd_iterate("X_t", t))).subs(kappa, 10),
     cites=["lens/appendix-c.two-cycle"],
+    note="The greedy run leads for two steps. The right-hand panel is lens/appendix-c.two-cycle at κ = 10.",
     at=[{t: 3}, {t: 4}, {t: 10}],
     plots=[Plot("The loss of both runs", alternation_plots.greedy_against_gd)],
 )
