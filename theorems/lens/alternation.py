@@ -151,7 +151,7 @@ anisotropy_of_the_start = Claim(
         Eq(s(skewed), sqrt(kappa)),
         Eq(s(after_skewed), 1 / sqrt(kappa)),
         g(sqrt(kappa)) > 0,
-        g(1 / sqrt(kappa)) < 0,
+        g(Rational(1) / sqrt(kappa)) < 0,
     ),
     at=conditions,
     expect="proved",

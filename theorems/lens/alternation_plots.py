@@ -41,6 +41,6 @@ def two_cycle(figure: Any, lab: Lab) -> None:
 def greedy_against_gd(figure: Any, lab: Lab) -> None:
     axes = figure.subplots()
     axes.plot(_run((GD,))[1].losses, "o-", label="GD")
-    axes.plot(_run((GD, POLAR_GD))[1].losses, "s--", label="the better of GD and PolarGD at each step")
+    axes.plot(_run((GD, POLAR_GD))[1].losses, "s--", label="greedy choice")
     axes.set(yscale="log", xlabel="step", ylabel="loss")
     axes.legend()

@@ -122,7 +122,7 @@ gd_exact_at_eigenvectors = Claim(
     source="Theorem 2(i)",
     family="exactness",
     forall={**semidefinite, c: positive},
-    show=iff_for_some_scale(gd, 1 / gd.size, lambda scale: Eq(G, scale * X)),
+    show=iff_for_some_scale(gd, gd.size**-1, lambda scale: Eq(G, scale * X)),
     at=[
         {d: 2, m: 2, c: 3, H: Matrix([[2, 1], [1, 2]]), X: Matrix([[1, -2], [1, -2]])},
         {d: 2, m: 1, c: 2, H: Matrix([[1, 1], [1, 1]]), X: Matrix([[5], [5]])},

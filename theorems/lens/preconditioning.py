@@ -124,12 +124,14 @@ preconditioner_ignores_the_hessian = Claim(
     forall=definite,
     assume=[full_row_rank],
     show=And(
+        Eq(A @ X, Q),  # which ties A to the real step
         Eq(A @ Sigma @ A.T, eye(d)),
         Eq(A.T @ A, inv(Sigma)),
         Eq(cond(A), cond(X)),
         Eq(cond(X), sqrt(cond(Sigma))),
     ),
     cites=["lens/eq-3"],
+    at=wide_points,
     expect="proved",
 )
 

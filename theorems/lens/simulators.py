@@ -14,7 +14,7 @@ MAX_STEPS = 200
 
 def _is_convex(H: np.ndarray) -> bool:
     """A search that frees H of its bounds may ask about a loss with no minimiser, which is declined."""
-    exact = fmpq_mat(*H.shape, [fmpq(x.numerator, x.denominator) for x in H.flat])
+    exact = fmpq_mat([[fmpq(x.numerator, x.denominator) for x in row] for row in H])
     return np.array_equal(H, H.T) and bool(spectral.is_psd(exact))
 
 
