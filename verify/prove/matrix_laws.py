@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import partial
 from itertools import permutations
 from typing import Any, TypeAlias
@@ -12,7 +13,7 @@ from verify.judge.rules.identities import is_comparison
 from verify.language.logic import parts
 from verify.language.rewrite import core, unguarded
 from verify.language.shapes import same_shape
-from verify.language.tree import Expr, node, num, walk
+from verify.language.tree import Expr, node, num, total, walk
 from verify.prove.algebra import ask_z3
 from verify.prove.engine import Cost, Prover, tactic
 from verify.prove.matrices import by_traces, symbolic_arrays
@@ -69,8 +70,8 @@ def _norm_laws(claim: Expr) -> Iterator[list[Use]]:
     pairs = [e.args for e in inside if e.op == "dot" and e.args[0].op != "svals"]
     products = (e.args[0] for e in inside if e.op == "trace" and e.args[0].op == "matmul")
     pairs += [(a.args[0] if a.op == "transpose" else a.T, b) for a, b in (e.args for e in products)]
-    counts = [core(e.args[2] + 1) for e in inside if e.op == "sum" and "svals" in e.ops]
-    yield from ([("ky-fan", [*p, counts[0]])] for pair in pairs[:1] if counts for p in (pair, pair[::-1]))
+    ends = [e.args[2] for e in inside if e.op == "sum" and "svals" in e.ops]
+    yield from ([("ky-fan", [*p, ends[0]])] for pair in pairs[:1] if ends for p in (pair, pair[::-1]))
     others += [("von-neumann", list(p)) for p in pairs if "svals" in claim.ops and p[0].shape[1:]]
     others += [("holder", list(p)) for p in pairs if norms]
     yield from (uses[:MAX_USES] for uses in (splits[:1], splits, others, [*splits[:4], *others]) if uses)
@@ -112,6 +113,65 @@ def extreme_vectors(goal: Goal, prover: Prover) -> Proof | None:
     return next(
         filter(None, (_then(goal, prover, "matrix_laws.attained", e, close) for e in found[:2])), None
     )
+
+
+def _chain(goal: Goal, prover: Prover, steps: list[Callable[[Goal], tuple[str, Any]]]) -> Proof | None:
+    """Apply rules that each add to the hypotheses, and then ask the provers without the universal ones."""
+    if not steps:
+        kept = [i for i, h in enumerate(goal.hypotheses) if h.op != "forall"]
+        return prover.by(goal, "logic.forget", kept)
+    rule, data = steps[0](goal)
+    subgoals = apply(rule, goal, data).subgoals
+    main = subgoals[-1 if rule == "logic.instantiate" else 0]
+    proofs = []
+    for subgoal in subgoals:
+        if (
+            proof := _chain(subgoal, prover, steps[1:]) if subgoal is main else prover.prove(subgoal)
+        ) is None:
+            return None
+        proofs.append(proof)
+    return Proof(rule, data, tuple(proofs))
+
+
+def _at_extremes(
+    index: int, a: Expr, shape: tuple[Expr, ...]
+) -> Iterator[list[Callable[[Goal], tuple[str, Any]]]]:
+    """Instances at a lowest eigenvector, at a highest one, and at their sum. A matrix gets it as a column."""
+
+    def name(op: str, matrix: Expr) -> Callable[[Goal], tuple[str, Any]]:
+        return lambda _: ("matrix_laws.attained", node(op, matrix))
+
+    def instance(count: int) -> Callable[[Goal], tuple[str, Any]]:
+        def step(goal: Goal) -> tuple[str, Any]:
+            new = [goal.variable(v) for v, _ in goal.variables[-count - len(shape) + 1 :]]
+            column = total(new[-count:])
+            return "logic.instantiate", (index, node("outer", column, new[0]) if shape[1:] else column)
+
+        return step
+
+    row = [name("eigmax", node("eye", size)) for size in shape[1:]]
+    for ops in (["eigmin"], ["eigmax"], ["eigmin", "eigmax"]):
+        first = [*row, name(ops[0], a), instance(1)]
+        yield first if len(ops) == 1 else [*first, name(ops[1], a), instance(2)]
+
+
+@tactic(202, Cost.MODERATE)
+def universal_arrays(goal: Goal, prover: Prover) -> Proof | None:
+    """What is assumed of every vector is used at the extreme eigenvectors of a matrix in it."""
+    if goal.conclusion.op not in ("eq", "le", "lt", "is_psd") or not symbolic_arrays(goal):
+        return None
+    for index, h in enumerate(goal.hypotheses):
+        if h.op != "forall" or h.args[1].op not in ("vectors", "unit", "matrices"):
+            continue
+        shared, shape = h.free & goal.conclusion.free, h.args[1].shape
+        kinds = ("symmetric", "psd", "pd")
+        names = [v for v, d in goal.variables if v in shared and d.op in kinds and d.shape[0] is shape[0]]
+        for steps in _at_extremes(index, goal.variable(names[0]), shape) if names else ():
+            with suppress(Refused):
+                share = prover.remaining // (6 if len(steps) < len(shape) + 2 else 1)
+                if proof := prover.within(share, partial(_chain, goal, prover, steps)):
+                    return proof
+    return None
 
 
 @tactic(207)

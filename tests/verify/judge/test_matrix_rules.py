@@ -189,7 +189,7 @@ def test_the_facts_that_a_rule_adds_hold_at_random_points(rule, data, quantity):
         ("compare", ["X"]),
         ("holder", ["X", "Y"]),
         ("von-neumann", ["X", "Y"]),
-        ("ky-fan", ["X", "Y", "min(d, m)"]),
+        ("ky-fan", ["X", "Y", "min(d, m) - 1"]),
         ("monotone", ["K", "K + X @ X.T"]),
         ("antitone", ["H", "H + K"]),
     ],

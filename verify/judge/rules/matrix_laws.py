@@ -63,11 +63,11 @@ def _von_neumann(a: Expr, b: Expr) -> Law:
     return [], [le(node("dot", a, b), bound), le(-bound, node("dot", a, b))]
 
 
-def _ky_fan(a: Expr, b: Expr, count: Expr) -> Law:
-    """Von Neumann's inequality where B has only so many singular values."""
+def _ky_fan(a: Expr, b: Expr, last: Expr) -> Law:
+    """Von Neumann's inequality where B has no singular value after the last."""
     k = fresh(var("k"), a.free)
-    leading = node("sum", k, 0, count - 1, node("entry", node("svals", a), k))
-    return [le(rank(b), count)], [le(node("dot", a, b), opnorm(b) * leading), le(0, leading)]
+    leading = node("sum", k, 0, last, node("entry", node("svals", a), k))
+    return [le(rank(b), last + 1)], [le(node("dot", a, b), opnorm(b) * leading), le(0, leading)]
 
 
 def _monotone(a: Expr, b: Expr) -> Law:
