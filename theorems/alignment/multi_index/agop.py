@@ -52,7 +52,10 @@ phi, link = function("phi"), function("sigma")
 
 RANDOM_ROWS = "m = p random rows with lengths in [1 − c, 1 + c], and φ = tanh or erf"
 students = {phi: Functions(), spread: Real.right_open(0, 1)}
-some_students = [{phi: Lambda(z, tanh(z)), spread: Rational(1, 3)}, {phi: Lambda(z, erf(z)), spread: 0}]
+some_students: list[dict[Held, Held | int]] = [
+    {phi: Lambda(z, tanh(z)), spread: Rational(1, 3)},
+    {phi: Lambda(z, erf(z)), spread: 0},
+]
 dimensions = {p: [20, 26, 32, 96, 288]}
 
 student_agop_is_axial = Claim(

@@ -153,7 +153,8 @@ top_eigenvalue_has_the_printed_scale = Claim(
     finding="result",
 )
 
-c, x, share, residual = vector("c", m), vector("x", p), *symbols("q R")
+c, x = vector("c", m), vector("x", p)
+share, residual = symbols("q R")
 
 typical_samples_break_the_sandwich = Claim(
     "alignment/theorem-5.batch-conditioning.typical-sample",

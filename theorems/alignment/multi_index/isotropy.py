@@ -4,6 +4,8 @@ S is the covariance of the rows, and S′ is S less its mean eigenvalue. A bound
 probability bounds the median, which is what the simulations read.
 """
 
+from typing import Any
+
 from theorems.alignment.multi_index import row_runs as runs
 from theorems.alignment.multi_index.model import p
 from verify import Claim
@@ -18,7 +20,7 @@ def initial(*, heavy: bool) -> Held:
     return measured(r"\|S'_0\|_F", measure=runs.InitialAnisotropy(heavy), of=(p,))
 
 
-def largest(optimizer: str, eta: Held) -> Held:
+def largest(optimizer: str, eta: Any) -> Held:
     name = rf"\max_t\|S'_t\|_F^{{\mathrm{{{optimizer}}}}}"
     return measured(name, measure=runs.AnisotropyOnTheHorizon(optimizer), of=(p, eta))
 

@@ -8,6 +8,8 @@ Everything happens in the plane of u and u*, with coordinates along u and across
 e = d·x with d = u − K u*, so E e x = d. Each quantity below is also measured on the real p × p network.
 """
 
+from typing import Any
+
 from theorems.alignment.multi_index import linear_runs as runs
 from theorems.alignment.multi_index.model import p, theta
 from verify.math import Held, Rational, Real, cos, gamma, pi, quantity, sin, sqrt, symbols
@@ -22,7 +24,7 @@ dimensions = {p: [4, 16, 64, 256]}
 d_along, d_across = 1 - K * cos(theta), -K * sin(theta)
 
 
-def _measured(name: str, definition: Held, field: str) -> Held:
+def _measured(name: str, definition: Any, field: str) -> Held:
     return quantity(name, definition, measure=runs.Population(field), of=(p, K, theta))
 
 

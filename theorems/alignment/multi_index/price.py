@@ -5,12 +5,13 @@ Neither lemma assumes those parities, so they are checked on functions that lack
 """
 
 from theorems.alignment.multi_index import gaussian_runs as runs
-from theorems.alignment.multi_index.model import W, m, ones, row_mean, weights
+from theorems.alignment.multi_index.model import W, m, ones, p, row_mean, weights
 from verify import Claim
 from verify.math import (
     E,
     Eq,
     Functions,
+    Gaussian,
     Held,
     Integer,
     Lambda,
@@ -77,6 +78,18 @@ mean_step_by_parts = Claim(
         }
         for student, teacher in ((tanh(z), 2 * z), (sin(z), tanh(z)))
     ],
+)
+
+x, d = random("x", Gaussian(p)), vector("d", p)
+
+linear_residuals = Claim(
+    "alignment/lemma-17.linear-student",
+    title="A linear residual e = d·x has E e x = d and E e² = ‖d‖², in every dimension",
+    source="Lemma 17",
+    note="The exact counterexamples with a linear student rest on these two means.",
+    forall={p: Integer.at_least(1), d: Vectors(p)},
+    show=Eq(E(dot(d, x) * x), d) & Eq(E(dot(d, x) ** 2), dot(d, d)),
+    expect="proved",
 )
 
 pairing = measured("F", measure=runs.centred_pairing, of=(link, g, length, a, rho), shape=(2,))
@@ -153,16 +166,15 @@ exchangeable_weights_collapse = Claim(
     finding="missing hypothesis",
 )
 
-means, common = vector("h", m), symbols("c")
+common = symbols("c")
+means = common * ones
 
 equal_means_collapse = Claim(
     "alignment/lemma-20.repaired",
-    title="The same, if E[h_k | W] does not depend on k",
+    title="The same, if E[h_k | W] is a number c that does not depend on k",
     source="Lemma 20",
-    note="The vector h holds the conditional means.",
-    forall={**weights, means: Vectors(m), common: Real},
-    assume=[Eq(means, common * ones)],
-    show=Eq(W.T @ means / sqrt(m), sqrt(m) * (means.T @ ones / m) * row_mean(W)),
+    forall={**weights, common: Real},
+    show=Eq(W.T @ means / sqrt(m), sqrt(m) * (dot(means, ones) / m) * row_mean(W)),
     hints=[Eq(dot(ones, ones), m)],
     expect="proved",
 )

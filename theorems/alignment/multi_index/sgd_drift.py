@@ -18,7 +18,7 @@ from verify.simulate import Approximate, Lab, draw_scaling
 sgd_change = linear_runs.AngleChange("sgd")
 
 
-def angle_change(eta: Held) -> Held:
+def angle_change(eta: Any) -> Held:
     return measured(r"\mathbb E\Delta\theta", measure=sgd_change, of=(p, K, theta, eta))
 
 

@@ -10,7 +10,7 @@ from theorems.alignment.multi_index import sine_runs
 from theorems.alignment.multi_index.linear_family import K
 from theorems.alignment.multi_index.model import B, p
 from verify import Claim
-from verify.math import Held, Integer, bigO, measured, oo, sqrt
+from verify.math import E, Eq, Gaussian, Held, Integer, bigO, measured, norm, oo, random, sqrt
 
 
 def energy(name: str, field: str) -> Held:
@@ -39,6 +39,17 @@ residual_moment_is_linear = Claim(
     special_case=sine.DESCRIPTION,
     show=bigO(weighted_residual, p, p, oo),
     ladders={p: ladders[p]},
+)
+
+x = random("x", Gaussian(p))
+
+gaussian_length = Claim(
+    "alignment/lemma-5.fourth-moment",
+    title="E ‖x‖⁴ = p² + 2p, which with Cauchy–Schwarz gives Lemma 5 for every network",
+    source="Proof of Lemma 5",
+    forall={p: Integer.at_least(1)},
+    show=Eq(E(norm(x) ** 4), p**2 + 2 * p),
+    expect="proved",
 )
 
 fluctuations_are_small = Claim(

@@ -44,6 +44,7 @@ from verify.math import (
     measured,
     norm,
     outer,
+    polar,
     rank,
     sin,
     sqrt,
@@ -101,7 +102,7 @@ three_forms_of_the_polar_factor_agree = Claim(
     expect="proved",
 )
 
-c, x = vector("c", m), vector("x", p)
+c, x, V = vector("c", m), vector("x", p), matrix("V", p, p)
 one_sample, x_hat = muon_direction(outer(c, x)), x / norm(x)
 
 one_sample_moves_every_row_along_it = Claim(
@@ -111,6 +112,17 @@ one_sample_moves_every_row_along_it = Claim(
     forall={**sizes, c: Vectors(m), x: Vectors(p)},
     assume=[Ne(x, 0)],
     show=Eq(one_sample, outer(one_sample @ x_hat, x_hat)),
+    uses=[
+        (
+            Claim(
+                "the polar factor keeps the row space",
+                forall={**sizes, A: Matrices(m, p), V: Matrices(p, p)},
+                assume=[Eq(A @ V, A)],
+                show=Eq(polar(A) @ V, polar(A)),
+            ),
+            {A: outer(c, x), V: outer(x_hat, x_hat)},
+        )
+    ],
     expect="proved",
 )
 
