@@ -89,6 +89,13 @@ class Invariants(Traces):
         low, high = self.spectrum(r)
         return high / low if self.invertible(r) else None
 
+    def _unit(self, size: Expr) -> Matrix:
+        """A new vector of length 1."""
+        index = len(self.letters)
+        v = self.letter(size, num(1), GENERAL)
+        self.traces[index, index + 1] = self.one
+        return v
+
     def _entry(self, a: Expr, *cell: Expr) -> Ratio:
         """A[i, j] is uᵀ A v for two unit vectors, and the ends of a spectrum have names of their own."""
         if a.op == "svals" and cell[0] is num(0):
@@ -103,8 +110,7 @@ class Invariants(Traces):
         units = []
         for key in zip(map(self.size, a.shape), cell, strict=True):
             if key not in self._units:
-                self._units[key] = self.letter(key[0], num(1), ISOMETRY)
-                self.relate(self.times(self.transpose(self._units[key]), self._units[key]) - self.eye(num(1)))
+                self._units[key] = self._unit(key[0])
             units.append(self._units[key])
         return self._traced_chain([self.transpose(units[0]), *self.chain(a), *units[1:]])
 
@@ -236,6 +242,8 @@ class Invariants(Traces):
             kind = self.goal.domains[e.value].op if e.op == "var" else e.op
             if kind in ("psd", "pd"):
                 self._opaque[e] = self.positive(rows, STRUCTURED, definite=kind == "pd")[0]
+            elif kind == "unit":
+                self._opaque[e] = self._unit(rows)
             elif kind == "orthogonal":
                 self._opaque[e] = self.letter(rows, columns, ISOMETRY)
             else:

@@ -167,6 +167,7 @@ def universal_arrays(goal: Goal, prover: Prover) -> Proof | None:
         kinds = ("symmetric", "psd", "pd")
         names = [v for v, d in goal.variables if v in shared and d.op in kinds and d.shape[0] is shape[0]]
         for steps in _at_extremes(index, goal.variable(names[0]), shape) if names else ():
+            prover.spend(30)
             with suppress(Refused):
                 share = prover.remaining // (6 if len(steps) < len(shape) + 2 else 1)
                 if proof := prover.within(share, partial(_chain, goal, prover, steps)):

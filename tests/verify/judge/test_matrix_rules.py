@@ -29,6 +29,7 @@ DOMAINS = {
     **dict.fromkeys("XY", "matrix(d, m)"),
     **dict.fromkeys("xy", "vector(d)"),
     "p": "simplex(d)",
+    "u": "unit(d)",
 }
 ROWS = "(i, 0, d - 1)"
 
@@ -61,6 +62,7 @@ PAIRS = [
     ("trace(sign(K @ X).T @ K @ sign(K @ X)) > 0; K @ X != 0", "trace(X.T @ K @ X) > 0; X != 0"),
     (f"Sum(abs(x[i]), {ROWS}) <= sqrt(d)*norm(x)", f"Sum(abs(x[i]), {ROWS}) <= norm(x)"),
     (f"dot(x, sign(x)) == Sum(abs(x[i]), {ROWS})", "dot(sign(x), sign(x)) == d"),
+    ("eigmin(S) >= c; forall(v, 'unit(d)', dot(v, S @ v) >= c)", "eigmin(S) >= c; dot(u, S @ u) >= c"),
     ("dot(p, p) <= 1", "dot(p, p) < 1"),
     ("polar(diag(x)) == diag(sign(x))", "polar(A) == sign(A)"),
     (
@@ -125,7 +127,7 @@ SQUARE = [
     "H", "K", "S", "U", "A", "X @ X.T", "X @ Y.T", "inv(H)", "pinv(K)", "sqrtm(K)", "polar(A)", "pinv(A)",
     "a*K", "X @ pinv(X)", "polar(K @ X) @ Y.T", "sign(a*A)", "outer(x, y)", "(H + K)", "(K - a*eye(d))",
     "diag(x)", "sqrtm(X @ X.T)",
-    "diag(tabulate(x[i]^3/sqrt(y[i]^2 + c) - a, (i, d)))", "truncated_polar(a*A, 1)",
+    "diag(tabulate(x[i]^3/sqrt(y[i]^2 + c) - a, (i, d)))", "truncated_polar(a*A, 1)", "outer(u, u)",
     "(0*A)",
 ]  # fmt: skip
 INVARIANTS = [

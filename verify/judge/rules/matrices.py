@@ -55,7 +55,11 @@ def _comparison(ring: Invariants, claim: Expr) -> Expr:
 
 
 def _assume_equation(ring: Invariants, fact: Expr) -> None:
-    ring.relate(ring.matrix(fact.args[0] - fact.args[1]))
+    gap = ring.matrix(fact.args[0] - fact.args[1])
+    if "outer" in fact.ops:
+        # Rewriting cannot cancel a vector from an outer product, but the norm factors.
+        ring.vanishes(ring.squared_norm(gap))
+    ring.relate(gap)
     for side in fact.args:
         if side.op == "eye":
             # Qᵀ Q = I makes Q a partial isometry, and for square matrices A B = I gives B A = I.
