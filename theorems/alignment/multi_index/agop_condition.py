@@ -51,6 +51,13 @@ def norm_from_bounds(matrix: Held, bound: Held) -> tuple[Claim, dict[Held, Held]
     return lemma, {S: matrix, t: bound}
 
 
+def bounds_from_norm(matrix: Held) -> tuple[Claim, dict[Held, Held]]:
+    lemma = Claim(
+        "two-sided bounds from a norm", forall=symmetric, assume=[opnorm(S) <= t], show=within(S, t)
+    )
+    return lemma, {S: matrix}
+
+
 moment, unit_moment = A.T @ D @ A / m, A.T @ A / m
 lower, middle, upper = (M - eye(p) / p for M in (moment / high**2, unit_moment, moment / low**2))
 rows = {**sizes, A: Matrices(m, p), D: Symmetric(m), low: Real.above(0), high: Real.above(low)}
@@ -59,11 +66,13 @@ Y = matrix("Y", p, p)
 
 
 def dominated(side: int, bound: Held) -> tuple[Claim, dict[Held, Held]]:
+    top = t * eye(p)
+    order = [is_psd(side * (S - Y)), is_psd(top - side * S)]
     lemma = Claim(
         "a one-sided bound passes along the semidefinite order",
         forall={**symmetric, Y: Symmetric(p)},
-        assume=[is_psd(S - Y if side > 0 else Y - S), opnorm(S) <= t],
-        show=is_psd(t * eye(p) - Y if side > 0 else t * eye(p) + Y),
+        assume=order,
+        show=is_psd(top - side * Y),
     )
     return lemma, {S: bound, Y: middle}
 
@@ -84,7 +93,9 @@ sandwich_bounds_the_defect = Claim(
             assume=bounded_norms,
             show=is_psd(middle - lower) & is_psd(upper - middle),
         ),
+        bounds_from_norm(lower),
         dominated(-1, lower),
+        bounds_from_norm(upper),
         dominated(1, upper),
         norm_from_bounds(middle, t),
     ],
