@@ -32,7 +32,8 @@ def shape(scales: Sequence[float], ratios: Sequence[arb], *, vanishing: bool, no
 
     Agreement compares the largest ratio of the later half with that of the earlier half, so a ratio may
     oscillate. Contradiction needs the wrong trend between every two rungs of the later half, over at
-    least a factor of eight in scale.
+    least a factor of eight in scale. A ratio that has passed through zero rises for a while whatever its
+    limit, so it has to outgrow its earlier sizes too.
     """
     low, high = [_log(r.abs_lower()) for r in ratios], [_log(r.abs_upper()) for r in ratios]
     middle = (len(scales) - 1) // 2
@@ -41,9 +42,10 @@ def shape(scales: Sequence[float], ratios: Sequence[arb], *, vanishing: bool, no
     if len(scales) < MIN_RUNGS:
         return Shape(None, growth)
     steps = [_slope(low[j], high[i], scales[j] - scales[i]) for i, j in pairwise(range(middle, len(scales)))]
+    crosses = any(r > 0 for r in ratios) and any(r < 0 for r in ratios)
+    rise = _slope(low[-1], max(high[: middle + 1]), span) if crosses else growth[0]
     if span >= math.log(8) and (
-        (growth[0] > STEEP and min(steps) > 0)
-        or (vanishing and min(steps) > -FLAT / 10 and growth[0] > -FLAT / 10)
+        (rise > STEEP and min(steps) > 0) or (vanishing and min(steps) > -FLAT / 10 and rise > -FLAT / 10)
     ):
         return Shape(False, growth)
     earlier, later = max(low[: middle + 1]), max(high[middle + 1 :])
