@@ -176,7 +176,10 @@ def _term_proof(each: Goal, prover: Prover) -> Proof | None:
         factor, rest = apply("logic.lemmas", each, data).subgoals
         if (first := _generic(factor, prover, 700)) and (second := _generic(rest, prover, 200)):
             return Proof("logic.lemmas", data, (first, second))
-    return _generic(each, prover, 700) or prover.within(200, partial(prover.prove, each))
+    if proof := _generic(each, prover, 700):
+        return proof
+    inner = any(e.op == "sum" and each.variables[-1][0] in e.free for e in unguarded(term))
+    return term_by_term(each, prover) if inner else prover.within(200, partial(prover.prove, each))
 
 
 def _with_lemma(goal: Goal, prover: Prover, data: tuple[Expr, bool]) -> Proof | None:
