@@ -237,6 +237,11 @@ def _count(points: int) -> str:
     return f"{points} point{'s' * (points != 1)}"
 
 
+def _span(reading: Scalar) -> str:
+    ends = (f"{float(end):.4g}" for end in (arb(reading).lower(), arb(reading).upper()))
+    return " to ".join(dict.fromkeys(ends))
+
+
 def _ranges(rates: Sequence[dict[str, Any]]) -> str:
     spans = (f"{r['variable']} from {r['rungs'][0]:g} to {r['rungs'][-1]:g}" for r in rates)
     return f"; rates over {', '.join(dict.fromkeys(spans))}" if rates else ""
@@ -284,6 +289,10 @@ def examine(statement: Statement, trial: Trial) -> list[Evidence]:
 def _conclusion(log: _Log, agreeing: list[float], contradicted: Point | None, tried: int) -> Evidence:
     rates = list(log.rates.values())
     details: dict[str, Any] = {"ladders": rates} if rates else {}
+    # A quantity without inputs has one value, which a reader will want to see.
+    lone = {name: balls for (name, inputs), balls in log.readings.items() if inputs == "[]"}
+    if shown := {name: _span(x[()]) for name, x in lone.items() if x is not None and not x.shape}:
+        details["readings"] = shown
     if contradicted is not None:
         scope = f"the simulation contradicts the conclusion{_where(contradicted)}"
         scope += _ranges([r for r in rates if r["holds"] is False])

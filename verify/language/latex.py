@@ -80,6 +80,7 @@ class StatementLatex:
     conclusion: str
     laws: tuple[str, ...] = ()
     definitions: tuple[str, ...] = ()
+    conjuncts: tuple[str, ...] = ()  # the conclusion again, in parts that can each take a line
 
 
 def to_latex(e: Expr) -> str:
@@ -98,7 +99,12 @@ def statement_latex(statement: Statement) -> StatementLatex:
         printer.text(statement.conclusion),
         tuple(printer.laws()),
         (*printer.quantities(), *printer.shared()),
+        tuple(map(printer.text, _conjuncts(statement.conclusion))),
     )
+
+
+def _conjuncts(e: Expr) -> list[Expr]:
+    return [c for a in e.args for c in _conjuncts(a)] if e.op == "and" and not is_chain(e) else [e]
 
 
 def definitions_latex(*formulas: Expr) -> list[str]:

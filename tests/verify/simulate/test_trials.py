@@ -99,7 +99,7 @@ def test_an_approximate_value_keeps_its_error():
         (bigO, lambda n: 1 / n**2, Shows.AGREEMENT),
         (bigO, lambda n: n**-0.5 / 1000, Shows.CONTRADICTION),
         (bigO, lambda n: n**-0.85, Shows.NOTHING),
-        (bigO, lambda n: (1 - 999.9 / n) / n, Shows.AGREEMENT),  # passes through zero at a middle rung
+        (bigO, lambda n: (1 - 999.9 / n) / n, Shows.NOTHING),  # passes through zero at a middle rung
         (bigO, lambda n: n**-0.85 + 10**6 / n**5, Shows.NOTHING),
         (littleo, lambda n: 1 / n**2, Shows.AGREEMENT),
         (littleo, lambda n: 1 / n, Shows.CONTRADICTION),

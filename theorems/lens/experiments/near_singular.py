@@ -6,7 +6,7 @@ from verify.math import And, Eq, Held, dec
 
 STEPS = 10
 SCOPE = (
-    f"{runs.SCOPE}; the paper gives no horizon or coefficients, so {STEPS} steps and the `jordan` schedule"
+    f"{runs.SCOPE}; the paper gives no horizon or coefficients, so {STEPS} steps and the schedule jordan"
 )
 
 
@@ -26,7 +26,7 @@ newton_schulz_recovers = Claim(
     source="Figure 2",
     show=newton_schulz_is_ahead(-4),
     special_case=SCOPE,
-    note="The lead does not last: the exact polar factor overtakes after about 70 steps.",
+    note="The lead does not last: the exact polar factor overtakes within 100 steps.",
     plots=[Plot("Figure 2, continued to 100 steps. GD is exact after one.", plots.near_singular)],
 )
 

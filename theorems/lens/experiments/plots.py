@@ -85,7 +85,7 @@ def searches(experiment: Callable[..., Any], methods: Sequence[str]) -> Callable
             axes.semilogy(fixed.losses, "k-", linewidth=0.8, label="tuned rate")
             axes.set(title=f"loss of {method}", xlabel="step")
             last.semilogy(searched.step_sizes, label=method, **STYLES[method])
-        last.set(title="searched step size", xlabel="step")
+        last.set(title="searched step", xlabel="step")
         panels[0].legend(fontsize=7)
         last.legend(fontsize=7)
 
@@ -93,6 +93,7 @@ def searches(experiment: Callable[..., Any], methods: Sequence[str]) -> Callable
 
 
 def plane(figure: Any, lab: Lab) -> None:
+    figure.set_size_inches(6.8, 2.4)
     problem = quadratic.Quadratic(problems.rotated([1.0, 10_000.0], lab.rng(0)))
     for draw, axes in enumerate(figure.subplots(1, 3), 1):
         start = problems.start("gaussian", 2, lab.rng(draw))
