@@ -65,7 +65,7 @@ class Invariants(Traces):
         if e.op == "trace":
             return self._traced_chain(self.chain(e.args[0]))
         if e.op == "sum":
-            return self._spectral_sum(*e.args)
+            return self._diagonal_sum(*e.args) or self._spectral_sum(*e.args)
         if e.op == "entry":
             return self._entry(*e.args)
         if e.op not in ("nuclear", "opnorm", "rank", "det", "eigmin", "eigmax", "cond"):
@@ -341,6 +341,15 @@ class Invariants(Traces):
         """The projector of an earlier cut of a multiple of ``a``. That multiple is not zero."""
         b = self.primitive(a)[1]
         return next((p for other, k, p in self._cuts if k == count and self.primitive(other)[1] == b), None)
+
+    def _diagonal_sum(self, k: Expr, low: Expr, high: Expr, body: Expr) -> Ratio | None:
+        """The trace of a diagonal matrix that has been met with these very entries."""
+        for e, a in list(self._opaque.items()) if low is num(0) and not infinity(high) else ():
+            if e.op == "diag" and e.args[0].op == "tabulate":
+                same = canonical(node("diag", node("tabulate", k, e.args[0].args[1], body))) is e
+                if same and self.value(high + 1) == self.count(a.rows):
+                    return self.trace(a)
+        return None
 
     def _spectral_sum(self, k: Expr, low: Expr, high: Expr, body: Expr) -> Ratio | None:
         """The sum of the leading singular values, or of a power of them."""

@@ -155,6 +155,21 @@ def _at_extremes(
         yield first if len(ops) == 1 else [*first, name(ops[1], a), instance(2)]
 
 
+@tactic(191, Cost.MODERATE)
+def positive_diagonals(goal: Goal, prover: Prover) -> Proof | None:
+    """Tell matrix algebra that a diagonal matrix is definite, where that is assumed of its entries."""
+    if goal.conclusion.op not in ("ne", "lt") or not any(h.op == "forall" for h in goal.hypotheses):
+        return None
+    equations = (h for h in goal.hypotheses if h.op == "eq" and h.args[0].shape)
+    found = [e for h in equations for e in unguarded(h) if e.op == "diag" and e.shape[1:]]
+    if not found or goal.conclusion.ops.isdisjoint(["trace", "dot", "fro"]):
+        return None
+    lemmas = [node("is_psd", found[0]), node("ne", node("det", found[0]), 0)]
+    if lemmas[0] in goal.hypotheses:
+        return None
+    return prover.within(prover.remaining // 2, partial(prover.by, goal, "logic.lemmas", lemmas))
+
+
 @tactic(202, Cost.MODERATE)
 def universal_arrays(goal: Goal, prover: Prover) -> Proof | None:
     """What is assumed of every vector is used at the extreme eigenvectors of a matrix in it."""

@@ -63,6 +63,10 @@ PAIRS = [
     (f"Sum(abs(x[i]), {ROWS}) <= sqrt(d)*norm(x)", f"Sum(abs(x[i]), {ROWS}) <= norm(x)"),
     (f"dot(x, sign(x)) == Sum(abs(x[i]), {ROWS})", "dot(sign(x), sign(x)) == d"),
     ("eigmin(S) >= c; forall(v, 'unit(d)', dot(v, S @ v) >= c)", "eigmin(S) >= c; dot(u, S @ u) >= c"),
+    (
+        f"trace(U.T @ A) == Sum(exp(x[i]), {ROWS}); A == U @ diag(tabulate(exp(x[i]), (i, d)))",
+        f"trace(U.T @ A) == Sum(exp(y[i]), {ROWS}); A == U @ diag(tabulate(exp(x[i]), (i, d)))",
+    ),
     ("dot(p, p) <= 1", "dot(p, p) < 1"),
     ("polar(diag(x)) == diag(sign(x))", "polar(A) == sign(A)"),
     (
@@ -128,6 +132,7 @@ SQUARE = [
     "a*K", "X @ pinv(X)", "polar(K @ X) @ Y.T", "sign(a*A)", "outer(x, y)", "(H + K)", "(K - a*eye(d))",
     "diag(x)", "sqrtm(X @ X.T)",
     "diag(tabulate(x[i]^3/sqrt(y[i]^2 + c) - a, (i, d)))", "truncated_polar(a*A, 1)", "outer(u, u)",
+    "diag(tabulate(exp(x[i]), (i, d)))",
     "(0*A)",
 ]  # fmt: skip
 INVARIANTS = [
