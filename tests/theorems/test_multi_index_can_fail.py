@@ -13,7 +13,7 @@ from theorems.alignment.multi_index import (
 )
 from theorems.alignment.multi_index import linear_family as linear
 from theorems.alignment.multi_index import sine_family as sine
-from theorems.alignment.multi_index.model import m, p
+from theorems.alignment.multi_index.model import m, over_draws, p
 from theorems.alignment.multi_index.step_energy import centred_step, ladders, sizes, smallest
 from verify import Claim, InternalError, check
 from verify.math import Eq, Rational, bigO, measured, oo, sqrt
@@ -36,7 +36,7 @@ def test_a_wrong_normalisation_of_the_cosine_is_rejected(factor, expected):
     claim = Claim(
         "cosine",
         forall=agop_alignment.setting,
-        show=bigO(error, 1 / sqrt(p), p, oo),
+        show=bigO(over_draws(error), 1 / sqrt(p), p, oo),
         at=[{**agop.some_students[0], **agop_alignment.anisotropic_teacher}],
         ladders=agop.dimensions,
     )

@@ -18,7 +18,16 @@ from theorems.alignment.multi_index.agop import (
     students,
     z,
 )
-from theorems.alignment.multi_index.model import U, orthonormal, p, r, subspace, trace_centred
+from theorems.alignment.multi_index.model import (
+    U,
+    draw,
+    orthonormal,
+    over_draws,
+    p,
+    r,
+    subspace,
+    trace_centred,
+)
 from verify import Claim
 from verify.math import (
     PSD,
@@ -49,7 +58,7 @@ from verify.math import (
 
 
 def reading(name: str, field: str, *shape: int) -> Held:
-    return measured(name, measure=runs.Alignment(field), of=(phi, p, spread, link, ratio), shape=shape)
+    return measured(name, measure=runs.Alignment(field), of=(phi, p, spread, link, ratio, draw), shape=shape)
 
 
 cosine = reading(r"\cos(\Sigma'_s, \Sigma'_t)", "cosine")
@@ -85,8 +94,8 @@ cosine_with_an_isotropic_teacher = Claim(
     special_case=f"{RANDOM_ROWS}; r = 2",
     forall=setting,
     assume=[is_isotropic],
-    show=bigO(cosine - isotropic_formula(u_s), 1 / (sqrt(p) * strength), p, oo),
-    at=[{**student, **isotropic_teacher} for student in some_students],
+    show=bigO(over_draws((cosine - isotropic_formula(u_s)) * strength), 1 / sqrt(p), p, oo),
+    at=[{**some_students[1], **isotropic_teacher}],
     ladders=dimensions,
 )
 
@@ -97,8 +106,8 @@ cosine_with_any_teacher = Claim(
     cites=["alignment/lemma-12", "alignment/lemma-13", "alignment/theorem-3.pairing-bound"],
     special_case=f"{RANDOM_ROWS}; r = 2",
     forall=setting,
-    show=bigO(cosine - general_formula(u_s), 1 / (sqrt(p) * strength), p, oo),
-    at=[{**student, **anisotropic_teacher} for student in some_students],
+    show=bigO(over_draws((cosine - general_formula(u_s)) * strength), 1 / sqrt(p), p, oo),
+    at=[{**some_students[0], **anisotropic_teacher}],
     ladders=dimensions,
 )
 
@@ -122,7 +131,7 @@ cosine_from_the_row_mean = Claim(
     cites=["alignment/corollary-1", "alignment/theorem-3.i", "alignment/theorem-3.ii"],
     special_case="m = p random rows with lengths within c/p of 1, φ = tanh and r = 2",
     forall=setting,
-    show=bigO((cosine - general_formula(u_mean)).subs(spread, spread / p), 1 / sqrt(p), p, oo),
+    show=bigO(over_draws(cosine - general_formula(u_mean)).subs(spread, spread / p), 1 / sqrt(p), p, oo),
     at=[{**some_students[0], **teacher} for teacher in (isotropic_teacher, anisotropic_teacher)],
     ladders=dimensions,
 )

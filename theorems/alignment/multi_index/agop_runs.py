@@ -13,6 +13,12 @@ from numerics.activations import Activation
 from verify.simulate import Approximate, Lab
 
 ERROR = 1e-7
+_FUNCTIONS: dict[str, Activation] = {}
+
+
+def _same(f: Activation) -> Activation:
+    """One object for each formula, so that the readings of a claim share their cached kernels."""
+    return _FUNCTIONS.setdefault(f.name, f)
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,10 +30,10 @@ class _Student:
 
 
 @lru_cache(maxsize=32)
-def _student(lab: Lab, phi: Activation, p: int, spread: Fraction) -> _Student:
+def _student(lab: Lab, phi: Activation, p: int, spread: Fraction, draw: int = 0) -> _Student:
     """m = p random rows with a mean along e₁, and with lengths that fill [1 − spread, 1 + spread]."""
     lengths = 1 + float(spread) * np.linspace(-1, 1, p)
-    W = lengths[:, None] * families.two_frames(p // 2, lab.rng(p))
+    W = lengths[:, None] * families.two_frames(p // 2, lab.rng(p, draw))
     z = np.linspace(-10, 10, 401)
     a = np.average(phi.slope(lengths[:, None] * z), axis=1, weights=np.exp(-z * z / 2))
     return _Student(network.student_agop(phi, W), a @ W, W.mean(axis=0), a.mean())
@@ -72,7 +78,7 @@ def _link_moment(link: Activation, ratio: Fraction) -> np.ndarray:
 
 def link_moment(lab: Lab, link: Activation, ratio: Fraction) -> Approximate:
     """A*, the AGOP of σ*(z) = link(z₁) + ratio·link(z₂)."""
-    return Approximate(_link_moment(link, ratio), ERROR)
+    return Approximate(_link_moment(_same(link), ratio), ERROR)
 
 
 def teacher_agop(lab: Lab, link: Activation, U: np.ndarray, ratio: Fraction) -> Approximate:
@@ -90,11 +96,18 @@ class Alignment:
     field: str
 
     def __call__(
-        self, lab: Lab, phi: Activation, p: int, spread: Fraction, link: Activation, ratio: Fraction
+        self,
+        lab: Lab,
+        phi: Activation,
+        p: int,
+        spread: Fraction,
+        link: Activation,
+        ratio: Fraction,
+        draw: int,
     ) -> Approximate:
-        student, U = _student(lab, phi, p, spread), _basis(p)
+        student, U = _student(lab, _same(phi), p, spread, draw), _basis(p)
         centred = network.trace_centred(student.agop)
-        target = network.trace_centred(U @ _link_moment(link, ratio) @ U.T)
+        target = network.trace_centred(U @ _link_moment(_same(link), ratio) @ U.T)
         values: dict[str, Any] = {
             "cosine": float(network.frobenius_cosine(centred, target)),
             "strength": float(np.linalg.norm(centred)),

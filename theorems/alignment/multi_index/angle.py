@@ -68,6 +68,7 @@ angle_differential = Claim(
     forall={inside: Real.above(0), outside: Real.above(0), d1: Real, n1: Real, d2: Real, n2: Real},
     show=bigO(next_angle - atan(outside / inside) + along_tangent / length, t**2, t, 0),
     at=[{inside: 2, outside: 1, d1: 1, n1: -2, d2: 3, n2: 1}],
+    expect="proved",
 )
 
 tangent_against_the_projection = Claim(
@@ -78,6 +79,7 @@ tangent_against_the_projection = Claim(
     assume=oblique,
     show=Eq(dot(v, P_star @ w), norm(w) * cosine * sine),
     starts=[an_oblique_mean],
+    expect="proved",
 )
 
 h = vector("h", p)
@@ -90,6 +92,7 @@ projected_tangent = Claim(
     assume=oblique,
     show=Eq(dot(v, P_star @ h), sine * dot(a_parallel, U.T @ h)),
     starts=[an_oblique_mean],
+    expect="proved",
 )
 
 tangent_lies_in_the_subspace = Claim(
@@ -114,6 +117,7 @@ tangent_has_two_parts = Claim(
     assume=oblique,
     show=Eq(v, sine / cosine * P_star @ u - cosine / sine * (u - P_star @ u)),
     starts=[an_oblique_mean],
+    expect="proved",
 )
 
 M, y = matrix("M", p, p), U @ a_parallel
@@ -153,4 +157,5 @@ numerator_has_a_cross_term = Claim(
     assume=oblique,
     show=Eq(pairing, rayleigh_term + A_prime * dot(y, inverse_root(M) @ (w - P_star @ w))),
     starts=[one_sample],
+    expect="proved",
 )

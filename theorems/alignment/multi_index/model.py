@@ -16,6 +16,7 @@ from verify.math import (
     Matrices,
     Matrix,
     Rational,
+    Sum,
     Vectors,
     eye,
     matrix,
@@ -68,6 +69,14 @@ def trace_centred(S: Held) -> Held:
 def isotropy_defect(moment: Held) -> Held:
     """What the AGOP condition bounds by C/p, for the second moment of the unit rows."""
     return opnorm(moment - eye(p) / p)
+
+
+draw = symbols("k")
+
+
+def over_draws(error: Held) -> Held:
+    """The size of a signed error over four draws of random weights. One draw can come near 0 by chance."""
+    return Sum(abs(error), (draw, 0, 3))
 
 
 # The geometry of Lemma 15, for a row mean w that is neither in the teacher's subspace nor orthogonal to it.

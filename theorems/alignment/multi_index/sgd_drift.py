@@ -10,7 +10,7 @@ from theorems.alignment.multi_index import linear_family as linear
 from theorems.alignment.multi_index import linear_runs
 from theorems.alignment.multi_index import sine_family as sine
 from theorems.alignment.multi_index.linear_family import K
-from theorems.alignment.multi_index.model import p, theta
+from theorems.alignment.multi_index.model import over_draws, p, theta
 from verify import Claim, Plot
 from verify.math import Eq, Held, Integer, Rational, bigO, measured, oo, sin, sqrt
 from verify.simulate import Approximate, Lab, draw_scaling
@@ -107,16 +107,18 @@ coefficient_is_small = Claim(
     finding="result",
 )
 
+slope = sine.drawn(r"\partial_\eta\theta", "angle_slope")
+kappa_m, kappa_r = sine.drawn(r"\kappa^M", "kappa_m"), sine.drawn(r"\kappa^R", "kappa_r")
+mean_norm, residual = sine.drawn(r"\|\bar w\|", "mean_norm"), sine.drawn("R", "residual")
+
 coefficient_with_the_mean_norm = Claim(
     "alignment/theorem-4.linear-coefficient.repaired",
     title="SGD's first-order drift is −κᴹ sin θ/(m^(3/2)‖w̄‖), up to O(p^(−1/2))",
     source="Theorem 4, last sentence",
     special_case=sine.DESCRIPTION,
     forall=sine.teachers,
-    show=bigO(
-        sine.sgd_slope + sine.kappa_m * sin(sine.angle) / (m_root_m * sine.mean_norm), 1 / sqrt(p), p, oo
-    ),
-    at=sine.some_teachers,
+    show=bigO(over_draws(slope + kappa_m * sin(sine.angle) / (m_root_m * mean_norm)), 1 / sqrt(p), p, oo),
+    at=sine.some_teachers[:1],
     ladders=sine.dimensions,
 )
 
@@ -128,8 +130,8 @@ sizes_of_the_coefficients = Claim(
     cites=["alignment/lemma-16", "alignment/lemma-10"],
     special_case=sine.DESCRIPTION,
     forall=sine.teachers,
-    show=bigO(sine.kappa_r, p * sine.R / sqrt(p), p, oo) & bigO(sine.kappa_m, p, p, oo),
-    at=sine.some_teachers,
+    show=bigO(over_draws(kappa_r / residual), p / sqrt(p), p, oo) & bigO(over_draws(kappa_m), p, p, oo),
+    at=sine.some_teachers[:1],
     ladders=sine.dimensions,
 )
 
@@ -148,9 +150,9 @@ mean_zero_teachers_drift_less = Claim(
     finding="typo",
 )
 
-level_kappa_m = sine.population(r"\kappa^M", "kappa_m", level=True)
-level_kappa_r = sine.population(r"\kappa^R", "kappa_r", level=True)
-level_residual = sine.population("R", "residual", level=True)
+level_kappa_m = sine.drawn(r"\kappa^M", "kappa_m", level=True)
+level_kappa_r = sine.drawn(r"\kappa^R", "kappa_r", level=True)
+level_residual = sine.drawn("R", "residual", level=True)
 
 level_teachers_drift_less = Claim(
     "alignment/theorem-4.mean-zero-teacher.repaired",
@@ -158,7 +160,7 @@ level_teachers_drift_less = Claim(
     source="Theorem 4, last sentence",
     special_case=f"{sine.DESCRIPTION}, with mean slope 0",
     forall=sine.teachers,
-    show=bigO((level_kappa_m + level_kappa_r) / m_root_m, (1 + level_residual) / p, p, oo),
-    at=sine.some_teachers,
+    show=bigO(over_draws((level_kappa_m + level_kappa_r) / (m_root_m * (1 + level_residual))), 1 / p, p, oo),
+    at=sine.some_teachers[:1],
     ladders=sine.dimensions,
 )

@@ -21,10 +21,11 @@ ANGLE = 0.5
 _SCALES = np.array([2.0, 1.0])
 
 
-@lru_cache(maxsize=16)
-def _setting(lab: Lab, p: int, K: Any = 1, level: bool = False) -> tuple[SineNetwork, np.ndarray]:
+def _setting(
+    lab: Lab, p: int, K: Any = 1, level: bool = False, draw: int = 0
+) -> tuple[SineNetwork, np.ndarray]:
     """The network and U. The link s is sin, or if ``level`` the sum of two sines whose mean slope is 0."""
-    W = families.tilted_rows(p, p, lab.rng(p))
+    W = families.tilted_rows(p, p, lab.rng(p, draw))
     mean = W.mean(axis=0)
     first = families.direction_at_angle(mean, ANGLE)
     second = np.linalg.qr(np.column_stack([mean, first, np.eye(p)[1]]))[0][:, 2]
@@ -35,9 +36,9 @@ def _setting(lab: Lab, p: int, K: Any = 1, level: bool = False) -> tuple[SineNet
     return SineNetwork(W, amplitudes, U.T), U
 
 
-@lru_cache(maxsize=16)
-def _population(lab: Lab, p: int, K: Any, level: bool) -> dict[str, float]:
-    net, U = _setting(lab, p, K, level)
+@lru_cache(maxsize=64)
+def _population(lab: Lab, p: int, K: Any, level: bool, draw: int) -> dict[str, float]:
+    net, U = _setting(lab, p, K, level, draw)
     W, y, gradient = net.weights, U[:, 0], net.gradient
     mean, numerator = W.mean(axis=0), gradient.sum(axis=0)
     return {
@@ -59,8 +60,8 @@ class Population:
     field: str
     level: bool = False
 
-    def __call__(self, lab: Lab, p: int, K: Any = 1) -> Approximate:
-        value = float(_population(lab, p, K, self.level)[self.field])
+    def __call__(self, lab: Lab, p: int, K: Any = 1, draw: int = 0) -> Approximate:
+        value = float(_population(lab, p, K, self.level, draw)[self.field])
         return Approximate(value, 1e-10 * (1 + abs(value)))
 
 
