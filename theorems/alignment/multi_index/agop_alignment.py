@@ -1,7 +1,7 @@
 """The Frobenius cosine between the centred AGOPs of student and teacher (Theorem 3 and Corollary 2).
 
 The rows have a mean of length p^(−1/2) at a fixed angle to the teacher, so the cosine has order 1 and the
-axial strength κ_s is bounded below. The measured error has order 1/p, well within the printed remainder.
+axial strength κ_s is bounded below. The measured error falls faster than the printed remainder.
 """
 
 from theorems.alignment.multi_index import agop_runs as runs

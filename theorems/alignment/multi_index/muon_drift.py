@@ -120,7 +120,7 @@ negative_overlap_turns_muon_towards_the_teacher = Claim(
     title="If A′ − B′ ≤ −c₀/√p, the first-order term of Muon's drift lowers the angle",
     source="Corollary 3",
     note="The hypothesis is on the mean gradient, but at B = 1 Muon sees only the sign of the residual. For "
-    "this teacher the two disagree, and the angle grows at the rate 0.08 θ/√p. The remainders are read as "
+    "this teacher the two disagree, and the angle grows by about 0.08 ηθ/√p. The remainders are read as "
     "smaller than the leading term, and the sandwich and overlap as facts about a Gaussian batch. No general "
     "repair is known: the condition has to be on the mean polar step.",
     cites=[
