@@ -21,12 +21,15 @@ from theorems.lens.model import (
 )
 from verify import Claim
 from verify.math import (
+    PSD,
     And,
     Eq,
     Held,
     Implies,
     Matrices,
+    Max,
     Ne,
+    Piecewise,
     Real,
     dot,
     matrix,
@@ -39,16 +42,34 @@ from verify.math import (
 )
 
 a, t = symbols("a t")
-D = matrix("D", d, m)
+D, L, gradient = matrix("D", d, m), matrix("L", d, d), matrix("G", d, m)
 ray, longer = along(H, X, D), along(H, X, a * D, "aD")
+
+
+def model_size(D: Held) -> Held:
+    """γ_L of equation 56, for any gradient."""
+    bend = curvature(L, D)
+    return Piecewise((Max(dot(gradient, D), 0) / bend, bend > 0), (0, True))
+
+
+def certified_decrease(D: Held) -> Held:
+    """The decrease that equation 57 promises."""
+    return Max(dot(gradient, D), 0) * model_size(D) / 2
+
 
 only_the_ray_matters = Claim(
     "lens/remark-7",
-    title="Lengthening the direction changes neither the update nor the decrease",
+    title="Lengthening the direction changes neither the update nor the decrease, exact or model-based",
     source="Remark 7",
-    forall={**semidefinite, D: Matrices(d, m), a: Real.above(0)},
+    forall={**semidefinite, D: Matrices(d, m), a: Real.above(0), L: PSD(d), gradient: Matrices(d, m)},
     assume=[curvature(H, D) > 0],
-    show=And(Eq(longer.size, ray.size / a), Eq(longer.next, ray.next), Eq(longer.decrease, ray.decrease)),
+    show=And(
+        Eq(longer.size, ray.size / a),
+        Eq(longer.next, ray.next),
+        Eq(longer.decrease, ray.decrease),
+        Eq(model_size(a * D), model_size(D) / a),
+        Eq(certified_decrease(a * D), certified_decrease(D)),
+    ),
     at=all_points,
     expect="proved",
 )

@@ -14,7 +14,7 @@ from theorems.lens.model import (
     semidefinite,
 )
 from verify import Claim
-from verify.math import And, Eq, Exists, Ne, Real, symbols
+from verify.math import And, Eq, Exists, Matrix, Ne, Real, symbols
 
 c = symbols("c")
 any_scale = {**semidefinite, c: Real}
@@ -92,11 +92,12 @@ shrinking_slows_polar_gd = Claim(
     "lens/proposition-3.consequence",
     title="Nearer to 0 along a ray, PolarGD removes a smaller share of the loss",
     source="Sentence after Proposition 3",
+    special_case="as a consequence of scale alone, from a point where one step is not already exact",
     forall=semidefinite,
-    assume=[not_stationary],
+    assume=[not_stationary, polar_gd.progress < 1],
     show=Exists(c, Real.open(0, 1), scaled_polar_gd.progress < polar_gd.progress),
     cites=["lens/proposition-3.gd", "lens/proposition-3.polar"],
-    starts=[{d: 1, m: 1}],
+    starts=[{d: 2, m: 2, H: Matrix([[10, 0], [0, 1]]), X: Matrix([[1, 0], [0, 3]])}],
     expect="refuted",
     finding="proof step",
     note="Progress is read as the share of the loss removed, which is the same all along a ray, as the paper "

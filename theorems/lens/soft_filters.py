@@ -70,6 +70,7 @@ softened_steps_are_filters = Claim(
     "lens/section-4.3.filter",
     title="Newton–Schulz and damping keep the singular vectors, and the first is linear in a small σ",
     source="Section 4.3",
+    special_case="iterations whose steps are odd polynomials of degree at most 5",
     forall={
         **sizes,
         r: Integer.closed(1, Min(d, m)),

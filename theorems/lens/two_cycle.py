@@ -92,6 +92,7 @@ greedy_ends_behind = Claim(
     title="At κ = 10, always taking the better step is behind plain GD at steps 3 to 30",
     source="Figure 5",
     family="g-kappa",
+    special_case="steps 3 to 30, since the caption gives no horizon",
     forall={t: Integer.closed(3, 30)},
     prove=False,
     show=(loss(H, greedy_iterate) > loss(H, gd_iterate("X_t", t))).subs(kappa, 10),

@@ -68,6 +68,7 @@ probability_is_a_power_law = Claim(
     title="When G < 0, the loss reaches L with probability (μ₀²/L)^(ϑ/2 + o(1))",
     source="Theorem 1(b), first part",
     family="cramer",
+    special_case="at a fixed μ₀ as the width grows, with β = 2 and 10⁻⁴ for the constant in the limit on L",
     note="a places L between μ₀² and its upper limit. The second part fits the slope over 94 decades of L.",
     cites=["spikes/theorem-4"],
     forall={**started, a: Real.left_open(0, 1)},
@@ -92,7 +93,8 @@ probability_is_bracketed = Claim(
     title="When G < 0, the chance of reaching M lies between powers of M/|μ₀| on either side of −ϑ",
     source="Theorem 4, (4.2)",
     family="cramer",
-    special_case="along two rays: the largest M as the width grows, and a shrinking μ₀ at a fixed width",
+    special_case="with c = 1/100 and β = 2, along two rays: the largest M as the width grows, and a "
+    "shrinking μ₀ at a fixed width",
     cites=["spikes/lemma-4.1.i", "spikes/lemma-4.1.ii", "spikes/proposition-4.2"],
     forall={**started, theta_minus: Real.above(0), theta_plus: Real},
     assume=[*hypotheses, theta_minus < theta, theta < theta_plus],
@@ -107,10 +109,12 @@ probability_is_bracketed = Claim(
 
 large_spike = spike_chance(kappa * sqrt(scale))
 large_spikes_are_polynomially_rare = Claim(
-    "spikes/abstract.repaired",
+    "spikes/abstract",
     title="Within (1.6), if G < 0, a large spike has probability (n/η)^(−ϑ/2 + o(1))",
     source="Abstract; Section 1.1, item 2",
-    special_case="a large spike is |μ| reaching κ√(n/η) for a small κ",
+    special_case="the half about G < 0, with a large spike as |μ| reaching κ√(n/η) for a small κ",
+    note="The abstract speaks of the catapult phase, which is the range (1.6). Below that range the sentence "
+    "would fail: see spikes/abstract.monotone-phase. The half about G > 0 is spikes/section-1.1.large-spike.",
     cites=["spikes/theorem-1.b.probability", "spikes/theorem-1.b.reduction"],
     forall={**started, kappa: Real.left_open(0, Rational(1, 100))},
     assume=hypotheses,

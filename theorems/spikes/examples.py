@@ -52,9 +52,9 @@ sign_changes_as_printed = Claim(
     special_case="only that G is somewhere positive and falling, as it must be if it changes sign twice",
     show=Exists(lam, Real.open(0, 2), And(falls(data_1_20), data_1_20.drift(lam, 1) > 0)),
     expect="refuted",
-    finding="result",
+    finding="proof step",
     note="For the printed data G is negative up to λ = 1 and increasing beyond, so it changes sign once, "
-    "near 1.82. Other datasets do show the effect.",
+    "near 1.82. Only the illustration fails: other datasets do show the effect.",
 )
 
 _kernels = ("0.7", "0.87", "0.99", "1.2")
@@ -82,9 +82,9 @@ reference_as_printed = Claim(
     cites=["spikes/example-1.3.1.sign-changes"],
     show=Or(falls_within_the_catapult_range(data_1_19), falls_within_the_catapult_range(data_1_20)),
     expect="refuted",
-    finding="result",
+    finding="proof step",
     note="Neither dataset has a pole above its critical curvature, so G increases on that range for both. "
-    "The dataset (1.30) is an example.",
+    "Only the reference fails: the dataset (1.30) is an example.",
 )
 
 printed_exponents = {"a": ("2.60", "0.380"), "b": ("3.14", "0.102"), "c": ("3.95", "0.315")}
@@ -153,7 +153,7 @@ caption_as_printed = Claim(
     expect="refuted",
     finding="typo",
     note="The text offers the figure as a plot of ϑ, but the caption's max(1, ϑ) is 1 at all three "
-    "curvatures. Only the caption and text were checked, not the image.",
+    "curvatures, so min is probably meant. Only the caption and text were checked, not the image.",
 )
 
 caption_repaired = Claim(

@@ -7,7 +7,7 @@ where G = −∞. Source: (1.7), (1.8), Sections 1.3.5 and 1.4, and the opening 
 
 from theorems.spikes.model import all_drawn, data, data_1_30, eta, factor, lam0, m, p, s, setting
 from verify import Claim
-from verify.math import And, Eq, Exists, Iff, Implies, Real, dec, symbols
+from verify.math import And, Eq, Iff, Implies, Real, dec, symbols
 
 t, z, c = symbols("t z c")
 theta = data.exponent()
@@ -77,7 +77,8 @@ mean_square_instability = Claim(
     title="The linearised model is unstable in mean square exactly when ϑ ≤ 2",
     source="Footnote 1",
     family="cramer",
-    note="The edge of stochastic stability is read as Σ pᵢ bᵢ² ≥ 1, where ϑ is a positive root.",
+    note="The edge of stochastic stability is read as Σ pᵢ bᵢ² ≥ 1. The footnote is about "
+    "Proposition 4.2, so (1.6) holds and G < 0.",
     cites=["spikes/eq-1.7-1.8"],
     forall=setting,
     assume=deflationary,
@@ -100,19 +101,13 @@ only_the_product_matters = Claim(
     expect="proved",
 )
 
-finite_whenever_the_drift_is_negative = Claim(
-    "spikes/abstract",
-    title="Whenever G < 0, a large spike has a probability of order (n/η)^(−ϑ/2) with ϑ finite",
-    source="Abstract; Section 1.1, item 2",
-    special_case="only that the supremum (1.8) is finite",
-    cites=["spikes/theorem-1.b.probability", "spikes/theorem-1.b.reduction"],
-    forall=setting,
-    assume=[all_drawn, data.drift() < 0],
-    show=Exists(t, Real.above(0), data.moment(t) > 1),
-    starts=[{m: 1, s: [1], p: [1], eta: 1, lam0: dec("0.5")}],
-    expect="refuted",
-    finding="missing hypothesis",
-    note="This fails only if the sentence is taken apart from the catapult phase, which the abstract names "
-    "just before. Below the critical curvature G is negative too, but ϑ is infinite and there are no "
-    "spikes. Theorem 1 has the hypothesis.",
+infinite_below_the_catapult_phase = Claim(
+    "spikes/abstract.monotone-phase",
+    title="Up to the critical curvature no moment exceeds 1, so the supremum (1.8) is infinite",
+    source="Abstract; Section 1.2, case (c)",
+    note="G can be negative here too, so the abstract's finite ϑ belongs to the catapult phase alone.",
+    forall={**setting, t: Real.above(0)},
+    assume=[eta * lam0 * data.max_square <= 2],
+    show=data.moment(t) <= 1,
+    expect="proved",
 )

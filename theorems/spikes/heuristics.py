@@ -182,9 +182,9 @@ small_yet_large_in_mean = Claim(
     "spikes/section-1.4.brownian",
     title="exp(B − t/4) grows in mean, while its fourth root dies out in mean",
     source="Section 1.4",
-    note="B is Brownian motion at time t. The fourth root is then a positive supermartingale whose mean "
-    "tends to 0, so the process tends to 0 almost surely.",
+    special_case="these two means at each time, and not the limit of a path",
+    note="B is Brownian motion at time t. The fourth root is a positive supermartingale whose mean tends to "
+    "0, so the process tends to 0 almost surely. That last step is classical and is not checked.",
     forall={t: Real.at_least(0)},
     show=And(Eq(E(Z), exp(t / 4)), Eq(E(Z ** Rational(1, 4)), exp(-t / 32))),
-    expect="proved",
 )

@@ -21,7 +21,6 @@ from theorems.spikes.model import (
 from verify import Claim
 from verify.math import (
     And,
-    Exists,
     Held,
     Integer,
     Max,
@@ -90,26 +89,25 @@ spike_flattens_quickly = Claim(
 
 _loss = Max(1, data_1_25.mean_square) * mu**2
 
-large_spike_as_printed = Claim(
-    "spikes/section-1.1.large-spike",
-    title="In the inflationary example of Section 1.3.3, the loss reaches n/η",
-    source="Section 1.1, the definition and item 1",
-    special_case="only that some network with a kernel of at most λ₀ has such a loss, as (1.13) requires",
-    cites=["spikes/theorem-3.concentration", "spikes/theorem-5.b"],
-    forall={n: Integer.at_least(1)},
-    assume=[data_1_25.inflationary(Rational(4, 3), dec("0.3"))],
-    show=Exists(mu, Real, And(realisable(mu, Rational(4, 3)), _loss >= n / dec("0.3"))),
-    expect="refuted",
-    finding="typo",
-    note="This fails only if the threshold n/η is taken exactly; the paper plainly means its order. No "
-    "network has μ² above nλ²/4, and the kernel never rises, so here neither μ² nor μ²s̄² can pass 0.56 n/η.",
+threshold_is_only_an_order = Claim(
+    "spikes/section-1.1.large-spike.ceiling",
+    title="In the inflationary example of Section 1.3.3, no network has a loss as large as n/η itself",
+    source="Section 1.1, the definition of a large spike",
+    note="The kernel never rises, and no network has μ² above nλ²/4. The bound covers both μ² and μ²s̄².",
+    cites=["spikes/eq-1.13"],
+    forall={n: Integer.at_least(1), mu: Real, lam: Real.closed(0, Rational(4, 3))},
+    assume=[realisable()],
+    show=_loss <= dec("0.56") * n / dec("0.3"),
+    expect="proved",
 )
 
 large_spike_in_order = Claim(
-    "spikes/section-1.1.large-spike.repaired",
+    "spikes/section-1.1.large-spike",
     title="When G > 0, |μ| reaches κ√(n/η) with a probability that tends to 1 as κ shrinks",
     source="Section 1.1, the definition and item 1",
     special_case="at the widths n = η/κ⁸",
+    note="The summary is informal, and its threshold n/η is read as an order, as Section 1.2 has it. The "
+    "exact value can be out of reach: see spikes/section-1.1.large-spike.ceiling.",
     cites=["spikes/theorem-3.concentration", "spikes/theorem-5.b"],
     forall=started,
     assume=hypotheses,

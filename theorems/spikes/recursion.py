@@ -201,12 +201,12 @@ factor_is_bracketed = Claim(
     assume=[moderate, realisable()],
     show=bracketed(1 - eta * lam * s_i**2 + eta * s_i**4 * mu**2 / n),
     starts=[
-        {eta: Rational(1, 4), s_i: 1, lam0: 2, lam: 2, epsilon: Rational(1, 100), kappa: Rational(1, 10)}
-        | {n: 25, mu: 1}
+        {eta: Rational(1, 4), s_i: 1, lam0: 10, lam: 10, epsilon: Rational(1, 100)}
+        | {kappa: Rational(1, 10), n: 25, mu: 1}
     ],
     expect="refuted",
     finding="typo",
-    note="The last term of the factor has η where (1.12) has η², and for η < 1 it can pass b⁺. "
+    note="The last term of the factor has η where (1.12) has η², and for η < 1 it can leave the bounds. "
     "The bounds themselves are right for the true factor.",
 )
 

@@ -108,11 +108,11 @@ mean_step_is_a_principal_direction = Claim(
     title="For anisotropic inputs, the mean step is parallel to a principal direction",
     source="Remark 2(B)",
     expect="refuted",
-    finding="result",
+    finding="missing hypothesis",
     cites=["alignment/lemma-2.mean-direction"],
     special_case="Σ = diag(λ, 1) with λ ≥ 100, and a = (1, 1)",
-    note="The wording is informal. Read exactly it fails, since the step keeps a part along each axis; "
-    "read as a limit of growing anisotropy it holds here.",
+    note="The wording is informal. Read exactly it fails, since the step keeps a part along each axis. "
+    "It holds if a is itself a principal direction, and here also as a limit of growing anisotropy.",
     forall={lam: Real.at_least(100)},
     show=Eq(planar_step[0], 0) | Eq(planar_step[1], 0),
     starts=[{lam: 100}],

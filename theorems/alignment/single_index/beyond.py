@@ -119,9 +119,9 @@ muon_stalls_at_an_angle = Claim(
 
 muon_loses_below_that_angle = Claim(
     "alignment/extra.muon-turning-angle.sampled",
-    title="Sampled Muon steps lose alignment below that angle and gain it above",
+    title="Sampled Muon steps lose alignment a tenth below that angle and gain it a tenth above",
     source=SOURCE,
-    forall={**activations, eta: Real.left_open(0, 1 / (4 * p)), c: Real.open(0, 1)},
+    forall={**activations, eta: Real.left_open(0, 1 / (4 * p)), c: Real.right_open(Rational(1, 10), 1)},
     assume=[increasing],
     show=(muon.sampled.subs(theta, (1 - c) * estimate) < 0)
     & (muon.sampled.subs(theta, (1 + c) * estimate) > 0),

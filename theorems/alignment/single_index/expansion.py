@@ -45,6 +45,8 @@ rho_next = quantity(
     r"\rho_{t+1}", dot(moved, w_star) / norm(moved), measure=steps.next_alignment, of=(w, w_star, d, eta)
 )
 error = rho_next - rho - eta * first_order_gain(d)
+remainder_is_quadratic = abs(error) <= Rational(5, 2) * eta**2 * dot(d, d)
+any_step = {d: Vectors(p), eta: Real.above(0)}
 directions = [{**PAIRS[0], d: Matrix([1, -2])}, {**PAIRS[1], d: Matrix([1, 0, 3, -1, 2])}]
 
 # With h = ηd: r is |h|, n the new length, c the new cosine, and a, b, q are w·h, w*·h and ρ.
@@ -86,9 +88,9 @@ drift_to_first_order = Claim(
     expect="proved",
     note="The O(η²) is proved with an explicit constant, for every step Δw = d at once. Averaging gives the "
     "lemma for every random step with E|Δw|² finite, a condition that the paper leaves tacit.",
-    forall={**pair, d: Vectors(p), eta: Real.above(0)},
+    forall={**pair, **any_step},
     assume=[Ne(moved, 0)],
-    show=abs(error) <= Rational(5, 2) * eta**2 * dot(d, d),
+    show=remainder_is_quadratic,
     uses=[(scalar_bound(), in_scalars)],
     at=[{**point, eta: Rational(1, 10)} for point in directions],
 )
@@ -104,6 +106,7 @@ real_steps_have_that_remainder = Claim(
     title="For SGD, Muon and sign-SGD, the mean remainder is of order η² exactly",
     source="Lemma 1",
     family="drift",
+    special_case="at one pair of weights; the coefficient of η² can vanish, as Muon's does at ρ = 0",
     forall=weights,
     assume=standing,
     show=And(
@@ -132,10 +135,10 @@ expansion_ignores_the_length = Claim(
     title="The same expansion holds for weights of any length",
     source="Remark 1",
     expect="refuted",
-    finding="result",
+    finding="typo",
     cites=["alignment/lemma-1"],
     note="A step turns a longer vector less. The first-order terms lack a factor 1/|w|, so they are right "
-    "only for unit weights, which is the assumption that the remark sets out to drop.",
+    "only for unit weights, which is the assumption that the remark sets out to drop. Lemma 1 stands.",
     forall=any_length,
     assume=[Ne(w, 0)],
     show=expands_with(eta),

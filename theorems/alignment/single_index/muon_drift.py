@@ -8,7 +8,7 @@ turns this into one integral.
 
 from functools import partial
 
-from theorems.alignment.single_index import integrals, pictures
+from theorems.alignment.single_index import expansion, integrals, pictures
 from theorems.alignment.single_index.kappa import mean_gaussian_step
 from theorems.alignment.single_index.model import (
     FOLDED_CUBIC,
@@ -110,18 +110,20 @@ def profile(cosine: Held) -> Held:
 drift_is_positive_if_increasing = Claim(
     "alignment/theorem-1.muon.repaired",
     expect="proved",
-    title="For a strictly increasing σ, Muon's coefficient of η is κ_p sin θ cos(θ/2), or about κ_p θ",
+    title="For a strictly increasing σ, Muon's drift is η κ_p sin θ cos(θ/2) + O(η²), or about κ_p ηθ",
     source=SOURCE,
     family="drift",
     cites=CITES[:2],
-    note="Lemma 1 bounds the rest by a multiple of η², since the step has length at most 1.",
-    forall=weights,
-    assume=[increasing, Ne(w - w_star, 0)],
+    note="The last part bounds the rest for every step d, and so by (5/2) η² for Muon's steps, whose length "
+    "is at most 1. The paper's constant is κ_p √p, which tends to √(2/π).",
+    forall={**weights, **expansion.any_step},
+    assume=[increasing, Ne(w - w_star, 0), Ne(expansion.moved, 0)],
     show=Eq(first_order_gain(mean_muon_step), kappa * profile(rho))
     & (kappa > 0)
-    & asymptotic(profile(cos(theta)), theta, theta, 0, "+"),
-    uses=[mean_gaussian_step],
-    at=INCREASING_PAIRS[:1],
+    & asymptotic(profile(cos(theta)), theta, theta, 0, "+")
+    & expansion.remainder_is_quadratic,
+    uses=[mean_gaussian_step, expansion.drift_to_first_order],
+    at=[{**INCREASING_PAIRS[0], eta: Rational(1, 10)}],
 )
 
 real_step_has_that_coefficient = Claim(

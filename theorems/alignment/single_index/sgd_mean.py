@@ -6,11 +6,12 @@ integrability” of Lemma 3.
 
 from functools import partial
 
-from theorems.alignment.single_index import integrals, steps
+from theorems.alignment.single_index import expansion, integrals, steps
 from theorems.alignment.single_index.model import (
     FOLDED_CUBIC,
     INCREASING_PAIRS,
     PAIRS,
+    eta,
     first_order_gain,
     p,
     prime,
@@ -26,7 +27,7 @@ from theorems.alignment.single_index.model import (
     x,
 )
 from verify import Claim
-from verify.math import E, Eq, Lambda, defined, dot, measured, quantity
+from verify.math import E, Eq, Lambda, Ne, Rational, defined, dot, measured, quantity
 
 u, v = dot(w, x), dot(w_star, x)
 slope = Lambda(t, prime(sigma, t))
@@ -51,6 +52,7 @@ mean_step_lies_in_the_plane = Claim(
     family="drift",
     expect="proved",
     cites=["alignment/lemma-3"],
+    note="The four means are assumed to exist, as the lemma takes for granted in writing them down.",
     forall=weights,
     assume=[*standing, *integrable],
     show=Eq(mean_step, (A + C) * w - B * w_star),
@@ -70,15 +72,16 @@ sampled_steps_have_that_mean = Claim(
 
 drift_at_every_angle = Claim(
     "alignment/proposition-2.all-angles",
-    title="At every angle, the coefficient of η in SGD's drift is B(ρ)(1 − ρ²)",
+    title="At every angle, SGD's drift is η B(ρ)(1 − ρ²) + O(η²)",
     source="Proposition 2, Eq. (1)",
     family="drift",
     expect="proved",
     cites=["alignment/lemma-1", "alignment/lemma-4"],
-    note="Lemma 1 bounds the rest by (5/2) η² E|Δw|², if that is finite; a separate claim measures it.",
-    forall=weights,
-    assume=[*standing, *integrable],
-    show=Eq(first_order_gain(mean_step), B * (1 - rho**2)),
-    uses=[mean_step_lies_in_the_plane],
-    at=points,
+    note="The first part is the coefficient of η. The second bounds the rest for every step d, and so by "
+    "(5/2) η² E|Δw|² on average. The paper takes for granted that this mean and those of Lemma 4 exist.",
+    forall={**weights, **expansion.any_step},
+    assume=[*standing, *integrable, Ne(expansion.moved, 0)],
+    show=Eq(first_order_gain(mean_step), B * (1 - rho**2)) & expansion.remainder_is_quadratic,
+    uses=[mean_step_lies_in_the_plane, expansion.drift_to_first_order],
+    at=[{**point, eta: Rational(1, 10)} for point in points],
 )

@@ -112,9 +112,10 @@ step_is_tangential = Claim(
     title="Muon's step is orthogonal to the weights",
     source="Remark 1",
     expect="refuted",
-    finding="result",
-    note="The remark says “ideally”. The step lies along the input, whatever w is, so |w| changes at first "
-    "order in η, even on average. The proof of Theorem 1 keeps this term and is not affected.",
+    finding="proof step",
+    note="This is an aside, hedged with “ideally”. The step lies along the input, whatever w is, so |w| "
+    "changes at first order in η, even on average. The proof of Theorem 1 keeps this term and is not "
+    "affected.",
     forall=inputs,
     assume=[*standing, Ne(x, 0)],
     show=Eq(dot(w, sign_step), 0),
