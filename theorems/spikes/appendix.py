@@ -1,0 +1,115 @@
+"""Steps 1 and 2 of the proof of Theorem 3: why the kernel stays put until the spike. Source: Appendix A."""
+
+from theorems.spikes.model import (
+    Data,
+    M,
+    data,
+    eta,
+    lam,
+    lam0,
+    lower_factor,
+    mu,
+    n,
+    next_prediction,
+    realisable,
+    setting,
+    upper_factor,
+)
+from verify import Claim
+from verify.math import Abs, And, Eq, Held, Integer, Real, dec, log, sqrt, symbols
+
+epsilon, kappa, delta, alpha, a_plus = symbols("epsilon kappa delta alpha a_plus")
+
+
+def b_minus(square: Held) -> Held:
+    return lower_factor(square, epsilon, kappa)
+
+
+def b_plus(square: Held) -> Held:
+    return upper_factor(square, epsilon, kappa)
+
+
+shifted = {**setting, epsilon: Real.above(0), kappa: Real.above(0)}
+state = {n: Integer.at_least(1), mu: Real, lam: Real.closed(lam0 - epsilon, lam0)}
+moderate = Abs(mu) <= kappa * sqrt(n / eta)
+
+lower_drift, upper_drift = data.mean(lambda x: log(b_minus(x))), data.mean(lambda x: log(b_plus(x)))
+excess = data.mean(lambda square: b_minus(square) ** 2) - 1
+
+mean_square_grows = Claim(
+    "spikes/eq-a.3",
+    title="If the lower drift is positive, then so is α = Σ pᵢ(bᵢ⁻)² − 1",
+    source="(A.3)",
+    forall=shifted,
+    assume=[data.least(b_minus) > 0, lower_drift > 0],
+    show=excess > 0,
+    hints=[excess >= 2 * lower_drift],
+    expect="proved",
+)
+
+
+def mean_increment(rate: Held) -> Held:
+    """Of rate·Σ μ(s)² − μ(t)², over a step from the state (μ, λ)."""
+    return rate * mu**2 - (data.mean(lambda square: next_prediction(mu, lam, square) ** 2) - mu**2)
+
+
+_choices = And(
+    data.drift() / sqrt(1 + delta) < lower_drift,
+    upper_drift < data.drift() / sqrt(1 - delta),
+    data.greatest(b_plus) <= 4,
+)
+_point = {**Data.of([1], [1]).point(), eta: 1, lam0: dec("2.1"), lam: dec("2.1"), mu: 1, n: 10**12}
+
+supermartingale_with_delta = Claim(
+    "spikes/eq-a.8",
+    title="δ Σ μ(s)² − μ(t)² is a supermartingale until T",
+    source="(A.8)",
+    cites=["spikes/eq-2.4", "spikes/eq-a.3"],
+    forall={**shifted, **state, delta: Real.open(0, 1)},
+    assume=[data.inflationary(), _choices, moderate, realisable()],
+    show=mean_increment(delta) <= 0,
+    starts=[{**_point, delta: dec("0.5"), epsilon: dec("0.001"), kappa: dec("0.01")}],
+    expect="refuted",
+    finding="typo",
+    note="δ is the window's width, and may exceed the growth of μ². α is meant, as (A.9) shows.",
+)
+
+supermartingale_with_alpha = Claim(
+    "spikes/eq-a.8.repaired",
+    title="α Σ μ(s)² − μ(t)² is a supermartingale until T",
+    source="(A.8)",
+    cites=["spikes/eq-2.4", "spikes/eq-a.3"],
+    forall={**shifted, **state},
+    assume=[moderate],
+    show=mean_increment(excess) <= 0,
+    expect="proved",
+)
+
+_constants = dict.fromkeys((alpha, epsilon, a_plus, eta, n, M), Real.above(0))
+
+
+def same_exponent(gamma: Held) -> Held:
+    return Eq(alpha * epsilon * n / (32 * a_plus * eta * M**2), gamma * n / (eta * M**2))
+
+
+constant_with_eta = Claim(
+    "spikes/eq-a.11",
+    title="(A.11) is (A.6) with γ = αε/(32a₊η)",
+    source="(A.6), (A.11)",
+    cites=["spikes/eq-a.8", "spikes/eq-1.13"],
+    forall=_constants,
+    show=same_exponent(alpha * epsilon / (32 * a_plus * eta)),
+    expect="refuted",
+    finding="typo",
+    note="η is counted twice, in γ and in n/(ηM²). Only the constant is affected.",
+)
+
+constant_without_eta = Claim(
+    "spikes/eq-a.11.repaired",
+    title="(A.11) is (A.6) with γ = αε/(32a₊)",
+    source="(A.6), (A.11)",
+    cites=["spikes/eq-a.8", "spikes/eq-1.13"],
+    forall=_constants,
+    show=same_exponent(alpha * epsilon / (32 * a_plus)),
+    expect="proved",
+)

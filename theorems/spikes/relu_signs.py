@@ -1,0 +1,96 @@
+"""Why a w-biased ReLU network is two linear models until a large spike. Source: Section 6.
+
+A start is w-biased if |wᵣ| ≥ |aᵣ| for every neuron. Inputs have either sign here.
+"""
+
+from theorems.spikes.model import eta, n, next_kernel, next_prediction, s_i
+from theorems.spikes.relu_model import (
+    a,
+    a_next,
+    after,
+    any_step,
+    before,
+    neuron,
+    positive_step,
+    r,
+    relu,
+    w,
+    w_next,
+)
+from theorems.spikes.relu_step import mu_plus, signs_stay
+from verify import Claim
+from verify.math import Abs, And, Eq, Held, Implies, Real, dec, indicator, sign, sqrt, symbols
+
+s_star = symbols("s_star")
+
+
+def follows_the_linear_model(side: int) -> Held:
+    state = (before.prediction(side), before.kernel(side), relu(side * s_i) ** 2)
+    return And(
+        Eq(after.prediction(side), next_prediction(*state)), Eq(after.kernel(side), next_kernel(*state))
+    )
+
+
+sides_decouple = Claim(
+    "spikes/section-6.decoupling",
+    title="While no neuron changes sign, each side follows (1.12) with the input max(±s, 0)",
+    source="Section 6, after (6.8)",
+    cites=["spikes/eq-6.5.prediction", "spikes/eq-6.5.kernel", "spikes/eq-6.8.prediction"]
+    + ["spikes/eq-6.8.kernel"],
+    forall=any_step,
+    assume=[signs_stay],
+    show=And(follows_the_linear_model(1), follows_the_linear_model(-1)),
+    at=[{n: 3, w: [1, 2, -3], a: [1, -1, 2], s_i: s, eta: dec("0.1")} for s in (2, dec("-1.5"))],
+    expect="proved",
+)
+
+shrinkage = 1 - eta**2 / n * mu_plus**2 * s_i**4 * indicator(w[r] * s_i > 0)
+
+imbalance_is_rescaled = Claim(
+    "spikes/eq-6.18",
+    title="A step multiplies w² − a² of an active neuron by 1 − η²μ²s⁴/n",
+    source="(6.18)",
+    cites=["spikes/eq-6.4"],
+    forall={**positive_step, **neuron},
+    show=Eq(w_next**2 - a_next**2, shrinkage * (w[r] ** 2 - a[r] ** 2)),
+    expect="proved",
+)
+
+threshold_with_eta = Claim(
+    "spikes/section-6.threshold",
+    title="The factor of (6.18) is negative only if ημ²s⁴/n > 1",
+    source="The display after (6.18)",
+    cites=["spikes/eq-6.18"],
+    forall={**positive_step, **neuron},
+    show=Implies(shrinkage < 0, mu_plus**2 * s_i**4 * eta / n > 1),
+    starts=[{n: 1, w: [1], a: [dec("0.6")], s_i: 1, eta: 2, r: 0}],
+    expect="refuted",
+    finding="typo",
+    note="η lacks its square, which matters for η > 1. The next line has the right threshold.",
+)
+
+threshold_with_eta_squared = Claim(
+    "spikes/section-6.threshold.repaired",
+    title="The factor of (6.18) is negative only if η²μ²s⁴/n > 1",
+    source="The display after (6.18)",
+    cites=["spikes/eq-6.18"],
+    forall={**positive_step, **neuron},
+    show=Implies(shrinkage < 0, mu_plus**2 * s_i**4 * eta**2 / n > 1),
+    expect="proved",
+)
+
+no_sign_changes_before_a_spike = Claim(
+    "spikes/proposition-6.2",
+    title="From a w-biased start no neuron changes sign until |μ⁺| or |μ⁻| reaches c√n/η",
+    source="Proposition 6.2, (6.9)",
+    note="This is the step of the induction, with c = 1/s⋆². It restores |w| ≥ |a|, whatever input is drawn.",
+    cites=["spikes/eq-6.4", "spikes/eq-6.18", "spikes/section-6.threshold"],
+    forall={**any_step, **neuron, s_star: Real.above(0)},
+    assume=[
+        Abs(s_i) <= s_star,
+        Abs(a[r]) <= Abs(w[r]),
+        *(Abs(before.prediction(side)) < sqrt(n) / (eta * s_star**2) for side in (1, -1)),
+    ],
+    show=And(Eq(sign(w_next), sign(w[r])), Abs(a_next) <= Abs(w_next)),
+    expect="proved",
+)
