@@ -29,7 +29,6 @@ from verify.math import (
     Matrices,
     Max,
     Ne,
-    Piecewise,
     Real,
     dot,
     matrix,
@@ -48,13 +47,12 @@ ray, longer = along(H, X, D), along(H, X, a * D, "aD")
 
 def model_size(D: Held) -> Held:
     """γ_L of equation 56, for any gradient."""
-    bend = curvature(L, D)
-    return Piecewise((Max(dot(gradient, D), 0) / bend, bend > 0), (0, True))
+    return Max(dot(gradient, D), 0) / curvature(L, D)
 
 
 def certified_decrease(D: Held) -> Held:
     """The decrease that equation 57 promises."""
-    return Max(dot(gradient, D), 0) * model_size(D) / 2
+    return Max(dot(gradient, D), 0) ** 2 / (2 * curvature(L, D))
 
 
 only_the_ray_matters = Claim(
@@ -62,7 +60,7 @@ only_the_ray_matters = Claim(
     title="Lengthening the direction changes neither the update nor the decrease, exact or model-based",
     source="Remark 7",
     forall={**semidefinite, D: Matrices(d, m), a: Real.above(0), L: PSD(d), gradient: Matrices(d, m)},
-    assume=[curvature(H, D) > 0],
+    assume=[curvature(H, D) > 0, curvature(L, D) > 0],
     show=And(
         Eq(longer.size, ray.size / a),
         Eq(longer.next, ray.next),
