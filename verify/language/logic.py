@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
+
 from verify.language.tree import Expr, all_of, any_of, negation, node, truth
 
 _OPPOSITE = {"and": "or", "or": "and", "forall": "exists", "exists": "forall", "eq": "ne", "ne": "eq"}
@@ -12,6 +14,7 @@ def parts(e: Expr, op: str) -> list[Expr]:
     return [p for a in e.args for p in parts(a, op)] if e.op == op else [e]
 
 
+@lru_cache(maxsize=20_000)
 def normal(e: Expr, *, negated: bool = False) -> Expr:
     """A core condition, or its negation, with ``not`` only on atoms and no ``iff``."""
     op = _OPPOSITE.get(e.op, e.op) if negated else e.op

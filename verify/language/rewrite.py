@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Mapping
+from functools import lru_cache
 from itertools import count
 
 from verify.language.operators import OPERATORS
 from verify.language.shapes import ShapeError, describe, same_shape
 from verify.language.tree import Expr, infinity, node, num, rational, walk
 
+_BINDERS = frozenset(op for op, operator in OPERATORS.items() if operator.binds)
+
 
 def rebuild(e: Expr, args: Collection[Expr]) -> Expr:
     """The operator of ``e`` on other arguments. A call of a lambda is replaced by the lambda's body."""
-    built = node(e.op, *args, value=e.value)
+    built = e if tuple(args) == e.args else node(e.op, *args, value=e.value)
     if built.op == "call" and built.args[0].op == "lambda":
         (parameter, body), argument = built.args[0].args, built.args[1]
         return strict(substitute(body, {parameter.value: argument}), argument)
@@ -137,33 +140,41 @@ def core(e: Expr, *, keep: Collection[str] = ()) -> Expr:
 
     ``keep`` names notation that is to stay.
     """
+    return _core(e, frozenset(keep)) if e.args else e
 
+
+@lru_cache(maxsize=20_000)
+def _core(e: Expr, keep: frozenset[str]) -> Expr:
     def change(part: Expr) -> Expr:
         means = OPERATORS[part.op].means
         if means is not None and part.op not in keep:
             return core(means(part.args, part.value), keep=keep)
-        for limit, end in (part.args, part.args[::-1]) if part.op == "eq" else ():
+        for limit, end in (part.args, part.args[::-1]) if part.op in ("eq", "ne") else ():
             if limit.op == "limit" and infinity(end):
                 x, point, body = limit.args
-                return node("diverges", x, point, body if infinity(end) > 0 else -body, value=limit.value)
+                found = node("diverges", x, point, body if infinity(end) > 0 else -body, value=limit.value)
+                return found if part.op == "eq" else node("not", found)
         value = rational(part) if all(a.op == "num" for a in part.args) else None
         return part if value is None else num(value)
 
     return transform(e, change)
 
 
+@lru_cache(maxsize=20_000)
 def canonical(e: Expr) -> Expr:
     """``e`` with its bound variables renamed in a fixed way, so that equal meanings of names coincide."""
     done: dict[Expr, Expr] = {}
 
     def visit(part: Expr) -> Expr:
+        if part.ops.isdisjoint(_BINDERS) and "call" not in part.ops:
+            return part
         if part not in done:
             bound, outside, inside = OPERATORS[part.op].split(part.args)
             names: dict[str, Expr] = {}
             for old in bound:
                 taken = part.free | {v.value for v in names.values()}
                 names[old.value] = fresh(node(old.op, *old.args, value="_"), taken)
-            bodies = [visit(substitute(a, names)) for a in inside]
+            bodies = [canonical(substitute(a, names)) for a in inside]
             done[part] = rebuild(part, [*names.values(), *map(visit, outside), *bodies])
         return done[part]
 

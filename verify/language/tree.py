@@ -13,6 +13,7 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterable, Iterator
 from decimal import Decimal
 from fractions import Fraction
+from functools import lru_cache
 from typing import Any, Literal, TypeAlias
 from weakref import WeakValueDictionary
 
@@ -100,7 +101,7 @@ class Expr:
 
 def node(op: str, *operands: Operand, value: Any = None) -> Expr:
     """Apply an operator of the table. Raises ``ShapeError`` if the arguments do not fit it."""
-    args = tuple(a if isinstance(a, Expr) else num(a) for a in operands)
+    args = tuple([a if type(a) is Expr else num(a) for a in operands])
     key = (op, args, value)
     known = _interned.get(key)
     if known is not None:
@@ -132,6 +133,7 @@ def _restore(op: str, args: tuple[Expr, ...], value: Any) -> Expr:
     return node(op, *args, value=value)
 
 
+@lru_cache(maxsize=4096, typed=True)
 def num(value: int | Fraction) -> Expr:
     if isinstance(value, bool) or not isinstance(value, int | Fraction):
         raise TypeError(f"a constant must be an int or a Fraction, not {value!r}")
@@ -209,13 +211,14 @@ def walk(*roots: Expr) -> Iterator[Expr]:
         elif e not in seen:
             seen.add(e)
             stack.append((e, True))
-            stack.extend((a, False) for a in reversed(e.args))
+            stack += [(a, False) for a in reversed(e.args)]
 
 
 def rational(e: Expr) -> Fraction | None:
     """The value of a small constant built by field operations and integer powers, or None."""
     if e.op == "num":
-        return Fraction(e.value)
+        value: Fraction = e.value
+        return value
     if e.size > 64 or not e.ops <= {"num", "add", "sub", "mul", "div", "neg", "pow"}:
         return None
     values = [v for a in e.args if (v := rational(a)) is not None]

@@ -5,6 +5,7 @@ Workers are forked, so they inherit the claims, simulators included, and nothing
 
 from __future__ import annotations
 
+import gc
 import math
 import multiprocessing
 import os
@@ -41,6 +42,9 @@ def _prepare(claims: Sequence[Claim], parent: int) -> None:
     # Only the parent may write to standard output, which can be a JSON document.
     os.dup2(2, 1)
     sys.setrecursionlimit(RECURSION_LIMIT)
+    # The work allocates many small objects and few cycles, and what was inherited is never garbage.
+    gc.freeze()
+    gc.set_threshold(50_000, 20, 20)
     signal.signal(signal.SIGALRM, signal.SIG_DFL)
     if sys.platform == "linux":
         inherited = int(Path("/proc/self/statm").read_text().split()[5]) * resource.getpagesize()
