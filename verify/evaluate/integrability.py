@@ -5,20 +5,17 @@ from __future__ import annotations
 from collections.abc import Collection
 from functools import cache
 
+from verify.language.calculus import CONTINUOUS
 from verify.language.tree import Expr, integer, walk
 
 # Every law of the language integrates a function of this growth.
 EXPONENTIAL = 3
-_CONTINUOUS = frozenset(
-    "var add sub mul div neg pow sqrt exp log abs min max sin cos tan asin acos atan sinh cosh tanh erf "  # noqa: SIM905
-    "erfc gamma loggamma polygamma".split()
-)
 
 
 def continuous(e: Expr, name: str) -> bool:
     """Whether ``e`` is seen to be continuous in a variable, within the set where it is defined."""
     return all(
-        part.op in _CONTINUOUS
+        part.op in CONTINUOUS
         and (part.op != "pow" or name not in part.args[1].free or _above_constant(part.args[0]))
         for part in walk(e)
         if name in part.free

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cache
+from itertools import pairwise
 from math import factorial
 
 from verify.evaluate.algebra import Ratio
@@ -65,8 +66,11 @@ def in_scalars(setting: Setting, e: Expr) -> Expr:
         forms = Forms(setting, x)
         radial = forms.scalar(body)
         if not forms.variables and not forms.squares:
-            # A divergence of this integral is one of the expectation.
-            return node("integral", forms.length, 0, OO, radial * _chi(forms.length, product(x.shape)))
+            # A divergence of this integral is one of the expectation. The range of a wave is cut, since
+            # over the whole half-line the table accepts one that does not converge absolutely.
+            f = radial * _chi(forms.length, product(x.shape))
+            ends = [ZERO, OO] if radial.ops.isdisjoint(("sin", "cos")) else [ZERO, ONE, OO]
+            return total(node("integral", forms.length, a, b, f) for a, b in pairwise(ends))
     return closed_form(setting, e)
 
 

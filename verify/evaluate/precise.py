@@ -191,6 +191,11 @@ class Precise(Interpreter):
             zeros = self._zeros(f, *ends)
             if len(zeros) != 1:
                 raise Undecided("a root")
+            # The sign changes at a pole or a jump too, but the function does not shrink towards it.
+            step = (abs(zeros[0]) or 1) * mp.eps**0.25
+            for side in (step, -step):
+                if not abs(f(zeros[0] + side * mp.eps**0.5)) <= abs(f(zeros[0] + side)) / 2:
+                    raise Undecided("a change of sign that may not be a zero")
             return zeros[0]
         if e.op == "integral":
             low, high = sorted(ends)

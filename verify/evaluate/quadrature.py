@@ -208,6 +208,8 @@ class Quadrature:
         if found is None:
             return Piece((-float("inf"), self._count), low, high, body, None, arb(0))
         rank = float("inf") if found[1] == 0 else -float(found[1].log().mid())
+        # A piece with no bound has to come first, however large another's error is.
+        rank = rank if rank > -1e300 else -1e300
         return Piece((rank, self._count), low, high, body, *found)
 
     def _in_intervals(self, span: Interval, task: Callable[[IntervalArithmetic, Scope], Any]) -> Any:

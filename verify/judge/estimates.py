@@ -42,11 +42,28 @@ class Estimating(BallArithmetic):
         super().__init__(steps=steps)
         self.estimate, self.digits, self.tied = estimate, DIGITS, False
         self.liberties: dict[str, None] = {}
-        self._far = True
+        self._far, self._lenient, self._recurring = True, True, False
+
+    def _recur(self, e: Expr, scope: Scope) -> Any:
+        outer, self._recurring = self._recurring, True
+        try:
+            return super()._recur(e, scope)
+        finally:
+            self._recurring = outer
+
+    def require(self, e: Expr, scope: Scope) -> None:
+        """A recursion can contract faster than its ball, which is no reason to take a divisor for 0."""
+        if not (self._recurring or "recur" in e.ops) or e.op not in ("div", "pow", "log"):
+            return super().require(e, scope)
+        lenient, self._lenient = self._lenient, False
+        try:
+            return super().require(e, scope)
+        finally:
+            self._lenient = lenient
 
     def compare(self, op: str, a: Scalar, b: Scalar) -> bool | None:
         answer = super().compare(op, a, b)
-        if answer is not None:
+        if answer is not None or not self._lenient:
             return answer
         # Agreement is relative, except beside 0.
         size = arb(1) if arb(a).contains(0) or arb(b).contains(0) else abs(arb(a)).mid()
@@ -114,6 +131,13 @@ class Estimating(BallArithmetic):
                     values = self._free_values(e, scope, lambda x: mpmath.mpmathify(midpoint(x)))
                 with mpmath.workdps(digits):
                     found.append(arb(arithmetic.value(e, Scope(values))))
+            except Undefined:
+                if "recur" not in e.ops:
+                    raise
+                # Rounding takes small terms for 0. Balls tell whether a limit's terms are undefined.
+                if e.op == "limit" and infinity(e.args[1]) > 0:
+                    self.value(e.args[2], scope.bind((e.args[0], fmpq(200))))
+                raise Undecided("a term of a recursion may have underflowed") from None
             finally:
                 self.steps = arithmetic.steps
         error = 100 * abs(found[0] - found[1]) + (abs(found[1]) if found[1] != 0 else arb(1)) / 10**17
@@ -275,11 +299,13 @@ class Estimating(BallArithmetic):
 
     def _rate(self, e: Expr, scope: Scope) -> bool | None:
         sides = [1] if infinity(e.args[1]) else {"+": [1], "-": [-1]}.get(e.value[0], [1, -1])
+        answers: set[bool | None] = set()
         with ctx.workprec(ctx.prec if not e.ops.isdisjoint(_STEPWISE | _NUMERICAL) else 2000):
-            try:
-                answers = {_trend(self._envelope(e, side, scope), bounded=e.op == "bigO") for side in sides}
-            except Undefined:
-                return None
+            for side in sides:
+                try:
+                    answers.add(_trend(self._envelope(e, side, scope), bounded=e.op == "bigO"))
+                except Undefined:
+                    answers.add(None)
         return False if False in answers else None if None in answers else True
 
 

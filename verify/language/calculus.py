@@ -6,7 +6,13 @@ from fractions import Fraction
 
 from verify.language.definedness import conditions
 from verify.language.rewrite import fresh, substitute, transform
-from verify.language.tree import Expr, all_of, infinity, lt, ne, node, num, rational, var, walk
+from verify.language.tree import Expr, all_of, infinity, lt, ne, node, num, rational, total, var, walk
+
+# Each is continuous on the set where it is defined. So is a power, unless the exponent moves at base 0.
+CONTINUOUS = frozenset(
+    "var add sub mul div neg pow sqrt exp log sin cos tan asin acos atan sinh cosh tanh erf erfc "  # noqa: SIM905
+    "gamma loggamma polygamma abs min max".split()
+)
 
 
 class NoDerivative(Exception):
@@ -23,6 +29,21 @@ def derivative(e: Expr, name: str, order: int = 1) -> Expr:
     for _ in range(order):
         e = _Differentiator(name).of(e)
     return e
+
+
+def _unbroken(e: Expr, name: str) -> bool:
+    """Whether ``e`` is seen to be continuous in a variable, within the set where it is defined."""
+    return all(
+        part.op in CONTINUOUS
+        and (part.op != "pow" or name not in part.args[1].free or (rational(part.args[0]) or 0) > 0)
+        for part in walk(e)
+        if name in part.free
+    )
+
+
+def _atoms(test: Expr) -> list[Expr]:
+    """The conditions that connectives join into this one."""
+    return [c for a in test.args for c in _atoms(a)] if test.op in ("and", "or", "not", "iff") else [test]
 
 
 def _zero(e: Expr) -> bool:
@@ -134,7 +155,10 @@ class _Differentiator:
             case "min" | "max":
                 a, b = args
                 if_less, if_greater = (a, b) if e.op == "min" else (b, a)
-                return node("piecewise", d(if_less), lt(a, b), d(if_greater), lt(b, a))
+                chosen = node("piecewise", d(if_less), lt(a, b), d(if_greater), lt(b, a))
+                # The argument that is not chosen must not jump past the other.
+                jumping = [d(side) for side in args if not _unbroken(side, self.name)]
+                return chosen + 0 * total(jumping) if jumping else chosen
             case "piecewise":
                 return self._piecewise(e)
             case "fro":
@@ -171,8 +195,8 @@ class _Differentiator:
     def _piecewise(self, e: Expr) -> Expr:
         """Each branch's derivative, where no comparison that chooses the branch is about to flip."""
         steady = []
-        for part in walk(*e.args[1::2]):
-            if part.kind != "truth" or not self._moves(part) or part.op in ("and", "or", "not", "iff"):
+        for part in dict.fromkeys(c for test in e.args[1::2] for c in _atoms(test)):
+            if not self._moves(part):
                 continue
             if part.op not in ("lt", "le", "eq", "ne") or part.args[0].shape:
                 raise NoDerivative(part.op)

@@ -21,9 +21,9 @@ from verify.evaluate.intervals import IntervalArithmetic
 from verify.evaluate.ranges import Infinite
 from verify.judge.kernel import Goal, Proof, Refused, apply
 from verify.judge.rules.logic import first_integer, normalised
-from verify.judge.rules.monotone import CONTINUOUS, gap, is_inequality, is_last
+from verify.judge.rules.monotone import gap, is_inequality, is_last
 from verify.judge.rules.stirling import gamma_value
-from verify.language.calculus import NoDerivative, derivative
+from verify.language.calculus import CONTINUOUS, NoDerivative, derivative
 from verify.language.domains import SCALAR_DOMAINS, interval
 from verify.language.rewrite import core, substitute
 from verify.language.tree import Expr, eq, infinity, lt, num

@@ -33,17 +33,44 @@ def surveyed(show):
         ("bigO(a[k], {}/k, k, oo)", "log(k)", "1"),
         ("littleo(x, x*{}, x, oo)", "log(x)", "1000"),
         ("asymptotic(gamma(x + 1/2)/gamma(x), {}*sqrt(x), x, oo)", "1", "1.0001"),
+    ],
+)
+def test_only_the_true_claim_is_supported(show, true, false):
+    assert surveyed(show.format(true)).shows is Shows.AGREEMENT
+    assert surveyed(show.format(false)).shows is Shows.DOUBT
+
+
+@pytest.mark.parametrize(
+    ("show", "true", "false"),
+    [
         ('exists(C, "real (0, oo)", forall(x, "real [3, oo)", {} <= C))', "log(x)/x", "log(log(x))"),
         (
             'forall(e, "real (0, 1)", exists(N, "integer [1, oo)", forall(n, "integer [N, oo)", {} < e)))',
             "1/n",
             "sin(n)",
         ),
+        ("root({}, (x, -1, 1)) < 1", "x^3", "1/x"),
+        ("root({}, (x, -1, 1)) < 1", "(x - 1/pi)^3", "sign(x - 1/pi)*(2 + x) + 1/2"),
     ],
 )
-def test_only_the_true_claim_is_supported(show, true, false):
+def test_finding_no_witness_shows_nothing(show, true, false):
     assert surveyed(show.format(true)).shows is Shows.AGREEMENT
-    assert surveyed(show.format(false)).shows is Shows.DOUBT
+    assert surveyed(show.format(false)).shows is Shows.NOTHING
+
+
+@pytest.mark.parametrize(
+    ("step", "show", "shows"),
+    [
+        ("1 - cos(a[t])", "a[31]/a[30] < 1", Shows.NOTHING),
+        ("exp(-1/a[t])", "a[30] < 1", Shows.NOTHING),
+        ("log(1 + a[t])/2", "Limit(a[k + 1]/a[k], k, oo) < 1", Shows.NOTHING),
+        ("a[t] - 1/4", "1/a[4] < 1", Shows.DOUBT),
+        ("1/(a[t] - 1)", "Limit(a[k], k, oo) < 1", Shows.DOUBT),
+    ],
+)
+def test_underflow_is_not_taken_for_a_division_by_zero(step, show, shows):
+    sequence = {"a": {"index": "t", "from": 0, "start": "1", "next": step}}
+    assert examine(statement(show, sequence=sequence).core(), Survey(({},))).shows is shows
 
 
 def test_an_estimate_is_not_passed_off_as_fifty_digits():

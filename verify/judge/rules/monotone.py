@@ -10,16 +10,10 @@ from typing import Any
 from verify.evaluate.normal_form import NormalForm
 from verify.judge.kernel import Goal, Step, require, rule, term
 from verify.judge.rules.algebra import left_to_define
-from verify.language.calculus import derivative
+from verify.language.calculus import CONTINUOUS, derivative
 from verify.language.domains import SCALAR_DOMAINS, interval, membership
 from verify.language.rewrite import substitute
 from verify.language.tree import Expr, all_of, infinity, le, lt, node, num, walk
-
-# Each is continuous on the set where it is defined. So is a power, unless the exponent moves at base 0.
-CONTINUOUS = frozenset(
-    "var add sub mul div neg pow sqrt exp log sin cos tan asin acos atan sinh cosh tanh erf erfc "  # noqa: SIM905
-    "gamma loggamma polygamma abs min max".split()
-)
 
 
 def is_inequality(claim: Expr) -> bool:

@@ -1,0 +1,74 @@
+"""Jumps behind a minimum, and means that converge only conditionally."""
+
+import pytest
+from flint import arb, fmpq
+
+from verify.evaluate.ball import BallArithmetic, Outcome, decide
+from verify.evaluate.interpreter import Scope
+from verify.evaluate.quadrature import Quadrature
+from verify.judge.kernel import Refused, apply
+from verify.language.calculus import derivative
+from verify.language.claimfile import statement
+from verify.language.tree import eq, node, num, var
+
+RANDOM = {"z": "normal(0, 1)", "w": "normal(0, 1)", "g": "gaussian(2)"}
+
+
+def claim(text):
+    return statement(text, forall={"x": "real"}, random=RANDOM).core()
+
+
+def slope(text):
+    return derivative(claim(f"{text} == 0").conclusion.args[0], "x")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "min(1/2, floor(x))",
+        "max(-floor(x), -1/2)",
+        "min(1/2, 0^((x - 1)^2))",
+        "max(1/2, sign(x - 1))",
+        "min(1/2, Piecewise((1, x >= 1), (0, True)))",
+    ],
+)
+def test_an_extreme_has_no_derivative_where_its_other_argument_jumps(text):
+    assert decide(node("defined", slope(text)), {"x": num(1)}) is Outcome.FALSE
+
+
+def test_an_extreme_keeps_its_derivative_past_a_kink_or_between_jumps():
+    assert decide(eq(slope("max(abs(x), x + 1)"), 1), {"x": num(0)}) is Outcome.TRUE
+    assert decide(eq(slope("min(x/2, floor(2*x + 1/2))"), num(1) / 2), {"x": num(1)}) is Outcome.TRUE
+
+
+def test_an_index_inside_a_test_does_not_escape_into_the_derivative():
+    found = slope("Piecewise((x, Sum(indicator(k < x), (k, 0, 3)) > 3/2), (0, True))")
+    assert found.free == {"x"}
+    assert decide(eq(found, 1), {"x": num(5) / 2}) is Outcome.TRUE
+    assert decide(node("defined", found), {"x": num(1)}) is Outcome.FALSE
+
+
+def test_an_inner_mean_of_a_joint_law_is_not_rewritten():
+    goal = claim("E(w*exp(z^4)) == 0")
+    joint = goal.conclusion.args[0]
+    with pytest.raises(Refused, match="joint"):
+        apply("pointwise.integrand", goal, (joint, num(0)))
+    with pytest.raises(Refused, match="joint"):
+        apply("pointwise.integrand", goal, (node("expect", *joint.args[:2], 0), joint.args[2]))
+
+
+def test_a_radial_mean_has_to_converge_absolutely():
+    def outcome(text):
+        return decide(claim(text).conclusion, precisions=(128,), steps=100_000)
+
+    assert outcome("E(exp(dot(g, g)/2)*sin(norm(g))/norm(g)^2) > 0") is not Outcome.TRUE
+    assert outcome("0.74 < E(sin(norm(g))) < 0.77") is Outcome.TRUE
+
+
+def test_a_piece_with_no_bound_comes_before_one_with_a_huge_error():
+    x = var("x")
+    quadrature = Quadrature(x, BallArithmetic(), Scope({}))
+    quadrature._gauss = lambda body, _: (arb(0), (arb(2) ** (2**1100)).upper()) if body is x else None
+    quadrature._bounds = lambda *_: ()
+    huge, unbounded = (quadrature._piece(body, fmpq(0), fmpq(1)) for body in (x, 1 / x))
+    assert unbounded < huge
