@@ -29,6 +29,7 @@ class Factorisations(Words):
         self.semidefinite: list[Matrix] = []
         self.positive_letters: set[int] = set()
         self._polars: list[tuple[Matrix, Matrix, Matrix]] = []
+        self._roots: list[tuple[Matrix, Matrix]] = []
         self._cores: dict[Hashable, Matrix] = {}
 
     # Scalars
@@ -124,6 +125,8 @@ class Factorisations(Words):
         if not a.square or evident(a):
             return a.square
         for known in map(self.reduced, self.semidefinite):
+            if known == a:
+                return True
             lead = max(known.terms, key=self.order, default=None)
             if known.shape == a.shape and lead in a.terms and 0 not in self.sign(known.terms[lead]):
                 share = a.terms[lead] / known.terms[lead]
@@ -224,7 +227,10 @@ class Factorisations(Words):
         if not self.is_psd(a):
             r, q = self.polar(a)
             return self.times(self.transpose(q), self.pinv(r))
-        if (w := self._gram_factor(a)) is not None:
+        # The root of w wᵀ for a vector w is a multiple of it, which would lead back here.
+        if (w := self._gram_factor(a)) is not None and self.primitive(
+            self._known_root(a) or self.eye(a.rows)
+        )[1] != a:
             inverse = self.pinv(self.polar(w)[0])
             return self.times(inverse, inverse)
         r, _ = self.positive(a.rows, MODULUS)
@@ -258,7 +264,8 @@ class Factorisations(Words):
     def root(self, a: Matrix) -> Matrix:
         """The semidefinite root of a matrix that is known to be semidefinite."""
         a = self.reduced(a)
-        if (found := self._known_root(a)) is not None:
+        found = self._known_root(a) or next((r for b, r in self._roots if self.equal(a, b)), None)
+        if found is not None:
             return found
         for u in self.isometries:
             if u.rows is a.rows:
@@ -270,11 +277,26 @@ class Factorisations(Words):
         if (w := self._gram_factor(b)) is not None:
             return self.polar(w)[0].scaled(self.radical(c))
         r, _ = self.positive(a.rows, MODULUS, definite=self.invertible(a))
+        self._roots.append((a, r))
         self.relate(self.times(r, r) - a)
         return r
 
+    def _two_levels(self, a: Matrix) -> list[tuple[Matrix, Ratio]]:
+        """For α P + β (I − P), where the projector P is one word, each projector with its eigenvalue."""
+        if len(a.terms) != 2 or () not in a.terms:
+            return []
+        word = max(a.terms)
+        p, rest = self.spelled(word), a.terms[()]
+        if not (self.symmetric(p) and self.equal(self.times(p, p), p)):
+            return []
+        return [(p, rest + a.terms[word]), (self.eye(a.rows) - p, rest)]
+
     def polar(self, a: Matrix) -> tuple[Matrix, Matrix]:
         """R and Q."""
+        if levels := self._two_levels(self.reduced(a)):
+            (p, x), (rest, y) = levels
+            r, q = (p.scaled(f(x)) + rest.scaled(f(y)) for f in (self.absolute, self.signum))
+            return r, q
         c, b = self.primitive(a)
         if self.is_psd(-b):
             c, b = -c, -b

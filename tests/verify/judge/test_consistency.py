@@ -5,6 +5,7 @@ import pytest
 from verify.judge.evidence import Shows, Witness
 from verify.judge.kernel import check
 from verify.judge.verdicts import examine
+from verify.language.claimfile import statement
 from verify.prove.engine import Cost, Prover
 from verify.search import explore
 
@@ -20,13 +21,19 @@ class Unwary(Prover):
 def test_no_random_formula_is_both_proved_and_refuted(formulas, kind):
     proved, broken = set(), set()
     for seed in range(25):
-        statement = formulas(seed, **kind).statement()
-        proof = Unwary().run(statement, steps=200, cost=Cost.MODERATE)
+        formula = formulas(seed, **kind).statement()
+        proof = Unwary().run(formula, steps=200, cost=Cost.MODERATE)
         if proof is not None:
-            check(proof, statement)
+            check(proof, formula)
             proved.add(seed)
-        witnesses = (f for f in explore(statement, stage=0, seed=seed) if isinstance(f, Witness) and f.proof)
-        if any(examine(statement, witness).shows is not Shows.EXAMPLE for witness in witnesses):
+        witnesses = (f for f in explore(formula, stage=0, seed=seed) if isinstance(f, Witness) and f.proof)
+        if any(examine(formula, witness).shows is not Shows.EXAMPLE for witness in witnesses):
             broken.add(seed)
     assert proved.isdisjoint(broken)
     assert proved and broken
+
+
+def test_the_pseudoinverse_of_an_outer_product_is_rewritten_in_finite_time():
+    forall = {"n": "integer [1, oo)", "c": "vector(n)", "x": "vector(n)"}
+    claim = statement("rank(outer(c, x)) == 0", forall=forall, assume=["c != 0", "x != 0"])
+    assert Unwary().run(claim, steps=200, cost=Cost.MODERATE) is None
