@@ -112,7 +112,8 @@ class IndexFacts(IndexForms):
         found = [var(name) for name in sorted(free) if name in self.ranges]
         for e in expressions:
             cells = (i for p in walk(e) if p.op == "entry" for i in p.args[1:])
-            found += (i for i in cells if i.free <= e.free & self.scalars)
+            # An entry may stand under a guard, where its index need not be defined.
+            found += (i for i in cells if i.free <= e.free & self.scalars and is_total(i))
         return list(dict.fromkeys(found))
 
     # Conditions

@@ -173,9 +173,9 @@ class Invariants(Traces):
         c, b = self.primitive(a - eye.scaled(shift))
         if not b.terms:
             return shift, shift
-        low, high = self._spectrum(b) if 0 not in self.sign(c) or self.symmetric(b) else self._extremes(a)
         if 0 in self.sign(c) and not self.symmetric(b):
-            return low, high
+            return self._extremes(a)
+        low, high = self._spectrum(b)
         centre, radius = (low + high) * c, (high - low) * self.absolute(c)
         two = self.algebra.number(2)
         return shift + (centre - radius) / two, shift + (centre + radius) / two
@@ -378,7 +378,7 @@ class Invariants(Traces):
                 self.matrix(node("diag", body.args[0])) if self.size(body.args[0].shape[0]) is size else None
             )
         if body.op not in ("add", "sub", "mul", "div", "neg", "sqrt", "pow"):
-            return None
+            return self._symbol(node("diag", node("tabulate", k, size, body)))
         found = [a for part in body.args if (a := self._diagonal(k, part, size)) is not None]
         match body.op, found if len(found) == len(body.args) else None:
             case "add" | "sub", [a, b]:

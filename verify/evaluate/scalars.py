@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from math import factorial
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
 from flint import arb, ctx, fmpq, fmpz
 
@@ -136,7 +136,7 @@ def apply(op: str, args: list[Scalar], datum: Any = None) -> Scalar:
         case "sqrt":
             return _power(x, fmpq(1, 2))
         case "abs":
-            return abs(x)
+            return cast(Scalar, abs(x))
         case "sign":
             return fmpq((x > 0) - (x < 0)) if isinstance(x, fmpq) else x.sgn()
         case "floor":
@@ -151,5 +151,5 @@ def apply(op: str, args: list[Scalar], datum: Any = None) -> Scalar:
         case "polygamma":
             return _polygamma(arb(x), datum)
         case "gamma" if isinstance(x, fmpq) and x.q == 1 and 0 < x * x.height_bits() <= exact_bits():
-            return fmpq(fmpz.fac_ui(int(x.p) - 1))
+            return fmpq(fmpz.fac_ui(x.p - 1))
     return getattr(arb(x), _ARB_NAMES.get(op, op))()

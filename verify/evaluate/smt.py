@@ -25,7 +25,7 @@ from verify.evaluate.interpreter import TooCostly, Undefined
 from verify.evaluate.signs import RELATIONS, Signs
 from verify.language.domains import SCALAR_DOMAINS, bounds
 from verify.language.operators import OPERATORS
-from verify.language.rewrite import canonical, core, replace, substitute, unguarded
+from verify.language.rewrite import canonical, core, fresh, replace, substitute, unguarded
 from verify.language.statement import Statement
 from verify.language.tree import Expr, infinity, le, negation, node, num, total, var
 
@@ -79,7 +79,7 @@ class Translation:
         self._truths: dict[Expr, str] = {}
         self._domains: dict[Expr, str] = {}
         self._bound: set[str] = set()
-        self._count = 0
+        self._taken = set(goal.domains)
         for fact in goal.facts():
             self.require(core(fact))
 
@@ -113,8 +113,8 @@ class Translation:
 
     def _defined(self, e: Expr) -> str | None:
         operator = OPERATORS[e.op]
-        if e.op in ("var", "defined") or infinity(e):
-            return "true"
+        if e.op in ("var", "defined", "oo"):
+            return "false" if e.op == "oo" else "true"
         if e.op in ("and", "or"):
             text = "true"
             for part in reversed(e.args):
@@ -131,7 +131,8 @@ class Translation:
         if operator.opaque or operator.binds or not operator.sharp or e.kind not in ("number", "truth"):
             return None
         needs = [self.truth(core(c)) for c in operator.needs(*e.args)] if operator.needs else []
-        return _joined("and", [*map(self.defined, e.args), *needs])
+        operands = (a for a in e.args if not (e.op in RELATIONS and infinity(a)))
+        return _joined("and", [*map(self.defined, operands), *needs])
 
     def truth(self, e: Expr) -> str:
         """A formula that has the value of a condition wherever that is defined."""
@@ -198,8 +199,8 @@ class Translation:
 
     def _quantifier(self, e: Expr) -> str | None:
         old, domain, body = e.args
-        self._count += 1
-        x = var(f"#{self._count}")
+        x = fresh(var("#"), self._taken)
+        self._taken.add(x.value)
         self._bound.add(x.value)
         try:
             inside = _joined("and", map(self.truth, bounds(x, domain)))

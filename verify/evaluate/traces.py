@@ -171,8 +171,9 @@ class Traces(Factorisations):
         for _ in range(4):
             c, a = self.primitive(self.core(a))
             scale *= c
-            flipped = self.primitive(self.transpose(a))[1]
-            a = flipped if self.lighter(flipped, a) else a
+            c, flipped = self.primitive(self.transpose(a))
+            if self.lighter(flipped, a):
+                scale, a = scale * c, flipped
             inner = next((b for _, b, image in self.seen.entrywise if self.equal(image, a)), None)
             if inner is None:
                 break

@@ -16,10 +16,11 @@ from typing import Any, TypeAlias
 
 from verify.evaluate.interpreter import Undecided, Undefined
 from verify.language.calculus import NoDerivative
+from verify.language.forms import check_infinities
 from verify.language.rewrite import core, substitute
 from verify.language.shapes import ShapeError
 from verify.language.statement import Statement
-from verify.language.tree import Expr
+from verify.language.tree import Expr, infinity
 
 Goal: TypeAlias = Statement
 
@@ -79,10 +80,13 @@ def require(condition: object, reason: str) -> None:
 
 
 def term(goal: Goal, e: object, kind: str = "number") -> Expr:
-    """Check that a certificate's expression is of this kind and mentions only the goal's variables."""
+    """Check that a certificate's expression is finite, of this kind, and in the goal's variables alone."""
     if not isinstance(e, Expr) or e.kind != kind:
         raise Refused(f"expected an expression of the kind {kind}")
     require(e.free <= goal.domains.keys(), "the certificate mentions an unknown variable")
+    # `Limit(...) == oo` can be true, and yet neither side may stand for the other.
+    require(not infinity(e), "oo is not a number")
+    check_infinities(e)
     # Substitution checks that each variable is used with the shape that it was declared with.
     return core(substitute(e, {name: goal.variable(name) for name in e.free}))
 

@@ -6,8 +6,11 @@ from fractions import Fraction
 from typing import Any
 
 from numerics.errors import InputError
+from verify.language.forms import check_infinities
+from verify.language.operators import OPERATORS
+from verify.language.rewrite import substitute
 from verify.language.statement import Statement
-from verify.language.tree import Expr, node, walk
+from verify.language.tree import Expr, infinity, node, walk
 
 
 def encode(data: Any) -> dict[str, Any]:
@@ -37,6 +40,48 @@ def encode(data: Any) -> dict[str, Any]:
     return {"nodes": table, "data": encoded}
 
 
+def _fits(op: str, args: list[Expr], datum: Any) -> bool:
+    """Whether a datum is one that the operator can have. The rules take that for granted."""
+    types = tuple(map(type, datum)) if type(datum) is tuple else type(datum)
+    match op:
+        case "num":
+            return types is Fraction
+        case "var" | "fvar" | "quantity" | "rounds_to" | "printed_as":
+            return types is str
+        case "polygamma" | "diff":
+            return types is int and datum >= 0
+        case "reals" | "integers":
+            return types == (bool, bool)
+        case "array":
+            return types in ((int,), (int, int))
+        case "measured":
+            return types == (str, int) and datum[1] >= 0
+        case "limit" | "diverges" | "bigO" | "littleo" | "asymptotic":
+            return types == (str, bool) and datum[0] in ("", "+", "-") and datum[1] <= bool(infinity(args[1]))
+    return datum is None
+
+
+def _node(op: str, args: list[Expr], datum: Any) -> Expr:
+    datum = tuple(datum) if type(datum) is list else datum
+    if not _fits(op, args, datum):
+        raise TypeError(f"{op} cannot have the datum {datum!r}")
+    e = node(op, *args, value=datum)
+    bound, _, bodies = OPERATORS[op].split(e.args)
+    if len({x.value for x in bound}) < len(bound):
+        raise TypeError(f"{op} binds one name twice")
+    for body in bodies:
+        substitute(body, {x.value: x for x in bound})  # checks the shape of each use
+    return e
+
+
+def _statement(variables: Any, hypotheses: Any, conclusion: Any) -> Statement:
+    found = Statement(tuple(map(tuple, variables)), tuple(hypotheses), conclusion)
+    check_infinities(*found.domains.values(), *found.formulas)
+    declared = {name: found.variable(name) for name in found.domains}
+    found.mapped(lambda e: substitute(e, declared))  # checks the shape of each use
+    return found
+
+
 def decode(document: dict[str, Any]) -> Any:
     """The inverse of :func:`encode`. Every node is type-checked again as it is built."""
     nodes: list[Expr] = []
@@ -48,8 +93,7 @@ def decode(document: dict[str, Any]) -> Any:
             case {"$fraction": str(text)}:
                 return Fraction(*(int(part, 16) for part in text.split("/")))
             case {"$statement": parts}:
-                variables, hypotheses, conclusion = visit(parts)
-                return Statement(tuple(map(tuple, variables)), tuple(hypotheses), conclusion)
+                return _statement(*visit(parts))
             case dict():
                 return {key: visit(value) for key, value in item.items()}
             case list():
@@ -58,12 +102,7 @@ def decode(document: dict[str, Any]) -> Any:
 
     try:
         for op, datum, *args in document["nodes"]:
-            value = visit(datum)
-            if op == "num" and not isinstance(value, Fraction):
-                raise TypeError("a constant must be a fraction")
-            nodes.append(
-                node(op, *(nodes[i] for i in args), value=tuple(value) if type(value) is list else value)
-            )
+            nodes.append(_node(op, [nodes[i] for i in args], visit(datum)))
         return visit(document["data"])
     except (LookupError, TypeError, ValueError, ZeroDivisionError, AttributeError) as error:
         raise InputError(f"a stored formula is damaged: {error}") from error

@@ -52,6 +52,8 @@ def conditions(e: Expr) -> list[Expr]:
                 return visit(args[1]) + throughout(args[:1], [args[1]], args[2])
             case "sum" | "product" if not (infinity(args[1]) or infinity(args[2])):
                 whole = [node("is_integer", end) for end in args[1:3]]
+                # An empty sum of arrays is the zero of their shape.
+                whole += visit(node("zeros", *part.shape)) if part.shape else []
                 return (
                     among(args[1:3])
                     + whole

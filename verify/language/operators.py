@@ -117,7 +117,9 @@ def _like_first(a: Expr, *_: Expr) -> shapes.Shape:
     return a.shape
 
 
-def _like_last(*args: Expr) -> shapes.Shape:
+def _like_body(x: Expr, *args: Expr) -> shapes.Shape:
+    if any(x.value in size.free for size in args[-1].shape):
+        raise shapes.ShapeError(f"{x.value} varies here, so it cannot be a size of the result")
     return args[-1].shape
 
 
@@ -133,7 +135,7 @@ _REAL = signature("x")
 _ORDER = signature("NN", "truth", shapes.ordered)
 _EQUALITY = signature("NN", "truth", scalar_after(common))
 _SQUARE_TO_SQUARE = signature("S", shape=_like_first)
-_RANGE = signature("kxxN", shape=_like_last)
+_RANGE = signature("kxxN", shape=_like_body)
 _QUANTIFIER = Operator(signature("VDt", "truth", shapes.bound_over), binds=1, bodies=1)
 _RATE = Operator(signature("kxxx", "truth"), opaque=True, binds=1, bodies=2)
 
@@ -176,7 +178,7 @@ _CALCULUS = {
     **dict.fromkeys(["sum", "integral"], Operator(_RANGE, opaque=True, binds=1, bodies=1)),
     "product": Operator(signature("kxxx"), opaque=True, binds=1, bodies=1),
     # variable, point, body; value: the order. The derivative of the body, at the point.
-    "diff": Operator(signature("kxN", shape=_like_last), opaque=True, binds=1, bodies=1),
+    "diff": Operator(signature("kxN", shape=_like_body), opaque=True, binds=1, bodies=1),
     # variable, point, body; value: (side, integer), the side being "+", "-" or ""
     "limit": Operator(signature("kxx"), opaque=True, binds=1, bodies=1),
     # variable, point, body; value: as for a limit. The body tends to +oo. `Limit(...) == oo` means this.
