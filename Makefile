@@ -2,13 +2,17 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: report test lint
+.PHONY: report audit test lint
 
 report: $(VENV)/installed
 	$(BIN)/lemmacheck check --out reports
 
+audit: $(VENV)/installed
+	$(BIN)/lemmacheck audit --mutants-only --out reports
+
 test: $(VENV)/installed
-	$(BIN)/pytest -n auto tests examples theorems
+	$(BIN)/pytest -n auto tests examples
+	$(BIN)/pytest -n auto theorems
 
 lint: $(VENV)/installed
 	$(BIN)/ruff check .

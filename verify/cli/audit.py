@@ -14,6 +14,9 @@ def audit(
     out: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Write a report that includes the audit.")
     ] = None,
+    mutants_only: Annotated[
+        bool, typer.Option("--mutants-only", help="Leave out the hypotheses and the tightest points.")
+    ] = False,
     budget: Budget = None,
     seed: Seed = 0,
     jobs: Jobs = None,
@@ -43,7 +46,7 @@ def audit(
         prepare(out)
     check = partial(run, jobs=jobs, cached=not no_cache, scheduler=scheduler)
     results = check(claims, options)
-    audits = run_audit(claims, results, options, check)
+    audits = run_audit(claims, results, options, check, hypotheses=not mutants_only)
     if out is not None:
         report = document(results, options, complete=not targets)
         for result, found in zip(report["results"], audits, strict=True):

@@ -25,7 +25,7 @@ def prepare(folder: Path) -> None:
 
 def write_report(report: dict[str, Any], folder: Path) -> Path:
     """Write the report's files and return the page. A partial run goes beside a full one, in ``partial``."""
-    from verify.report.pages import errata, markdown, page
+    from verify.report.pages import audit_markdown, errata, markdown, page
 
     summary = folder / "report.md"
     if not report["complete"] and summary.is_file() and COMPLETE_MARK.encode() in summary.read_bytes()[:100]:
@@ -37,6 +37,8 @@ def write_report(report: dict[str, Any], folder: Path) -> Path:
         "index.html": page(report),
         "errata.tex": errata(report),
     }
+    if any("audit" in result for result in report["results"]):
+        files["audit.md"] = audit_markdown(report)
     for name, text in files.items():
         write_atomically(folder / name, text.encode())
     _write_scripts(report, folder / "refutations")

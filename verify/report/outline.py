@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -96,14 +95,8 @@ def counts(entries: Iterable[Entry]) -> dict[str, int]:
     return {verdict: found[verdict] for verdict in MEANINGS if found[verdict]}
 
 
-def _by_number(entry: Entry) -> str:
-    """Puts lemma-2 before lemma-10."""
-    return re.sub(r"\d+", lambda match: match[0].zfill(6), entry["id"])
-
-
 def papers(report: dict[str, Any]) -> list[Paper]:
     groups: dict[str, dict[str, Entry]] = {}
-    bundled = sorted((entry for entry in report["results"] if entry["paper"]), key=_by_number)
-    for entry in bundled + [entry for entry in report["results"] if not entry["paper"]]:
+    for entry in report["results"]:
         groups.setdefault(entry["id"].rpartition("/")[0], {})[entry["id"]] = entry
     return [Paper(key, entries) for key, entries in groups.items()]

@@ -124,6 +124,10 @@ def markdown(report: dict[str, Any]) -> str:
     return _render("report.md.j2", report)
 
 
+def audit_markdown(report: dict[str, Any]) -> str:
+    return _render("audit.md.j2", report)
+
+
 def errata(report: dict[str, Any]) -> str:
     """A LaTeX document of the findings. Its sections can be pasted into another."""
     marks = {"block": ("<%", "%>"), "variable": ("<<", ">>"), "comment": ("<#", "#>")}

@@ -19,26 +19,35 @@ from verify.search.tightness import tightest
 
 Checker: TypeAlias = Callable[[list[Claim], Options], list[Result]]
 
-_ESTABLISHED = (Verdict.PROVED, Verdict.CERTIFIED)
+_ACCEPTED = (Verdict.PROVED, Verdict.CERTIFIED, Verdict.SUPPORTED)
 _BROKEN = (Verdict.REFUTED, Verdict.REJECTED, Verdict.ILL_DEFINED)
 
 
 def audit(
-    claims: Sequence[Claim], results: Sequence[Result], options: Options, check: Checker
+    claims: Sequence[Claim],
+    results: Sequence[Result],
+    options: Options,
+    check: Checker,
+    *,
+    hypotheses: bool = True,
 ) -> list[dict[str, Any]]:
-    """An audit for each claim. Only a claim that was proved, certified or supported has anything in it."""
+    """An audit for each claim. Only a claim that was proved, certified or supported has anything in it.
+
+    Without ``hypotheses`` it has only the mutants.
+    """
     options = dataclasses.replace(options, plots=False)
-    accepted = [
-        c for c, r in zip(claims, results, strict=True) if r.verdict in (*_ESTABLISHED, Verdict.SUPPORTED)
-    ]
+    accepted = [c for c, r in zip(claims, results, strict=True) if r.verdict in _ACCEPTED]
     jobs = [(claim.statement, options.seed) for claim in accepted]
     changes = [found or [] for found in map_guarded(mutants, jobs, options.seconds)]
-    tight = map_guarded(tightest, [(statement.core(), seed) for statement, seed in jobs], options.seconds)
+    cores = [(statement.core(), seed) for statement, seed in jobs if hypotheses]
+    tight = map_guarded(tightest, cores, options.seconds)
     variants: list[tuple[str, str, dict[str, str], Claim]] = []
     for claim, found in zip(accepted, changes, strict=True):
         for mutant in found:
             row = {"kind": mutant.kind, "show": to_text(mutant.statement.conclusion)}
             variants.append((claim.id, "mutations", row, restated(claim, mutant.statement)))
+        if not hypotheses:
+            continue
         for number, hypothesis in enumerate(claim.statement.hypotheses, 1):
             variants.append(
                 (claim.id, "hypotheses", {"hypothesis": to_text(hypothesis)}, dropping(claim, [str(number)]))
@@ -49,7 +58,7 @@ def audit(
     audits = {r.id: _blank(r) for r in results}
     for (id, key, row, _), result in zip(variants, check([v[-1] for v in variants], options), strict=True):
         audits[id][key].append(row | _outcome(result, mutant=key == "mutations"))
-    for claim, items in zip(accepted, tight, strict=True):
+    for claim, items in zip(accepted, tight, strict=hypotheses):
         audits[claim.id]["tightest"] = [
             vars(t)
             | {"inequality": to_text(t.inequality), "point": {x: to_text(v) for x, v in t.point.items()}}
@@ -82,7 +91,9 @@ def _bounded(claim: Claim) -> list[str]:
 
 def _outcome(result: Result, *, mutant: bool) -> dict[str, Any]:
     broken, holds, open_ = ("killed", "true", "undecided") if mutant else ("needed", "unneeded", "unknown")
-    status = broken if result.verdict in _BROKEN else holds if result.verdict in _ESTABLISHED else open_
+    # The proof of a special case earns only `supported`, but settles the statement that was changed.
+    proved = result.verdict in _ACCEPTED and any(item["shows"] == "proof" for item in result.evidence)
+    status = broken if result.verdict in _BROKEN else holds if proved else open_
     evidence = [{"method": item["method"], "scope": item["scope"]} for item in result.evidence[:1]]
     row = {"status": status, "verdict": result.verdict, "witness": result.witness, "evidence": evidence}
     return row | ({"error": result.error} if result.error else {})

@@ -155,3 +155,14 @@ def test_a_stopped_run_leaves_no_worker_and_resumes(lemmacheck, tmp_path, how):
     (tmp_path / "hurry").touch()
     assert lemmacheck("check", "mine.py", "--out", "out").returncode == 0
     assert (tmp_path / "runs").read_text() == "x"
+
+
+def test_an_audit_lists_the_mutants_that_it_left_open(lemmacheck, tmp_path):
+    module = (
+        'from verify import Claim\nc = Claim("c", forall={"x": "real"}, show="x^2 + 3 >= x", prove=False)'
+    )
+    (tmp_path / "mine.py").write_text(module)
+    done = lemmacheck("audit", "mine.py", "--mutants-only", "--json", "--out", "r")
+    (audit,) = json.loads(done.stdout)["results"]
+    assert audit["killed"] and audit["undecided"] and not audit["tightest"]
+    assert (tmp_path / "r/audit.md").read_text().count(", supported: ") == audit["undecided"]
