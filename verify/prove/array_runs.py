@@ -5,7 +5,7 @@ from __future__ import annotations
 from verify.judge.kernel import Goal, Proof
 from verify.judge.rules.induction import index_form
 from verify.judge.rules.logic import first_integer
-from verify.language.rewrite import canonical, rebuild
+from verify.language.rewrite import canonical, rebuild, substitute
 from verify.language.tree import Expr, integer, num, walk
 from verify.prove.engine import GiveUp, Prover, tactic
 
@@ -32,8 +32,43 @@ def _move(goal: Goal, run: Expr) -> tuple[str, object] | None:
                 continue
             if canonical(side) is canonical(rebuild(run, [*run.args[:-2], side.args[-2], run.args[-1]])):
                 return ("induction.unfold", (run, "last")) if gap else ("logic.rewrite", (run, value))
+    if _behind(goal, run):
+        return "induction.unfold", (run, "last")
     gap = _ahead(run, run.args[-3])
     return None if gap is None else ("induction.unfold", (run, "last" if gap else "empty"))
+
+
+def _behind(goal: Goal, run: Expr) -> bool:
+    """Whether the hypotheses speak of the same recursion a few steps earlier."""
+    earlier = (e for h in goal.hypotheses if "recur" in h.ops for e in walk(h) if e.op == "recur")
+    return any(
+        e.shape == run.shape and e.args[-1] is run.args[-1] and _ahead(run, e.args[-2]) for e in earlier
+    )
+
+
+@tactic(26)
+def tabulated_states(goal: Goal, prover: Prover) -> Proof | None:
+    """A vector of runs of one scalar recursion is taken back a step in all its entries."""
+    claim = goal.conclusion
+    if claim.op != "eq" or not claim.args[0].shape or not {"tabulate", "recur"} <= claim.ops:
+        return None
+    if all(side.op == "tabulate" for side in claim.args):
+        return prover.by(goal, "indices.entrywise")
+    for table in walk(claim):
+        if table.op == "tabulate" and table.free <= goal.domains.keys() and table.args[2].op == "recur":
+            run = table.args[2]
+            a, t, start, first, last, step = run.args
+            if _ahead(run, first) == 0:
+                entry = start
+            elif _ahead(run, first) or _behind(goal, run):
+                index = index_form(last - 1)
+                entry = substitute(
+                    step, {a.value: rebuild(run, [a, t, start, first, index, step]), t.value: index}
+                )
+            else:
+                continue
+            return prover.by(goal, "logic.rewrite", (table, rebuild(table, [*table.args[:2], entry])))
+    return None
 
 
 @tactic(25)

@@ -1,0 +1,141 @@
+"""Finitely many Newton–Schulz steps as a polynomial filter φ on the singular values (Appendix G).
+
+Step t of the q steps has its own coefficients a(t), b(t) and c(t), which are any real numbers.
+"""
+
+from theorems.lens.damping import damped_filter
+from theorems.lens.frames import diagonal, frame, orthonormal, with_values
+from theorems.lens.model import d, m, sizes
+from theorems.lens.soft_filters import real_iteration
+from verify import Claim
+from verify.math import (
+    And,
+    Eq,
+    ForAll,
+    Functions,
+    Held,
+    Implies,
+    Integer,
+    Lambda,
+    Matrices,
+    Matrix,
+    Min,
+    Ne,
+    Product,
+    Rational,
+    Vectors,
+    bigO,
+    diag,
+    function,
+    littleo,
+    matrix,
+    pinv,
+    quantity,
+    rank,
+    recur,
+    symbols,
+    tabulate,
+    vector,
+)
+
+i, q, r, t, sigma = symbols("i q r t sigma")
+a, b, c = (function(name) for name in "abc")
+U, V, s, G = matrix("U", d, r), matrix("V", m, r), vector("s", r), matrix("G", d, m)
+schemes = {**dict.fromkeys((a, b, c), Functions()), q: Integer.at_least(1)}
+
+
+def phi(x: Held) -> Held:
+    return recur(lambda y, t: a(t) * y + b(t) * y**3 + c(t) * y**5, x, q)
+
+
+def newton_schulz(start: Held) -> Held:
+    run = recur(lambda Z, t: a(t) * Z + b(t) * Z @ Z.T @ Z + c(t) * Z @ Z.T @ Z @ Z.T @ Z, start, q, name="Z")
+    return quantity("Z_q", run, measure=real_iteration, of=(start, *(tabulate(f, q) for f in (a, b, c))))
+
+
+scheme = {a: Lambda(t, 3 - t / 2), b: Lambda(t, t - 4), c: Lambda(t, 2 / (t + 1))}
+half = Rational(1, 2)
+
+singular_vectors_are_kept = Claim(
+    "lens/proposition-27",
+    title="Newton–Schulz keeps the singular vectors, and applies φ to each singular value",
+    source="Proposition 27",
+    forall={
+        **sizes,
+        r: Integer.closed(1, Min(d, m)),
+        U: Matrices(d, r),
+        V: Matrices(m, r),
+        s: Vectors(r),
+        **schemes,
+    },
+    assume=[orthonormal(U, r), orthonormal(V, r), ForAll(i, Integer.closed(0, r - 1), s[i] >= 0)],
+    show=Eq(newton_schulz(U @ diag(s) @ V.T), U @ diagonal(lambda i: phi(s[i]), r) @ V.T),
+    at=[
+        {**scheme, q: 3, d: 2, m: 3, r: 2, U: frame([1, 2], 2), V: frame([1, 1, 2], 2), s: Matrix([half, 0])},
+        {
+            **scheme,
+            q: 2,
+            d: 3,
+            m: 2,
+            r: 2,
+            U: frame([2, 1, 3], 2),
+            V: frame([1, 2], 2),
+            s: Matrix([half, half]),
+        },
+    ],
+    expect="proved",
+)
+
+slope = Product(a(t), (t, 0, q - 1))
+
+filter_is_linear_near_zero = Claim(
+    "lens/proposition-28.expansion",
+    title="Near 0 the filter is linear up to third order, with the product of the a(t) as its slope",
+    source="Proposition 28",
+    forall=schemes,
+    show=bigO(phi(sigma) - slope * sigma, sigma**3, sigma, 0),
+    expect="proved",
+)
+
+mismatch = phi(sigma) - damped_filter(sigma, 1 / slope**2)
+
+filter_matches_damping_as_printed = Claim(
+    "lens/proposition-28.damping",
+    title="Near 0 every such filter has the slope of damping by the inverse square of its own slope",
+    source="Proposition 28",
+    forall=schemes,
+    assume=[Ne(slope, 0)],
+    show=littleo(mismatch, sigma, sigma, 0, "+"),
+    cites=["lens/proposition-28.expansion", "lens/appendix-g2.filters"],
+    starts=[{q: 1, a: Lambda(t, -1), b: Lambda(t, 0), c: Lambda(t, 0)}],
+    expect="refuted",
+    finding="missing hypothesis",
+    note="Only on a literal reading, with no sign on the coefficients: damping has a positive slope, so it "
+    "cannot match a negative one, and a slope of 0 gives no damping at all. Schemes in use have a(t) > 0.",
+)
+
+filter_matches_damping = Claim(
+    "lens/proposition-28.damping.repaired",
+    title="A filter of positive slope agrees with that damping up to third order",
+    source="Proposition 28",
+    forall=schemes,
+    assume=[slope > 0],
+    show=bigO(mismatch, sigma**3, sigma, 0),
+    uses=[filter_is_linear_near_zero],
+    expect="proved",
+)
+
+v = vector("v", m)
+Z = newton_schulz(G)
+
+rank_cannot_grow = Claim(
+    "lens/remark-30",
+    title="Newton–Schulz leaves zero singular values at zero, so the rank cannot grow",
+    source="Remark 30",
+    forall={**sizes, G: Matrices(d, m), v: Vectors(m), **schemes},
+    show=And(Implies(Eq(G @ v, 0), Eq(Z @ v, 0)), rank(Z) <= rank(G)),
+    cites=["lens/proposition-27"],
+    hints=[Eq(Z, Z @ pinv(G) @ G), rank(Z @ pinv(G) @ G) <= rank(G)],
+    at=[{**scheme, q: 2, d: 3, m: 3, G: with_values([1, 1, 2], [1, half, 0], [2, 1, 3])}],
+    expect="proved",
+)
