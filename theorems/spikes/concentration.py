@@ -62,9 +62,9 @@ level = Abs(mu0) * hold(10) ** k
 typical = log(level / Abs(mu0)) / data.drift()
 windowed = {**setting, mu0: Real, delta: Real.open(0, 1)}
 hypotheses = [all_drawn, data.inflationary(), Ne(mu0, 0)]
-fast = {**data_1_19.point(), eta: 1, lam0: dec("2.2"), mu0: 1, delta: dec("0.25")}
+fast = {**data_1_19.point(), eta: 1, lam0: dec("2.2"), mu0: 1, delta: dec("0.35")}
 slower = {**data_1_19.point(), eta: dec("0.25"), lam0: dec("8.2"), mu0: -3, delta: dec("0.4")}
-decades = {k: [10, 20, 40, 80]}
+decades = {k: [15, 30, 90, 240]}
 RAY = "as M grows, at the widths n = 10⁸ηM²"
 
 
@@ -90,18 +90,16 @@ time_concentrates = Claim(
 )
 
 # On the one input s = 1 with λ₀ = 1, G is positive for every η > 2.
-_ceiling = (eta - 2) * (eta - 1) ** 2
+_ceiling, _step = (eta - 2) * (eta - 1) ** 2, (mu, lam, hold(1), eta, 1)
 
 spikes_have_a_ceiling = Claim(
     "spikes/theorem-3.constants.ceiling",
     title="With s = 1 and λ₀ = 1, η²μ²/n never passes (η − 2)(η − 1)²",
     source="(1.12)",
-    note="This is the step of an induction. The paper does not state it.",
-    forall={eta: Real.open(2, 4), n: Integer.at_least(1), mu: Real, lam: Real.closed(0, 1)},
-    assume=[realisable(), eta**2 * mu**2 / n <= _ceiling],
-    show=And(
-        eta**2 * next_prediction(mu, lam, hold(1)) ** 2 / n <= _ceiling, next_kernel(mu, lam, hold(1)) <= 1
-    ),
+    note="This is the step of an induction, with μ in units of √n. The paper does not state it.",
+    forall={eta: Real.open(2, 4), mu: Real, lam: Real.closed(0, 1)},
+    assume=[realisable(mu, lam, 1), eta**2 * mu**2 <= _ceiling],
+    show=And(eta**2 * next_prediction(*_step) ** 2 <= _ceiling, next_kernel(*_step) <= 1),
     expect="proved",
 )
 

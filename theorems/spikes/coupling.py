@@ -12,6 +12,7 @@ from verify import Claim
 from verify.math import (
     Abs,
     And,
+    Eq,
     ForAll,
     Held,
     Integer,
@@ -86,6 +87,7 @@ infimum_from_the_zero = Claim(
 
 linear, bar = vector("b", m), vector("c", m)
 _G = Sum(p[i] * log(linear[i]), (i, 0, m - 1))
+_plain_drift = Sum(p[i] * log(bar[i]), (i, 0, m - 1))
 _coupled_drift = Sum(p[i] * log(exp(-q / 4) * bar[i]), (i, 0, m - 1))
 
 infimum_from_the_target = Claim(
@@ -94,15 +96,15 @@ infimum_from_the_target = Claim(
     source="(5.17)",
     note="b holds the linear factors and c the factors b̄, of which only (5.16) is used.",
     cites=["spikes/eq-5.16"],
-    forall={m: Integer.at_least(1), p: Simplex(m), linear: Vectors(m), bar: Vectors(m), q: Real.above(0)}
-    | {g: Real.at_least(q)},
+    forall={m: Integer.at_least(1), p: Simplex(m), linear: Vectors(m), bar: Vectors(m), q: Real.above(0)},
     assume=[
         Min(linear) > 0,
         Min(bar) > 0,
-        g <= _G,
+        q <= _G,
         ForAll(i, Integer.closed(0, m - 1), log(linear[i]) - _G / 2 <= log(bar[i])),
     ],
     show=And(_coupled_drift >= _G / 2 - q / 4, _G / 2 - q / 4 >= q / 4),
+    hints=[_plain_drift >= _G / 2, Eq(_coupled_drift, _plain_drift - q / 4)],
     expect="proved",
 )
 

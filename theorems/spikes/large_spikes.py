@@ -58,8 +58,13 @@ prefactor_as_printed = Claim(
     title="The kernel is still above λ⁺ after k steps with probability at most C(λ₀ − λ) log(n/η) e^(−αk)",
     source="Theorem 5, (5.3)",
     special_case="s = 1, η = 1, λ₀ = 3, n = 10⁸, a start at |μ₀| = M and k = 0, where the probability is 1",
-    cites=["spikes/theorem-3.concentration", "spikes/eq-5.10.conclusion", "spikes/eq-5.17"]
-    + ["spikes/eq-5.18", "spikes/eq-5.26"],
+    cites=[
+        "spikes/theorem-3.concentration",
+        "spikes/eq-5.10.conclusion",
+        "spikes/eq-5.17",
+        "spikes/eq-5.18",
+        "spikes/eq-5.26",
+    ],
     show=Exists(C, Real.above(0), ForAll(lam, Real.open(2, 3), C * (3 - lam) * log(hold(10**8)) >= 1)),
     expect="refuted",
     finding="missing hypothesis",
@@ -80,7 +85,7 @@ delay_has_an_exponential_tail = Claim(
     note="spikes/theorem-1.a.reduction follows the growth of the delay with n.",
     cites=prefactor_as_printed.cites,
     show=bigO(k, log(stays_sharp), k, oo),
-    ladders={k: [6, 12, 24, 48]},
+    ladders={k: [4, 8, 24, 64]},
 )
 
 falls_back = measured(
@@ -96,7 +101,7 @@ spike_rarely_fades = Claim(
     special_case=f"the decay along M₋ = M/10ᵏ, for {EXAMPLE}",
     cites=["spikes/eq-5.10.conclusion", "spikes/eq-5.17", "spikes/eq-5.18", "spikes/eq-5.26"],
     show=bigO(k, log(falls_back), k, oo),
-    ladders={k: [2, 4, 8, 16, 32]},
+    ladders={k: [2, 4, 12, 32]},
 )
 
 _tail = {lam0: Real.above(0), lam: Real.open(0, lam0), N: Real.at_least(exp(1)), x: Real}

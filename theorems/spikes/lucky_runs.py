@@ -24,6 +24,7 @@ from theorems.spikes.model import (
     next_kernel,
     realisable,
     s,
+    s_i,
     setting,
 )
 from theorems.spikes.recursion import a_minus, a_plus, j
@@ -144,28 +145,35 @@ kernel_moves_little = Claim(
     expect="proved",
 )
 
-_worst = eta * data.max_square**2 * (lam0 - target) / a_minus
-_nonlinear = eta**2 * _square**2 * mu**2 / n
+# Of the data only s⋆ and a₋ matter here, since a₊ = 4s⋆² and the maximal curvature is 4/(ηs⋆²).
+s_star, least = symbols("s_star a_minus")
+_worst, _nonlinear = eta * s_star**4 * (lam0 - target) / least, eta**2 * s_i**4 * mu**2 / n
+_extremes = {
+    **dict.fromkeys((eta, lam0, delta, s_star, least), Real.above(0)),
+    s_i: Real.closed(-s_star, s_star),
+}
+_lowest = lam0 - delta * 4 / (eta * s_star**2) * Min(Rational(1, 4), least / (4 * s_star**2))
 
 nonlinear_term_is_small = Claim(
     "spikes/eq-5.37",
     title="Up to M⁺ the nonlinear term is at most δ, so a factor above 1 + 3δ stays above 1 + δ",
     source="(5.37), (5.38)",
-    note="a₋ is positive wherever M⁺ is defined.",
+    note="a₋ is any positive number, as it must be for M⁺ to be defined.",
     cites=["spikes/eq-5.36"],
-    forall={**aimed, **_index, **_state},
-    assume=[*in_range, a_minus > 0, Abs(mu) <= upper_level],
+    forall={**_extremes, target: Real.closed(_lowest, lam0), **_state},
+    assume=[Abs(mu) <= sqrt(n * (lam0 - target) / (least * eta))],
     show=And(
         _nonlinear <= _worst,
         _worst <= delta,
-        Implies(factor(_square) > 1 + 3 * delta, Abs(multiplier(mu, lam, _square)) >= 1 + delta),
+        Implies(factor(s_i**2) > 1 + 3 * delta, Abs(multiplier(mu, lam, s_i**2)) >= 1 + delta),
     ),
     hints=[
-        Eq(a_plus, 4 * data.max_square),
-        _square <= data.max_square,
-        eta * (lam0 - target) * _square <= delta,
-        _nonlinear <= _worst,
+        eta * (lam0 - target) * s_star**2 <= delta,
+        eta * (lam0 - lam) * s_i**2 <= delta,
         _worst <= delta,
+        mu**2 <= n * (lam0 - target) / (least * eta),
+        s_i**4 <= s_star**4,
+        _nonlinear <= _worst,
     ],
     expect="proved",
 )

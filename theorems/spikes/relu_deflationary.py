@@ -120,7 +120,7 @@ spikes = measured(
 )
 _RAY = f"M = 100, with μ₀⁺ of order 10⁻ᵏ and n of order 10⁶ᵏ, for {MIXED}"
 _above, _below = Max(*exponents) < theta_plus, And(*(theta_minus < t for t in exponents))
-_decades = {k: [2, 4, 8, 16, 32]}
+_decades = {k: [2, 4, 12, 32]}
 _lower_start = {**_start, lam_minus: dec("3.1"), theta_plus: dec("1.96")}
 
 lower_bound_from_the_other_side = Claim(

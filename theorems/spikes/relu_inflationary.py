@@ -107,7 +107,7 @@ positive_drift_suffices = Claim(
     assume=_growing,
     show=asymptotic(time, log(_threshold / mu_plus**2) / (2 * plus.drift(lam_plus)), k, oo),
     at=[_start, {**_start, lam_minus: dec("4.2")}],
-    ladders={k: [10, 14, 36, 108]},
+    ladders={k: [10, 13, 36, 108]},
 )
 
 _typical = log(M / Abs(mu_plus)) / pair.side(1).drift(lam_plus)
@@ -118,8 +118,12 @@ window_without_a_factor = Claim(
     source="Theorem 7(a), (6.11)",
     special_case="s = (1, −1) with equal probabilities, in the limit of large width, for windows that hold "
     "no whole number, which are missed with probability 1",
-    cites=["spikes/theorem-3.concentration", "spikes/theorem-4", "spikes/proposition-6.2"]
-    + ["spikes/section-6.decoupling"],
+    cites=[
+        "spikes/theorem-3.concentration",
+        "spikes/theorem-4",
+        "spikes/proposition-6.2",
+        "spikes/section-6.decoupling",
+    ],
     forall={eta: Real.above(0), lam_plus: Real, mu_plus: Real, M: Real.at_least(Abs(mu_plus))}
     | {delta: Real.open(0, 1)},
     assume=[pair.side(1).inflationary(lam_plus), ceiling((1 - delta) * _typical) > (1 + delta) * _typical],
@@ -149,5 +153,5 @@ window_with_a_factor = Claim(
     assume=[*_growing, minus.drift(lam_minus) < 0],
     show=bigO(k, log(misses), k, oo),
     at=[{**_start, delta: dec("0.4")}],
-    ladders={k: [8, 16, 32, 64]},
+    ladders={k: [15, 30, 90, 240]},
 )

@@ -10,10 +10,25 @@ from typing import Any
 
 from theorems.spikes import relu_simulators
 from theorems.spikes.model import eta, n, s_i
-from verify.math import Held, Integer, Max, Real, Sum, Vectors, indicator, quantity, sqrt, symbols, vector
+from verify.math import (
+    Eq,
+    ForAll,
+    Held,
+    Integer,
+    Max,
+    Real,
+    Sum,
+    Vectors,
+    indicator,
+    quantity,
+    sign,
+    sqrt,
+    symbols,
+    vector,
+)
 
 w, a = vector("w", n), vector("a", n)
-r, _q, _l = symbols("r q l")
+r, _q, _l, _u = symbols("r q l u")
 
 weights = {n: Integer.at_least(1), w: Vectors(n), a: Vectors(n)}
 any_step = {**weights, eta: Real.above(0), s_i: Real}
@@ -45,7 +60,8 @@ class Layers:
 
     def output(self, x: Any, name: str = "F") -> Held:
         """F(x) of (6.1)."""
-        definition = Sum(self.outer(_l) * relu(self.inner(_l) * x), (_l, 0, n - 1)) / sqrt(n)
+        index = _q if self.mark else _l
+        definition = Sum(self.outer(index) * relu(self.inner(index) * x), (index, 0, n - 1)) / sqrt(n)
         return quantity(name + self.mark, definition, measure=relu_simulators.output, of=(x, *self.inputs))
 
     def tangent_kernel(self, x: Any, y: Any, name: str = "K") -> Held:
@@ -54,6 +70,11 @@ class Layers:
         definition = Sum(left[0] * right[0] + left[1] * right[1], (_q, 0, n - 1)) / n
         inputs = (x, y, *self.inputs)
         return quantity(name + self.mark, definition, measure=relu_simulators.tangent_kernel, of=inputs)
+
+    @property
+    def keeps_signs(self) -> Held:
+        """Every inner weight has the sign that it had before."""
+        return ForAll(r, Integer.closed(0, n - 1), Eq(sign(self.inner(r)), sign(w[r])))
 
     def prediction(self, side: int) -> Held:
         """μ⁺ or μ⁻."""
@@ -65,11 +86,20 @@ class Layers:
 
 
 before = Layers(lambda q: w[q], lambda q: a[q], (w, a))
-_size = eta * Sum(a[symbols("u")] * relu(w[symbols("u")] * s_i), (symbols("u"), 0, n - 1)) / n
+step_size = eta * Sum(a[_u] * relu(w[_u] * s_i), (_u, 0, n - 1)) / n
 after = Layers(
-    lambda q: w[q] - _size * gradient(w[q], a[q], s_i)[0],
-    lambda q: a[q] - _size * gradient(w[q], a[q], s_i)[1],
+    lambda q: w[q] - step_size * gradient(w[q], a[q], s_i)[0],
+    lambda q: a[q] - step_size * gradient(w[q], a[q], s_i)[1],
     (w, a, s_i, eta),
+    "'",
+)
+
+# The same step for s > 0, as (6.4) writes it.
+_along = eta / sqrt(n) * before.prediction(1) * s_i**2
+after_positive = Layers(
+    lambda q: w[q] - _along * a[q] * indicator(w[q] > 0),
+    lambda q: a[q] - _along * relu(w[q]),
+    after.inputs,
     "'",
 )
 

@@ -8,20 +8,23 @@ from theorems.spikes.relu_model import (
     a,
     a_next,
     after,
+    after_positive,
     any_step,
     before,
+    gradient,
     neuron,
     positive_step,
     r,
     relu,
+    step_size,
     w,
     w_next,
 )
-from theorems.spikes.relu_step import mu_plus, signs_stay
+from theorems.spikes.relu_step import mu_plus
 from verify import Claim
 from verify.math import Abs, And, Eq, Held, Implies, Real, dec, indicator, sign, sqrt, symbols
 
-s_star = symbols("s_star")
+s_star, u, v, h = symbols("s_star u_0 v_0 h")
 
 
 def follows_the_linear_model(side: int) -> Held:
@@ -35,10 +38,14 @@ sides_decouple = Claim(
     "spikes/section-6.decoupling",
     title="While no neuron changes sign, each side follows (1.12) with the input max(±s, 0)",
     source="Section 6, after (6.8)",
-    cites=["spikes/eq-6.5.prediction", "spikes/eq-6.5.kernel", "spikes/eq-6.8.prediction"]
-    + ["spikes/eq-6.8.kernel"],
+    cites=[
+        "spikes/eq-6.5.prediction",
+        "spikes/eq-6.5.kernel",
+        "spikes/eq-6.8.prediction",
+        "spikes/eq-6.8.kernel",
+    ],
     forall=any_step,
-    assume=[signs_stay],
+    assume=[after.keeps_signs],
     show=And(follows_the_linear_model(1), follows_the_linear_model(-1)),
     at=[{n: 3, w: [1, 2, -3], a: [1, -1, 2], s_i: s, eta: dec("0.1")} for s in (2, dec("-1.5"))],
     expect="proved",
@@ -52,7 +59,8 @@ imbalance_is_rescaled = Claim(
     source="(6.18)",
     cites=["spikes/eq-6.4"],
     forall={**positive_step, **neuron},
-    show=Eq(w_next**2 - a_next**2, shrinkage * (w[r] ** 2 - a[r] ** 2)),
+    note="The new weights are those of (6.4).",
+    show=Eq(after_positive.inner(r) ** 2 - after_positive.outer(r) ** 2, shrinkage * (w[r] ** 2 - a[r] ** 2)),
     expect="proved",
 )
 
@@ -79,6 +87,17 @@ threshold_with_eta_squared = Claim(
     expect="proved",
 )
 
+_moved = [x - h * slope for x, slope in zip((u, v), gradient(u, v, s_i), strict=True)]
+small_step_keeps_the_sign = Claim(
+    "spikes/proposition-6.2.neuron",
+    title="A neuron with |w| ≥ |a| keeps that property and its sign, in a step of relative size below 1",
+    source="The proof of Proposition 6.2",
+    forall={u: Real, v: Real, h: Real, s_i: Real},
+    assume=[Abs(v) <= Abs(u), Abs(h * s_i) < 1],
+    show=And(Eq(sign(_moved[0]), sign(u)), Abs(_moved[1]) <= Abs(_moved[0])),
+    expect="proved",
+)
+
 no_sign_changes_before_a_spike = Claim(
     "spikes/proposition-6.2",
     title="From a w-biased start no neuron changes sign until |μ⁺| or |μ⁻| reaches c√n/η",
@@ -92,5 +111,10 @@ no_sign_changes_before_a_spike = Claim(
         *(Abs(before.prediction(side)) < sqrt(n) / (eta * s_star**2) for side in (1, -1)),
     ],
     show=And(Eq(sign(w_next), sign(w[r])), Abs(a_next) <= Abs(w_next)),
+    hints=[
+        Eq(step_size, eta / sqrt(n) * (relu(s_i) * mu_plus + relu(-s_i) * before.prediction(-1))),
+        Abs(step_size * s_i) < 1,
+    ],
+    uses=[(small_step_keeps_the_sign, {u: w[r], v: a[r], h: step_size})],
     expect="proved",
 )

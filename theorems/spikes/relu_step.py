@@ -8,7 +8,7 @@ from theorems.spikes.model import eta, n, s_i
 from theorems.spikes.relu_model import (
     a,
     a_next,
-    after,
+    after_positive,
     before,
     neuron,
     over_neurons,
@@ -19,10 +19,9 @@ from theorems.spikes.relu_model import (
     w_next,
 )
 from verify import Claim
-from verify.math import And, Eq, ForAll, Held, Integer, Ne, Rational, indicator, sign, sqrt
+from verify.math import And, Eq, ForAll, Held, Integer, Ne, Rational, indicator, sqrt
 
 mu_plus, lam_plus = before.prediction(1), before.kernel(1)
-_size = eta / sqrt(n) * mu_plus * s_i**2
 
 weights_follow_the_gradient = Claim(
     "spikes/eq-6.4",
@@ -30,27 +29,28 @@ weights_follow_the_gradient = Claim(
     source="(6.4)",
     cites=["spikes/eq-6.2"],
     forall={**positive_step, **neuron},
-    show=And(Eq(w_next, w[r] - _size * a[r] * indicator(w[r] > 0)), Eq(a_next, a[r] - _size * relu(w[r]))),
+    show=And(Eq(w_next, after_positive.inner(r)), Eq(a_next, after_positive.outer(r))),
     expect="proved",
 )
 
 
 def rise(q: Held) -> Held:
-    return relu(after.inner(q)) - relu(w[q])
+    return relu(after_positive.inner(q)) - relu(w[q])
 
 
 def linear_rise(q: Held) -> Held:
-    return indicator(w[q] > 0) * (after.inner(q) - w[q])
+    return indicator(w[q] > 0) * (after_positive.inner(q) - w[q])
 
 
 def switched_off(q: Held) -> Held:
-    return (after.outer(q) ** 2 + after.inner(q) ** 2) * indicator((w[q] > 0) & (after.inner(q) <= 0))
+    return (after_positive.outer(q) ** 2 + after_positive.inner(q) ** 2) * indicator(
+        (w[q] > 0) & (after_positive.inner(q) <= 0)
+    )
 
 
-printed_error = over_neurons(lambda q: rise(q) - linear_rise(q) * after.outer(q)) / sqrt(n)
-prediction_error = over_neurons(lambda q: (rise(q) - linear_rise(q)) * after.outer(q)) / sqrt(n)
+printed_error = over_neurons(lambda q: rise(q) - linear_rise(q) * after_positive.outer(q)) / sqrt(n)
+prediction_error = over_neurons(lambda q: (rise(q) - linear_rise(q)) * after_positive.outer(q)) / sqrt(n)
 kernel_error = over_neurons(switched_off) / n
-signs_stay = ForAll(r, Integer.closed(0, n - 1), Eq(sign(after.inner(r)), sign(w[r])))
 
 _gentle = {n: 1, w: [1], a: [Rational(1, 2)], s_i: 1, eta: Rational(1, 10)}
 _flipping = {n: 1, w: [1], a: [1], s_i: 1, eta: Rational(3, 2)}
@@ -59,7 +59,7 @@ _mixed = {n: 3, w: [1, 2, -1], a: [3, 1, 2], s_i: Rational(3, 2), eta: Rational(
 
 def prediction_update(coefficient: int) -> Held:
     factor = 1 - coefficient * eta * lam_plus * s_i**2 + eta**2 * mu_plus**2 * s_i**4 / n
-    return Eq(after.prediction(1), factor * mu_plus + prediction_error)
+    return Eq(after_positive.prediction(1), factor * mu_plus + prediction_error)
 
 
 prediction_with_a_two = Claim(
@@ -95,7 +95,7 @@ kernel_loses_neurons = Claim(
     note="The unmarked λ(t) is read as λ⁺(t).",
     cites=["spikes/eq-6.4"],
     forall=positive_step,
-    show=And(Eq(after.kernel(1), lam_plus + _kernel_change - kernel_error), kernel_error >= 0),
+    show=And(Eq(after_positive.kernel(1), lam_plus + _kernel_change - kernel_error), kernel_error >= 0),
     at=[_gentle, _flipping, _mixed],
     expect="proved",
 )
@@ -106,7 +106,7 @@ error_as_bracketed = Claim(
     source="(6.6)",
     cites=["spikes/eq-6.4"],
     forall=positive_step,
-    assume=[signs_stay],
+    assume=[after_positive.keeps_signs],
     show=Eq(printed_error, 0),
     starts=[_gentle],
     expect="refuted",
@@ -120,7 +120,7 @@ error_comes_from_sign_changes = Claim(
     source="(6.6)",
     cites=["spikes/eq-6.4"],
     forall=positive_step,
-    assume=[signs_stay],
+    assume=[after_positive.keeps_signs],
     show=Eq(prediction_error, 0),
     expect="proved",
 )
@@ -131,7 +131,7 @@ other_prediction_loses = Claim(
     source="(6.8), first line",
     cites=["spikes/eq-6.4", "spikes/eq-6.6"],
     forall=positive_step,
-    show=Eq(after.prediction(-1), before.prediction(-1) - prediction_error),
+    show=Eq(after_positive.prediction(-1), before.prediction(-1) - prediction_error),
     starts=[_flipping],
     expect="refuted",
     finding="typo",
@@ -144,12 +144,12 @@ other_prediction_gains = Claim(
     source="(6.8), first line",
     cites=["spikes/eq-6.4", "spikes/eq-6.6"],
     forall=positive_step,
-    show=Eq(after.prediction(-1), before.prediction(-1) + prediction_error),
+    show=Eq(after_positive.prediction(-1), before.prediction(-1) + prediction_error),
     at=[_flipping, _mixed],
     expect="proved",
 )
 
-_handed_over = Eq(after.kernel(-1), before.kernel(-1) + kernel_error)
+_handed_over = Eq(after_positive.kernel(-1), before.kernel(-1) + kernel_error)
 other_kernel_gains = Claim(
     "spikes/eq-6.8.kernel",
     title="λ⁻ gains what λ⁺ loses by neurons switching off",
@@ -170,7 +170,7 @@ other_kernel_gains_off_the_kink = Claim(
     source="(6.8), second line",
     cites=["spikes/eq-6.4", "spikes/eq-6.5.kernel"],
     forall=positive_step,
-    assume=[ForAll(r, Integer.closed(0, n - 1), (w[r] <= 0) | Ne(after.inner(r), 0))],
+    assume=[ForAll(r, Integer.closed(0, n - 1), (w[r] <= 0) | Ne(after_positive.inner(r), 0))],
     show=_handed_over,
     at=[_flipping, _mixed],
     expect="proved",
