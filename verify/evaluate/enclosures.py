@@ -89,6 +89,8 @@ def _enclose(balls: BallArithmetic, e: Expr, scope: Scope) -> Any:
     if formula is not None:
         with suppress(Undecided):
             return balls.value(formula, scope)
+    if e.op == "expect" and e.args[1].op in ("gaussian", "sphere") and e.args[1].args == (num(1),):
+        return balls.value(_on_the_line(e), scope)
     if ctx.prec > MAX_BITS:
         raise TooCostly(f"the limit of {MAX_BITS} bits for quadrature and series")
     balls.rounded = True
@@ -111,6 +113,15 @@ def _enclose(balls: BallArithmetic, e: Expr, scope: Scope) -> Any:
             return _double(balls, x, e.args[1], e.args[2], body, scope)
         return _integral(balls, x, e.args[1], e.args[2], single, scope)
     return _expectation(balls, e, x, body, scope)
+
+
+def _on_the_line(e: Expr) -> Expr:
+    """An expectation over a vector of length 1, as one over its entry."""
+    x, law, body = e.args
+    t = fresh(var("x"), {part.value for part in walk(e) if part.op in ("var", "fvar")})
+    signs, halves = (node("array", *pair, value=(2,)) for pair in ((1, -1), (num(1) / 2,) * 2))
+    scalar = node("discrete", signs, halves) if law.op == "sphere" else node("normal", 0, 1)
+    return core(node("expect", t, scalar, substitute(body, {x.value: node("array", t, value=(1,))})))
 
 
 def _with_sizes(e: Expr, scope: Scope) -> Expr:

@@ -43,7 +43,7 @@ def _paths(part: Expr) -> Iterator[tuple[int, list[tuple[Expr, Expr]]]]:
         return
     if waves:
         pi = node("pi")
-        yield 1, [(24 * pi, offset) for offset in (num(0), pi / 2, pi / 4, pi)]
+        yield 1, [(24 * pi, offset) for offset in (num(0), pi / 2, pi / 4, pi, 3 * pi / 2)]
     if waves or steps:
         yield 1, [(num(24), num(k) / 4) for k in (0, 1, 2)]
 

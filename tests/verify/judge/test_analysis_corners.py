@@ -65,6 +65,21 @@ def test_a_radial_mean_has_to_converge_absolutely():
     assert outcome("0.74 < E(sin(norm(g))) < 0.77") is Outcome.TRUE
 
 
+@pytest.mark.parametrize(
+    ("text", "outcome"),
+    [
+        ("P(u[0] == 1) == 1/2", Outcome.TRUE),
+        ("P(u[0] == 1) == 0", Outcome.FALSE),
+        ("E(1/(1 + u[0])) > 0", Outcome.UNDEFINED),
+        ("E(g[0]/dot(g, g)) == 0", Outcome.UNDEFINED),
+        ("0.65 < E(1/(1 + g[0]^2)) < 0.66", Outcome.TRUE),
+    ],
+)
+def test_random_vectors_of_length_one(text, outcome):
+    goal = statement(text, random={"u": "sphere(1)", "g": "gaussian(1)"}).core()
+    assert decide(goal.conclusion, precisions=(128,)) is outcome
+
+
 def test_a_piece_with_no_bound_comes_before_one_with_a_huge_error():
     x = var("x")
     quadrature = Quadrature(x, BallArithmetic(), Scope({}))

@@ -95,6 +95,7 @@ def test_germs_of_sums_match_their_values(text):
     [
         ("Limit(sin(x)/x, x, 0) == 1", "Limit(sin(x)/x, x, 0) == 0"),
         ("Limit(1/x^2, x, 0) == oo", "Limit(1/x, x, 0) == oo"),
+        ("Limit(x + sin(x), x, oo) == oo", "Limit(x*(1 + sin(x)), x, oo) == oo"),
         ("Limit(x*sin(1/x), x, 0) == 0", "bigO(x*sin(x), 1, x, oo)"),
         ("bigO(sin(h)*cos(h/2) - h, h^3, h, 0)", "littleo(sin(h)*cos(h/2) - h, h^3, h, 0)"),
         ('littleo(exp(1/x), x^9, x, 0, "-")', "littleo(exp(1/x), x^9, x, 0)"),
@@ -130,6 +131,7 @@ def test_a_true_claim_is_proved_and_a_nearby_false_one_denied(true, false):
     "text",
     [
         "Limit(sin(1/x), x, 0)",
+        "Limit(x*sin(1/x)/sin(1/x), x, 0)",
         "Limit(abs(x)/x, x, 0)",
         "Limit((-1)^n, n, oo)",
         "Limit(1/x^2, x, 0)",

@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace as updated
+from itertools import product
 from typing import Any
 
 from verify.evaluate.algebra import Ratio
@@ -83,6 +84,9 @@ class Study:
         x, _, *bodies = self.part.args
         self._read_hypotheses()
         try:
+            for path, f in product(self.probes, bodies):
+                with suppress(Imprecise):
+                    self._germ(self.probing, f, x, path)
             germs = [[self._germ(self.along, f, x, path) for f in bodies] for path in self.paths]
         except NoValue:
             return None
