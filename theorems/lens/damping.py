@@ -115,8 +115,7 @@ whitening_is_bounded = Claim(
 )
 
 
-def multiplier(x: Held) -> Held:
-    return 1 / sqrt(x**2 + epsilon)
+multiplier = 1 / sqrt(x**2 + epsilon)
 
 
 damping_bounds_the_multiplier = Claim(
@@ -126,8 +125,8 @@ damping_bounds_the_multiplier = Claim(
     forall={epsilon: Real.above(0), x: Real.at_least(0)},
     show=And(
         Eq(Limit(1 / sigma, sigma, 0, "+"), oo),
-        multiplier(x) <= 1 / sqrt(epsilon),
-        Eq(multiplier(x).subs(x, 0), 1 / sqrt(epsilon)),
+        multiplier <= 1 / sqrt(epsilon),
+        Eq(multiplier.subs(x, 0), 1 / sqrt(epsilon)),
         bigO(damped_filter(sigma) - sigma / sqrt(epsilon), sigma**3, sigma, 0),
     ),
     cites=["lens/eq-2", "lens/eq-25"],

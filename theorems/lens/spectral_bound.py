@@ -17,7 +17,7 @@ loss_is_below_the_paired_spectra = Claim(
     source="Equation 53",
     forall=semidefinite,
     show=loss(H, X) <= paired,
-    note="True, but the factor ½ of the loss is missing on the right, so no point of positive loss attains it.",
+    note="True, but the factor ½ of the loss is missing on the right, so the bound is loose by 2.",
     prove=False,
 )
 

@@ -4,6 +4,8 @@ The columns of U and V are s leading pairs of singular vectors. A tie at the cut
 and the claims cover every choice.
 """
 
+from typing import Any
+
 from theorems.lens.exact_step import D, slope_needs_curvature
 from theorems.lens.frames import diagonal, frame, orthonormal, with_values
 from theorems.lens.model import (
@@ -76,7 +78,7 @@ cases = [
     ([1, 2, 2], [4, 2, 2], [1, 1, 2, 3], 2),
     ([1, 1, 2], [3, 3, 0], [2, 1, 3], 2),
 ]
-planted = [
+planted: list[tuple[dict[Held, Any], Held]] = [
     ({d: len(u), m: len(v), s: k, U: frame(u, k), V: frame(v, k)}, with_values(u, values, v))
     for u, values, v, k in cases
 ]
@@ -147,7 +149,7 @@ isotropic_truncated_decrease = Claim(
     ),
     cites=["lens/eq-22"],
     hints=[*gain_of(X), ky_fan(X) > 0, dot(X, X) > 0],
-    at=[{**point, X: matrix} for point, matrix in planted],
+    at=[{**point, X: start} for point, start in planted],
     expect="proved",
 )
 

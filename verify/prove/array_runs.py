@@ -53,7 +53,7 @@ def tabulated_states(goal: Goal, prover: Prover) -> Proof | None:
     if claim.op != "eq" or not claim.args[0].shape or not {"tabulate", "recur"} <= claim.ops:
         return None
     if all(side.op == "tabulate" for side in claim.args):
-        return prover.by(goal, "indices.entrywise")
+        return prover.by(goal, "indices.same_terms")
     for table in walk(claim):
         if table.op == "tabulate" and table.free <= goal.domains.keys() and table.args[2].op == "recur":
             run = table.args[2]

@@ -3,8 +3,8 @@
 import pytest
 
 from verify import Claim
-from verify.judge.kernel import check
-from verify.math import Eq, Integer, Matrix, Real, iterate, symbols
+from verify.judge.kernel import Refused, apply, check
+from verify.math import Eq, Integer, Matrix, Real, Vectors, diag, iterate, symbols, tabulate, vector
 from verify.prove.engine import Prover
 
 a, t = symbols("a t")
@@ -17,3 +17,34 @@ def test_a_closed_form_is_proved_only_if_it_lasts_beyond_the_first_steps(corner,
     statement = Claim("shear", forall={a: Real, t: Integer.at_least(0)}, show=show).statement
     proof = Prover().run(statement, steps=1500)
     assert (proof is not None and "induction" in check(proof, statement).methods) is true
+
+
+n = symbols("n")
+v = vector("v", n)
+vectors = {n: Integer.at_least(1), v: Vectors(n), t: Integer.at_least(0)}
+
+
+@pytest.mark.parametrize(("power", "true"), [(2, True), (3, False)])
+def test_a_diagonal_recursion_acts_on_each_entry(power, true):
+    entries = tabulate(lambda i: iterate(lambda y: y - y**power, v[i], t), n)
+    show = Eq(iterate(lambda Y: Y - Y @ Y, diag(v), t), diag(entries))
+    statement = Claim("diagonal", forall=vectors, show=show).statement
+    proof = Prover().run(statement, steps=800)
+    assert (proof is not None and "induction" in check(proof, statement).methods) is true
+
+
+@pytest.mark.parametrize(
+    ("entry", "true"),
+    [(lambda i: v[i] + v[i], True), (lambda i: v[i] + v[0], False), (lambda i: 2 * v[i] * i / i, False)],
+)
+def test_two_formulas_must_agree_and_be_defined_at_every_index(entry, true):
+    show = Eq(tabulate(lambda i: 2 * v[i], n), tabulate(entry, n))
+    goal = Claim("terms", forall=vectors, show=show).statement.core()
+    subgoals = apply("indices.same_terms", goal, None).subgoals
+    assert all(Prover().run(subgoal, steps=200) for subgoal in subgoals) is true
+
+
+def test_only_formulas_are_compared_term_by_term():
+    goal = Claim("terms", forall=vectors, show=Eq(v, tabulate(lambda i: v[i], n))).statement.core()
+    with pytest.raises(Refused):
+        apply("indices.same_terms", goal, None)

@@ -67,6 +67,18 @@ def entrywise(goal: Goal, _: Any) -> Step:
     )
 
 
+@rule()
+def same_terms(goal: Goal, _: Any) -> Step:
+    """Two vectors that are given by formulas are equal if the formulas agree at every index."""
+    claim = goal.conclusion
+    require(claim.op == "eq" and all(side.op == "tabulate" for side in claim.args), "not two formulas")
+    (j, size, left), (k, other, right) = (side.args for side in claim.args)
+    require(size is other, "the sizes are written differently")
+    wider, index = goal.introducing(var("i"), interval(0, size - 1, integers=True))
+    terms = eq(substitute(left, {j.value: index}), substitute(right, {k.value: index}))
+    return Step((wider.showing(terms), *defined_in_turn(goal)))
+
+
 @rule("term by term")
 def termwise(goal: Goal, data: tuple[Expr, bool]) -> Step:
     """A finite sum whose terms are all nonnegative, or with the flag all zero, is so too. Assume that."""

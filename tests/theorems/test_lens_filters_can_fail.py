@@ -1,0 +1,41 @@
+"""The checks of the truncated, damped and Newton–Schulz steps catch a wrong formula or a wrong step."""
+
+import numpy as np
+import pytest
+
+from numerics import polar
+from theorems.lens import amplification, damping, spectral_bound, truncation
+from theorems.lens.model import H, X, loss, semidefinite
+from verify import Claim, InternalError, check
+from verify.math import Exists, Integer, Rational, opnorm
+
+
+def floats(matrix):
+    return np.array(matrix.doit().tolist(), dtype=float)
+
+
+@pytest.mark.parametrize("case", [0, 1, 3])  # the other has a tie at the cut
+def test_the_planted_singular_vectors_give_the_real_truncated_direction(case):
+    point, gradient = truncation.planted[case]
+    real = polar.truncated_polar(floats(gradient), point[truncation.s])
+    np.testing.assert_allclose(real, floats(point[truncation.U]) @ floats(point[truncation.V]).T, atol=1e-12)
+
+
+def test_a_wrong_damping_conflicts_with_a_proof(monkeypatch):
+    right = polar.damped_polar
+    monkeypatch.setattr(polar, "damped_polar", lambda G, epsilon: right(G, 2 * epsilon))
+    with pytest.raises(InternalError, match="measures"):
+        check(damping.damping_shrinks_each_mode, budget=300)
+
+
+def test_the_sharp_spectral_bound_cannot_be_lowered():
+    show = loss(H, X) <= Rational(49, 100) * spectral_bound.paired
+    assert check(Claim("lower", forall=semidefinite, show=show), budget=300).verdict == "refuted"
+
+
+def test_the_bound_on_the_amplification_cannot_be_lowered():
+    a = amplification
+    bound = Rational(99, 100) * a.multiplier(a.scaled_value) / a.alpha
+    show = Exists(a.i, Integer.closed(0, a.d - 1), opnorm(a.P) <= bound)
+    claim = Claim("lower", forall=a.setting, assume=[opnorm(a.G) <= a.alpha], show=show, starts=a.points)
+    assert check(claim, budget=300).verdict == "refuted"
