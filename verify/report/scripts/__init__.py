@@ -69,6 +69,7 @@ def _written(result: dict[str, Any], statement: Statement, witness: Witness) -> 
     source = Source(roots, list(values), list(dict.fromkeys(_suggestions(witness.proof))))
     point = [f"{source.name(x)} = {source.number(value)}" for x, value in values.items()]
     conditions = "".join(f"\n    {source.text(h)}," for h in hypotheses) + "\n" * bool(hypotheses)
+    source.assuming = False
     checks = [
         f"admissible = all([{conditions}])",
         'print("The witness meets every hypothesis:", admissible)',
@@ -171,7 +172,7 @@ def _setting(result: dict[str, Any], parts: list[Expr], exact: bool) -> str:
     if series or any(e.op in _QUADRATURE and (e.op != "expect" or e.args[1].op != "discrete") for e in parts):
         tolerance, digits = 8 + gap, 20 + gap + height
     elif any(e.op == "limit" for e in parts):
-        tolerance, digits = max(6, gap + 2), 100 + gap
+        tolerance, digits = max(6, gap + 2), 600 + gap
     else:
         tolerance = 25 + gap + 2 * height + 150 * any(map(_sampled, parts))
         digits = 2 * tolerance

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from decimal import Decimal
+from functools import cache
 from itertools import product
 from random import Random
 from typing import Any
@@ -112,7 +113,7 @@ def diagonal(a: Any) -> Any:
 def svd(a: Any) -> tuple[Any, Any, Any]:
     """U, the singular values and Vᵀ. Values at the level of rounding are zero."""
     u, s, vt = mp.svd_r(a) if a.rows >= a.cols else [m.T for m in mp.svd_r(a.T)][::-1]
-    return u, mp.matrix([x if x > TOLERANCE * max(s) else 0 for x in s]), vt
+    return u, mp.matrix([x if x > mp.eps**0.75 * max(s) else 0 for x in s]), vt
 
 
 def of_singular_values(f: Function, a: Any, count: Any = mp.inf) -> Any:
@@ -169,14 +170,25 @@ def normal_mean(f: Function, mean: Any, sd: Any, *kinks: Function) -> Any:
     return integral(lambda z: f(z) * mp.npdf(z, mean, sd), -mp.inf, mp.inf, *kinks)
 
 
+@cache
+def hermite(count: int) -> list[tuple[Any, Any]]:
+    """Nodes and weights for the mean over a standard normal."""
+    nodes, weights = mp.gauss_quadrature(count, "hermite")
+    return [(x * mp.sqrt(2), w / mp.sqrt(mp.pi)) for x, w in zip(nodes, weights, strict=True)]
+
+
+def smooth_mean(f: Function, mean: Any, sd: Any) -> Any:
+    terms = [w * f(mean + sd * x) for x, w in hermite(48)]
+    return total(iter(terms[1:]), terms[0])
+
+
 def gaussian_mean(f: Function, rows: Any, columns: Any = 1) -> Any:
     """Over a standard Gaussian array: Gauss–Hermite nodes in few dimensions, and else random draws."""
     size, rng = int(rows * columns), Random(0)
     if size > 6:
         rule = [([rng.gauss(0, 1) for _ in range(size)], Q(1) / 4000) for _ in range(4000)]
     else:
-        nodes = list(zip(*mp.gauss_quadrature(min(60, int(5000 ** (1 / size))), "hermite"), strict=True))
-        cells = product([(x * mp.sqrt(2), w / mp.sqrt(mp.pi)) for x, w in nodes], repeat=size)
+        cells = product(hermite(min(48, int(5000 ** (1 / size)))), repeat=size)
         rule = [([x for x, _ in cell], multiplied(w for _, w in cell)) for cell in cells]
     terms = [w * f(table(lambda i, j, x=x: x[int(i * columns + j)], rows, columns)) for x, w in rule]
     return total(iter(terms[1:]), terms[0])

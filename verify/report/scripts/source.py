@@ -50,7 +50,7 @@ _CALLS = {name: f"mp.{name}({{all}})" for name in _MPMATH.split()} | {
     "nuclear": "mp.fsum(svd({0})[1])",
     "cond": "(max(svd({0})[1]) / min(svd({0})[1]))",
     "pinv": "of_singular_values(lambda s: 1 / s, {0}).T",
-    **dict.fromkeys(["polar", "truncated_polar"], "of_singular_values(sign, {all})"),
+    **dict.fromkeys(["polar", "truncated_polar"], "of_singular_values(lambda s: 1, {all})"),
     "eigvals": "eigenvalues({0})",
     "eigmin": "min(eigenvalues({0}))",
     "eigmax": "max(eigenvalues({0}))",
@@ -59,6 +59,7 @@ _CALLS = {name: f"mp.{name}({{all}})" for name in _MPMATH.split()} | {
 }
 _RESERVED = {*keyword.kwlist, *vars(builtins), *vars(helpers), "admissible", "conclusion"}
 _RESERVED |= {"cache", "Fraction", "g_", "p_", "v_", "x_", "y_"}
+_KINKED = frozenset(["abs", "sign", "min", "max", "piecewise"])
 _LONG_RUNS = frozenset(["sum", "product", "recur", "tabulate", "tabulate2", "mpow", "eye", "zeros"])
 
 
@@ -70,6 +71,7 @@ class Source:
     """Writes expressions. A part that is named or repeated becomes a function in ``definitions``.
 
     ``suggestions`` are values to try for a quantifier, whose range is otherwise only sampled.
+    ``assuming`` is set while the hypotheses are written.
     """
 
     def __init__(self, roots: Sequence[Expr], outer: Sequence[str], suggestions: Sequence[Expr]) -> None:
@@ -80,13 +82,15 @@ class Source:
         self._defined: set[tuple[Expr, tuple[str, ...]]] = set()
         self._uses = Counter(a for e in walk(*roots) for a in e.args)
         self._quantifiers = 0
+        self.assuming = True
         for name in outer:
             self.name(name)
 
     def name(self, wanted: str, key: object = None) -> str:
         key = wanted if key is None else key
         if key not in self._names:
-            name = re.sub(r"\W+", "_", wanted.replace("*", "_star").replace("+", "_next"), flags=re.ASCII)
+            spelled = re.sub(r"\\(math\w+|text|operatorname)", "", wanted)
+            name = re.sub(r"[^A-Za-z0-9]+", "_", spelled.replace("*", "_star").replace("+", "_next"))
             name = name.strip("_") if re.match("_*[A-Za-z]", name) else "v" + name.strip("_")
             while name in _RESERVED or name in self._names.values():
                 name += "_"
@@ -139,6 +143,8 @@ class Source:
                 return (f"same({a}, {b})", ATOM) if op == "eq" else (f"not same({a}, {b})", NOT)
             if infinity(args[0]) or infinity(args[1]):
                 return f"({a} {RELATIONS[op]} {b})", ATOM
+            if op == "lt" and self.assuming and self._quantifiers:
+                op = "le"  # at the far sample points, rounding hides a strict inequality
             return f'{"shown" if loud else "holds"}({a}, "{RELATIONS[op]}", {b})', ATOM
         match op:
             case "num":
@@ -238,13 +244,11 @@ class Source:
 
     def _mean(self, x: Expr, law: Expr, body: Expr) -> str:
         f, given = self._function([x], body), ", ".join(map(self.number, law.args))
+        nested = "expect" in body.ops or self._bound
         match law.op:
-            case "normal" if "expect" in body.ops or self._bound or body.shape:
-                # Adaptive quadrature is too slow to nest.
-                mean, sd = (self.text(a, PRODUCT) for a in law.args)
-                if body.ops.isdisjoint(["abs", "sign", "min", "max", "piecewise"]) or body.shape:
-                    return f"gaussian_mean(lambda g_: ({f})({mean} + {sd} * g_[0]), 1)"
-                return f"normal_mean({f}, {given}{self._kinks(x, body)})"
+            # Adaptive quadrature is too slow to nest.
+            case "normal" if body.shape or (nested and body.ops.isdisjoint(_KINKED)):
+                return f"smooth_mean({f}, {given})"
             case "normal":
                 return f"normal_mean({f}, {given}{self._kinks(x, body)})"
             case "uniform":
@@ -265,7 +269,7 @@ class Source:
 
     def _rate(self, e: Expr) -> str:
         x, point, *bodies = e.args
-        far = 9 if e.ops.isdisjoint(["integral", "expect"]) else 3
+        far = (90 if e.op == "limit" else 9) if e.ops.isdisjoint(["integral", "expect"]) else 3
         slow = any(part.op in _LONG_RUNS and x.value in part.free for part in walk(*bodies))
         ladders = f'approach({self.number(point)}, "{e.value[0]}", {3 if slow and infinity(point) else far})'
         if e.op == "limit":
@@ -326,6 +330,8 @@ def _literal(e: Expr) -> Code:
 def _never_int(e: Expr) -> bool:
     if e.op in ("add", "sub", "mul", "neg"):
         return e.size < 200 and any(map(_never_int, e.args))
+    if e.op == "quantity":
+        return _never_int(e.args[0])
     if e.op == "num":
         return bool(e.value.denominator != 1)
-    return e.op not in ("abs", "min", "max", "piecewise", "quantity")
+    return e.op not in ("abs", "min", "max", "piecewise")
