@@ -53,7 +53,7 @@ def newton_schulz(start: Held) -> Held:
     return quantity("Z_q", run, measure=real_iteration, of=(start, *(tabulate(f, q) for f in (a, b, c))))
 
 
-scheme = {a: Lambda(t, 3 - t / 2), b: Lambda(t, t - 4), c: Lambda(t, 2 / (t + 1))}
+scheme = {a: Lambda(t, 3 - t / 2), b: Lambda(t, t - 4), c: Lambda(t, 2 / (t**2 + 1))}
 half = Rational(1, 2)
 
 singular_vectors_are_kept = Claim(
@@ -67,6 +67,7 @@ singular_vectors_are_kept = Claim(
         V: Matrices(m, r),
         s: Vectors(r),
         **schemes,
+        q: Integer.at_least(0),
     },
     assume=[orthonormal(U, r), orthonormal(V, r), ForAll(i, Integer.closed(0, r - 1), s[i] >= 0)],
     show=Eq(newton_schulz(U @ diag(s) @ V.T), U @ diagonal(lambda i: phi(s[i]), r) @ V.T),
