@@ -12,7 +12,6 @@ from verify import Claim
 from verify.math import (
     Abs,
     And,
-    Eq,
     ForAll,
     Held,
     Integer,
@@ -25,7 +24,6 @@ from verify.math import (
     dec,
     exp,
     hold,
-    log,
     symbols,
     vector,
 )
@@ -85,26 +83,22 @@ infimum_from_the_zero = Claim(
     note="G vanishes at λ⋆, so that infimum is 0. It should run from λ⁺, where it is q₋ by (5.5).",
 )
 
-linear, bar = vector("b", m), vector("c", m)
-_G = Sum(p[i] * log(linear[i]), (i, 0, m - 1))
-_plain_drift = Sum(p[i] * log(bar[i]), (i, 0, m - 1))
-_coupled_drift = Sum(p[i] * log(exp(-q / 4) * bar[i]), (i, 0, m - 1))
+linear, bar = vector("u", m), vector("v", m)
+_G = Sum(p[i] * linear[i], (i, 0, m - 1))
+_coupled_drift = Sum(p[i] * (bar[i] - q / 4), (i, 0, m - 1))
 
 infimum_from_the_target = Claim(
     "spikes/eq-5.17.repaired",
     title="While the kernel is in [λ⁺, λ₀], the log-drift of b̃ is at least G/2 − q₋/4 ≥ q₋/4",
     source="(5.17)",
-    note="b holds the linear factors and c the factors b̄, of which only (5.16) is used.",
+    note="u and v hold the logarithms of the linear factors and of b̄, of which only (5.16) is used.",
     cites=["spikes/eq-5.16"],
     forall={m: Integer.at_least(1), p: Simplex(m), linear: Vectors(m), bar: Vectors(m), q: Real.above(0)},
     assume=[
-        Min(linear) > 0,
-        Min(bar) > 0,
         q <= _G,
-        ForAll(i, Integer.closed(0, m - 1), log(linear[i]) - _G / 2 <= log(bar[i])),
+        ForAll(i, Integer.closed(0, m - 1), linear[i] - _G / 2 <= bar[i]),
     ],
     show=And(_coupled_drift >= _G / 2 - q / 4, _G / 2 - q / 4 >= q / 4),
-    hints=[_plain_drift >= _G / 2, Eq(_coupled_drift, _plain_drift - q / 4)],
     expect="proved",
 )
 

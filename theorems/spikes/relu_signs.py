@@ -21,10 +21,11 @@ from theorems.spikes.relu_model import (
     w_next,
 )
 from theorems.spikes.relu_step import mu_plus
+from theorems.spikes.relu_sums import h, output_splits, sums_without_sign_changes
 from verify import Claim
 from verify.math import Abs, And, Eq, Held, Implies, Real, dec, indicator, sign, sqrt, symbols
 
-s_star, u, v, h = symbols("s_star u_0 v_0 h")
+s_star, u, v, plus, minus = symbols("s_star u v mu_plus mu_minus")
 
 
 def follows_the_linear_model(side: int) -> Held:
@@ -47,6 +48,7 @@ sides_decouple = Claim(
     forall=any_step,
     assume=[after.keeps_signs],
     show=And(follows_the_linear_model(1), follows_the_linear_model(-1)),
+    uses=[output_splits, (sums_without_sign_changes, {h: step_size})],
     at=[{n: 3, w: [1, 2, -3], a: [1, -1, 2], s_i: s, eta: dec("0.1")} for s in (2, dec("-1.5"))],
     expect="proved",
 )
@@ -90,10 +92,16 @@ threshold_with_eta_squared = Claim(
 _moved = [x - h * slope for x, slope in zip((u, v), gradient(u, v, s_i), strict=True)]
 small_step_keeps_the_sign = Claim(
     "spikes/proposition-6.2.neuron",
-    title="A neuron with |w| ≥ |a| keeps that property and its sign, in a step of relative size below 1",
+    title="A neuron with |w| ≥ |a| keeps that property and its sign, while |μ⁺| and |μ⁻| are below √n/(ηs⋆²)",
     source="The proof of Proposition 6.2",
-    forall={u: Real, v: Real, h: Real, s_i: Real},
-    assume=[Abs(v) <= Abs(u), Abs(h * s_i) < 1],
+    forall=dict.fromkeys((u, v, h, s_i, plus, minus), Real) | dict.fromkeys((eta, n, s_star), Real.above(0)),
+    assume=[
+        Abs(s_i) <= s_star,
+        Abs(v) <= Abs(u),
+        *(Abs(x) < sqrt(n) / (eta * s_star**2) for x in (plus, minus)),
+        Eq(h, eta / sqrt(n) * (relu(s_i) * plus + relu(-s_i) * minus)),
+    ],
+    hints=[Abs(h * s_i) < 1],
     show=And(Eq(sign(_moved[0]), sign(u)), Abs(_moved[1]) <= Abs(_moved[0])),
     expect="proved",
 )
@@ -111,10 +119,12 @@ no_sign_changes_before_a_spike = Claim(
         *(Abs(before.prediction(side)) < sqrt(n) / (eta * s_star**2) for side in (1, -1)),
     ],
     show=And(Eq(sign(w_next), sign(w[r])), Abs(a_next) <= Abs(w_next)),
-    hints=[
-        Eq(step_size, eta / sqrt(n) * (relu(s_i) * mu_plus + relu(-s_i) * before.prediction(-1))),
-        Abs(step_size * s_i) < 1,
+    uses=[
+        output_splits,
+        (
+            small_step_keeps_the_sign,
+            {u: w[r], v: a[r], h: step_size, plus: mu_plus, minus: before.prediction(-1)},
+        ),
     ],
-    uses=[(small_step_keeps_the_sign, {u: w[r], v: a[r], h: step_size})],
     expect="proved",
 )

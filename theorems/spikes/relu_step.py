@@ -4,6 +4,7 @@ The error terms are those of the step at hand; the paper indexes them by t in th
 in their uses. δ^Pred is always multiplied by μ⁺, so the product is used, which is defined at μ⁺ = 0 too.
 """
 
+from theorems.spikes import relu_sums
 from theorems.spikes.model import eta, n, s_i
 from theorems.spikes.relu_model import (
     a,
@@ -12,16 +13,16 @@ from theorems.spikes.relu_model import (
     before,
     neuron,
     over_neurons,
+    positive_size,
     positive_step,
     r,
-    relu,
     w,
     w_next,
 )
 from verify import Claim
-from verify.math import And, Eq, ForAll, Held, Integer, Ne, Rational, indicator, sqrt
+from verify.math import And, Eq, Held, Rational, sqrt
 
-mu_plus, lam_plus = before.prediction(1), before.kernel(1)
+mu_plus, lam_plus, new = before.prediction(1), before.kernel(1), after_positive
 
 weights_follow_the_gradient = Claim(
     "spikes/eq-6.4",
@@ -29,28 +30,14 @@ weights_follow_the_gradient = Claim(
     source="(6.4)",
     cites=["spikes/eq-6.2"],
     forall={**positive_step, **neuron},
-    show=And(Eq(w_next, after_positive.inner(r)), Eq(a_next, after_positive.outer(r))),
+    show=And(Eq(w_next, new.inner(r)), Eq(a_next, new.outer(r))),
     expect="proved",
 )
 
 
-def rise(q: Held) -> Held:
-    return relu(after_positive.inner(q)) - relu(w[q])
-
-
-def linear_rise(q: Held) -> Held:
-    return indicator(w[q] > 0) * (after_positive.inner(q) - w[q])
-
-
-def switched_off(q: Held) -> Held:
-    return (after_positive.outer(q) ** 2 + after_positive.inner(q) ** 2) * indicator(
-        (w[q] > 0) & (after_positive.inner(q) <= 0)
-    )
-
-
-printed_error = over_neurons(lambda q: rise(q) - linear_rise(q) * after_positive.outer(q)) / sqrt(n)
-prediction_error = over_neurons(lambda q: (rise(q) - linear_rise(q)) * after_positive.outer(q)) / sqrt(n)
-kernel_error = over_neurons(switched_off) / n
+printed_error = over_neurons(lambda q: new.rise(q) - new.linear_rise(q) * new.outer(q)) / sqrt(n)
+prediction_error, kernel_error = new.prediction_error_sum / sqrt(n), new.kernel_error_sum / n
+_size = {relu_sums.h: positive_size}
 
 _gentle = {n: 1, w: [1], a: [Rational(1, 2)], s_i: 1, eta: Rational(1, 10)}
 _flipping = {n: 1, w: [1], a: [1], s_i: 1, eta: Rational(3, 2)}
@@ -59,7 +46,7 @@ _mixed = {n: 3, w: [1, 2, -1], a: [3, 1, 2], s_i: Rational(3, 2), eta: Rational(
 
 def prediction_update(coefficient: int) -> Held:
     factor = 1 - coefficient * eta * lam_plus * s_i**2 + eta**2 * mu_plus**2 * s_i**4 / n
-    return Eq(after_positive.prediction(1), factor * mu_plus + prediction_error)
+    return Eq(new.prediction(1), factor * mu_plus + prediction_error)
 
 
 prediction_with_a_two = Claim(
@@ -83,6 +70,7 @@ prediction_without_it = Claim(
     cites=["spikes/eq-6.4", "spikes/eq-6.6"],
     forall=positive_step,
     show=prediction_update(1),
+    uses=[(relu_sums.output_sum_after_a_step, _size)],
     at=[_gentle, _flipping, _mixed],
     expect="proved",
 )
@@ -95,7 +83,8 @@ kernel_loses_neurons = Claim(
     note="The unmarked λ(t) is read as λ⁺(t).",
     cites=["spikes/eq-6.4"],
     forall=positive_step,
-    show=And(Eq(after_positive.kernel(1), lam_plus + _kernel_change - kernel_error), kernel_error >= 0),
+    show=And(Eq(new.kernel(1), lam_plus + _kernel_change - kernel_error), kernel_error >= 0),
+    uses=[(relu_sums.kernel_sum_after_a_step, _size)],
     at=[_gentle, _flipping, _mixed],
     expect="proved",
 )
@@ -106,7 +95,7 @@ error_as_bracketed = Claim(
     source="(6.6)",
     cites=["spikes/eq-6.4"],
     forall=positive_step,
-    assume=[after_positive.keeps_signs],
+    assume=[new.keeps_signs],
     show=Eq(printed_error, 0),
     starts=[_gentle],
     expect="refuted",
@@ -120,7 +109,7 @@ error_comes_from_sign_changes = Claim(
     source="(6.6)",
     cites=["spikes/eq-6.4"],
     forall=positive_step,
-    assume=[after_positive.keeps_signs],
+    assume=[new.keeps_signs],
     show=Eq(prediction_error, 0),
     expect="proved",
 )
@@ -131,7 +120,7 @@ other_prediction_loses = Claim(
     source="(6.8), first line",
     cites=["spikes/eq-6.4", "spikes/eq-6.6"],
     forall=positive_step,
-    show=Eq(after_positive.prediction(-1), before.prediction(-1) - prediction_error),
+    show=Eq(new.prediction(-1), before.prediction(-1) - prediction_error),
     starts=[_flipping],
     expect="refuted",
     finding="typo",
@@ -144,12 +133,12 @@ other_prediction_gains = Claim(
     source="(6.8), first line",
     cites=["spikes/eq-6.4", "spikes/eq-6.6"],
     forall=positive_step,
-    show=Eq(after_positive.prediction(-1), before.prediction(-1) + prediction_error),
+    show=Eq(new.prediction(-1), before.prediction(-1) + prediction_error),
     at=[_flipping, _mixed],
     expect="proved",
 )
 
-_handed_over = Eq(after_positive.kernel(-1), before.kernel(-1) + kernel_error)
+_handed_over = Eq(new.kernel(-1), before.kernel(-1) + kernel_error)
 other_kernel_gains = Claim(
     "spikes/eq-6.8.kernel",
     title="λ⁻ gains what λ⁺ loses by neurons switching off",
@@ -170,8 +159,9 @@ other_kernel_gains_off_the_kink = Claim(
     source="(6.8), second line",
     cites=["spikes/eq-6.4", "spikes/eq-6.5.kernel"],
     forall=positive_step,
-    assume=[ForAll(r, Integer.closed(0, n - 1), (w[r] <= 0) | Ne(after_positive.inner(r), 0))],
+    assume=[new.avoids_the_kink],
     show=_handed_over,
+    uses=[(relu_sums.other_kernel_sum_after_a_step, _size)],
     at=[_flipping, _mixed],
     expect="proved",
 )
