@@ -11,7 +11,9 @@ from verify.judge.kernel import Refused
 from verify.judge.storage import restored
 from verify.judge.verdicts import InconsistentEvidence, Verdict, examine, verdict
 from verify.language.statement import Statement
+from verify.language.syntax import RESERVED
 from verify.language.text import to_text
+from verify.language.tree import walk
 
 _SIMULATED = (Shows.AGREEMENT, Shows.DYNAMICS, Shows.MISMATCH, Shows.CONTRADICTION)
 
@@ -32,13 +34,21 @@ def as_text(statement: Statement) -> dict[str, Any]:
     }
 
 
+def _plainly_named(statement: Statement) -> bool:
+    """A name that is itself a formula would make the statement print as another."""
+    used = (
+        e.value for e in walk(*statement.domains.values(), *statement.formulas) if e.op in ("var", "fvar")
+    )
+    return all(name.isidentifier() and name not in RESERVED for name in (*statement.domains, *used))
+
+
 def recheck(result: dict[str, Any]) -> Recheck:
     """Check one entry of a report: its findings, that they are about what it prints, and its verdict."""
     try:
         return _recheck(result)
     except (Refused, InputError, InconsistentEvidence) as error:
         return Recheck(str(error))
-    except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError) as error:
+    except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError, RecursionError) as error:
         # A rule was handed data that no prover would have written.
         return Recheck(f"the result is malformed ({type(error).__name__}: {error})")
 
@@ -50,7 +60,7 @@ def _recheck(result: dict[str, Any]) -> Recheck:
     if result.get("certificate") is None:
         return Recheck("" if claimed is Verdict.INCONCLUSIVE else "there is no certificate")
     statement, findings = restored(result["certificate"])
-    if as_text(statement) != result["statement"]:
+    if as_text(statement) != result["statement"] or not _plainly_named(statement):
         return Recheck("the certificate is for another statement than the one printed")
     evidence = [examine(statement, finding) for finding in findings]
     failures = [f for f in findings if isinstance(f, Witness) and f.shows is not Shows.EXAMPLE]

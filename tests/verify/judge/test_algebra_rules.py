@@ -160,7 +160,8 @@ def test_a_root_must_be_the_only_one():
     def claim(low):
         return goal("0 < 1").showing(core(node("defined", node("root", X, low, 2, X**3 - X))))
 
-    assert "quantifiers.only_root" in rules(Prover().run(claim(Fraction(3, 4)), steps=2000))
+    needed = apply("quantifiers.only_root", claim(Fraction(3, 4))).subgoals
+    assert all(Prover().run(subgoal, steps=2000) for subgoal in needed)
     *_, monotone = apply("quantifiers.only_root", claim(-2)).subgoals
     assert Prover().run(monotone, steps=500) is None
 

@@ -7,6 +7,9 @@ from verify import Claim
 from verify.judge.recheck import as_text, recheck
 from verify.judge.storage import restored, stored
 from verify.language.claimfile import statement
+from verify.language.rewrite import substitute
+from verify.language.statement import Statement
+from verify.language.tree import var
 from verify.run.checking import check_all
 from verify.run.options import Options
 
@@ -67,6 +70,14 @@ def test_a_certificate_with_a_step_replaced_is_refused(results, kind):
             step if step[0] == "logic.evaluate" and kind != "evaluation" else ["logic.assumption", None, []]
         )
     assert recheck(result).fault
+
+
+@pytest.mark.parametrize(("name", "stands"), [("y", True), ("1 + y", False), ("oo", False)])
+def test_a_name_cannot_pose_as_a_formula(results, name, stands):
+    honest = restored(results["vacuity"]["certificate"])[0]
+    *hypotheses, conclusion = (substitute(e, {"x": var(name)}) for e in honest.formulas)
+    renamed = Statement(((name, honest.domains["x"]),), tuple(hypotheses), conclusion)
+    assert (not recheck(moved(results["vacuity"], renamed)).fault) == stands
 
 
 def test_a_witness_and_a_vacuity_proof_do_not_carry_over(results):
