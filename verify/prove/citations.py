@@ -6,9 +6,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from verify.judge.kernel import Goal, Proof, Refused, apply
+from verify.judge.rules.induction import RANGED
+from verify.judge.rules.logic import first_integer
+from verify.language.rewrite import canonical, core
 from verify.language.statement import Statement
-from verify.language.tree import Expr
+from verify.language.tree import Expr, num
 from verify.prove.engine import Cost, Prover
+from verify.prove.indexed import indexed
 
 
 @dataclass(frozen=True)
@@ -25,6 +29,34 @@ class Use:
 def prove_using(prover: Prover, goal: Goal, uses: Sequence[Use], *, steps: int, cost: Cost) -> Proof | None:
     if not uses:
         return prover.run(goal, steps=steps, cost=cost)
+    return _in_each_step(prover, goal, uses, steps, cost) or _at_once(prover, goal, uses, steps, cost)
+
+
+def _ranges(*formulas: Expr) -> set[Expr]:
+    return {canonical(e) for e in indexed(*map(core, formulas)) if e.op in RANGED}
+
+
+def _in_each_step(prover: Prover, goal: Goal, uses: Sequence[Use], steps: int, cost: Cost) -> Proof | None:
+    """A claim used at the very sums, products or states of the conclusion is the step of an induction."""
+    ranges = _ranges(*uses[0].values.values())
+    names = {name for e in ranges for name in e.args[-2].free}
+    if len(names) != 1 or ranges != _ranges(goal.conclusion):
+        return None
+    (name,) = names
+    if (first := first_integer(goal.domains[name])) is None:
+        return None
+    data: tuple[str, Expr, list[Expr]] = (name, num(first), [])
+    try:
+        step, *others = apply("induction.induct", goal.core(), data).subgoals
+    except Refused:
+        return None
+    premises = [_at_once(prover, step, uses, steps, cost)]
+    for other in others:
+        premises.append(premises[-1] and prover.run(other, steps=steps, cost=cost))
+    return Proof("induction.induct", data, tuple(filter(None, premises))) if premises[-1] else None
+
+
+def _at_once(prover: Prover, goal: Goal, uses: Sequence[Use], steps: int, cost: Cost) -> Proof | None:
     use, data = uses[0], (uses[0].statement.core(), uses[0].values)
     try:
         other, admissible, rest = apply("citations.use", goal, data).subgoals

@@ -9,8 +9,8 @@ from itertools import islice
 from verify.judge.kernel import Goal, Proof
 from verify.judge.rules.quantifiers import universal_part
 from verify.language.domains import SCALAR_DOMAINS
-from verify.language.logic import parts
-from verify.language.rewrite import fresh, substitute
+from verify.language.logic import normal, parts
+from verify.language.rewrite import canonical, fresh, substitute
 from verify.language.shapes import same_shape
 from verify.language.tree import Expr, infinity, num, walk
 from verify.prove.engine import Prover, tactic
@@ -18,6 +18,21 @@ from verify.prove.identities import solutions
 
 MAX_VALUES = 7
 MAX_INSTANCES = 50
+
+
+@tactic(35)
+def verbatim(goal: Goal, prover: Prover) -> Proof | None:
+    """A claim about a run that is a universal hypothesis at one of the integer variables."""
+    for index, h in enumerate(goal.hypotheses):
+        if h.op != "forall" or h.args[1].op != "integers" or "recur" not in h.ops:
+            continue
+        for value in (goal.variable(name) for name, domain in goal.variables if domain.op == "integers"):
+            instance = normal(substitute(h.args[2], {h.args[0].value: value}))
+            if canonical(goal.conclusion) in map(canonical, parts(instance, "and")) and (
+                proof := prover.by(goal, "logic.instantiate", (index, value))
+            ):
+                return proof
+    return None
 
 
 @tactic(40)

@@ -84,6 +84,17 @@ def _order_laws(claim: Expr) -> Iterator[list[Use]]:
             yield from ([(name, list(pair))] for pair in permutations(found))
 
 
+@tactic(195)
+def chained(goal: Goal, prover: Prover) -> Proof | None:
+    """A bound on operator norms that the hypotheses all speak of may follow without a look inside them."""
+    claim = goal.conclusion
+    if claim.op not in ("le", "lt") or "opnorm" not in claim.ops or not is_comparison(claim):
+        return None
+    bounded = set(walk(*filter(is_comparison, goal.hypotheses)))
+    known = all(e in bounded for e in unguarded(claim) if e.op in _EXTREMES)
+    return prover.within(prover.remaining // 2, partial(ask_z3, goal, prover, 30)) if known else None
+
+
 @tactic(215)
 def textbook(goal: Goal, prover: Prover) -> Proof | None:
     claim = goal.conclusion
