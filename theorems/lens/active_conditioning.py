@@ -6,7 +6,7 @@ Only positive singular values count, so X is not 0.
 from theorems.lens.active import A, R, kappa, least_positive, points, positive_condition
 from theorems.lens.model import G, H, X, d, definite, m, not_stationary, sizes
 from verify import Claim
-from verify.math import Eq, Matrices, eigmax, eigmin, inv, matrix, opnorm, pinv, sqrtm
+from verify.math import And, Eq, Matrices, eigmax, eigmin, inv, matrix, opnorm, pinv, sqrtm
 
 M, N = matrix("M", d, m), matrix("N", m, d)
 
@@ -46,6 +46,24 @@ least_singular_value = Claim(
     expect="proved",
 )
 
+gradient_condition = Claim(
+    "lens/proposition-17.gradient",
+    title="κ₊(G) is at most κ(H) κ₊(X)",
+    source="Proof of Proposition 17",
+    forall=definite,
+    assume=[not_stationary],
+    show=positive_condition(G) <= kappa * positive_condition(X),
+    uses=[(pseudoinverse_is_least, {M: G, N: pinv(X) @ inv(H)})],
+    hints=[
+        opnorm(G) <= opnorm(H) * opnorm(X),
+        opnorm(pinv(X) @ inv(H)) <= opnorm(pinv(X)) * opnorm(inv(H)),
+        And(eigmin(H) > 0, Eq(opnorm(H), eigmax(H)), Eq(opnorm(inv(H)), 1 / eigmin(H))),
+        And(opnorm(G) >= 0, opnorm(pinv(G)) >= 0),
+    ],
+    starts=points,
+    expect="proved",
+)
+
 condition_number = Claim(
     "lens/proposition-17.condition",
     title="κ₊(A) is at most κ(H) κ₊(G), which is at most κ(H)² κ₊(X)",
@@ -55,12 +73,8 @@ condition_number = Claim(
     show=(positive_condition(A) <= kappa * positive_condition(G))
     & (kappa * positive_condition(G) <= kappa**2 * positive_condition(X)),
     cites=["lens/proposition-17.sigma-max", "lens/proposition-17.sigma-min"],
-    uses=[
-        largest_singular_value,
-        least_singular_value,
-        (pseudoinverse_is_least, {M: G, N: pinv(X) @ inv(H)}),
-    ],
-    hints=[opnorm(G) <= opnorm(H) * opnorm(X), opnorm(pinv(X) @ inv(H)) <= opnorm(pinv(X)) * opnorm(inv(H))],
+    uses=[largest_singular_value, least_singular_value, gradient_condition],
+    hints=[And(eigmin(H) > 0, eigmax(H) > 0, opnorm(G) > 0, opnorm(pinv(G)) > 0, opnorm(pinv(A)) > 0)],
     starts=points,
     expect="proved",
 )

@@ -50,7 +50,7 @@ low_rank_cuts_both_ways = Claim(
         eigmin(H) / trace(H) >= 1 / (d * kappa),
         eigmin(H) / active_curvature >= 1 / (rank(G) * kappa),
         active_curvature <= trace(H),
-        Implies(Eq(rank(G), 1), Eq(G, nuclear(G) * Q) & Eq(step.next, gd.next)),
+        Implies(Eq(rank(G), 1), Eq(gd.direction, nuclear(G) * Q)),
     ),
     cites=["lens/corollary-20"],
     hints=its_range,

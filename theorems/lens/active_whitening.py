@@ -14,9 +14,37 @@ from theorems.lens.active import (
     positive_condition,
     projector,
 )
-from theorems.lens.model import G, H, Sigma, X, curvature, definite, full_row_rank, preconditioner
+from theorems.lens.model import (
+    G,
+    H,
+    Sigma,
+    X,
+    curvature,
+    d,
+    definite,
+    full_row_rank,
+    m,
+    preconditioner,
+    sizes,
+)
 from verify import Claim
-from verify.math import And, Eq, Implies, Matrix, Ne, cond, diag, inv, opnorm, pinv, svals, trace
+from verify.math import (
+    And,
+    Eq,
+    Held,
+    Implies,
+    Matrices,
+    Matrix,
+    Ne,
+    cond,
+    diag,
+    inv,
+    matrix,
+    pinv,
+    polar,
+    svals,
+    trace,
+)
 
 projectors_of_the_polar_factor = Claim(
     "lens/lemma-14",
@@ -83,6 +111,24 @@ full_rank_is_special = Claim(
     expect="proved",
 )
 
+B, W = matrix("B", d, d), matrix("W", d, m)
+
+
+def conditioned_like_X(M: Held) -> Held:
+    return Implies(Ne(X, 0), Eq(positive_condition(M), positive_condition(X)))
+
+
+isometries_keep_the_condition = Claim(
+    "lens/proposition-18.isometry",
+    title="The pseudoinverse of X, followed by an isometry of its range, is conditioned like X",
+    source="A lemma for Proposition 18",
+    forall={**sizes, X: Matrices(d, m), W: Matrices(d, m), B: Matrices(d, d)},
+    assume=[Eq(polar(W).T @ polar(W), pinv(X) @ X), Eq(B, polar(W) @ pinv(X))],
+    show=conditioned_like_X(B),
+    starts=[{d: 2, m: 2, X: diag(2, 0), W: diag(3, 0), B: diag(1, 0) / 2}],
+    expect="proved",
+)
+
 invariance_restores_the_identity = Claim(
     "lens/proposition-18",
     title="If the range of X is invariant under H, then A is conditioned like X at any rank",
@@ -94,10 +140,10 @@ invariance_restores_the_identity = Claim(
         Eq(Q @ Q.T, projector(X)),
         Eq(A @ Sigma @ A.T, P),
         Eq(A.T @ A, pinv(Sigma)),
-        Implies(Ne(X, 0), Eq(positive_condition(A), positive_condition(X))),
+        conditioned_like_X(A),
     ),
     cites=["lens/proposition-15"],
-    hints=[Eq(opnorm(pinv(X)), opnorm(A)), Eq(pinv(A), X @ Q.T), Eq(opnorm(pinv(A)), opnorm(X))],
+    uses=[(isometries_keep_the_condition, {W: G, B: A})],
     starts=invariant_points,
     at=invariant_points,
     expect="proved",

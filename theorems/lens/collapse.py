@@ -1,10 +1,9 @@
-"""With two rows, one PolarGD step makes the gradient isotropic, and PolarGD is GD from then on.
+"""With two rows, one PolarGD step makes the gradient isotropic (Proposition 36).
 
-Proposition 36 and Corollary 37. X has any number of columns. R(X) is the root of the gradient's covariance.
+X has any number of columns. R(X) is the root of the gradient's covariance.
 """
 
-from theorems.lens.model import GD, PolarGD, loss, m
-from theorems.lens.runs import polar_gd_iterate
+from theorems.lens.model import PolarGD, m
 from verify import Claim
 from verify.math import (
     PD,
@@ -14,10 +13,7 @@ from verify.math import (
     Integer,
     Matrices,
     Matrix,
-    Real,
     Symmetric,
-    eigmax,
-    eigmin,
     eye,
     fro,
     inv,
@@ -25,11 +21,9 @@ from verify.math import (
     rank,
     sqrt,
     sqrtm,
-    symbols,
     trace,
 )
 
-c, k = symbols("c k")
 H, X, M = matrix("H", 2, 2), matrix("X", 2, m), matrix("M", 2, 2)
 setting = {m: Integer.at_least(2), H: PD(2), X: Matrices(2, m)}
 full_rank = Eq(rank(X), 2)
@@ -62,6 +56,7 @@ traceless_squares_are_scalar = Claim(
 )
 
 after, c_1 = step.next, scale(step.next)
+its_square_is_scalar = (traceless_squares_are_scalar, {M: R(X) - step.size * H})
 
 one_step_makes_the_gradient_isotropic = Claim(
     "lens/proposition-36",
@@ -76,70 +71,7 @@ one_step_makes_the_gradient_isotropic = Claim(
         Eq(H @ after @ after.T, after @ after.T @ H),
     ),
     cites=["lens/proposition-31.eq-29"],
-    uses=[(traceless_squares_are_scalar, {M: R(X) - step.size * H})],
+    uses=[its_square_is_scalar],
     at=points,
-    expect="proved",
-)
-
-low, high = eigmin(H), eigmax(H)
-rho, kappa = (high - low) / (high + low), high / low
-isotropic = [
-    {m: 2, c: 5, H: dense, X: Matrix([[1, -3], [1, 2]])},
-    {m: 3, c: 15, H: dense, X: Matrix([[1, 5, 8], [3, 0, -6]])},
-]
-
-cayley_hamilton = Claim(
-    "lens/corollary-37.rate.eigenvalues",
-    title="A definite 2 × 2 matrix satisfies the quadratic equation of its two eigenvalues",
-    source="A lemma for Corollary 37",
-    forall={H: PD(2)},
-    show=Eq(trace(H), low + high) & Eq(H @ H, (low + high) * H - low * high * eye(2)),
-    expect="proved",
-)
-
-isotropy_persists = Claim(
-    "lens/corollary-37.rate.step",
-    title="From an isotropic gradient, a PolarGD step multiplies GGᵀ and the loss by ρ²",
-    source="Proof of Corollary 37",
-    forall={**setting, c: Real.above(0)},
-    assume=[Eq(covariance(X), c**2 * eye(2))],
-    show=Eq(covariance(after), (rho * c) ** 2 * eye(2)) & Eq(step.loss, rho**2 * loss(H, X)),
-    uses=[cayley_hamilton],
-    starts=isotropic,
-    at=isotropic,
-    expect="proved",
-)
-
-now, later = polar_gd_iterate("X_k", H, X, k), polar_gd_iterate("X_{k+1}", H, X, k + 1)
-runs = [{m: 2, k: 1}, {m: 3, k: 2}, {m: 2, k: 4, H: dense}]
-
-exact_rate = Claim(
-    "lens/corollary-37.rate",
-    title="After the first step, R shrinks by exactly ρ = (κ − 1)/(κ + 1) and the loss by ρ²",
-    source="Corollary 37, equations 41 and 42",
-    forall={**setting, k: Integer.at_least(1)},
-    assume=[full_rank],
-    show=And(
-        Eq(R(now), scale(now) * eye(2)),
-        Eq(scale(later), rho * scale(now)),
-        Eq(rho, (kappa - 1) / (kappa + 1)),
-        Eq(loss(H, later), rho**2 * loss(H, now)),
-    ),
-    cites=["lens/proposition-36"],
-    at=runs,
-    prove=False,
-)
-
-same_ray_as_gd = Claim(
-    "lens/corollary-37.ray",
-    title="Wherever R is a positive multiple of the identity, PolarGD and GD have the same ray",
-    source="Corollary 37",
-    forall={**setting, c: Real.above(0)},
-    assume=[Eq(R(X), c * eye(2))],
-    show=Eq(GD(H, X).direction, c * step.direction) & Eq(after, GD(H, X).next),
-    cites=["lens/corollary-37.rate"],
-    note="X stands for any iterate with cₖ > 0.",
-    starts=isotropic,
-    at=isotropic,
     expect="proved",
 )

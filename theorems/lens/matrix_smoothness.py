@@ -5,9 +5,11 @@ Equation 54 between two points of the line is the hypothesis `between_parabolas`
 c_L = ⟨LD, D⟩. Every f, X and D give such a pair, and the paper's ⟨G, D⟩ is −s(0).
 """
 
-from theorems.lens.model import G, H, X, d, loss, m, semidefinite
+from theorems.lens.model import G, H, X, d, loss, m, semidefinite, sizes
+from theorems.lens.smooth_simulator import SmoothReading
 from verify import Claim
 from verify.math import (
+    PD,
     PSD,
     And,
     Eq,
@@ -16,15 +18,21 @@ from verify.math import (
     Held,
     Implies,
     Matrices,
+    Matrix,
     Max,
+    Rational,
     Real,
+    diag,
     dot,
     eye,
     fro,
     function,
     matrix,
+    measured,
     sqrtm,
     symbols,
+    tabulate,
+    tanh,
 )
 
 a, b, ell, gamma, c_L, c_M, best = symbols("a b ell gamma c_L c_M gamma_star")
@@ -122,4 +130,37 @@ exact_decrease_is_bracketed = Claim(
     cites=["lens/proposition-38.decrease"],
     hints=[below(0, gain / c_L), phi(best) <= phi(gain / c_L), above(0, best)],
     expect="proved",
+)
+
+M, B = matrix("M", d, d), matrix("B", d, 2)
+gradient = M @ X + B @ tabulate(lambda i, j: tanh((B.T @ X)[i, j]), 2, m)
+descent, least, most = dot(gradient, D), dot(M @ D, D), dot((M + B @ B.T) @ D, D)
+real_step = measured(r"\gamma^*", measure=SmoothReading("size"), of=(M, B, X, D))
+real_decrease = measured(r"\Delta^*", measure=SmoothReading("decrease"), of=(M, B, X, D))
+
+brackets_hold_a_real_search = Claim(
+    "lens/proposition-38.log-cosh",
+    title="A real line search on a loss that is not quadratic falls inside both brackets",
+    source="Proposition 38, equation 58",
+    forall={**sizes, M: PD(d), B: Matrices(d, 2), X: Matrices(d, m), D: Matrices(d, m)},
+    assume=[descent > 0, least < most],
+    show=And(
+        descent / most <= real_step,
+        real_step <= descent / least,
+        descent**2 / (2 * most) <= real_decrease,
+        real_decrease <= descent**2 / (2 * least),
+    ),
+    special_case="f(X) = ⟨MX, X⟩/2 + Σ log cosh(BᵀX), for which L = M + BBᵀ, along a descent direction",
+    at=[
+        {
+            d: 2,
+            m: 2,
+            M: diag(1, 3),
+            B: Matrix([[1, 2], [0, -1]]),
+            X: size * Matrix([[1, -2], [3, 1]]),
+            D: Matrix([[1, -1], [2, 0]]),
+        }
+        for size in (Rational(1, 20), 1, 20)
+    ],
+    prove=False,
 )

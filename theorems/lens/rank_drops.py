@@ -33,7 +33,7 @@ from verify.math import (
     vector,
 )
 
-gamma, r = symbols("gamma r")
+gamma, r, before, after = symbols("gamma r r_0 r_1")
 U, u = matrix("U", d, r), vector("u", d)
 any_step = {**definite, gamma: Real.at_least(0)}
 moved, shifted = X - gamma * Q, R - gamma * H
@@ -111,10 +111,11 @@ rank_and_nullity = Claim(
     "lens/proposition-23.nullity",
     title="A matrix lowers the rank of a projector just when it annihilates a vector of its range",
     source="Proof of Proposition 23",
-    forall={d: sizes[d], B: Matrices(d, d), N: Symmetric(d), u: Vectors(d)},
-    assume=[Eq(N @ N, N)],
-    show=iff_a_vector_is_lost(rank(B @ N) < rank(N), B, N),
+    forall={d: sizes[d], B: Matrices(d, d), N: Symmetric(d), u: Vectors(d), before: Real, after: Real},
+    assume=[Eq(N @ N, N), Eq(before, rank(N)), Eq(after, rank(B @ N))],
+    show=iff_a_vector_is_lost(after < before, B, N),
     hints=[dot(gap, gap) >= 0],
+    starts=[{d: 2, B: diag(1, 0), N: eye(2), before: 2, after: 1}],
     expect="proved",
 )
 
@@ -135,8 +136,7 @@ when_the_rank_drops = Claim(
     assume=[Eq(U.T @ U, eye(r)), Eq(U @ U.T, P)],
     show=Eq(rank(moved), rank(shifted @ U)) & iff_a_vector_is_lost(rank(moved) < rank(X), shifted, P),
     cites=["lens/proposition-22"],
-    uses=[(rank_and_nullity, {B: shifted, N: P})],
-    hints=[Eq(rank(moved), rank(shifted @ P)), Eq(rank(X), rank(P))],
+    uses=[(rank_and_nullity, {B: shifted, N: P, before: rank(X), after: rank(moved)})],
     note="U is any orthonormal basis of the range of G, of which the left singular vectors are one.",
     starts=bases,
     at=bases,

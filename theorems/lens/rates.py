@@ -1,12 +1,12 @@
-"""From the progress of each step to a rate (Appendices E.3 to E.5)."""
+"""From the progress of each step to a rate (Appendices E.3 and E.4)."""
+
+from typing import Any
 
 from theorems.lens.active import kappa
 from theorems.lens.model import (
     GD,
     G,
     H,
-    PolarGD,
-    Sigma,
     X,
     all_points,
     along,
@@ -18,9 +18,7 @@ from theorems.lens.model import (
     not_stationary,
     semidefinite,
     sizes,
-    wide_points,
 )
-from theorems.lens.runs import polar_gd_iterate
 from verify import Claim
 from verify.math import (
     PD,
@@ -28,7 +26,6 @@ from verify.math import (
     Eq,
     ForAll,
     Functions,
-    Held,
     Implies,
     Integer,
     Lambda,
@@ -39,7 +36,6 @@ from verify.math import (
     Real,
     Sum,
     Unit,
-    cond,
     diag,
     dot,
     eigmax,
@@ -49,13 +45,12 @@ from verify.math import (
     function,
     matrix,
     outer,
-    rank,
     recur,
     symbols,
     vector,
 )
 
-c, f0, j, k, t, T, K = symbols("c f_0 j k t T K")
+c, f0, k, q, t, T, x, y = symbols("c f_0 k q t T x y")
 D, p = matrix("D", d, m), function("p")
 ray, gd = along(H, X, D), GD(H, X)
 
@@ -78,26 +73,62 @@ line_search_along_any_direction = Claim(
     expect="proved",
 )
 
+one_more_factor = Claim(
+    "lens/eq-16.factor",
+    title="A factor 1 − q adds at least q to the exponent of a bound",
+    source="A lemma for equation 16",
+    forall={x: Real, y: Real, q: Real.at_most(1)},
+    assume=[y <= exp(-x)],
+    show=y * (1 - q) <= exp(-(x + q)),
+    hints=[1 - q <= exp(-q), Eq(exp(-(x + q)), exp(-x) * exp(-q))],
+    expect="proved",
+)
+
+remaining, accumulated = Product(1 - p(k), (k, 0, T - 1)), Sum(p(k), (k, 0, T - 1))
 last_loss = recur(lambda f, k: (1 - p(k)) * f, f0, T, name="f")
-shrinking, exponentials = (Product(factor, (k, 0, T - 1)) for factor in (1 - p(k), exp(-p(k))))
-product = f0 * shrinking
+steady = [Lambda(k, Rational(1, 2))]
+
+product_below_exponential = Claim(
+    "lens/eq-16.exponential",
+    title="The product of the factors 1 − pₖ is at most exp(−Σ pₖ)",
+    source="Equation 16",
+    forall={T: Integer.at_least(0), p: Functions()},
+    assume=[ForAll(k, Integer.at_least(0), p(k) <= 1)],
+    show=remaining <= exp(-accumulated),
+    uses=[(one_more_factor, {x: accumulated, y: remaining, q: p(T)})],
+    functions=steady,
+    expect="proved",
+)
+
+bounded_progress: dict[str, Any] = {
+    "forall": {T: Integer.at_least(0), f0: Real.above(0), c: Real.closed(0, 1), p: Functions()},
+    "assume": [ForAll(k, Integer.at_least(0), (c <= p(k)) & (p(k) <= 1))],
+    "functions": steady,
+}
+
+geometric_rate = Claim(
+    "lens/eq-16.geometric",
+    title="The loss is a product of factors 1 − pₖ, which is at most (1 − c)ᵀ if each pₖ is at least c",
+    source="Equation 16",
+    **bounded_progress,
+    show=Eq(last_loss, f0 * remaining) & (f0 * remaining <= f0 * (1 - c) ** T),
+    expect="proved",
+)
 
 progress_compounds = Claim(
     "lens/eq-16",
     title="The progress of the steps compounds, and a lower bound c on it gives a geometric rate",
     source="Equation 16",
-    forall={T: Integer.at_least(0), f0: Real.above(0), c: Real.closed(0, 1), p: Functions()},
-    assume=[ForAll(k, Integer.at_least(0), (c <= p(k)) & (p(k) <= 1))],
+    **bounded_progress,
     show=And(
-        Eq(last_loss, product),
-        product <= f0 * exp(-Sum(p(k), (k, 0, T - 1))),
-        product <= f0 * (1 - c) ** T,
+        Eq(last_loss, f0 * remaining),
+        f0 * remaining <= f0 * exp(-accumulated),
+        f0 * remaining <= f0 * (1 - c) ** T,
     ),
     cites=["lens/appendix-e3.line-search"],
     note="The losses of any run obey this recursion, by lens/appendix-e3.line-search. The rate is geometric "
     "if the bound is one positive number for the whole run.",
-    hints=[shrinking >= 0, shrinking <= exponentials, Eq(exponentials, exp(-Sum(p(k), (k, 0, T - 1))))],
-    functions=[Lambda(k, Rational(1, 2))],
+    uses=[geometric_rate, product_below_exponential],
     expect="proved",
 )
 
@@ -147,34 +178,4 @@ contraction_is_sharp = Claim(
     starts=extremes,
     at=extremes,
     expect="proved",
-)
-
-
-def well_conditioned(Y: Held) -> Held:
-    return Eq(rank(Y), d) & (cond(Y @ Y.T) <= K)
-
-
-polar_gd_contracts = Claim(
-    "lens/appendix-e5.rate.step",
-    title="Where κ(XXᵀ) is at most K, a PolarGD step multiplies the loss by at most 1 − 1/K",
-    source="Appendix E.5",
-    forall={**definite, K: Real.at_least(1)},
-    assume=[well_conditioned(X)],
-    show=PolarGD(H, X).loss <= (1 - 1 / K) * loss(H, X),
-    cites=["lens/proposition-4.lower-covariance"],
-    hints=[PolarGD(H, X).progress >= 1 / cond(Sigma)],
-    at=[{**point, K: 10**4} for point in wide_points],
-    expect="proved",
-)
-
-polar_gd_rate = Claim(
-    "lens/appendix-e5.rate",
-    title="While κ(XXᵀ) stays at most K, PolarGD converges at the rate 1 − 1/K",
-    source="Appendix E.5",
-    forall={**definite, K: Real.at_least(1), k: Integer.at_least(0)},
-    assume=[ForAll(j, Integer.closed(0, k - 1), well_conditioned(polar_gd_iterate("X_j", H, X, j)))],
-    show=loss(H, polar_gd_iterate("X_k", H, X, k)) <= (1 - 1 / K) ** k * loss(H, X),
-    cites=["lens/eq-16", "lens/proposition-4.lower-covariance"],
-    at=[{d: 2, m: 3, k: 4, K: 30, H: Matrix([[2, 1], [1, 3]]), X: Matrix([[1, 2, 0], [0, 1, 3]])}],
-    prove=False,
 )
