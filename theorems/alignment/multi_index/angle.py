@@ -63,12 +63,11 @@ angle_differential = Claim(
     "alignment/lemma-15.differential",
     title="To first order, a step Δw̄ changes the angle by −v·Δw̄/‖w̄‖",
     source="Lemma 15",
-    note="The step is t times a fixed vector. The constant of the remainder depends on θ, and grows like "
-    "cot θ at small angles.",
+    note="The constant of the remainder depends on θ, and grows like cot θ at small angles.",
+    special_case="the step is t times a fixed vector, so the constant may depend on its direction too",
     forall={inside: Real.above(0), outside: Real.above(0), d1: Real, n1: Real, d2: Real, n2: Real},
     show=bigO(next_angle - atan(outside / inside) + along_tangent / length, t**2, t, 0),
     at=[{inside: 2, outside: 1, d1: 1, n1: -2, d2: 3, n2: 1}],
-    expect="proved",
 )
 
 tangent_against_the_projection = Claim(

@@ -9,7 +9,7 @@ from theorems.alignment.multi_index import batch_runs, linear_runs, sine_runs
 from theorems.alignment.multi_index import linear_family as linear
 from theorems.alignment.multi_index import sine_family as sine
 from theorems.alignment.multi_index.linear_family import K
-from theorems.alignment.multi_index.model import B, inverse_root, m, p, sizes, theta
+from theorems.alignment.multi_index.model import B, C, G, X, batch, inverse_root, m, p, theta
 from verify import Claim, Plot
 from verify.math import (
     PSD,
@@ -117,8 +117,10 @@ batches_are_well_conditioned = Claim(
     "alignment/theorem-5.batch-conditioning",
     title="With probability 1 − o(1), M satisfies the sandwich with λ = pR²/(mB)",
     source="Theorem 5",
-    note="The lower bound needs K = CᵀC to be invertible, and for a linear student no batch makes it so. "
-    "The upper bound fails for nonlinear students too, since λ is too small by the factor m.",
+    note="The theorem states this without proof, and may mean it as a hypothesis. If so, the theorem "
+    "covers no network whose residual stays away from 0, since λ is too small by the factor m for the "
+    "upper bound. The witness here breaks the lower bound: for a linear student, K = CᵀC is singular on "
+    "every batch.",
     cites=["alignment/lemma-24.conclusion"],
     special_case=f"{linear.DESCRIPTION}, B = 2, and only that some batch meets the lower bound",
     show=some_batch_has_full_rank,
@@ -153,18 +155,19 @@ top_eigenvalue_has_the_printed_scale = Claim(
     finding="result",
 )
 
-c, x = vector("c", m), vector("x", p)
-share, residual = symbols("q R")
+y, share, residual = vector("y", p), *symbols("q R")
 
-typical_samples_break_the_sandwich = Claim(
-    "alignment/theorem-5.batch-conditioning.typical-sample",
-    title="In a wide network, a sample of typical size cannot meet the sandwich",
+typical_batches_break_the_sandwich = Claim(
+    "alignment/theorem-5.batch-conditioning.typical-batch",
+    title="In a wide network, a batch of typical size cannot meet the sandwich",
     source="Theorem 5",
-    note="So as a hypothesis, the sandwich leaves out every network whose ‖c‖² reaches a fixed share of R² "
-    "with a fixed probability. Here B = 1, and the upper bound is applied to x alone.",
-    forall={**sizes, c: Vectors(m), x: Vectors(p), **dict.fromkeys((share, residual, high), Real.above(0))},
-    assume=[norm(c) ** 2 >= share * residual**2, norm(x) ** 2 >= p / 2, m > 2 * high / share],
-    show=norm(outer(c, x) @ x) ** 2 > high * p * residual**2 / m * norm(x) ** 2,
+    note="Take y with Xᵀy the first axis, so that CXᵀy is the first column of C. Under Assumption 9, "
+    "‖y‖² is near 1/p and m/B is unbounded. If R stays away from 0, that column carries a fixed share q of "
+    "R² with a fixed probability, so the sandwich cannot have probability 1 − o(1). These probabilities are "
+    "argued and not checked; the inequality for such a batch is checked.",
+    forall={**batch, y: Vectors(p), **dict.fromkeys((share, residual, high), Real.above(0))},
+    assume=[norm(C @ X.T @ y) ** 2 >= share * residual**2, norm(y) ** 2 <= 2 / p, m > 2 * high * B / share],
+    show=norm(G @ y) ** 2 > high * p * residual**2 / (m * B) * norm(y) ** 2,
     expect="proved",
 )
 

@@ -9,7 +9,20 @@ from typing import Any
 from theorems.alignment.multi_index import row_runs as runs
 from theorems.alignment.multi_index.model import p
 from verify import Claim
-from verify.math import And, Held, Integer, Max, bigO, littleo, measured, oo, quantity, sqrt, symbols
+from verify.math import (
+    And,
+    Held,
+    Integer,
+    Max,
+    Rational,
+    bigO,
+    littleo,
+    measured,
+    oo,
+    quantity,
+    sqrt,
+    symbols,
+)
 
 OPTIMIZERS = ("sgd", "muon")
 RANDOM_ROWS = f"m = p random unit rows, tanh, B = 4 and T = {runs.HORIZON}"
@@ -34,22 +47,21 @@ invariant_rows_are_isotropic = Claim(
     "alignment/assumption-5.example",
     title="Independent rotation-invariant rows of covariance I/p have ‖S′₀‖_F = O_P(p^(−1/2))",
     source="Assumption 5",
-    note="The example sets no bound on the rows' fourth moment. If a few long rows carry the covariance, "
-    "‖S′₀‖_F has order 1. Gaussian rows are not affected, nor are rows that meet Assumption 8.",
-    special_case="m = p, and a row has length √(p/4) with probability 4/p and is 0 otherwise",
-    show=bigO(initial(heavy=True), 1 / sqrt(p), p, oo),
-    ladders={p: [6, 12, 48, 192]},
-    expect="rejected",
-    finding="missing hypothesis",
-)
-
-bounded_rows_are_isotropic = Claim(
-    "alignment/assumption-5.example.repaired",
-    title="The same, for rows of bounded length",
-    source="Assumption 5",
+    note="The rows are taken to have bounded length, as Assumption 8 requires. Some such bound is needed.",
     special_case="m = p, and unit rows",
     show=bigO(initial(heavy=False), 1 / sqrt(p), p, oo),
     ladders=dimensions,
+)
+
+long_rows_are_not_isotropic = Claim(
+    "alignment/assumption-5.example.long-rows",
+    title="Without Assumption 8, a few long rows can carry the covariance and keep ‖S′₀‖_F above 1/4",
+    source="Assumption 5",
+    special_case="m = p, and a row has length √(p/4) with probability 4/p and is 0 otherwise",
+    note="About four rows are long, and each adds an eigenvalue near 1/4.",
+    forall={p: Integer.at_least(24)},
+    show=initial(heavy=True) > Rational(1, 4),
+    at=[{p: 24}, {p: 192}],
 )
 
 after_a_step = measured(
@@ -60,9 +72,10 @@ isotropy_persists = Claim(
     "alignment/assumption-7.persistence",
     title="Under the other assumptions, ‖S′ₜ‖_F stays O(p^(−1/2)) on a fixed horizon",
     source="Assumption 7 and the opening of Section 4.4",
-    note="No assumption bounds the row mean. If it has order 1, the residual has order √m, and one SGD step "
-    "spreads the rows along the inputs by an amount of order 1, while their norms stay bounded. What is "
-    "missing is the bound on E e⁴ that Lemma 5 supposes.",
+    note="None of Assumptions 1 to 11 makes the row mean short. If it has order 1, the residual has order "
+    "√m, and one SGD step of the size that Assumption 6 allows gives ‖S′‖_F order 1, while the row norms "
+    "stay bounded. What is missing is the bound on E e⁴ that Lemma 5 supposes. The shorter steps of "
+    "Theorem 2 do not do this.",
     cites=["alignment/theorem-2"],
     special_case="the unit rows (e₁ + eⱼ)/√2, tanh, and one SGD step with B = 4 and η = 8p^(−1/2)",
     show=bigO(after_a_step, 1 / sqrt(p), p, oo),

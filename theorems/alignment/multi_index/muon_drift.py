@@ -1,7 +1,8 @@
 """Muon's drift towards the teacher (Theorem 5 and Corollary 3), and its comparison with SGD's.
 
-Theorem 5 announces a sandwich on M with probability 1 − o(1). It is read here as part of what the theorem
-asserts. As a hypothesis it is one that typical batches do not meet: see `batch_span`.
+Theorem 5 announces a sandwich on M with probability 1 − o(1), and neither proves it nor calls it an
+assumption. As a hypothesis it leaves Theorem 5 and Corollary 3 empty wherever the residual stays away from
+0: see `batch_span`. The claims here test their conclusions without it.
 """
 
 from typing import Any
@@ -45,11 +46,12 @@ def linear_term(angle: Held) -> Held:
 
 small_angle_drift_is_bounded = Claim(
     "alignment/theorem-5",
-    title="One Muon step changes the angle by at most ηKθ + O(ηθ³ + η²), with K ≲ B^(3/2)/(pR) + √B/R",
+    title="Without assuming the sandwich, a Muon step changes the angle by at most ηK_Mθ + O(ηθ³ + η²)",
     source="Theorem 5",
-    note="From θ = 1/p the angle grows by about η, while the bound is O(η²). The remainder of Lemma 15 is "
-    "not uniform in θ. If the sandwich on M is read as a hypothesis instead, this family is outside the "
-    "theorem, as is every family with typical batches.",
+    note="The theorem does not say whether its sandwich on M is assumed. If it is, the theorem is not "
+    "false but empty: no network whose residual stays away from 0 meets it, this family included. If it is "
+    "not, the bound with K_M ≲ B^(3/2)/(pR) + √B/R needs an angle that is not too small. From θ = 1/p the "
+    "angle grows by about η, while the bound is O(η²).",
     cites=[
         f"alignment/{id}"
         for id in (
@@ -73,7 +75,7 @@ small_angle_drift_is_bounded = Claim(
     at=[{K: 2}],
     ladders={p: [10**k for k in range(2, 9)]},
     expect="rejected",
-    finding="result",
+    finding="missing hypothesis",
 )
 
 decay = symbols("a")
@@ -117,12 +119,13 @@ slope = measured(
 
 negative_overlap_turns_muon_towards_the_teacher = Claim(
     "alignment/corollary-3.signed-drift",
-    title="If A′ − B′ ≤ −c₀/√p, the first-order term of Muon's drift lowers the angle",
+    title="Without assuming the sandwich, A′ − B′ ≤ −c₀/√p makes Muon's first-order drift lower the angle",
     source="Corollary 3",
-    note="The hypothesis is on the mean gradient, but at B = 1 Muon sees only the sign of the residual. For "
-    "this teacher the two disagree, and the angle grows by about 0.08 ηθ/√p. The remainders are read as "
-    "smaller than the leading term, and the sandwich and overlap as facts about a Gaussian batch. No general "
-    "repair is known: the condition has to be on the mean polar step.",
+    note="If Theorem 5's sandwich is assumed, the corollary is empty in the same way and this family is "
+    "outside it. Otherwise the sign can be wrong: the condition is on the mean gradient, but at B = 1 Muon "
+    "sees only the sign of the residual, and here the angle grows by about 0.08 ηθ/√p. The remainders are "
+    "read as smaller than the leading term, and the overlap as the typical one of a Gaussian batch. No "
+    "general repair is known.",
     cites=[
         "alignment/theorem-5",
         "alignment/theorem-5.expectation-step",

@@ -74,7 +74,9 @@ signed_overlap_is_small = Claim(
     "alignment/lemma-23.signed-overlap",
     title="The signed overlap B′ = a∥·Uᵀu/(m‖Uᵀw̄‖) is O(p^(−1/2))",
     source="Lemma 23, last part",
-    note="The proof treats ‖Uᵀw̄‖ as of order 1, but it is O(p^(−1/2)). Here B′ = 1 − K/cos θ for every p.",
+    note="The proof treats ‖Uᵀw̄‖ as of order 1, but for the row mean of Section 4.1 it is O(p^(−1/2)). "
+    "Here B′ = 1 − K/cos θ for every p. With the longer w̄ that Theorem 5 defines later, this family meets "
+    "the bound.",
     cites=["alignment/theorem-4.mean-norm"],
     special_case=linear.DESCRIPTION,
     forall=linear.teachers,

@@ -149,32 +149,31 @@ derivative_is_one_mean = Claim(
     at=[{rho: Rational(3, 5)}, {rho: Rational(-4, 5)}],
 )
 
-first, second = symbols("l_1 l_2")
-h1, h2 = cos(first * T), cos(second * xi)
+common = symbols("c")
+means = common * ones
 
 exchangeable_weights_collapse = Claim(
     "alignment/lemma-20",
     title="With exchangeable weights h_k, the mean of m^(−1/2) Σ h_k w_k given W is √m E[h̄] w̄",
     source="Lemma 20",
-    note="The weights h_k = g(w_k·x) are exchangeable when the rows come in random order, but given W their "
-    "means depend on the row norms. If exchangeability is meant given W, the lemma is right. It is not used.",
-    special_case="orthogonal rows of lengths l₁ and l₂ in random order, g = cos, and the first coordinate",
-    forall={first: Real.above(0), second: Real.above(0)},
-    show=Eq(E(h1 * first / sqrt(2)), sqrt(2) * E((h1 + h2) / 2) * first / 2),
-    starts=[{first: 1, second: 2}],
-    expect="refuted",
-    finding="missing hypothesis",
-)
-
-common = symbols("c")
-means = common * ones
-
-equal_means_collapse = Claim(
-    "alignment/lemma-20.repaired",
-    title="The same, if E[h_k | W] is a number c that does not depend on k",
-    source="Lemma 20",
+    note="Exchangeability is read as given W, since the paper's probabilities are over the data. Rows in "
+    "random order would not be enough. The lemma is not used.",
+    special_case="only the algebra, once each h_k is replaced by their common mean c",
     forall={**weights, common: Real},
     show=Eq(W.T @ means / sqrt(m), sqrt(m) * (dot(means, ones) / m) * row_mean(W)),
     hints=[Eq(dot(ones, ones), m)],
-    expect="proved",
+)
+
+first, second = symbols("l_1 l_2")
+h1, h2 = cos(first * T), cos(second * xi)
+
+unequal_rows_do_not_collapse = Claim(
+    "alignment/lemma-20.unequal-rows",
+    title="The formula does not extend to the weights g(w_k·x) on rows of different lengths",
+    source="Lemma 20",
+    special_case="orthogonal rows of lengths l₁ < l₂, g = cos, and the first coordinate",
+    forall={first: Real.above(0), second: Real.above(first)},
+    show=E(h1 * first / sqrt(2)) > sqrt(2) * E((h1 + h2) / 2) * first / 2,
+    starts=[{first: 1, second: 2}],
+    prove=False,
 )

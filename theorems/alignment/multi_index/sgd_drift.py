@@ -91,17 +91,22 @@ drift_of_short_steps = Claim(
     ladders={p: [16**k for k in range(1, 6)]},
 )
 
+# The angle shrinks as p grows, so that the remainder O(ηθ³) cannot absorb the linear term.
+real_coefficient = (linear.sgd_slope / theta).subs(theta, 1 / sqrt(p))
+printed_size = (1 / sqrt(p) + (1 + linear.R) / p + theta**2).subs(theta, 1 / sqrt(p))
+
 coefficient_is_small = Claim(
     "alignment/theorem-4.linear-coefficient",
     title="The coefficient of −ηθ in SGD's drift is O(1/√m) + O((1 + R)/√(mp))",
-    source="Theorem 4, last sentence",
-    note="The coefficient is read as that of the real drift, its derivative in η at 0. On this family it is "
-    "K sin θ/θ in every dimension. The proof drops the factor 1/‖w̄‖, which is √m here.",
+    source="Theorem 4, last sentence, and Step 4 of its proof",
+    note="The number κ/m^(3/2) does have this size, but it is not the coefficient of the real drift, as "
+    "Step 4 says it is. That is K sin θ/θ on this family, in every dimension. The proof drops the factor "
+    "1/‖w̄‖, which is √m here.",
     cites=["alignment/theorem-4.mean-norm", "alignment/theorem-4.size-bounds"],
-    special_case=linear.DESCRIPTION,
-    forall=linear.teachers,
-    show=bigO(linear.sgd_slope / theta, 1 / sqrt(p) + (1 + linear.R) / p, p, oo),
-    at=[linear.a_teacher],
+    special_case=f"{linear.DESCRIPTION}, at θ = p^(−1/2)",
+    forall={K: linear.teachers[K]},
+    show=bigO(real_coefficient, printed_size, p, oo),
+    at=[{K: 2}],
     ladders=linear.dimensions,
     expect="refuted",
     finding="result",

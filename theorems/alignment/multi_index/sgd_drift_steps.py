@@ -12,7 +12,8 @@ row_mean_stays_long = Claim(
     title="The row mean stays longer than a constant that does not depend on p",
     source="Proofs of Theorems 4 and 5",
     note="The AGOP condition forces ‖w̄‖ = O(p^(−1/2)), as the proof of Corollary 1 itself shows. So the "
-    "step fails on every admissible family, and not only on this one.",
+    "step fails on every admissible family. Theorem 5 repeats it for a w̄ that is √m times longer, where "
+    "it can hold, but keeps the step of the plain mean.",
     special_case=linear.DESCRIPTION,
     forall=linear.teachers,
     show=bigO(1, linear.mean_norm, p, oo),
@@ -82,26 +83,18 @@ kappa_m_averages_the_input = Claim(
 )
 
 student, kappa_s, kappa_m, kappa_r, price_error = terms = symbols("SS kappa_S kappa_M kappa_R epsilon")
+allowance, R = symbols("L R")
 bracket = student - (kappa_s + kappa_m + price_error) + kappa_r
 
 bracket_is_minus_kappa = Claim(
     "alignment/theorem-4.residual-sign",
-    title="(SS) − (S) + (R) is −κˢ − κᴹ − κᴿ, plus (SS) and the error of the Price expansion",
+    title="(SS) − (S) + (R) is −κˢ − κᴹ − κᴿ, up to the printed error O(m/√p)",
     source="Proof of Theorem 4, Step 4",
-    note="(R) = κᴿ enters with a plus and leaves with a minus. This reads the error terms as the two that "
-    "the proof names. If R is bounded, the gap 2κᴿ also fits inside the printed O(m/√p).",
-    cites=["alignment/lemma-17"],
-    forall=dict.fromkeys(terms, Real),
-    show=Eq(bracket, -kappa_s - kappa_m - kappa_r + student - price_error),
-    expect="refuted",
-    finding="typo",
-)
-
-bracket_keeps_the_sign = Claim(
-    "alignment/theorem-4.residual-sign.repaired",
-    title="The same with κ = κˢ + κᴹ − κᴿ",
-    source="Proof of Theorem 4, Step 4",
-    forall=dict.fromkeys(terms, Real),
-    show=Eq(bracket, -(kappa_s + kappa_m - kappa_r) + student - price_error),
-    expect="proved",
+    note="(R) = κᴿ enters with a plus and leaves with a minus, so κ should be κˢ + κᴹ − κᴿ. The slip does "
+    "not make the line false: R is bounded under the AGOP condition, so 2κᴿ fits inside the error.",
+    cites=["alignment/lemma-17", "alignment/theorem-4.student-term", "alignment/theorem-4.size-bounds"],
+    special_case="only the algebra, given the proof's bounds of order L = m/√p; that on (SS) is false",
+    forall={**dict.fromkeys(terms, Real), allowance: Real.above(0), R: Real.at_least(0)},
+    assume=[abs(student) <= allowance, abs(price_error) <= allowance, abs(kappa_r) <= R * allowance],
+    show=abs(bracket + kappa_s + kappa_m + kappa_r) <= 2 * (1 + R) * allowance,
 )

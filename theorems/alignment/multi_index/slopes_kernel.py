@@ -37,7 +37,8 @@ population_moment_is_bounded_below = Claim(
     title="For all large p, s_min(Σ_c) ≥ c_g R²/m with c_g > 0",
     source="Lemma 24(iv)",
     note="With g = 1, Σ_c has rank 1 and the weak coupling holds with ρ₀ = 0. For any even g, two opposite "
-    "rows also give a null vector.",
+    "rows also give a null vector. No batch enters this part, so the lemma's probability does not qualify "
+    "it.",
     cites=["alignment/lemma-24.variant-a", "alignment/lemma-24.variant-b"],
     special_case=f"{linear.DESCRIPTION}, on the unit vector (e₁ − e₂)/√2",
     forall=linear.teachers,

@@ -65,40 +65,33 @@ batches_are_not_flat = Claim(
 )
 
 
-def stated_probability(width: Held | int) -> Held:
-    """Without the term of part (ii), which vanishes as p grows."""
-    return 1 - delta - B * exp(-(epsilon**2) * B * a / (width * log(2 * B / delta)))
-
-
+# Without the term of part (ii), which only lowers it.
+stated_probability = 1 - delta - B * exp(-(epsilon**2) * B * a / (m * log(2 * B / delta)))
 tolerances = {epsilon: Real.open(0, 1), delta: Real.open(0, 1)}
-positive_when_wide = Exists(a, Real.above(0), Limit(stated_probability(m), m, oo).subs(B, 2) > 0)
-valid_when_narrow = some_batch_has_full_rank | Exists(
-    a, Real.above(0), Limit(stated_probability(1), B, oo) <= 0
-)
 
 gram_matrix_is_bounded_below = Claim(
     "alignment/lemma-24.iii",
-    title="With a high probability, which the lemma states, s_min(K) ≥ B(1 − ε) s_min(Σ_c)",
+    title="s_min(K) ≥ B(1 − ε) s_min(Σ_c) has at least the stated probability, since that is negative",
     source="Lemma 24(iii)",
-    note="Both readings fail. In the paper's regime m ≍ p the stated probability is negative, so it is not "
-    "high and nothing is bounded. It is positive only for B ≫ m, where K is singular and the event is "
-    "impossible. Chernoff's bound concerns CCᵀ and not K. No repair is known.",
-    special_case="either B = 2 and m → ∞, where the probability is to be positive; or m = 1 and p ≫ B → ∞, "
-    "where some batch is to meet the bound if the probability stays positive",
-    forall=tolerances,
-    show=positive_when_wide | valid_when_narrow,
-    starts=[{epsilon: Rational(1, 2), delta: Rational(1, 2)}],
-    expect="refuted",
-    finding="result",
+    note="In the paper's regime this part is true only because it says nothing. Chernoff's bound concerns "
+    "the m × m matrix CCᵀ, which is singular for B < m.",
+    special_case="a fixed batch size, in the limit of large width",
+    forall={**tolerances, a: Real.above(0), B: Integer.at_least(1)},
+    show=Limit(stated_probability, m, oo) < 0,
 )
 
-probability_is_negative_for_wide_networks = Claim(
-    "alignment/lemma-24.iii.wide-networks",
-    title="At a fixed batch size, the stated probability is negative for every large width",
-    source="Lemma 24",
-    forall={**tolerances, a: Real.above(0), B: Integer.at_least(1)},
-    show=Limit(stated_probability(m), m, oo) < 0,
-    expect="proved",
+stated_probability_is_high = Claim(
+    "alignment/lemma-24.iii.probability",
+    title="The probability that the lemma states is high, as its heading says",
+    source="Lemma 24, heading and first display",
+    note="For m ≍ p and a fixed batch size it tends to 1 − δ − B, which is negative. The term at fault comes "
+    "from the Chernoff step of part (iii), which needs B ≫ m. No repair is known.",
+    special_case="B = 2 and m → ∞, and only that the probability stays positive for some constants",
+    forall=tolerances,
+    show=Exists(a, Real.above(0), Limit(stated_probability, m, oo).subs(B, 2) > 0),
+    starts=[{epsilon: Rational(1, 2), delta: Rational(1, 2)}],
+    expect="refuted",
+    finding="proof step",
 )
 
 scale_is_bounded_below = Claim(
@@ -108,7 +101,7 @@ scale_is_bounded_below = Claim(
     note="The bound is positive, but a linear student has λ = 0 for every batch of two or more. This takes "
     "'high probability' from the lemma's heading. The displayed probability is negative for m ≍ p, so read "
     "alone it asserts nothing. No repair is known.",
-    cites=[f"alignment/lemma-24.{part}" for part in ("i", "ii", "iii", "iv")],
+    cites=[f"alignment/lemma-24.{part}" for part in ("i", "ii", "iii", "iii.probability", "iv")],
     special_case=f"{linear.DESCRIPTION}, B = 2, and only that some batch has λ > 0",
     show=some_batch_has_full_rank,
     expect="refuted",

@@ -38,6 +38,7 @@ from verify.math import (
     defined,
     diff,
     dot,
+    eye,
     fro,
     function,
     matrix,
@@ -149,7 +150,7 @@ mean_with_root_scaling = Claim(
     "The angle does not depend on the choice, but the ratio of the step to ‖w̄‖ changes by √m.",
     forall={**batch, W: Matrices(m, p), eta: Real.above(0)},
     show=Eq((W + H).T @ ones / sqrt(m) - W.T @ ones / sqrt(m), -eta / m * Q.T @ ones),
-    starts=[{m: 4, p: 1, B: 1, C: Matrix([[1]] * 4), X: Matrix([[1]]), W: Matrix([[1]] * 4), eta: 1}],
+    starts=[{m: 4, p: 4, B: 1, C: Matrix([1] * 4), X: Matrix([1] * 4), W: eye(4), eta: 1}],
     expect="refuted",
     finding="typo",
 )

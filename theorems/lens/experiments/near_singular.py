@@ -5,9 +5,7 @@ from verify import Claim, Plot
 from verify.math import And, Eq, Held, dec
 
 STEPS = 10
-SCOPE = (
-    f"{runs.SCOPE}; the paper gives no horizon or coefficients, so {STEPS} steps and the schedule jordan"
-)
+SCOPE = f"{runs.SCOPE}; the paper gives no horizon or coefficients, so {STEPS} steps and the schedule jordan"
 
 
 def newton_schulz_is_ahead(exponent: int) -> Held:
@@ -22,7 +20,7 @@ def newton_schulz_is_ahead(exponent: int) -> Held:
 
 newton_schulz_recovers = Claim(
     "lens/figure-2",
-    title="From a nearly singular start, Newton–Schulz is far ahead of the exact polar factor",
+    title="From a nearly singular start, Newton–Schulz gets ahead of the exact polar factor",
     source="Figure 2",
     show=newton_schulz_is_ahead(-4),
     special_case=SCOPE,

@@ -12,26 +12,26 @@ from verify.math import (
     Matrices,
     Matrix,
     Ne,
-    Orthogonal,
+    Rational,
     Real,
+    Vectors,
     det,
     dot,
-    eigmax,
-    eigmin,
     matrix,
     polar,
     quantity,
     sign,
     symbols,
+    trace,
+    vector,
 )
 from verify.simulate import Lab
 
-eta = symbols("eta")
-H, X, Q = matrix("H", 2, 2), matrix("X", 2, 2), matrix("Q", 2, 2)
-hessian = Q @ Matrix([[1, 0], [0, 10000]]) @ Q.T
+eta, curvature = symbols("eta lambda")
+H, X, Q, a = matrix("H", 2, 2), matrix("X", 2, 2), matrix("Q", 2, 2), vector("a", 2)
 
 
-def stepped(name: str, optimizer: quadratic.Optimizer, H: Held, direction: Held) -> Held:
+def stepped(name: str, optimizer: quadratic.Optimizer, direction: Held) -> Held:
     def real_step(lab: Lab, H: Any, X: Any, eta: Any) -> Any:
         return quadratic.step(quadratic.Quadratic(H), X, optimizer, rate=eta).X
 
@@ -43,56 +43,41 @@ def squared_gap(A: Held) -> Held:
     return dot(A, A) - 2 * sign(det(X)) * det(A)
 
 
+after_polar = stepped(r"X^+_{\mathrm{Pol}}", quadratic.POLAR_GD, polar(H @ X))
+after_gd = stepped(r"X^+_{\mathrm{GD}}", quadratic.GD, H @ X)
+
 muon_moves_diagonally = Claim(
     "lens/figure-8",
-    title="A step of PolarGD keeps σ₁ − σ₂, so it moves at 45° in the plane of singular values",
+    title="A step of PolarGD keeps σ₁ − σ₂, and one of GD scales each eigendirection by 1 − ηλ",
     source="Figure 8",
-    forall={H: PD(2), X: Matrices(2, 2), eta: Real.above(0)},
-    assume=[Ne(det(X), 0)],
-    show=Eq(squared_gap(stepped("X^+", quadratic.POLAR_GD, H, polar(H @ X))), squared_gap(X)),
+    forall={H: PD(2), X: Matrices(2, 2), eta: Real.above(0), a: Vectors(2), curvature: Real},
+    assume=[Ne(det(X), 0), Eq(H @ a, curvature * a)],
+    show=Eq(squared_gap(after_polar), squared_gap(X)) & Eq(after_gd.T @ a, (1 - eta * curvature) * (X.T @ a)),
+    starts=[
+        {
+            H: Matrix([[2, 1], [1, 2]]),
+            X: Matrix([[1, 2], [0, 3]]),
+            eta: Rational(1, 4),
+            a: Matrix([1, 1]),
+            curvature: 3,
+        }
+    ],
     expect="proved",
-    note="This holds for every definite 2 × 2 Hessian and step size. The caption's remark on GD is a claim "
-    "of its own, and that on SignGD states nothing to check.",
+    note="So PolarGD moves at 45° in the plane of singular values, and GD with η ≤ 1/λ_max shrinks the steep "
+    "direction first. The caption's remark on SignGD states nothing to check.",
     plots=[Plot("Figure 8: paths of 300 short steps, from a star to a square.", plots.plane)],
 )
 
-after_gd = stepped("X^+", quadratic.GD, hessian, hessian @ X)
-flat, steep = Matrix([[1, 0]]) @ Q.T, Matrix([[0, 1]]) @ Q.T
-
-
-def energy(along: Held, A: Held) -> Held:
-    return dot(along @ A, along @ A)
-
-
-gd_takes_the_steep_direction_first = Claim(
-    "lens/figure-8.gd",
-    title="A step of GD up to 1/λ_max shrinks the steep eigendirection by the greater factor",
-    source="Figure 8",
-    forall={Q: Orthogonal(2), X: Matrices(2, 2), eta: "real (0, 1/10000]"},
-    show=energy(steep, after_gd) * energy(flat, X) <= energy(flat, after_gd) * energy(steep, X),
-    prove=False,
-)
-
-has_that_spectrum = Eq(eigmin(hessian), 1) & Eq(eigmax(hessian), 10000)
+hessian = Q @ Matrix([[1, 0], [0, 10000]]) @ Q.T
 
 gaussian_basis = Claim(
     "lens/figure-8.hessian",
-    title="With Gaussian entries in Q, the Hessian has the eigenvalues 1 and 10000",
+    title="For almost every Gaussian Q, the Hessian is definite, with determinant 10000 (det Q)²",
     source="Figure 8",
     forall={Q: Matrices(2, 2)},
     assume=[Ne(det(Q), 0)],
-    show=has_that_spectrum,
-    expect="refuted",
-    finding="typo",
-    note="Read as an eigendecomposition, the formula needs an orthogonal Q, which a Gaussian matrix almost "
-    "never is. Presumably it was orthogonalised.",
-)
-
-orthogonal_basis = Claim(
-    "lens/figure-8.hessian.repaired",
-    title="With an orthogonal Q, the Hessian has the eigenvalues 1 and 10000",
-    source="Figure 8",
-    forall={Q: Orthogonal(2)},
-    show=has_that_spectrum,
-    prove=False,
+    show=(trace(hessian) > 0) & (det(hessian) > 0) & Eq(det(hessian), 10000 * det(Q) ** 2),
+    expect="proved",
+    note="The formula looks like an eigendecomposition, but the eigenvalues of H are not 1 and 10000 unless "
+    "Q was orthogonalised. The caption does not say that they are, and its conclusions hold either way.",
 )

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from dataclasses import replace
 from functools import lru_cache
 from itertools import product
 from typing import Any
@@ -97,6 +98,18 @@ def zipf(lab: Lab, draw: int, method: str, alpha: float, rotated: bool) -> Tunin
     d = lab.pick(16, 100)
     problem = problems.zipf_problem(d, alpha, rotation=lab.rng(draw) if rotated else None)
     return _tuned(lab, problem, np.zeros((d, d)), ZIPF_METHODS[method], threshold=1e-15, relative=True)
+
+
+def zipf_at_full_size(lab: Lab, rotated: bool) -> Tuning:
+    """PolarGD in Figure 3 at d = 100 and α = 1. At rank one it takes the steps of GD, which tunes faster."""
+    problem = problems.zipf_problem(100, 1.0, rotation=lab.rng(0) if rotated else None)
+    start = np.zeros((100, 100))
+    tuning = _tuned(lab, problem, start, GD, threshold=1e-15, relative=True)
+    steps = len(tuning.losses) - 1
+    run = quadratic.trajectory(
+        problem, start, ZIPF_METHODS["Polar"], steps, rate=tuning.rate, dual_adapted=True
+    )
+    return replace(tuning, losses=run.losses)
 
 
 def near_singular(lab: Lab, draw: int, method: str, delta: float, steps: int) -> Trajectory:

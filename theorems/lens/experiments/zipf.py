@@ -59,19 +59,23 @@ def kept(method: str, exponent: float) -> Held:
     return runs.in_every_draw(rf"\text{{speed that {method} keeps at }} \alpha = {exponent:g}", ratio)
 
 
+def kept_at_full_size(lab: Lab, draw: int) -> float:
+    rotated, diagonal = (runs.speed(runs.zipf_at_full_size(lab, r)) for r in (True, False))
+    return rotated / diagonal
+
+
 polar_ignores_the_rotation = Claim(
     "lens/figure-3",
-    title="Rotating the Hessian and not the target leaves PolarGD unaffected",
+    title="Rotating the Hessian and not the target leaves PolarGD, as the paper defines it, unaffected",
     source="Figure 3",
-    forall=setting,
-    show=same_progress(PolarGD, target),
-    starts=turned,
-    at=turned,
-    expect="refuted",
+    show=runs.over_draws(r"\text{speed that PolarGD keeps}", max, kept_at_full_size, 1) > Rational(3, 4),
+    special_case=f"the paper's d = 100 and α = 1, one rotation, and {runs.STEPS} steps, since it gives no "
+    "horizon; 'unaffected' is read as keeping three quarters of the decades gained in a step",
+    expect="rejected",
     finding="missing hypothesis",
-    note="Read as an exact invariance, this needs the target rotated too. The target has rank one, so "
-    "PolarGD as defined is GD here, which the rotation slows. Only the full orthogonal factor of a library "
-    "SVD gives a curve of its own; the plot has both.",
+    note="The target has rank one, so PolarGD with its SVD cut at the rank is GD, and the rotation nearly "
+    "halves its speed. With the full orthogonal factor of a library SVD, which the authors may have used, "
+    "the figure can be reproduced at d = 100. The plot has both.",
     cites=["lens/proposition-9.iii"],
     plots=[Plot("Figure 3 for one rotation: the relative loss at the tuned rate.", plots.zipf)],
 )
@@ -111,7 +115,8 @@ joint_rotation_realigns = Claim(
     at=turned,
     expect="refuted",
     finding="proof step",
-    note="The Hessian stays dense, which is what matters to SignGD. No result rests on this aside.",
+    note="The Hessian stays dense, which is what matters to SignGD. If the aside means only that the "
+    "target follows the Hessian's eigenvectors, it is right. No result rests on it.",
 )
 
 joint_rotation_is_invisible = Claim(
