@@ -15,6 +15,7 @@ from verify.math import (
     Matrices,
     Matrix,
     Min,
+    Rational,
     Real,
     Symmetric,
     Vectors,
@@ -115,7 +116,7 @@ whitening_is_bounded = Claim(
 )
 
 
-multiplier = 1 / sqrt(x**2 + epsilon)
+multiplier = Rational(1, 1) / sqrt(x**2 + epsilon)
 
 
 damping_bounds_the_multiplier = Claim(
