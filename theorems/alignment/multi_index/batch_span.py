@@ -155,7 +155,8 @@ top_eigenvalue_has_the_printed_scale = Claim(
     finding="result",
 )
 
-y, share, residual = vector("y", p), *symbols("q R")
+y = vector("y", p)
+share, residual = symbols("q R")
 
 typical_batches_break_the_sandwich = Claim(
     "alignment/theorem-5.batch-conditioning.typical-batch",
