@@ -12,6 +12,7 @@ from verify import Claim
 from verify.math import (
     Abs,
     And,
+    Eq,
     ForAll,
     Held,
     Integer,
@@ -93,12 +94,14 @@ infimum_from_the_target = Claim(
     source="(5.17)",
     note="u and v hold the logarithms of the linear factors and of b̄, of which only (5.16) is used.",
     cites=["spikes/eq-5.16"],
-    forall={m: Integer.at_least(1), p: Simplex(m), linear: Vectors(m), bar: Vectors(m), q: Real.above(0)},
+    forall={m: Integer.at_least(1), p: Simplex(m), linear: Vectors(m), bar: Vectors(m), q: Real.above(0)}
+    | {g: Real.at_least(q)},
     assume=[
-        q <= _G,
-        ForAll(i, Integer.closed(0, m - 1), linear[i] - _G / 2 <= bar[i]),
+        Eq(g, _G),
+        ForAll(i, Integer.closed(0, m - 1), linear[i] - g / 2 <= bar[i]),
     ],
-    show=And(_coupled_drift >= _G / 2 - q / 4, _G / 2 - q / 4 >= q / 4),
+    show=And(_coupled_drift >= g / 2 - q / 4, g / 2 - q / 4 >= q / 4),
+    hints=[Sum(p[i] * (bar[i] - linear[i] + g / 2), (i, 0, m - 1)) >= 0],
     expect="proved",
 )
 

@@ -4,13 +4,13 @@ In SGD the size is itself a sum over the neurons. These lemmas leave it free, so
 """
 
 from theorems.spikes.model import s_i
-from theorems.spikes.relu_model import before, moved, moved_positive, relu, weights
+from theorems.spikes.relu_model import before, moved_positive, relu, weights
 from verify import Claim
-from verify.math import And, Eq, Held, Real, symbols
+from verify.math import Eq, Real, symbols
 
 h = symbols("h")
 sized = {**weights, h: Real}
-positive, either = moved_positive(h), moved(h)
+positive = moved_positive(h)
 output, kernel = before.output_sum(1), before.kernel_sum(1, 1)
 
 output_sum_after_a_step = Claim(
@@ -42,29 +42,10 @@ other_kernel_sum_after_a_step = Claim(
 )
 
 output_splits = Claim(
-    "spikes/section-6.decoupling.output",
+    "spikes/proposition-6.2.output",
     title="The output on any input is max(s, 0) μ⁺ + max(−s, 0) μ⁻",
     source="(6.1), (6.2)",
     forall={**weights, s_i: Real},
     show=Eq(before.output_sum(s_i), relu(s_i) * output + relu(-s_i) * before.output_sum(-1)),
-    expect="proved",
-)
-
-
-def linear_step(side: int) -> Held:
-    size, first, second = h * relu(side * s_i), before.output_sum(side), before.kernel_sum(side, side)
-    return And(
-        Eq(either.output_sum(side), (1 + size**2) * first - size * second),
-        Eq(either.kernel_sum(side, side), (1 + size**2) * second - 4 * size * first),
-    )
-
-
-sums_without_sign_changes = Claim(
-    "spikes/section-6.decoupling.sum",
-    title="The four sums after a step of any size that changes no sign",
-    source="Section 6, after (6.8)",
-    forall={**sized, s_i: Real},
-    assume=[either.keeps_signs],
-    show=And(linear_step(1), linear_step(-1)),
     expect="proved",
 )

@@ -39,6 +39,7 @@ from verify.math import (
     dec,
     diff,
     floor,
+    hold,
     log,
     measured,
     oo,
@@ -138,7 +139,7 @@ floor_with_weights = Claim(
 )
 
 # The v of (4.18), with the weights restored.
-v = 1 / (2 * drift_floor)
+v = hold(1) / (2 * drift_floor)
 _log_climb = log(4 * M / Abs(mu0))
 timed = {**climb, k: Real.at_least(1)}
 
