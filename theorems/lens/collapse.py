@@ -15,7 +15,6 @@ from verify.math import (
     Matrix,
     Symmetric,
     eye,
-    fro,
     inv,
     matrix,
     rank,
@@ -42,7 +41,7 @@ def R(Y: Held) -> Held:
 
 def scale(Y: Held) -> Held:
     """The only c ≥ 0 for which R(Y) can be cI."""
-    return fro(H @ Y) / sqrt(2)
+    return sqrt(trace(covariance(Y)) / 2)
 
 
 traceless_squares_are_scalar = Claim(

@@ -17,6 +17,7 @@ from verify.math import (
     Functions,
     Held,
     Implies,
+    Lambda,
     Matrices,
     Matrix,
     Max,
@@ -84,6 +85,7 @@ def below(start: Held | int, end: Held | int) -> Held:
 line = {phi: Functions(), s: Functions(), c_L: Real.above(0), c_M: Real.closed(0, c_L)}
 between_parabolas = ForAll(a, Real, ForAll(b, Real, above(a, b) & below(a, b)))
 gain = Max(-s(0), 0)
+parabola = {phi: Lambda(a, (a - 1) ** 2), s: Lambda(a, 2 * (a - 1)), c_M: 1, c_L: 3}
 
 model_step_decreases = Claim(
     "lens/proposition-38.decrease",
@@ -94,6 +96,7 @@ model_step_decreases = Claim(
     show=phi(gain / c_L) <= phi(0) - gain**2 / (2 * c_L),
     cites=["lens/eq-54"],
     hints=[below(0, gain / c_L)],
+    starts=[parabola],
     expect="proved",
 )
 
@@ -115,6 +118,7 @@ exact_step_is_bracketed = Claim(
         (s(best) >= 0) & Eq(best * s(best), 0),
         above(0, best) & above(best, 0) & below(0, best) & below(best, 0),
     ],
+    starts=[{**parabola, best: 1}],
     expect="proved",
 )
 
@@ -129,6 +133,7 @@ exact_decrease_is_bracketed = Claim(
     show=(gain**2 / (2 * c_L) <= decrease) & (decrease <= gain**2 / (2 * c_M)),
     cites=["lens/proposition-38.decrease"],
     hints=[below(0, gain / c_L), phi(best) <= phi(gain / c_L), above(0, best)],
+    starts=[{**parabola, best: 1}],
     expect="proved",
 )
 
