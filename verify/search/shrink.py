@@ -99,6 +99,8 @@ class _Shrinker:
                         return
                     cells = (c[0] * value.value[-1] + c[1] if c[1:] else c[0] for c in product(*axes))
                     point[name] = literal([value.args[c] for c in cells], shape)
+                elif value.shape and size in self.domains[name].free:
+                    return  # an array given by a formula has no entries to strike out
             yield point
 
     def sizes(self) -> None:
