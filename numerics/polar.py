@@ -128,9 +128,18 @@ def _filter(G: np.ndarray, image: Callable[[np.ndarray], np.ndarray]) -> np.ndar
     return (U * image(values)[..., None, :]) @ Vt
 
 
+def _precise_svd(G: mpmath.matrix) -> Any:
+    """mpmath can stall on singular values that differ only by rounding. More digits tell them apart."""
+    try:
+        return mpmath.svd_r(G)
+    except RuntimeError:
+        with mpmath.extraprec(mpmath.mp.prec):
+            return mpmath.svd_r(G)
+
+
 def _svd(G: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     if G.dtype == object:
-        U, values, Vt = mpmath.svd_r(mpmath.matrix(G.tolist()))
+        U, values, Vt = _precise_svd(mpmath.matrix(G.tolist()))
         return precise(U), precise(values)[:, 0], precise(Vt)
     # LAPACK would fail the whole batch for one run that has diverged.
     finite = np.isfinite(G).all(axis=(-2, -1), keepdims=True)
