@@ -4,7 +4,7 @@ P projects on the range of G, the active subspace. It is defined here without th
 """
 
 from theorems.lens.model import G, H, PolarGD, X, d, m, preconditioner
-from verify.math import Eq, Held, Matrix, diag, eigmax, eigmin, opnorm, pinv, sqrtm
+from verify.math import Eq, Held, Matrix, diag, eigmax, eigmin, hold, opnorm, pinv, sqrtm
 
 step = PolarGD(H, X)
 Q, A = step.direction, preconditioner(H, X)
@@ -24,7 +24,7 @@ def invariant(M: Held) -> Held:
 
 def least_positive(M: Held) -> Held:
     """The least positive singular value."""
-    return 1 / opnorm(pinv(M))
+    return hold(1) / opnorm(pinv(M))
 
 
 def positive_condition(M: Held) -> Held:

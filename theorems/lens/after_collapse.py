@@ -18,14 +18,14 @@ from theorems.lens.collapse import (
     step,
 )
 from theorems.lens.model import GD, loss, m
-from theorems.lens.runs import polar_gd_iterate, polar_gd_update
+from theorems.lens.runs import polar_gd_iterate, polar_gd_next
 from verify import Claim
 from verify.math import PD, And, Eq, Held, Integer, Matrix, Ne, Real, dot, eigmax, eigmin, eye, symbols, trace
 
 c, k = symbols("c k")
 low, high = eigmin(H), eigmax(H)
 rho, kappa = (high - low) / (high + low), high / low
-G, updated = H @ X, polar_gd_update(H, X)
+G, updated = H @ X, polar_gd_next(H, X)
 now, later = polar_gd_iterate("X_k", H, X, k), polar_gd_iterate("X_{k+1}", H, X, k + 1)
 
 starts = [

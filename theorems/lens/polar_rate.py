@@ -1,7 +1,7 @@
 """The rate of PolarGD along a run whose iterates stay well conditioned (Appendix E.5)."""
 
 from theorems.lens.model import H, PolarGD, Sigma, X, d, definite, loss, m, not_stationary, wide_points
-from theorems.lens.runs import polar_gd_iterate, polar_gd_update
+from theorems.lens.runs import polar_gd_iterate, polar_gd_next, polar_gd_update
 from verify import Claim
 from verify.math import Eq, ForAll, Held, Integer, Matrix, Real, cond, diag, rank, symbols
 
@@ -18,10 +18,10 @@ polar_gd_contracts = Claim(
     source="Appendix E.5",
     forall={**definite, K: Real.at_least(1)},
     assume=[well_conditioned(X)],
-    show=loss(H, polar_gd_update(H, X)) <= (1 - 1 / K) * loss(H, X),
+    show=loss(H, polar_gd_next(H, X)) <= (1 - 1 / K) * loss(H, X),
     cites=["lens/proposition-4.lower-covariance"],
     hints=[not_stationary, PolarGD(H, X).progress >= 1 / cond(Sigma)],
-    starts=[{**point, K: 10**4} for point in wide_points],
+    at=[{**point, K: 10**4} for point in wide_points],
     expect="proved",
 )
 

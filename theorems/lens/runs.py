@@ -2,13 +2,18 @@
 
 from numerics import quadratic
 from theorems.lens.model import curvature
-from theorems.lens.simulators import RunReading
+from theorems.lens.simulators import RunReading, StepReading
 from verify.math import Eq, Held, Piecewise, dot, iterate, polar, quantity
 
 
 def polar_gd_update(H: Held, X: Held) -> Held:
     Q = polar(H @ X)
     return X - Piecewise((0, Eq(H @ X, 0)), (dot(H @ X, Q) / curvature(H, Q), True)) * Q
+
+
+def polar_gd_next(H: Held, X: Held) -> Held:
+    """One step of a run, held against the real step."""
+    return quantity("X^+", polar_gd_update(H, X), measure=StepReading(quadratic.POLAR_GD, "X"), of=(H, X))
 
 
 def polar_gd_iterate(name: str, H: Held, X: Held, steps: Held) -> Held:

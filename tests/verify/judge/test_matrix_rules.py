@@ -53,6 +53,15 @@ PAIRS = [
     ("dot(X, polar(X)) == nuclear(X)", "dot(X, polar(X)) == fro(X)"),
     ("polar(U @ X) == U @ polar(X)", "polar(H @ X) == H @ polar(X)"),
     ("polar(X) @ polar(X).T == eye(d); rank(X) == d", "polar(X).T @ polar(X) == eye(m); rank(X) == d"),
+    ("polar(c*eye(d) + outer(u, u)) == eye(d)", "polar(c*eye(d) - outer(u, u)) == eye(d)"),
+    (
+        "nuclear(eye(d) - a*outer(u, u)) == d - 1 + abs(1 - a)",
+        "nuclear(eye(d) - a*outer(x, x)) == d - 1 + abs(1 - a)",
+    ),
+    (
+        "sqrtm((K - a*H) @ (K - a*H)) == sqrtm((a*H - K) @ (a*H - K))",
+        "sqrtm((K - a*H) @ (K - a*H)) == sqrtm((a*H + K) @ (a*H + K))",
+    ),
     ("sqrtm(K @ K) == K", "sqrtm(S @ S) == S"),
     ("inv(H) @ H == eye(d)", "pinv(K) @ K == eye(d)"),
     ("dot(X, Y) <= nuclear(X); opnorm(Y) <= 1", "dot(X, Y) <= fro(X); opnorm(Y) <= 1"),
