@@ -26,7 +26,8 @@ def audit(
 ) -> None:
     """Test the checks themselves: mutate each accepted claim, and drop each of its hypotheses.
 
-    The exit status is that of checking the claims; an undecided mutant is listed and does not fail.
+    The exit status is that of checking the claims; an undecided mutant is listed and does not fail,
+    unless its check ended in an internal error.
 
     Example: lemmacheck audit lens/eq-14
     """
@@ -57,4 +58,6 @@ def audit(
         if as_json
         else audit_summary(audits)
     )
-    raise typer.Exit(exit_status(results))
+    # A simulator may fail outside its claim's domain, but a mutant stays inside it.
+    crashed = any("error" in row for found in audits for row in found["mutations"])
+    raise typer.Exit(4 if crashed else exit_status(results))

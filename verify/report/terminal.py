@@ -41,7 +41,9 @@ def detail_lines(result: dict[str, Any]) -> Iterator[str]:
         yield _at(result["witness"]).lstrip()
     for evidence in result["evidence"]:
         yield from filter(None, [sides(evidence)])
-        if evidence["shows"] not in ("example", "nothing"):
+        # A simulation that came to nothing matters even beside a proof, whose definitions it was to check.
+        skipped = evidence["method"] == "simulation" and not result["reason"]
+        if evidence["shows"] not in ("example", "nothing", "doubt") or skipped:
             yield f"{evidence['method']}: {evidence['scope']}"
     if result["special_case"]:
         yield f"covers only: {result['special_case']}"
@@ -86,6 +88,9 @@ def audit_lines(audit: dict[str, Any]) -> Iterator[str]:
         if mutation["status"] != "killed":
             label = "also true" if mutation["status"] == "true" else "undecided"
             yield f"{label} ({mutation['kind']}): {mutation['show']}"
+    for row in audit["mutations"] + audit["hypotheses"] + audit["bounds"]:
+        if "error" in row:
+            yield f"internal error on {row.get('show') or row['hypothesis']}: {row['error'].splitlines()[-1]}"
     for row in audit["hypotheses"] + audit["bounds"]:
         because = {
             "needed": f"; without it, {row['verdict']}{_at(row['witness'])}",
