@@ -85,7 +85,7 @@ def _one_neuron(height: Any, kernel: Any) -> Network | None:
 def chance_of_missing(lab: Lab, *inputs: Any) -> Estimate:
     """P(τ_M is outside [early, late], and the kernel has not fallen by `drop` before it)."""
     *setup, level, early, late, drop = inputs
-    runs = _Runs(lab, setup, 3000)
+    runs = _Runs(lab, setup, 8000)
     climb = math.log(runs.scaled(level) / runs.first)
     ends_of_window = [float(time) for time in (early, late) if 0 < time < _FOREVER]
     laws = [runs.with_drift(climb / time) for time in ends_of_window]

@@ -152,6 +152,6 @@ window_with_a_factor = Claim(
     forall={**started, delta: Real.open(0, 1)},
     assume=[*_growing, minus.drift(lam_minus) < 0],
     show=bigO(k, log(misses), k, oo),
-    at=[{**_start, delta: dec("0.4")}],
+    at=[{**_start, delta: dec("0.7")}],
     ladders={k: [15, 30, 90, 240]},
 )
