@@ -4,16 +4,19 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 from flint import arb, ctx, fmpq
 
 from verify.evaluate.interpreter import Interpreter, Scope, Undecided, Undefined
-from verify.language.tree import Expr, infinity
+from verify.language.tree import Expr, infinity, node
 
 # Shorter runs, and any run at a higher precision, are left to the interpreter, which keeps them exact.
 LEAST_TERMS = 2000
 MOST_BITS = 128
+# From this length on, a term that varies slowly is summed in blocks, at up to four times that precision.
+BLOCK_TERMS = 30_000
 
 Step = Callable[[arb, arb], arb]
 _TOTAL = {name: getattr(operator, name) for name in ("add", "sub", "mul", "neg", "abs")}
@@ -61,12 +64,19 @@ def long_run(arithmetic: Interpreter, e: Expr, scope: Scope) -> arb | None:
     None leaves it to the interpreter.
     """
     ends, body = e.args[-3:-1], e.args[-1]
-    if e.shape or body.size > 200 or ctx.prec > MOST_BITS or any(map(infinity, ends)):
+    if e.shape or body.size > 200 or ctx.prec > 4 * MOST_BITS or any(map(infinity, ends)):
         return None
     first, last = (arithmetic.integer(end, scope) for end in ends)
-    if last - first < LEAST_TERMS:
-        return None
     recursive = e.op == "recur"
+    if last - first >= BLOCK_TERMS and not recursive:
+        from verify.evaluate.smooth_sums import smooth_sum  # it is built on the arithmetic that calls this
+
+        with suppress(Undecided):
+            if e.op == "sum":
+                return smooth_sum(arithmetic, e.args[0], first, last, body, scope)
+            return smooth_sum(arithmetic, e.args[0], first, last, node("log", body), scope).exp()
+    if last - first < LEAST_TERMS or ctx.prec > MOST_BITS:
+        return None
     try:
         step = _compiled(arithmetic, body, (e.args[0].value, e.args[int(recursive)].value), scope)
         result = _ball(arithmetic.value(e.args[2], scope) if recursive else int(e.op == "product"))

@@ -15,6 +15,7 @@ from verify.evaluate.integrands import ONE, ZERO, Expander, NotTabled, Setting
 from verify.evaluate.interpreter import Interpreter, Scope, TooCostly, Undecided, Undefined
 from verify.evaluate.quadrature import Quadrature, wanted_bits
 from verify.evaluate.ranges import INF, Interval, hull
+from verify.evaluate.smooth_sums import smooth_sum
 from verify.evaluate.taylor import coefficients
 from verify.language.calculus import NoDerivative, derivative
 from verify.language.rewrite import core, replace, substitute
@@ -24,6 +25,7 @@ MAX_DEGREE = 12
 MAX_TERMS = 4096
 # From this many terms on, a slow tail is summed by the formula of Euler and Maclaurin.
 SLOW = 256
+FARTHEST = 10**20
 
 
 class _Shifted(NotTabled):
@@ -164,10 +166,26 @@ def _series(balls: Interpreter, k: Expr, first: int, body: Expr, scope: Scope) -
     bodies, spare = _by_parity(balls, k, body, scope), balls.steps // 2
     head, size, done, stop = arb(0), arb(0), first, max(first, 0) // 2 * 2 + 8
     best: arb | None = None
-    while stop - first <= MAX_TERMS and (best is None or balls.steps > spare + 2 * (stop - done) * body.size):
-        for i in range(done, stop):
-            term = arb(balls.value(body, scope.bind((k, fmpq(i)))))
-            head, size = head + term, size + term.abs_lower()
+    smooth = len(bodies) == 1
+    while True:
+        # Terms that fall slowly, or only after millions of them, are summed in blocks up to a far tail.
+        blocks = smooth and first + SLOW <= done < FARTHEST
+        if best is not None and balls.steps <= spare + (0 if blocks else 2 * (stop - done) * body.size):
+            break
+        if blocks:
+            far = done << (wanted_bits() // 5)
+            try:
+                part, stop = smooth_sum(balls, k, done, far - 1, body, scope), far
+            except Undecided:
+                smooth = False
+                continue
+            head, size = head + part, size + part.abs_lower()
+        elif stop - first > MAX_TERMS:
+            break
+        else:
+            for i in range(done, stop):
+                term = arb(balls.value(body, scope.bind((k, fmpq(i)))))
+                head, size = head + term, size + term.abs_lower()
         tail = tails.Tail(fmpq(stop), balls, scope)
         for method in (_compared, _euler_maclaurin) if stop - first >= SLOW else (_compared,):
             try:
