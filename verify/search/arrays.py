@@ -100,6 +100,20 @@ class Planter:
         left = self.basis(m)
         return left * diagonal(values, m, n) * (self.basis(n) if kind == "matrices" else left).transpose()
 
+    def special(self, kind: str, n: int) -> fmpq_mat:
+        """A projection, an involution, a nilpotent or an orthogonal matrix, oblique if the kind allows."""
+        rng, q = self.rng, self.basis(n)
+        pool = {"pd": (1,), "psd": (0, 1)}.get(kind) or rng.choice([(0, 1), (0, 1), (-1, 1), (0,)])
+        a = diagonal([rng.choice(pool) for _ in range(n)], n, n)
+        if kind != "matrices":
+            return q * a * q.transpose()
+        if pool == (-1, 1) and rng.random() < 0.5:
+            return q * a
+        for i in range(1, n * (pool == (0,))):
+            a[i - 1, i] = rng.randint(0, 1)
+        shear = fmpq_mat(n, n, [rng.randint(-2, 2) * (j < i) + (j == i) for i in range(n) for j in range(n)])
+        return shear * a * shear.inv()
+
     def draw(self, kind: str, shape: tuple[int, ...]) -> Expr:
         return written(self._vector(kind, shape[0]) if len(shape) == 1 else self._matrix(kind, *shape), shape)
 

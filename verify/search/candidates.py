@@ -21,6 +21,7 @@ from verify.search.functions import family
 from verify.search.trials import Trials
 
 MAX_SIDE = 64
+LARGE = (6, 12, 24, 64, 256, 1024)
 _SIMPLE = [Fraction(x) for x in ("1", "0", "2", "-1", "1/2", "3", "-2", "-1/2", "4", "10", "1/10", "-10")]
 
 
@@ -135,6 +136,27 @@ class Candidates:
             if total < 6 and len(names) > 1:
                 yield at_places([total] * len(names))
             yield from map(at_places, _compositions(total, len(names)))
+
+    def large_sizes(self) -> Iterator[Point]:
+        """Values for the sizes, as near to each of ``LARGE`` as their domains allow."""
+
+        def choose(name: str, domain: Expr, point: Point) -> Expr:
+            if name not in self.sizes or domain.op != "integers":
+                return self.options(name, domain, point)[0] if name in needed else num(0)
+            span = self.range(domain, point)
+            return num(max(span.low or 1, min(size, span.high or size)))
+
+        needed = frozenset().union(*(self.statement.domains[name].free for name in self.sizes))
+        previous = None
+        for size in LARGE:  # noqa: B007
+            point = self.build(choose)
+            if point is not None and point != previous:
+                yield {name: point[name] for name in self.statement.domains if name in self.sizes | needed}
+            previous = point
+
+    def alike(self, given: Point, place: int) -> Point | None:
+        """The point at which each other variable has the same place in its list of options, or the last."""
+        return self.build(lambda *args: (self.options(*args)[: place + 1] or [num(0)])[-1], given)
 
     def random(self, given: Point = NOWHERE, *, wild: bool = False, largest: int = 4) -> Point | None:
         """``wild`` points reach across scales. Sizes stay within ``largest``, or just above their bound."""

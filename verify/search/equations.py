@@ -26,6 +26,7 @@ from verify.search.candidates import Candidates
 from verify.search.trials import flattened
 
 MAX_UNKNOWNS = 40
+GUESSES = 4
 _SPECTRAL = ("polar", "truncated_polar", "nuclear", "opnorm", "svals", "cond", "rank")
 _STEPPED = frozenset(["rank", "floor", "sign"])
 _ANALYTIC = frozenset(["integral", "limit", "measured"])
@@ -198,11 +199,22 @@ class Equations:
                 if moved is not None:
                     return moved
         if equation.args[0].shape or not equation.ops.isdisjoint(_STEPPED):
-            return None
+            return self._guessed([equation, *kept], point, names)
         names = [name for name in names if not any(name in e.free for e in kept)]
         return (
             self._along_a_line(equation.args[0] - equation.args[1], point, names[0], roots) if names else None
         )
+
+    def _guessed(self, equations: list[Expr], point: Point, names: list[str]) -> Point | None:
+        """Try square matrices that are likely to meet a polynomial equation: projections and the like."""
+        square = [n for n in names if point[n].op == "array" and point[n].value[:1] * 2 == point[n].value]
+        for name in square[:1] * GUESSES:
+            kind, shape = self.domains[name].op, point[name].value
+            moved = {**point, name: written(Planter(self.rng).special(kind, shape[0]), shape)}
+            self.trials.work += 10 + shape[0] ** 2
+            if all(self._met(e, moved) for e in equations):
+                return moved
+        return None
 
     def _directions(self, name: str, value: Expr) -> list[list[int]]:
         """A basis of the changes to a value that keep its domain's linear constraints."""

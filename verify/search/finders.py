@@ -122,6 +122,18 @@ class Finders:
         few = len(self.statement.variables) == 1 and not self.candidates.sizes
         yield from self._attempt(points, allowance / (1 + few), "structured sampling")
 
+    def large(self, allowance: int) -> Iterator[Witness]:
+        """Simple arrays of ever larger sizes, for a constant that should have depended on the size."""
+        candidates = self.candidates
+
+        def points() -> Iterator[Point | None]:
+            for rounds in ((0, 1), (1, 7)):
+                for given in candidates.large_sizes():
+                    yield from (candidates.alike(given, place) for place in range(*rounds))
+
+        if candidates.sizes:
+            yield from self._attempt(points(), allowance, "large sizes")
+
     def example(self, allowance: int) -> Iterator[Witness]:
         """Further work on finding any admissible point, if there is none yet."""
         points = self._repaired(self.candidates.stream(wild=0.1, largest=3), 0.1)

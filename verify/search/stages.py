@@ -87,6 +87,7 @@ def _methods(find: Finders, stage: int, starts: Sequence[Point]) -> Iterator[Wit
             *map(find.suggested, starts),
             find.simple(15_000),
             find.meeting(),
+            find.large(40_000),
             find.scan(60_000),
             find.sampling(30_000, largest=8),
             find.subdivision(50_000),

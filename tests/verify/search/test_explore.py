@@ -59,12 +59,19 @@ def leads(claim, stage):
             dict.fromkeys("ABC", "psd(3)"),
             [],
         ),
+        ("Sum(1/k^2, (k, 1, n)) <= {}", "1.644934", "1.644935", {"n": NATURAL}, []),
+        ("A == {}", "A.T", "A^3", {"A": "matrix(3, 3)"}, ["A @ A == A", "A[0, 0] != 1"]),
         ('forall(t, "real [0, 9]", t*(a - t) <= {})', "0.2499", "1/4", {"a": "real [0, 1]"}, []),
     ],
 )
 def test_a_false_claim_falls_and_its_true_neighbour_stands(show, false, true, forall, assume):
     assert witness(statement(show.replace("{}", false), forall=forall, assume=assume)) is not None
     assert witness(statement(show.replace("{}", true), forall=forall, assume=assume), stages=[0]) is None
+
+
+def test_a_bound_that_fails_only_at_a_large_size_is_refuted():
+    claim = statement("norm(p) >= 0.1", forall={"n": NATURAL, "p": "simplex(n)"})
+    assert witness(claim, stages=[2])["n"].value > 100
 
 
 def test_one_polar_step_is_exact_only_from_an_isotropic_start():
