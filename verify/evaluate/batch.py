@@ -208,7 +208,7 @@ class Batch:
             holds = {"eq": a == b, "ne": a != b, "lt": a < b, "le": a <= b}[e.op]
             return 2.0 * holds - 1 + 0 * (a + b)
         a, b = self.value(left, scope), self.value(right, scope)
-        self.spend(8 * max(a.size, b.size))
+        self.spend(8 * np.broadcast(a, b).size)
         own = tuple(range(-len(left.shape), 0))
 
         def terms() -> np.ndarray:

@@ -208,6 +208,7 @@ def quantifier(batch: Batch, e: Expr, scope: Scope) -> np.ndarray:
         inside = above & (values <= high if domain.value[1] else values < high)
     sign = 1 if e.op == "forall" else -1
     margins = np.where(inside, sign * _over(batch, x, values, body, scope), 1.0)
+    batch.spend(6 * margins.size)
     least = np.fmin.reduce(margins, 0)
     return sign * np.where(least < 0, least, margins.min(0))
 

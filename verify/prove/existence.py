@@ -185,6 +185,12 @@ def _steps(goal: Goal, prover: Prover) -> Iterator[tuple[str, object]]:
     working = (("logic.exhibit", v) for v in guesses if plausible(_at(goal, body, v), prover))
     nested = "exists" in body.ops
     yield from islice(working, len(guesses) if nested else 2)
+    if body.op in ("lt", "le") and domain.op in SCALAR_DOMAINS and goal.conclusion.free:
+        ends = zip(domain.args[::-1], "-+", strict=True)
+        approaches = [
+            (e, "" if infinity(e) else side) for e, side in ends if infinity(e) or domain.op == "reals"
+        ]
+        yield from (("limits.overtake", (*approach, num(1000))) for approach in approaches)
     if domain.op == "integers" and infinity(domain.args[1]):
         wider, y = goal.introducing(x, domain)
         for threshold in _large(goal):

@@ -69,11 +69,22 @@ def leftovers(find: Finders, stage: int) -> Iterator[Witness | Survey]:
         blind.sort(key=lambda p: (p not in find.given, p not in proposed[:1] or height(p) > 24, height(p)))
         failing += blind[: 2 if stage else 1]
         undefined += blind[:1] * (stage > 0)
+    if stage and "exists" in find.statement.conclusion.ops:
+        # A constant that is only large looks like one that serves, so the provers see the extremes too.
+        failing += [point for point in _extremes(points) if point not in failing]
     yield from (Witness(Shows.COUNTEREXAMPLE, point, None) for point in failing[:3])
     if Shows.UNDEFINED not in find.shown:
         yield from (Witness(Shows.UNDEFINED, point, None) for point in undefined[:1])
     if stage and not doubtful:
         yield _survey(find, warnings)
+
+
+def _extremes(points: list[Point]) -> list[Point]:
+    """For each scalar, simple points at which it is greatest and least."""
+    simple = [point for point in points if height(point) < 40 * len(point)]
+    names = [name for name in (simple[0] if simple else ()) if all(p[name].op == "num" for p in simple)]
+    found = (end(simple, key=lambda p: p[name].value) for name in names for end in (max, min))
+    return list({tuple(point.values()): point for point in found}.values())
 
 
 def _is_irrational(point: Point) -> bool:

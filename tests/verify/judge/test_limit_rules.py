@@ -252,3 +252,33 @@ def test_a_uniform_constant_needs_a_bound_at_an_open_end():
     g = goal('exists(C, "real (0, oo)", forall(x, "real (0, 1]", 1/x <= C))')
     rate = apply("far.bounded", g, (node("lambda", X, 1 / X), node("lambda", X, num(1)), [])).subgoals[0]
     assert shown(rate, negation(rate.conclusion))
+
+
+def passing(body, domain="real (0, 1]"):
+    return goal(f'exists(x, "{domain}", {body})', C="real (0, oo)")
+
+
+def test_a_constant_is_overtaken_however_slowly():
+    g = passing("C*x^2.01 < 1 - cos(x)")
+    assert shown(g, g.conclusion)
+
+
+@pytest.mark.parametrize(
+    ("g", "side", "sound"),
+    [
+        (passing("C*x^2.01 < 1 - cos(x)"), "+", True),
+        (passing("C*x^2 < 1 - cos(x)"), "+", False),
+        (passing("C*x^2.01 < cos(x) - 1"), "+", False),
+        (passing("C*x^2.01 < 1 - cos(x)", "real [1/2, 1]"), "+", False),
+        (passing("C*x^2.01 < 1 - cos(x)", "integer [0, 9]"), "+", False),
+        (passing("C*x^4 < 1 - cos(x)"), "-", False),
+    ],
+)
+def test_overtaking_needs_growth_a_sign_and_room_in_the_domain(g, side, sound):
+    subgoals = apply("limits.overtake", g, (num(0), side, num(1000))).subgoals
+    assert all(shown(s, s.conclusion) for s in subgoals) is sound
+
+
+def test_overtaking_refuses_a_point_that_is_not_the_goals():
+    with pytest.raises(Refused):
+        apply("limits.overtake", passing("C*x^2 < x"), (Y, "+", num(1000)))

@@ -155,3 +155,8 @@ def test_the_strategy_gives_admissible_points(point):
     assert len(point["v"]) == point["n"]
     assert sum(x * x for x in point["u"]) == 1
     assert 1 < sum(x * y for x, y in zip(point["u"], point["v"], strict=True)) == point["t"] <= 2
+
+
+def test_the_extreme_parameter_of_an_unknown_constant_is_a_lead():
+    show = 'exists(C, "real (0, oo)", forall(x, "real (0, 1]", 1 - cos(x) <= C*x^p))'
+    assert any(point["p"].value > 2 for point in leads(statement(show, forall={"p": "real [1, 2.01]"}), 1))

@@ -19,10 +19,25 @@ from verify.evaluate.interpreter import Undecided
 from verify.evaluate.partial_sums import PartialSums
 from verify.judge.kernel import Goal, Step, require, rule, term
 from verify.judge.rules.algebra import left_to_define
+from verify.judge.rules.logic import belongs
 from verify.language.calculus import derivative
-from verify.language.domains import interval
+from verify.language.domains import SCALAR_DOMAINS, interval
 from verify.language.rewrite import always_evaluated, canonical, core, fresh, replace, substitute
-from verify.language.tree import Expr, eq, infinity, le, lt, negation, node, num, rational, truth, var, walk
+from verify.language.tree import (
+    Expr,
+    all_of,
+    eq,
+    infinity,
+    le,
+    lt,
+    negation,
+    node,
+    num,
+    rational,
+    truth,
+    var,
+    walk,
+)
 
 RATES = ("bigO", "littleo", "asymptotic")
 LOCAL = (*RATES, "limit", "diverges", "diff")
@@ -280,6 +295,26 @@ def outgrow(goal: Goal, data: tuple[Expr, Expr]) -> Step:
         for wider, z in nearby(goal, part, term(goal, data[1]))
     ]
     return Step((goal.showing(new), *bounds))
+
+
+@rule("comparison")
+def overtake(goal: Goal, data: tuple[Expr, str, Expr]) -> Step:
+    """Somewhere a < b, if near a point of the domain's closure b is nonnegative and is not O(a).
+
+    The data are the point, the side and a threshold.
+    """
+    claim = goal.conclusion
+    require(claim.op == "exists" and claim.args[2].op in ("lt", "le"), "not a claim that a bound is passed")
+    x, domain, (a, b) = *claim.args[:2], claim.args[2].args
+    require(domain.op in SCALAR_DOMAINS and data[1] in ("", "+", "-"), "no such approach")
+    require(not infinity(a) and not infinity(b), "oo is not a function")
+    point = data[0] if infinity(data[0]) else term(goal, data[0])
+    rate = _part(goal, node("bigO", x, point, b, a, value=(data[1], domain.op == "integers")))
+    inside = [
+        wider.showing(all_of([*belongs(z, domain), le(0, substitute(b, {x.value: z}))]))
+        for wider, z in nearby(goal, rate, term(goal, data[2]))
+    ]
+    return Step((goal.showing(negation(rate)), *inside))
 
 
 @rule()
