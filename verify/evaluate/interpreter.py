@@ -320,6 +320,8 @@ class Interpreter(ABC):
             answer = op != "lt"
         elif left.shape:
             a, b = self.value(left, scope), self.value(right, scope)
+            if a.shape != b.shape:
+                raise TooCostly("arrays whose sizes are not those declared")
             answers = {self.compare("eq", x, y) for x, y in zip(a.flat, b.flat, strict=True)}
             answer = False if False in answers else None if None in answers else True
         else:

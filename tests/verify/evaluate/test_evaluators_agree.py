@@ -13,7 +13,7 @@ from verify.evaluate.batch import Batch
 from verify.evaluate.interpreter import Undecided, Undefined
 from verify.evaluate.precise import approximate
 from verify.language.claimfile import statement
-from verify.language.tree import num
+from verify.language.tree import node, num
 
 
 def columns(points):
@@ -161,3 +161,9 @@ def test_long_runs_are_enclosed_and_at_higher_precision_exact(text, value):
 def test_one_undefined_term_spoils_a_long_sum(term):
     with pytest.raises(Undefined):
         enclose(side(f"Sum({term}, (k, 1, 3000))"), precision=128)
+
+
+def test_arrays_of_other_sizes_than_declared_decide_nothing():
+    keys = {"n": "integer [1, oo)", "u": "vector(n)", "v": "vector(n)"}
+    point = {"n": num(2), "u": node("array", 1, 2, value=(2,)), "v": node("array", 1, 2, 3, value=(3,))}
+    assert decide(statement("u == v", forall=keys).core().conclusion, point) is Outcome.UNKNOWN
