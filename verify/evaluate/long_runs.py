@@ -69,12 +69,12 @@ def long_run(arithmetic: Interpreter, e: Expr, scope: Scope) -> arb | None:
     first, last = (arithmetic.integer(end, scope) for end in ends)
     recursive = e.op == "recur"
     if last - first >= BLOCK_TERMS and not recursive:
-        from verify.evaluate.smooth_sums import smooth_sum  # it is built on the arithmetic that calls this
+        from verify.evaluate.series import long_sum  # it is built on the arithmetic that calls this
 
         with suppress(Undecided):
             if e.op == "sum":
-                return smooth_sum(arithmetic, e.args[0], first, last, body, scope)
-            return smooth_sum(arithmetic, e.args[0], first, last, node("log", body), scope).exp()
+                return long_sum(arithmetic, e.args[0], first, last, body, scope)
+            return long_sum(arithmetic, e.args[0], first, last, node("log", body), scope).exp()
     if last - first < LEAST_TERMS or ctx.prec > MOST_BITS:
         return None
     try:

@@ -162,6 +162,20 @@ def _by_parity(balls: Interpreter, k: Expr, body: Expr, scope: Scope) -> list[Ex
     return list(dict.fromkeys(replace(body, change) for change in changes))
 
 
+def long_sum(balls: Interpreter, k: Expr, first: int, last: int, body: Expr, scope: Scope) -> arb:
+    """A finite sum in blocks. One with alternating signs is taken over the even and the odd k apart."""
+    bodies = _by_parity(balls, k, body, scope)
+    if len(bodies) == 1:
+        return smooth_sum(balls, k, first, last, bodies[0], scope)
+    halves = (
+        smooth_sum(
+            balls, k, (first - r + 1) // 2, (last - r) // 2, substitute(f, {k.value: 2 * k + r}), scope
+        )
+        for r, f in enumerate(bodies)
+    )
+    return sum(halves, arb(0))
+
+
 def _series(balls: Interpreter, k: Expr, first: int, body: Expr, scope: Scope) -> arb:
     bodies, spare = _by_parity(balls, k, body, scope), balls.steps // 2
     head, size, done, stop = arb(0), arb(0), first, max(first, 0) // 2 * 2 + 8

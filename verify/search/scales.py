@@ -54,6 +54,7 @@ def _rung(candidates: Candidates, base: Point, group: list[str], far: Fraction, 
             return old if old.value in span else num(span.inward(far, upper=False))
         ends = [span.inward(1 / far, upper=False), span.inward(1 / far, upper=True)]
         x = [far, ends[0], ends[1], -far, -1 / far, 1 + 1 / far, 1 - 1 / far][route]
+        x = far + 1 if span.whole and route == 5 else x  # powers of ten are all even
         if x not in span or (route in (1, 2) and span.whole):
             raise Undefined("outside the domain")
         return num(x)
