@@ -22,8 +22,11 @@ def _undecided(find: Finders) -> list[Point]:
     return [point for point in points if height(point) < 2000]
 
 
-def leftovers(find: Finders, stage: int) -> Iterator[Witness | Survey]:
-    """A few points that balls do not decide, the most promising first, and after stage 0 a survey."""
+def leftovers(find: Finders, stage: int, *, brief: bool = False) -> Iterator[Witness | Survey]:
+    """A few points that balls do not decide, the most promising first, and after stage 0 a survey.
+
+    If ``brief``, it estimates fewer of them, and a survey of integrals or means has fewer points.
+    """
     trials, points = find.trials, _undecided(find)
     if Shows.EXAMPLE not in find.shown:
         unsure = [p for p in (*find.given, *points) if trials.result(p) is not Result.OPEN]
@@ -51,7 +54,7 @@ def leftovers(find: Finders, stage: int) -> Iterator[Witness | Survey]:
         *points[:4],
         *spread,
     )
-    limit = trials.work + (6000, 40_000, 60_000)[stage]
+    limit = trials.work + (6000, 40_000, 60_000)[0 if brief else stage]
     looks: dict[tuple[Expr, ...], tuple[Point, Result]] = {}
     for point in chosen:
         enough = sum(look is Result.FAILS for _, look in looks.values()) >= 3
@@ -76,7 +79,8 @@ def leftovers(find: Finders, stage: int) -> Iterator[Witness | Survey]:
     if Shows.UNDEFINED not in find.shown:
         yield from (Witness(Shows.UNDEFINED, point, None) for point in undefined[:1])
     if stage and not doubtful:
-        yield _survey(find, warnings)
+        slow = brief and not find.statement.ops.isdisjoint(("integral", "expect", "root"))
+        yield _survey(find, warnings, 2 if slow else SURVEYED)
 
 
 def _extremes(points: list[Point]) -> list[Point]:
@@ -99,12 +103,12 @@ def _varied(points: list[Point]) -> list[Point]:
     return [*firsts.values(), *(point for point in points if point not in firsts.values())]
 
 
-def _survey(find: Finders, warnings: list[Point]) -> Survey:
+def _survey(find: Finders, warnings: list[Point], count: int) -> Survey:
     """Varied admissible points, the generic ones last, with any that look false."""
     held = find.trials.points(Result.HOLDS)
     pool = [point for point in held if height(point) < 3000] + _undecided(find)
     pool = sorted(pool, key=height)[: max(SURVEYED, len(pool) * 3 // 4)]
-    chosen = [*warnings, *pool[:: max(1, len(pool) // SURVEYED)][:SURVEYED]]
+    chosen = [*warnings, *pool[:: max(1, len(pool) // SURVEYED)][:SURVEYED][-count:]]
     points = {find.trials.key(point): point for point in chosen}
     samples = find.samples + len(held) if find.statement.variables else 0
     return Survey(tuple(points.values()), samples, _coverage(find, [*held, *chosen]))

@@ -54,7 +54,7 @@ def explore(
                 finders.shown.add(witness.shows)
                 yield closed(statement, witness.point, witness.found_by)
     if Shows.COUNTEREXAMPLE not in finders.shown:
-        yield from leftovers(finders, stage)
+        yield from leftovers(finders, stage, brief=brief)
 
 
 def _methods(find: Finders, stage: int, starts: Sequence[Point]) -> Iterator[Witness]:
