@@ -288,7 +288,7 @@ class Source:
             # An inner quantifier has to outrun the one around it.
             innermost = body.ops.isdisjoint(["forall", "exists"])
             reach = 2 + self._quantifiers
-            reach *= 12 if innermost and body.ops.isdisjoint(_LONG_RUNS) else 1
+            reach *= 20 if innermost and body.ops.isdisjoint(_LONG_RUNS) else 1
             options = map(str, [domain.value, domain.op == "integers", reach])
             points = f"trials({', '.join([ends, *options, *more])})"
             if domain.op == "integers" and all(domain.value):
