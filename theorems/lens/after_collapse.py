@@ -125,7 +125,7 @@ exact_rate = Claim(
         Eq(rho, (kappa - 1) / (kappa + 1)),
         Eq(loss(H, later), rho**2 * loss(H, now)),
     ),
-    cites=["lens/proposition-36"],
+    cites=["lens/proposition-36", "lens/proposition-31.eq-30", "lens/proposition-31.eq-31"],
     uses=[always_isotropic, (isotropy_persists, {X: now})],
     note="The paper's step size is 0/0 once the run is at X*. Here the run then stays there.",
     at=runs,

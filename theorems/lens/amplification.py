@@ -66,6 +66,8 @@ amplification_is_bounded = Claim(
     assume=[opnorm(G) <= alpha],
     show=And(is_polynomial, is_bounded, is_finite),
     cites=["lens/proposition-27"],
+    note="The supremum L is not formed. The norm is held to the multiplier at one scaled singular value, "
+    "which is at most L, and an explicit bound on all multipliers shows that L is finite.",
     prove=False,
     at=points,
 )

@@ -69,7 +69,7 @@ one_step_makes_the_gradient_isotropic = Claim(
         Eq(after @ after.T, c_1**2 * inv(H) @ inv(H)),
         Eq(H @ after @ after.T, after @ after.T @ H),
     ),
-    cites=["lens/proposition-31.eq-29"],
+    cites=["lens/proposition-31.eq-30", "lens/proposition-31.eq-31"],
     uses=[its_square_is_scalar],
     at=points,
     expect="proved",

@@ -15,13 +15,13 @@ from verify.math import (
     Matrices,
     Matrix,
     Min,
-    Rational,
     Real,
     Symmetric,
     Vectors,
     bigO,
     diag,
     eye,
+    hold,
     inv,
     matrix,
     oo,
@@ -81,7 +81,7 @@ damping_shrinks_each_mode = Claim(
     uses=[(damping_through_a_root(), {S: diag(s), C: roots, F: images})],
     assume=[orthonormal(U, r), orthonormal(V, r), ForAll(i, modes, s[i] > 0)],
     show=And(
-        Eq(damped, U @ diagonal(lambda i: damped_filter(s[i]), r) @ V.T),
+        Eq(damped, U @ images @ V.T),
         ForAll(i, modes, (damped_filter(s[i]) > 0) & (damped_filter(s[i]) < 1)),
     ),
     at=[
@@ -115,9 +115,7 @@ whitening_is_bounded = Claim(
     expect="proved",
 )
 
-
-multiplier = Rational(1, 1) / sqrt(x**2 + epsilon)
-
+multiplier = hold(1) / sqrt(x**2 + epsilon)
 
 damping_bounds_the_multiplier = Claim(
     "lens/appendix-g2.filters",

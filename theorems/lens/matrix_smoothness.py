@@ -86,6 +86,10 @@ line = {phi: Functions(), s: Functions(), c_L: Real.above(0), c_M: Real.closed(0
 between_parabolas = ForAll(a, Real, ForAll(b, Real, above(a, b) & below(a, b)))
 gain = Max(-s(0), 0)
 parabola = {phi: Lambda(a, (a - 1) ** 2), s: Lambda(a, 2 * (a - 1)), c_M: 1, c_L: 3}
+on_the_line = (
+    "Stated for φ(γ) = f(X − γD) and its slope s, so that ⟨G, D⟩ is −s(0). The hypothesis is equation 54 "
+    "between any two points of that line."
+)
 
 model_step_decreases = Claim(
     "lens/proposition-38.decrease",
@@ -95,6 +99,7 @@ model_step_decreases = Claim(
     assume=[between_parabolas],
     show=phi(gain / c_L) <= phi(0) - gain**2 / (2 * c_L),
     cites=["lens/eq-54"],
+    note=on_the_line,
     hints=[below(0, gain / c_L)],
     starts=[parabola],
     expect="proved",
@@ -112,6 +117,7 @@ exact_step_is_bracketed = Claim(
     assume=minimiser,
     show=(gain / c_L <= best) & (best <= gain / c_M),
     cites=["lens/eq-54"],
+    note=on_the_line,
     hints=[
         below(best, retry),
         phi(best) <= phi(retry),
@@ -132,6 +138,7 @@ exact_decrease_is_bracketed = Claim(
     assume=minimiser,
     show=(gain**2 / (2 * c_L) <= decrease) & (decrease <= gain**2 / (2 * c_M)),
     cites=["lens/proposition-38.decrease"],
+    note=on_the_line,
     hints=[below(0, gain / c_L), phi(best) <= phi(gain / c_L), above(0, best)],
     starts=[{**parabola, best: 1}],
     expect="proved",

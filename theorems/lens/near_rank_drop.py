@@ -92,8 +92,9 @@ every_step_is_as_slow = Claim(
     starts=[{mu: 1, L: 100}],
     expect="refuted",
     finding="typo",
-    note="This reads “per step” as every step of the run. The fraction is right for the first step, which "
-    "may be all that is meant. The second removes up to four times as much, so the order stands.",
+    note="This reads “per step” as every step of the run. As ε vanishes the fraction is right for the first "
+    "step, which may be all that is meant. The second removes two to four times as much, so the order "
+    "stands.",
 )
 
 first = PolarGD(H, X)

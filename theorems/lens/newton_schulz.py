@@ -91,7 +91,7 @@ slope = Product(a(t), (t, 0, q - 1))
 
 filter_is_linear_near_zero = Claim(
     "lens/proposition-28.expansion",
-    title="Near 0 the filter is linear up to third order, with the product of the a(t) as its slope",
+    title="Near 0 the filter is within O(σ³) of a line whose slope is the product of the a(t)",
     source="Proposition 28",
     forall=schemes,
     show=bigO(phi(sigma) - slope * sigma, sigma**3, sigma, 0),
@@ -111,13 +111,14 @@ filter_matches_damping_as_printed = Claim(
     starts=[{q: 1, a: Lambda(t, -1), b: Lambda(t, 0), c: Lambda(t, 0)}],
     expect="refuted",
     finding="missing hypothesis",
-    note="Only on a literal reading, with no sign on the coefficients: damping has a positive slope, so it "
-    "cannot match a negative one, and a slope of 0 gives no damping at all. Schemes in use have a(t) > 0.",
+    note="This reads the coefficients as any real numbers, since equation 26 gives them no sign. Damping has "
+    "a positive slope, so it cannot match a negative one, and at a slope of 0 its ε is undefined. Read as "
+    "being about the schemes in use, which have a(t) > 0, the sentence is true.",
 )
 
 filter_matches_damping = Claim(
     "lens/proposition-28.damping.repaired",
-    title="A filter of positive slope agrees with that damping up to third order",
+    title="A filter of positive slope differs from that damping by O(σ³)",
     source="Proposition 28",
     forall=schemes,
     assume=[slope > 0],

@@ -35,7 +35,7 @@ from verify.math import (
 
 gamma, r, before, after = symbols("gamma r r_0 r_1")
 U, u = matrix("U", d, r), vector("u", d)
-any_step = {**definite, gamma: Real.at_least(0)}
+any_step = {**definite, gamma: Real}
 moved, shifted = X - gamma * Q, R - gamma * H
 
 # Each γ cancels a singular value of X: one of two, and then a repeated one.
@@ -50,7 +50,7 @@ rank_never_grows = Claim(
     "lens/proposition-22",
     title="No step along the polar factor raises the rank",
     source="Proposition 22",
-    forall=any_step,
+    forall={**definite, gamma: Real.at_least(0)},
     show=And(Eq(rank(moved), rank(H @ moved)), rank(H @ moved) <= rank(G), Eq(rank(G), rank(X))),
     starts=drops,
     at=[*drops, *points],
@@ -165,7 +165,7 @@ root_dynamics = Claim(
     "lens/proposition-26",
     title="The covariance of the new gradient is (R − γH) P (R − γH)",
     source="Proposition 26",
-    forall={**definite, gamma: Real},
+    forall=any_step,
     show=And(
         Eq(covariance, shifted @ P @ shifted),
         Eq(sqrtm(covariance), sqrtm(shifted @ P @ shifted)),

@@ -135,27 +135,13 @@ progress_compounds = Claim(
 low, high = eigmin(H), eigmax(H)
 contraction = ((kappa - 1) / (kappa + 1)) ** 2
 
-gd_contracts = Claim(
-    "lens/eq-17",
-    title="A GD step multiplies the loss by at most ((κ − 1)/(κ + 1))²",
-    source="Equation 17",
-    forall=definite,
-    assume=[not_stationary],
-    show=And(
-        Eq(gd.decrease, fro(G) ** 4 / (2 * curvature(H, G))),
-        gd.loss <= contraction * loss(H, X),
-        gd.progress >= 4 * kappa / (kappa + 1) ** 2,
-        Eq(1 - contraction, 4 * kappa / (kappa + 1) ** 2),
-    ),
-    cites=["lens/appendix-e3.line-search"],
-    hints=[curvature(H, G) + low * high * curvature(H, X) <= (low + high) * dot(G, G)],
-    note="That the factor is sharp is lens/eq-17.sharp.",
-    at=all_points,
-    expect="proved",
-)
-
 u, v, w = vector("u", d), vector("v", d), vector("w", m)
+units = {u: Unit(d), v: Unit(d), w: Unit(m)}
 slowest = outer(u / low + v / high, w)
+is_attained = Implies(
+    And(Eq(H @ u, low * u), Eq(H @ v, high * v), Eq(dot(u, v), 0)),
+    Eq(GD(H, slowest, "X_s").loss, contraction * loss(H, slowest)),
+)
 extremes = [
     {
         d: 2,
@@ -172,10 +158,30 @@ contraction_is_sharp = Claim(
     "lens/eq-17.sharp",
     title="GD attains that factor when its gradient weighs the two extreme eigenvectors equally",
     source="Equation 17",
-    forall={**sizes, H: PD(d), u: Unit(d), v: Unit(d), w: Unit(m)},
-    assume=[Eq(H @ u, low * u), Eq(H @ v, high * v), Eq(dot(u, v), 0)],
-    show=Eq(GD(H, slowest).loss, contraction * loss(H, slowest)),
+    forall={**sizes, H: PD(d), **units},
+    show=is_attained,
     starts=extremes,
     at=extremes,
+    expect="proved",
+)
+
+gd_contracts = Claim(
+    "lens/eq-17",
+    title="A GD step multiplies the loss by at most ((κ − 1)/(κ + 1))², and that factor is attained",
+    source="Equation 17",
+    forall={**definite, **units},
+    assume=[not_stationary],
+    show=And(
+        Eq(gd.decrease, fro(G) ** 4 / (2 * curvature(H, G))),
+        gd.loss <= contraction * loss(H, X),
+        gd.progress >= 4 * kappa / (kappa + 1) ** 2,
+        Eq(1 - contraction, 4 * kappa / (kappa + 1) ** 2),
+        is_attained,
+    ),
+    cites=["lens/appendix-e3.line-search"],
+    hints=[curvature(H, G) + low * high * curvature(H, X) <= (low + high) * dot(G, G)],
+    uses=[contraction_is_sharp],
+    starts=extremes,
+    at=[*all_points, *extremes],
     expect="proved",
 )

@@ -209,9 +209,9 @@ ties_as_printed = Claim(
     at=isotropic_points,
     expect="refuted",
     finding="missing hypothesis",
-    note="Ambiguous. The methods also tie at every gradient of rank one, as the item before says, and this "
-    "item does not exclude them. It is true if read as being about full rank, or about the positive "
-    "singular values only.",
+    note="This reads the item as being about every G ≠ 0, with a singular value of 0 counted. The methods "
+    "also tie at rank one, as the item before says. Read as being about full rank, or about the positive "
+    "singular values only, it is true.",
 )
 
 ties_in_full_rank = Claim(
