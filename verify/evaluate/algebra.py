@@ -20,6 +20,7 @@ from verify.language.tree import Expr, num, product, total
 MAX_ATOMS = 96
 MAX_DEGREE = 400
 MAX_WORK = 20_000_000
+_factored: dict[tuple[fmpq_mpoly_ctx, str], tuple[fmpq, list[tuple[fmpq_mpoly, int]]]] = {}
 
 
 def fraction(x: fmpq) -> Fraction:
@@ -62,7 +63,12 @@ def factors(p: fmpq_mpoly) -> tuple[Fraction, list[tuple[fmpq_mpoly, int]]]:
     """A constant, and polynomials with multiplicities, whose product is ``p``. A large one is left whole."""
     if len(p) > 300 or (len(p) > 1 and p.total_degree() > 60):
         return Fraction(1), [(p, 1)]
-    content, found = p.factor()
+    key = p.context(), str(p)
+    if key not in _factored:
+        if len(_factored) > 20_000:
+            _factored.clear()
+        _factored[key] = p.factor()
+    content, found = _factored[key]
     return fraction(content), [(f, int(k)) for f, k in found]
 
 

@@ -64,7 +64,7 @@ class Signs:
         self.algebra = Algebra()
         self.work = 0
         self._order = {name: i for i, name in enumerate(goal.domains)}
-        self._stated: list[tuple[fmpq_mpoly, Sign]] = []
+        self._stated: dict[tuple[int, ...], list[tuple[fmpq_mpoly, Sign]]] = defaultdict(list)  # by atoms
         self._bounds: dict[int, tuple[list[Bound], list[Bound]]] = defaultdict(lambda: ([], []))
         self._expressions: dict[Expr, Sign] = {}
         self._polynomials: dict[str, Sign] = {}
@@ -258,9 +258,9 @@ class Signs:
         p, signs = ratio.top, times(signs, self._polynomial(ratio.bottom) - ZERO)
         if p.is_constant():
             return
-        self._stated.append((p, signs))
-        if 0 not in signs:
-            self._stated += [(f, NONZERO) for f, _ in factors(p)[1]]
+        nonzero = [] if 0 in signs else [(f, NONZERO) for f, _ in factors(p)[1]]
+        for fact in [(p, signs), *nonzero]:
+            self._stated[tuple(generators(fact[0]))].append(fact)
         index = self._leading(p)
         rest, slope, *higher = coefficients(p, index)
         direction = ANY if higher else self._polynomial(slope)
@@ -302,7 +302,7 @@ class Signs:
     def _arguments(self, p: fmpq_mpoly) -> Iterator[Sign]:
         """Sets that each contain the signs of ``p``, the cheapest first."""
         used, ring = generators(p), self.algebra.ring
-        for stated, signs in self._stated:
+        for stated, signs in self._stated[tuple(used)]:
             scale = p.leading_coefficient() / stated.leading_coefficient()
             rest = p - stated * scale
             if rest.is_constant():
@@ -311,14 +311,16 @@ class Signs:
             yield self._by_form(self.algebra.atoms[used[0]])
         else:
             each = [(i, self._polynomial(ring.gen(i))) for i in used]
-            terms = (
-                reduce(times, (power(s, int(powers[i])) for i, s in each if powers[i]), _of(int(c.p)))
-                for powers, c in p.terms()
-            )
-            yield reduce(plus, terms)
+            so_far = ZERO
+            for place, c in enumerate(p.coeffs()):
+                powers = p.monomial(place)
+                term = reduce(times, (power(s, int(powers[i])) for i, s in each if powers[i]), _of(int(c.p)))
+                if (so_far := plus(so_far, term)) == ANY:
+                    break
+            yield so_far
         if self.work > self._deadline:
             return
-        content, found = factors(p)
+        content, found = factors(p) if p.total_degree() > 1 else (1, [(p, 1)])
         if len(found) > 1 or found[0][1] > 1:
             yield reduce(times, (power(self._polynomial(f), k) for f, k in found), _of(content))
         yield from self._by_bounds(p, self._leading(p))
