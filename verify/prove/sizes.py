@@ -63,6 +63,15 @@ def entry_by_entry(goal: Goal, prover: Prover) -> Proof | None:
     return _write_out(goal, prover) if _array_variables(goal) else None
 
 
+@tactic(281)
+def irrational_entries(goal: Goal, prover: Prover) -> Proof | None:
+    """Balls cannot show that an array with roots among its entries meets an equation."""
+    claim = goal.conclusion
+    if goal.variables or claim.op != "eq" or claim.size > 600 or not {"array", "sqrt"} <= claim.ops:
+        return None
+    return prover.within(prover.remaining // 3, lambda: prover.by(goal, "entries.expand"))
+
+
 @tactic(290, Cost.MODERATE)
 def size_by_size(goal: Goal, prover: Prover) -> Proof | None:
     if all(domain.op != "integers" for domain in goal.domains.values()):

@@ -8,6 +8,7 @@ from functools import lru_cache
 from itertools import pairwise
 from math import isqrt, prod
 
+import numpy as np
 from flint import fmpq, fmpq_mat
 
 from verify.evaluate.algebra import Algebra, Ratio, fraction
@@ -23,7 +24,7 @@ from verify.language.shapes import ShapeError
 from verify.language.tree import Expr, eq, infinity, node, num, var, walk
 from verify.search.arrays import Planter, written
 from verify.search.candidates import Candidates
-from verify.search.trials import flattened
+from verify.search.trials import flattened, is_rational
 
 MAX_UNKNOWNS = 40
 GUESSES = 4
@@ -201,9 +202,33 @@ class Equations:
         if equation.args[0].shape or not equation.ops.isdisjoint(_STEPPED):
             return self._guessed([equation, *kept], point, names)
         names = [name for name in names if not any(name in e.free for e in kept)]
-        return (
-            self._along_a_line(equation.args[0] - equation.args[1], point, names[0], roots) if names else None
+        residual = equation.args[0] - equation.args[1]
+        if names:
+            return self._along_a_line(residual, point, names[0], roots)
+        units = [n for n, d in self.domains.items() if d.op == "unit" and degree(residual, n) == 1]
+        units = [name for name in units if not any(name in e.free for e in kept)]
+        return self._on_the_sphere(residual, point, self.rng.choice(units)) if units and roots else None
+
+    def _on_the_sphere(self, residual: Expr, point: Point, name: str) -> Point | None:
+        """Slide a unit vector along its meridian to where a linear function of it vanishes."""
+        value, n = point[name], len(point[name].args)
+        if not is_rational(point):
+            return None
+        probes = (literal([int(i == j) for j in range(n)], (n,)) for i in range(-1, n))
+        level, *others = (self.trials.value(residual, {**point, name: probe}) for probe in probes)
+        if not all(isinstance(y, fmpq) for y in (level, *others)) or all(y == level for y in others):
+            return None
+        slope, x = np.array([fraction(y - level) for y in others]), np.array([e.value for e in value.args])
+        foot = slope * (-fraction(level) / (slope @ slope))
+        across = x - slope * (slope @ x / (slope @ slope))
+        if not across.any() or foot @ foot > 1:
+            return None
+        reach = self.closed(node("sqrt", num((1 - foot @ foot) / (across @ across))), {})
+        entries = (
+            self.closed(num(a) + num(b) * reach, {}) if b else num(a)
+            for a, b in zip(foot, across, strict=True)
         )
+        return {**point, name: literal(list(entries), (n,))}
 
     def _guessed(self, equations: list[Expr], point: Point, names: list[str]) -> Point | None:
         """Try square matrices that are likely to meet a polynomial equation: projections and the like."""

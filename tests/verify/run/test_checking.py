@@ -26,6 +26,14 @@ def simulated(id, measure):
         ("certified", {"show": "exp(pi) - pi < 20", "forall": {}}),
         ("supported", {"show": "x^2 >= 0", "special_case": "the square only"}),
         ("refuted", {"show": "x^2 >= x"}),
+        (
+            "refuted",
+            {
+                "show": "norm(u - v) <= 1",
+                "forall": dict.fromkeys("uv", "unit(3)"),
+                "assume": ["dot(u, v) == 0.4"],
+            },
+        ),
         ("ill-defined", {"show": "x/x == 1"}),
         ("vacuous", {"show": "x > 100", "assume": ["x^2 < 0"]}),
     ],
