@@ -16,7 +16,7 @@ from theorems.spikes.model import (
     upper_factor,
 )
 from verify import Claim
-from verify.math import Abs, And, Eq, Held, Integer, Real, dec, log, sqrt, symbols
+from verify.math import Abs, And, Held, Integer, Real, dec, log, sqrt, symbols
 
 epsilon, kappa, delta, alpha, a_plus = symbols("epsilon kappa delta alpha a_plus")
 
@@ -88,28 +88,29 @@ supermartingale_with_alpha = Claim(
 _constants = dict.fromkeys((alpha, epsilon, a_plus, eta, n, M), Real.above(0))
 
 
-def same_exponent(gamma: Held) -> Held:
-    return Eq(alpha * epsilon * n / (32 * a_plus * eta * M**2), gamma * n / (eta * M**2))
+def decays_as_fast(gamma: Held) -> Held:
+    """The exponent of (A.11) is at least that of (A.6)."""
+    return alpha * epsilon * n / (32 * a_plus * eta * M**2) >= gamma * n / (eta * M**2)
 
 
 constant_with_eta = Claim(
     "spikes/eq-a.11",
-    title="(A.11) is (A.6) with γ = αε/(32a₊η)",
+    title="(A.11) gives (A.6) with γ = αε/(32a₊η)",
     source="(A.6), (A.11)",
     cites=["spikes/eq-a.8", "spikes/eq-1.13"],
     forall=_constants,
-    show=same_exponent(alpha * epsilon / (32 * a_plus * eta)),
+    show=decays_as_fast(alpha * epsilon / (32 * a_plus * eta)),
     expect="refuted",
     finding="typo",
-    note="η is counted twice, in γ and in n/(ηM²). Only the constant is affected.",
+    note="η is counted twice, in γ and in n/(ηM²), which matters for η < 1. Only the constant is affected.",
 )
 
 constant_without_eta = Claim(
     "spikes/eq-a.11.repaired",
-    title="(A.11) is (A.6) with γ = αε/(32a₊)",
+    title="(A.11) gives (A.6) with γ = αε/(32a₊)",
     source="(A.6), (A.11)",
     cites=["spikes/eq-a.8", "spikes/eq-1.13"],
     forall=_constants,
-    show=same_exponent(alpha * epsilon / (32 * a_plus)),
+    show=decays_as_fast(alpha * epsilon / (32 * a_plus)),
     expect="proved",
 )

@@ -80,7 +80,7 @@ time_concentrates = Claim(
     "spikes/theorem-3.concentration",
     title="When G > 0, τ_M is within 1 ± δ of log(M/|μ₀|)/G, except with a polynomially small probability",
     source="Theorem 3",
-    special_case=f"at a fixed η, within (1.6), and {RAY}",
+    special_case=f"at a fixed η, within (1.6), for δ = 0.35, and {RAY}",
     cites=["spikes/eq-a.11", "spikes/eq-a.12", "spikes/eq-a.13"],
     forall=windowed,
     assume=hypotheses,
@@ -121,7 +121,7 @@ constants_depend_on_the_step_size = Claim(
     "spikes/theorem-3.constants.repaired",
     title="Theorem 3 holds with constants that depend on η too",
     source="Theorem 3, the quantifiers",
-    special_case=f"within (1.6), and {RAY}",
+    special_case=f"within (1.6), for δ = 0.4, and {RAY}",
     cites=["spikes/eq-a.11", "spikes/eq-a.12", "spikes/eq-a.13"],
     forall=windowed,
     assume=hypotheses,
@@ -180,8 +180,8 @@ late_spikes_as_printed = Claim(
     starts=[{**_points[0], n: 10**30, M: dec("1.1")}],
     expect="refuted",
     finding="proof step",
-    note="For M just above |μ₀| the window closes before the first step, so the probability is 1, at any "
-    "width. The argument for (A.12) does not carry over, since |μ| overshoots M. A constant factor "
+    note="For M just above |μ₀| the window closes before the first step, so the probability is 1 at every "
+    "large width. The argument for (A.12) does not carry over, since |μ| overshoots M. A constant factor "
     "repairs it, and Theorem 3 has one.",
 )
 

@@ -68,9 +68,9 @@ prefactor_as_printed = Claim(
     show=Exists(C, Real.above(0), ForAll(lam, Real.open(2, 3), C * (3 - lam) * log(hold(10**8)) >= 1)),
     expect="refuted",
     finding="missing hypothesis",
-    note="This is a boundary case. C does not depend on λ, so the bound vanishes as λ nears λ₀, while a "
-    "path that starts at M has not moved at k = 0. The proof's last step needs (λ₀ − λ) log(n/η) to be "
-    "bounded below, which it is for fixed λ.",
+    note="This is a boundary case, and reads C as depending only on c and the data, as listed. The bound "
+    "then vanishes as λ nears λ₀, while a path that starts at M has not moved at k = 0. The proof's last "
+    "step needs (λ₀ − λ) log(n/η) to be bounded below, which it is for fixed λ.",
 )
 
 stays_sharp = measured(

@@ -136,7 +136,8 @@ lower_bound_from_the_other_side = Claim(
     ladders=_decades,
     expect="rejected",
     finding="typo",
-    note="The bound has μ₀⁻ where μ₀⁺ is meant. Short of a large spike, μ⁻ has no effect on μ⁺.",
+    note="The bound has μ₀⁻ where μ₀⁺ is meant. Short of a large spike, μ⁻ has no effect on μ⁺. C is read as "
+    "not depending on the start, as in Theorem 4; otherwise it absorbs the difference.",
 )
 
 lower_bound_from_its_own_side = Claim(
@@ -154,27 +155,42 @@ lower_bound_from_its_own_side = Claim(
 
 # N is n/η, and this is the largest level that (6.15) allows.
 _largest = c * sqrt(N) / log(N) ** (1 / beta)
+_constants = {**dict.fromkeys((c, theta_minus), Real.above(0)), N: Real.at_least(exp(1)), mu_minus: Real}
+_second_term = (_largest / Abs(mu_minus)) ** theta_minus
 
 upper_bound_as_printed = Claim(
     "spikes/theorem-7.b.upper",
-    title="The second term of (6.12) is the bound (6.16) on a spike of μ⁻ at the largest level",
+    title="The upper bound of (6.12) holds as printed, because its second term is at least 1",
     source="Theorem 7(b), (6.12), right",
-    special_case="only how its proof obtains the second term",
+    special_case="C = 1 and β ≥ 2, which the theorem may choose, with ϑ₋ > 0 and n/η ≥ e as for Theorem 4",
+    note="So it says nothing about the probability. spikes/theorem-7.b.upper.proof has the slip, and beside "
+    "it the bound that is meant. N is n/η.",
+    cites=[*_CITES, "spikes/theorem-7.b.upper.proof"],
+    forall={**_constants, beta: Real.at_least(2)},
+    assume=[Abs(mu_minus) > 0, Abs(mu_minus) <= c * sqrt(N / log(N) ** beta)],
+    show=_second_term >= 1,
+    prove=False,
+)
+
+second_term_from_the_proof = Claim(
+    "spikes/theorem-7.b.upper.proof",
+    title="The second term of (6.12) is the bound (6.16) on a spike of μ⁻ at the largest level",
+    source="The proof of Theorem 7(b), after (6.17)",
     cites=_CITES,
-    forall={**dict.fromkeys((c, beta, theta_minus), Real.above(0)), N: Real.at_least(exp(1)), mu_minus: Real},
+    forall={**_constants, beta: Real.above(0)},
     assume=[Abs(mu_minus) > 0, Abs(mu_minus) <= _largest],
-    show=Eq((_largest / Abs(mu_minus)) ** theta_minus, (Abs(mu_minus) / _largest) ** theta_minus),
+    show=Eq(_second_term, (Abs(mu_minus) / _largest) ** theta_minus),
     starts=[{c: 1, beta: 1, theta_minus: 1, N: 10**6, mu_minus: 1}],
     expect="refuted",
     finding="typo",
-    note="The exponent lacks its minus sign, so the printed bound exceeds 1 and says nothing; it is empty "
-    "rather than false. By (6.16) the first term should also have μ₀⁺ and ϑ₋.",
+    note="The exponent in (6.12) lacks its minus sign, which leaves that bound true but empty. By (6.16) its "
+    "first term should also have μ₀⁺ and ϑ₋.",
 )
 
 _escape = (Abs(mu_minus) / (sqrt(_ratio / log(_ratio)) / 100)) ** theta_minus
 
 upper_bound_repaired = Claim(
-    "spikes/theorem-7.b.upper.repaired",
+    "spikes/theorem-7.b.upper.proof.repaired",
     title="μ⁺ reaches M with probability at most of order (|μ₀⁺|/M)^ϑ₋ + (|μ₀⁻|/M⁻)^ϑ₋",
     source="Theorem 7(b), (6.12), right",
     special_case=f"{_RAY}; the first term dominates there",

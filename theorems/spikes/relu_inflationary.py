@@ -84,8 +84,8 @@ nonnegative_drift_suffices = Claim(
     starts=[{eta: 1, lam_plus: dec("0.5"), lam_minus: 2}],
     expect="refuted",
     finding="typo",
-    note="This fails only at G = 0, where the loss may never rise. The bound on the time and Theorem 7(a) "
-    "both have G > 0.",
+    note="This is the boundary case G = 0, where the loss may never rise. The bound on the time and "
+    "Theorem 7(a) both have G > 0.",
 )
 
 _threshold = scale / log(scale) / 10**4
@@ -147,11 +147,13 @@ window_with_a_factor = Claim(
     "spikes/theorem-7.a.repaired",
     title="With the factors 2 of Theorem 3, τ⁺ misses its window with a polynomially small probability",
     source="Theorem 7(a), (6.11)",
-    special_case=f"along M = 10ᵏ|μ₀⁺| at the widths n = 10⁸ηM², for {MIXED} and G⁻ < 0",
+    special_case=f"along M = 10ᵏ|μ₀⁺| at the widths n = 10⁸ηM², for {MIXED}, G⁻ < 0 and δ = 1/2",
+    note="A path can miss this window on either side. At δ = 0.35 and 0.2 the probability also falls, but "
+    "nears its rate too slowly for these levels to settle it reliably.",
     cites=window_without_a_factor.cites,
     forall={**started, delta: Real.open(0, 1)},
     assume=[*_growing, minus.drift(lam_minus) < 0],
     show=bigO(k, log(misses), k, oo),
-    at=[{**_start, delta: dec("0.7")}],
-    ladders={k: [15, 30, 90, 240]},
+    at=[{**_start, delta: dec("0.5")}],
+    ladders={k: [30, 60, 120, 240]},
 )

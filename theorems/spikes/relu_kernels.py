@@ -73,8 +73,8 @@ tangent_kernel_is_piecewise_constant = Claim(
     starts=[{n: 1, w: [1], a: [1], x: 2, y: 1}],
     expect="refuted",
     finding="typo",
-    note="The factor xy is missing, so the formula is right only where xy = 1 or the kernel vanishes. "
-    "The updates that follow have the factor, as s².",
+    note="x and y are read as any inputs. The factor xy is then missing; at the inputs ±1 the formula is "
+    "right. The updates that follow have the factor, as s².",
 )
 
 tangent_kernel_is_piecewise_bilinear = Claim(

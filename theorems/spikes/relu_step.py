@@ -150,7 +150,8 @@ other_kernel_gains = Claim(
     expect="refuted",
     finding="missing hypothesis",
     note="This fails only when a weight lands exactly on 0. (6.7) counts that neuron, but by (6.2) it "
-    "belongs to neither kernel.",
+    "belongs to neither kernel. The paper leaves the slope at 0 free; counting such a neuron in λ⁻, "
+    "against the strict inequality of (6.2), also repairs it.",
 )
 
 other_kernel_gains_off_the_kink = Claim(

@@ -39,8 +39,8 @@ escape_with_ties = Claim(
     ladders={R: [10**j for j in range(4, 13, 2)]},
     expect="rejected",
     finding="typo",
-    note="A time that never comes is infinite, so the printed event includes the typical path, on which "
-    "neither does. The proof and every use have the strict inequality.",
+    note="This fails only if ∞ ≤ ∞ counts: the printed event then includes the typical path, on which "
+    "neither time comes. The proof and every use have the strict inequality.",
 )
 
 escape_strictly_first = Claim(

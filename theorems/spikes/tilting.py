@@ -123,7 +123,8 @@ floor_without_weights = Claim(
     starts=_states,
     expect="refuted",
     finding="typo",
-    note="The sum lacks its weights pᵢ. Some factor exceeds 1, so the printed v is always negative.",
+    note="The sum lacks its weights pᵢ. Some factor exceeds 1, so the printed v is always negative. What "
+    "fails is v > 0, which the next step needs, and not the inequality.",
 )
 
 floor_with_weights = Claim(
