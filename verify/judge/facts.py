@@ -1,7 +1,7 @@
 """All that a proof may rest on without checking it. A result lists the entries that it used."""
 
 FACTS = {
-    "z3": "The answer `unsat` of the z3 solver.",
+    "z3": "The z3 solver's answer that a formula is unsatisfiable.",
     "svd": "The singular value decomposition, and the spectral theorem for symmetric matrices.",
     "matrix-inequalities": "The triangle, product, Hölder, Weyl, von Neumann and rank inequalities for "
     "matrices, and the monotonicity of the inverse, the square root and the determinant.",

@@ -24,19 +24,24 @@ MEANINGS = {
 }
 # Each verdict has a mark as well as a colour, for print and for readers who cannot tell the colours apart.
 MARKS = dict(zip((*VERDICTS, "error"), "✓✓~✗✗∅∅?!", strict=True))
-# From the gravest down. A failure that its author did not expect has no class, and comes first.
+# From the gravest down. A failure without a class comes first if it is a surprise, and otherwise last.
 CLASSES = {
-    "": "Failed claims",
+    "unexpected": "Failed claims",
     "result": "Results that fail as printed",
     "missing hypothesis": "Missing hypotheses",
     "proof step": "Steps of proofs",
     "typo": "Typos",
+    "expected": "Further counterexamples",
 }
-EXTRACTION = "The paper's text was machine-extracted, so a typo may not be the authors'."
+EXTRACTION = "Misprints and loose wording. The text was machine-extracted, so some may not be the authors'."
 
 
 def verdict_of(entry: Entry) -> str:
     return entry["verdict"] or "error"
+
+
+def _class(entry: Entry) -> str:
+    return entry["finding"] or ("expected" if entry["met"] else "unexpected")
 
 
 @dataclass(frozen=True)
@@ -75,7 +80,7 @@ class Paper:
     @property
     def findings(self) -> dict[str, list[Entry]]:
         failed = [entry for entry in self.printed if entry["verdict"] in FAILURES]
-        ranked = {heading: [e for e in failed if e["finding"] == kind] for kind, heading in CLASSES.items()}
+        ranked = {heading: [e for e in failed if _class(e) == kind] for kind, heading in CLASSES.items()}
         return {heading: entries for heading, entries in ranked.items() if entries}
 
     def failed_upstream(self, entry: Entry) -> list[Entry]:

@@ -25,12 +25,18 @@ _TEX_SPECIALS = {c: f"\\{c}" for c in "#$%&_{}"} | {
     "–": "--",
     "—": "---",
     "’": "'",
+    "“": "``",
+    "”": "''",
 }
 _TEX_COMMANDS = (
     r"- \times \cdot \le \ge \ne \approx \to \infty \surd \pm \| {}^\top \vartheta \in \sum \propto \top "
-    r"{}' \nabla \lesssim \gtrsim \langle \rangle \ell \partial \ldots"
+    r"{}' \nabla \lesssim \gtrsim \langle \rangle \ell \partial \ldots \circ \| \asymp \gg \ll \succ \succeq "
+    r"\prec \preceq \perp \int \prod \equiv \sim"
 )
-_TEX_SYMBOLS = dict(zip("−×·≤≥≠≈→∞√±‖ᵀϑ∈∑∝⊤′∇≲≳⟨⟩ℓ∂…", _TEX_COMMANDS.split(), strict=True))
+_TEX_ACCENTS = dict(
+    zip("\u0300\u0301\u0302\u0303\u0304\u0307\u0308\u030a\u030c\u0327", "`'^~=.\"rvc", strict=True)
+)
+_TEX_SYMBOLS = dict(zip("−×·≤≥≠≈→∞√±‖ᵀϑ∈∑∝⊤′∇≲≳⟨⟩ℓ∂…∘∥≍≫≪≻⪰≺⪯⊥∫∏≡∼", _TEX_COMMANDS.split(), strict=True))
 
 
 @cache
@@ -71,13 +77,20 @@ def _tex_character(c: str) -> str:
     if greek and (c in "ΓΔΘΛΞΠΣΦΨΩ" or (greek[1] == "SMALL" and c != "ο")):
         letter = greek[2].lower().replace("lamda", "lambda")
         return f"\\ensuremath{{\\{letter if greek[1] == 'SMALL' else letter.capitalize()}}}"
-    if plain != c and ("SUBSCRIPT" in name or "SUPERSCRIPT" in name):
+    if plain != c and re.search("SUBSCRIPT|SUPERSCRIPT|MODIFIER LETTER", name):
         return f"\\text{'sub' if 'SUBSCRIPT' in name else 'super'}script{{{_tex_text(plain)}}}"
     return c if "À" <= c <= "ÿ" else f"[U+{ord(c):04X}]"
 
 
 def _tex_text(text: str) -> str:
-    return "".join(map(_tex_character, text))
+    """A letter with a combining accent, such as w̄, is set as one character."""
+    # Only letters are taken apart, since ≠ would become = with a stroke.
+    apart = "".join(unicodedata.normalize("NFD", c) if c.isalpha() else c for c in text)
+    letters = re.findall(f"(?s)(.)([{''.join(_TEX_ACCENTS)}]?)", apart)
+    return "".join(
+        f"\\{_TEX_ACCENTS[accent]}{{{_tex_character(c)}}}" if accent else _tex_character(c)
+        for c, accent in letters
+    )
 
 
 def _tex_math(latex: str) -> str:

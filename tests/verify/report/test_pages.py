@@ -11,7 +11,7 @@ from verify.run.checking import check_all
 from verify.run.options import Options
 from verify.run.result import document
 
-HOSTILE = r"<script>alert(1)</script> \input{x} 100% $a_b$ | ϑ ≤ κ² [x](y) 漢"
+HOSTILE = r"<script>alert(1)</script> \input{x} 100% $a_b$ | ϑ ≤ κ² w̄ é ≠ [x](y) 漢"
 
 
 @pytest.fixture(scope="module")
