@@ -203,6 +203,11 @@ class Inquiry:
                 )
             )
             return
+        if "measured" in self.statement.ops:
+            # No search has run, and the conclusion may fail before it comes to anything that is measured.
+            for example in admissible:
+                if not self.settled:
+                    self.offer(Witness(Shows.COUNTEREXAMPLE, example.point, found_by="a point to simulate"))
         lab = Lab(self.options.seed, self.options.thorough, self.spread)
         trial = trials.Trial(admissible, instrument(self.claim.measures, lab), self.claim.ladders)
         for evidence in trials.examine(self.claim.statement, trial):

@@ -94,3 +94,10 @@ def test_a_hypothesis_is_dropped_by_number_or_text(item):
 def test_dropping_an_unknown_hypothesis_lists_the_known_ones():
     with pytest.raises(InputError, match="1: x != 1"):
         dropping(Claim("c", forall={"x": "real"}, assume=["x != 1"], show="x < 3"), ["3"])
+
+
+@pytest.mark.parametrize(("bound", "verdict"), [(3, "supported"), (1, "refuted")])
+def test_a_plain_part_of_a_measured_claim_can_fail(bound, verdict):
+    x, one = symbols("x"), measured("one", measure=lambda lab: 1, of=())
+    claim = Claim("c", forall={x: Real}, show=(x < bound) & (one > 0), at=[{x: 2}])
+    assert verify.check(claim).verdict == verdict
