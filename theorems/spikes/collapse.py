@@ -112,6 +112,12 @@ state = {n: Integer.at_least(1), mu: Real, lam: Real.above(0)}
 any_drift = {**state, eta: Real.above(0), s_i: Real, g: Real.at_least(0)}
 subcritical = eta * lam * s_i**2 < 4
 
+# Collapsing steps of networks that are narrow enough to be built.
+_narrow = [
+    {n: 4, mu: 2, lam: 3, eta: 1, s_i: 1, g: 1},
+    {n: 9, mu: -3, lam: dec("2.5"), eta: dec("0.5"), s_i: dec("-1.5"), g: dec("0.4")},
+]
+
 collapse_with_the_whole_drift = Claim(
     "spikes/eq-5.10.bound",
     title="A collapsing step lowers the kernel in proportion to 1 − exp(−G)",
@@ -140,6 +146,7 @@ collapse_with_half_the_drift = Claim(
     forall=any_drift,
     assume=[subcritical, collapses(s_i**2, g)],
     show=next_kernel(mu, lam, s_i**2) <= after_collapse(lam, s_i**2, g / 2),
+    at=_narrow,
     expect="proved",
 )
 
@@ -159,5 +166,6 @@ collapse_flattens = Claim(
         Implies(eta * lam * s_i**2 > 1, after_collapse(lam, s_i**2, g / 2) <= lam_coll),
     ],
     show=next_kernel(mu, lam, s_i**2) <= lam_coll,
+    at=[{**point, lam_coll: point[lam] - dec("0.1")} for point in _narrow],
     expect="proved",
 )

@@ -8,7 +8,7 @@ from theorems.spikes import network_runs
 from theorems.spikes.collapse import after_collapse, zeta
 from theorems.spikes.coupling import ONE_INPUT, lam_plus
 from theorems.spikes.model import Data, eta, lam, lam0, mu, n, next_kernel, s, setting
-from theorems.spikes.recursion import a_minus, j, sampled
+from theorems.spikes.recursion import a_minus, j, narrow_spikes, sampled
 from verify import Claim
 from verify.math import (
     Abs,
@@ -166,5 +166,6 @@ flat_after_a_large_spike = Claim(
         a_minus * eta * mu**2 / n <= lam - next_kernel(mu, lam, s[j] ** 2),
         a_minus * eta * mu**2 / n >= lam0 - lam_star,
     ],
+    at=[{**point, lam_star: point[lam0] - dec("0.2"), target: point[lam]} for point in narrow_spikes],
     expect="proved",
 )

@@ -27,7 +27,7 @@ from theorems.spikes.model import (
     s_i,
     setting,
 )
-from theorems.spikes.recursion import a_minus, a_plus, j
+from theorems.spikes.recursion import a_minus, a_plus, j, narrow_spikes
 from verify import Claim
 from verify.math import (
     Abs,
@@ -214,5 +214,6 @@ kernel_falls_next = Claim(
         a_minus * eta * mu**2 / n <= lam - next_kernel(mu, lam, _square),
         a_minus * eta * mu**2 / n >= lam0 - target,
     ],
+    at=[{**point, target: point[lam0] - dec("0.2")} for point in narrow_spikes],
     expect="proved",
 )

@@ -10,6 +10,7 @@ from typing import Any
 from theorems.spikes import simulators
 from theorems.spikes.model import (
     data,
+    data_1_19,
     eta,
     lam,
     lam0,
@@ -36,6 +37,7 @@ from verify.math import (
     Rational,
     Real,
     Vectors,
+    dec,
     diff,
     dot,
     quantity,
@@ -140,6 +142,12 @@ kernel_closes = Claim(
 state = {n: Integer.at_least(1), mu: Real, lam: Real.closed(0, lam0)}
 sampled = {**setting, **state, j: Integer.closed(0, m - 1)}
 mu_next, lam_next = next_prediction(mu, lam, s[j] ** 2), next_kernel(mu, lam, s[j] ** 2)
+
+# Steps on either input from a large prediction, in networks that are narrow enough to be built.
+narrow_spikes = [
+    {**data_1_19.point(), eta: 1, lam0: dec("1.4"), n: 4, mu: 1, lam: dec("1.35"), j: 0},
+    {**data_1_19.point(), eta: dec("0.5"), lam0: 3, n: 9, mu: -3, lam: dec("2.95"), j: 1},
+]
 
 a_minus = data.least(lambda square: 4 * square - eta * lam0 * square**2)
 a_plus = data.greatest(lambda square: 4 * square)
