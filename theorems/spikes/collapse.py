@@ -113,7 +113,7 @@ any_drift = {**state, eta: Real.above(0), s_i: Real, g: Real.at_least(0)}
 subcritical = eta * lam * s_i**2 < 4
 
 # Collapsing steps of networks that are narrow enough to be built.
-_narrow = [
+_narrow: list[dict[Held, Any]] = [
     {n: 4, mu: 2, lam: 3, eta: 1, s_i: 1, g: 1},
     {n: 9, mu: -3, lam: dec("2.5"), eta: dec("0.5"), s_i: dec("-1.5"), g: dec("0.4")},
 ]
