@@ -155,7 +155,7 @@ only_sgd_spikes = Claim(
     assume=[all_drawn, Ne(mu0, 0), data.critical() < lam0, lam0 < data.full_batch_critical()],
     show=bigO(log(large_spike), log(scale), k, oo),
     at=[{**point, kappa: Rational(1, 100)} for point in (two_points, three_points, _past_the_maximum)],
-    ladders={k: [20, 40, 80, 160]},
+    ladders={k: [12, 20, 56, 162]},
 )
 
 channels = scale ** (theta / 2)

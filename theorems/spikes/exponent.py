@@ -7,7 +7,7 @@ where G = −∞. Source: (1.7), (1.8), Sections 1.3.5 and 1.4, and the opening 
 
 from theorems.spikes.model import all_drawn, data, data_1_30, eta, factor, lam0, m, p, s, setting
 from verify import Claim
-from verify.math import And, Eq, Iff, Implies, Real, dec, symbols
+from verify.math import And, Eq, Iff, Implies, Rational, Real, dec, symbols
 
 t, z, c = symbols("t z c")
 theta = data.exponent()
@@ -17,6 +17,8 @@ examples = [
     {m: 2, s: [1, 2], p: [dec("0.5"), dec("0.5")], eta: dec("0.25"), lam0: 3},
     {m: 2, s: [1, dec("1.5")], p: [dec("0.1"), dec("0.9")], eta: dec("0.5"), lam0: 2},
 ]
+# The factors are 1/4 and 2, so ϑ = 1, and a search can put t exactly on the root.
+_rational_root = {m: 2, s: [1, 2], p: [Rational(4, 7), Rational(3, 7)], eta: dec("0.25"), lam0: 3}
 
 supremum_is_the_positive_root = Claim(
     "spikes/eq-1.7-1.8",
@@ -53,6 +55,7 @@ only_positive_root = Claim(
     forall={**setting, t: Real.above(0)},
     assume=deflationary,
     show=Iff(Eq(data.moment(t), 1), Eq(t, theta)),
+    starts=[{**_rational_root, t: 1}],
     at=examples,
     expect="proved",
 )

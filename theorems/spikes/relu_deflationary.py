@@ -68,7 +68,7 @@ likelier_side_decides = Claim(
     assume=hypotheses,
     show=asymptotic(log(loss_reaches), Max(*_laws), k, oo),
     at=[_start, {**_start, lam_plus: dec("2.6"), lam_minus: 3}],
-    ladders={k: [9, 12, 24, 72]},
+    ladders={k: [8, 9, 27, 81]},
 )
 
 

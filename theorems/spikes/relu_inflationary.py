@@ -155,5 +155,5 @@ window_with_a_factor = Claim(
     assume=[*_growing, minus.drift(lam_minus) < 0],
     show=bigO(k, log(misses), k, oo),
     at=[{**_start, delta: dec("0.5")}],
-    ladders={k: [30, 60, 120, 240]},
+    ladders={k: [17, 34, 100, 280]},
 )
