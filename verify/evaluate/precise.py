@@ -186,6 +186,9 @@ class Precise(Interpreter):
             left, right = (mp.diff(f, ends[0], e.value, direction=side) for side in (-1, 1))
             if abs(left - right) > mp.sqrt(mp.eps) * (1 + abs(left)):
                 raise Undefined("a kink")
+            # Across a jump that is symmetric about the point, the two quotients agree but are huge.
+            if abs(right) * mp.sqrt(mp.eps) > 1 + abs(f(ends[0])):
+                raise Undefined("a jump")
             return right
         if e.op == "root":
             zeros = self._zeros(f, *ends)

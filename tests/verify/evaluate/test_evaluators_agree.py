@@ -100,7 +100,13 @@ def test_calculus(text, closed_form):
 
 @pytest.mark.parametrize(
     "text",
-    ["Sum((-1)^k, (k, 0, oo))", "Sum(1/k, (k, 1, oo))", "Integral(1/t, (t, -1, 1))", "Limit(1/h, h, 0)"],
+    [
+        "Sum((-1)^k, (k, 0, oo))",
+        "Sum(1/k, (k, 1, oo))",
+        "Integral(1/t, (t, -1, 1))",
+        "Limit(1/h, h, 0)",
+        "diff(sign(z), (z, 0))",
+    ],
 )
 def test_mpmath_gives_no_value_to_what_diverges(text):
     with pytest.raises((Undecided, Undefined)):
