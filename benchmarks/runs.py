@@ -16,13 +16,14 @@ LEMMACHECK = [sys.executable, "-m", "verify"]
 
 
 def measured(command: list[str]) -> tuple[float, float]:
-    """Seconds, and the peak memory of the process and its workers together, in GB."""
+    """Seconds, and the peak memory of the process and its workers together (shared pages once), in GB."""
     start, peak = time.monotonic(), 0
     process = psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     while process.poll() is None:
         try:
-            peak = max(peak, sum(p.memory_info().rss for p in [process, *process.children(recursive=True)]))
-            process.wait(0.5)
+            family = [process, *process.children(recursive=True)]
+            peak = max(peak, sum(p.memory_full_info().pss for p in family))
+            process.wait(1)
         except (psutil.NoSuchProcess, psutil.TimeoutExpired):
             continue
     return time.monotonic() - start, peak / 1e9

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from itertools import pairwise
-from math import log10, prod
+from math import log, prod
 from random import Random
 from typing import Any
 
@@ -292,7 +292,7 @@ class Estimating(BallArithmetic):
                     value = arb(1)
                 if value.rel_accuracy_bits() < 8 and not value.abs_upper() < 1e-100:
                     return found
-                size = float(abs(value).log().mid()) * log10(np.e) if not value.contains(0) else -np.inf
+                size = float(abs(value).log().mid()) / log(10) if not value.contains(0) else -np.inf
                 sizes.append(size)
             found.append(max(sizes))
         return found

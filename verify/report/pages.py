@@ -31,12 +31,12 @@ _TEX_SPECIALS = {c: f"\\{c}" for c in "#$%&_{}"} | {
 _TEX_COMMANDS = (
     r"- \times \cdot \le \ge \ne \approx \to \infty \surd \pm \| {}^\top \vartheta \in \sum \propto \top "
     r"{}' \nabla \lesssim \gtrsim \langle \rangle \ell \partial \ldots \circ \| \asymp \gg \ll \succ \succeq "
-    r"\prec \preceq \perp \int \prod \equiv \sim"
+    r"\prec \preceq \perp \int \prod \equiv \sim \star"
 )
 _TEX_ACCENTS = dict(
     zip("\u0300\u0301\u0302\u0303\u0304\u0307\u0308\u030a\u030c\u0327", "`'^~=.\"rvc", strict=True)
 )
-_TEX_SYMBOLS = dict(zip("−×·≤≥≠≈→∞√±‖ᵀϑ∈∑∝⊤′∇≲≳⟨⟩ℓ∂…∘∥≍≫≪≻⪰≺⪯⊥∫∏≡∼", _TEX_COMMANDS.split(), strict=True))
+_TEX_SYMBOLS = dict(zip("−×·≤≥≠≈→∞√±‖ᵀϑ∈∑∝⊤′∇≲≳⟨⟩ℓ∂…∘∥≍≫≪≻⪰≺⪯⊥∫∏≡∼⋆", _TEX_COMMANDS.split(), strict=True))
 
 
 @cache
