@@ -32,7 +32,7 @@ def measured(command: list[str]) -> tuple[float, float]:
 def best(command: list[str], repeats: int = 5) -> float:
     def once() -> float:
         start = time.monotonic()
-        subprocess.run(command, stdout=subprocess.DEVNULL, check=False)
+        subprocess.run(command, capture_output=True, check=False)
         return time.monotonic() - start
 
     return min(once() for _ in range(repeats))
