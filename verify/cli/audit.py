@@ -26,16 +26,16 @@ def audit(
 ) -> None:
     """Test the checks themselves: mutate each accepted claim, and drop each of its hypotheses.
 
-    The exit status is that of checking the claims; an undecided mutant is listed and does not fail,
-    unless its check ended in an internal error.
+    The exit status is that of checking the claims, or 4 after any internal error. An undecided mutant is
+    listed and does not fail.
 
     Example: lemmacheck audit lens/eq-14
     """
     import json
     from functools import partial
 
+    from verify.report.audits import summary
     from verify.report.folder import prepare, write_report
-    from verify.report.terminal import audit_summary
     from verify.run.audit import audit as run_audit
     from verify.run.options import Options
     from verify.run.result import FORMAT, document, exit_status
@@ -47,17 +47,15 @@ def audit(
         prepare(out)
     check = partial(run, jobs=jobs, cached=not no_cache, scheduler=scheduler)
     results = check(claims, options)
-    audits = run_audit(claims, results, options, check, hypotheses=not mutants_only)
+    audits = run_audit(claims, results, options, check, hypotheses=not mutants_only, jobs=jobs)
     if out is not None:
         report = document(results, options, complete=not targets)
         for result, found in zip(report["results"], audits, strict=True):
             result["audit"] = found
         typer.echo(f"Report: {write_report(report, out)}", err=True)
     typer.echo(
-        json.dumps({"format": FORMAT, "results": audits}, ensure_ascii=False)
-        if as_json
-        else audit_summary(audits)
+        json.dumps({"format": FORMAT, "results": audits}, ensure_ascii=False) if as_json else summary(audits)
     )
-    # A simulator may fail outside its claim's domain, but a mutant stays inside it.
-    crashed = any("error" in row for found in audits for row in found["mutations"])
+    parts = ("mutations", "hypotheses", "bounds")
+    crashed = any("error" in row for found in audits for part in parts for row in found[part])
     raise typer.Exit(4 if crashed else exit_status(results))

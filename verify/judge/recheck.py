@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from numerics.errors import InputError
+from verify.evaluate.ball import Point
 from verify.judge.evidence import Evidence, Shows, Witness
-from verify.judge.kernel import Refused
+from verify.judge.kernel import Refused, require
 from verify.judge.storage import restored
 from verify.judge.verdicts import InconsistentEvidence, Verdict, examine, verdict
 from verify.language.statement import Statement
@@ -64,7 +65,7 @@ def _recheck(result: dict[str, Any]) -> Recheck:
         return Recheck("the certificate is for another statement than the one printed")
     evidence = [examine(statement, finding) for finding in findings]
     failures = [f for f in findings if isinstance(f, Witness) and f.shows is not Shows.EXAMPLE]
-    printed = [{name: to_text(value) for name, value in f.point.items()} for f in failures]
+    printed = [_witness_text(f.point) for f in failures]
     if result["witness"] not in (printed or (None,)):
         return Recheck("the printed witness is not the one that was checked")
     simulated = [
@@ -75,5 +76,40 @@ def _recheck(result: dict[str, Any]) -> Recheck:
     earned = verdict(evidence + simulated, special_case=bool(result.get("special_case")))
     if claimed is not Verdict.INCONCLUSIVE and not earned.meets(claimed):
         return Recheck(f"the evidence earns {earned}, not {claimed}")
+    audit = result.get("audit", {})
+    rows = [
+        row for key in ("hypotheses", "bounds") for row in audit.get(key, ()) if row["status"] != "unknown"
+    ]
+    evidence += simulated + [_necessity(statement, row) for row in rows]
     trusts = sorted({key for item in evidence for key in item.trusts})
-    return Recheck(rests_on=(*trusts, *["simulation"] * bool(simulated)))
+    return Recheck(rests_on=(*trusts, *["simulation"] * any(e.method == "simulation" for e in evidence)))
+
+
+def _witness_text(point: Point) -> dict[str, str]:
+    return {name: to_text(value) for name, value in point.items()}
+
+
+def dropped_text(statement: Statement, item: int | str) -> str:
+    """How an audit prints the hypothesis at a position, or a variable's bounds."""
+    if isinstance(item, int):
+        return to_text(statement.hypotheses[item])
+    return f"{item}: {to_text(statement.domains[item])}"
+
+
+def _necessity(statement: Statement, row: dict[str, Any]) -> Evidence:
+    """The evidence for an audit's word that a hypothesis is needed, or is not."""
+    item = int(row["drop"]) - 1 if row["drop"].isdecimal() else row["drop"]
+    fault = f"the audit does not show that {row['hypothesis']} is {row['status']}"
+    require(item != -1 and row["hypothesis"] == dropped_text(statement, item), fault)
+    if (row["status"], row["verdict"]) == ("needed", Verdict.REJECTED):
+        return Evidence(Shows.CONTRADICTION, "simulation", "")
+    wider, lost = statement.without(item)
+    stated, (finding,) = restored(row["certificate"])
+    require(stated == (wider.showing(lost) if row["implied"] else wider), fault)
+    evidence = examine(stated, finding)
+    if isinstance(finding, Witness) and finding.shows is not Shows.EXAMPLE:
+        require(row["status"] == "needed" and not row["implied"], fault)
+        require(row["witness"] == _witness_text(finding.point), fault)
+    else:
+        require(row["status"] == "unneeded" and evidence.shows is Shows.PROOF, fault)
+    return evidence

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from typing import Any, TypeAlias
 
@@ -284,6 +284,39 @@ def examine(statement: Statement, trial: Trial) -> list[Evidence]:
             summary if consulted else Evidence(Shows.NOTHING, "simulation", "nothing could be measured")
         )
     return found
+
+
+def examine_beyond(statement: Statement, trial: Trial) -> list[Evidence]:
+    """As :func:`examine`, outside the domain for which the simulators and the ladders were written.
+
+    There a simulator may fail or model something else, and a rate may set in later than its ladder ends.
+    So only a plain contradiction counts, and anything else that goes wrong is a doubt.
+    """
+    try:
+        found = examine(statement, trial)
+    except MemoryError:
+        raise
+    except Exception as error:
+        scope = f"a simulator does not reach beyond the claim's own domain ({type(error).__name__})"
+        return [Evidence(Shows.NOTHING, "simulation", scope)]
+
+    def doubtful(item: Evidence) -> bool:
+        by_rate = any(rate["holds"] is False for rate in item.details.get("ladders", ()))
+        return item.shows is Shows.MISMATCH or (item.shows is Shows.CONTRADICTION and by_rate)
+
+    return [replace(item, shows=Shows.DOUBT) if doubtful(item) else item for item in found]
+
+
+def reader(trial: Trial) -> Callable[[Expr], Any]:
+    """Values of closed expressions, with the simulators' readings for what only they know."""
+    log = _Log()
+
+    def read(e: Expr) -> Any:
+        log.estimates = 0  # no verdict rests on these, so there is no false alarm to bound
+        with ctx.workprec(128):
+            return _Measuring(trial, log, lenient=False).value(core(e, keep=("quantity",)), Scope({}))
+
+    return read
 
 
 def _conclusion(log: _Log, agreeing: list[float], contradicted: Point | None, tried: int) -> Evidence:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from numerics.errors import InputError
 from verify.language.rewrite import fresh, substitute
 from verify.language.tree import Expr, Operand, eq, infinity, le, lt, ne, node, num, var
 
@@ -82,3 +83,12 @@ def _bounded_sequence(x: Expr, domain: Expr) -> list[Expr]:
         node("forall", k, indices, le(0, applied(x, k))),
         node("forall", k, indices, le(applied(x, k + 1), bound)),
     ]
+
+
+def unbounded(name: str, domain: Expr) -> Expr:
+    """All the reals, integers, vectors or matrices among which a domain lies."""
+    if domain.op in SCALAR_DOMAINS:
+        return interval(integers=domain.op == "integers")
+    if not domain.shape or domain.op == "functions":
+        raise InputError(f"{name} is a function, which has no bounds to drop")
+    return node(("vectors", "matrices")[len(domain.shape) - 1], *domain.shape)

@@ -26,30 +26,32 @@ def prepare(folder: Path) -> None:
 def write_report(report: dict[str, Any], folder: Path) -> Path:
     """Write the report's files and return the page. A partial run goes beside a full one, in ``partial``."""
     from verify.report.pages import audit_markdown, errata, markdown, page
+    from verify.report.scripts import script
 
     summary = folder / "report.md"
     if not report["complete"] and summary.is_file() and COMPLETE_MARK.encode() in summary.read_bytes()[:100]:
         folder = folder / "partial"
     prepare(folder)
+    scripts = {result["id"]: text for result in report["results"] if (text := script(result))}
     files = {
         "report.json": json.dumps(report, ensure_ascii=False) + "\n",
         "report.md": f"{COMPLETE_MARK}\n" * report["complete"] + markdown(report),
-        "index.html": page(report),
+        "index.html": page(report, scripts),
         "errata.tex": errata(report),
     }
     if any("audit" in result for result in report["results"]):
         files["audit.md"] = audit_markdown(report)
     for name, text in files.items():
         write_atomically(folder / name, text.encode())
-    _write_scripts(report, folder / "refutations")
+    _write_scripts(scripts, folder / "refutations")
     return folder / "index.html"
 
 
-def _write_scripts(report: dict[str, Any], folder: Path) -> None:
+def _write_scripts(scripts: dict[str, str], folder: Path) -> None:
     """Scripts of an earlier report are removed, and any other file is left alone."""
-    from verify.report.scripts import MARK, file_name, script
+    from verify.report.scripts import MARK, file_name
 
-    texts = {file_name(r["id"]): text for r in report["results"] if (text := script(r))}
+    texts = {file_name(id): text for id, text in scripts.items()}
     for path in folder.glob("*.py"):
         if path.name not in texts and path.read_bytes().startswith(MARK.encode()):
             path.unlink()

@@ -5,6 +5,7 @@ from __future__ import annotations
 import base64
 import re
 import unicodedata
+from collections.abc import Mapping
 from functools import cache
 from typing import Any
 from urllib.parse import quote
@@ -13,7 +14,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 from math_core import LatexError, LatexToMathML
 
-from verify.report import drawings, outline, scripts, terminal
+from verify.report import audits, drawings, outline, scripts, terminal
 
 _TEX_SPECIALS = {c: f"\\{c}" for c in "#$%&_{}"} | {
     "\\": r"\textbackslash{}",
@@ -98,7 +99,7 @@ def _tex_math(latex: str) -> str:
     return "".join(c if c.isascii() else f"{{\\text{{{_tex_character(c)}}}}}" for c in latex)
 
 
-def _render(template: str, report: dict[str, Any], **syntax: Any) -> str:
+def _render(template: str, report: dict[str, Any], syntax: Any = None, **more: Any) -> str:
     environment = Environment(
         loader=PackageLoader("verify.report"),
         autoescape=template.startswith("index.html"),
@@ -106,7 +107,7 @@ def _render(template: str, report: dict[str, Any], **syntax: Any) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
         keep_trailing_newline=True,
-        **syntax,
+        **(syntax or {}),
     )
     environment.filters |= {
         "math": _mathml,
@@ -118,18 +119,22 @@ def _render(template: str, report: dict[str, Any], **syntax: Any) -> str:
         "tex_math": _tex_math,
         "verdict": outline.verdict_of,
         "counts": outline.counts,
-        "script": scripts.script,
         "script_name": scripts.file_name,
         "sides": terminal.sides,
-        "audit_lines": terminal.audit_lines,
     }
     return environment.get_template(template).render(
-        report=report, papers=outline.papers(report), outline=outline, drawings=drawings
+        report=report,
+        papers=outline.papers(report),
+        outline=outline,
+        drawings=drawings,
+        audits=audits,
+        **more,
     )
 
 
-def page(report: dict[str, Any]) -> str:
-    return _render("index.html.j2", report)
+def page(report: dict[str, Any], refutations: Mapping[str, str]) -> str:
+    """``refutations`` has the stand-alone scripts, by the ids of their claims."""
+    return _render("index.html.j2", report, refutations=refutations)
 
 
 def markdown(report: dict[str, Any]) -> str:
@@ -149,4 +154,4 @@ def errata(report: dict[str, Any]) -> str:
         for k, pair in marks.items()
         for end, m in zip(("start", "end"), pair, strict=True)
     }
-    return _render("errata.tex.j2", report, **syntax)
+    return _render("errata.tex.j2", report, syntax)

@@ -38,7 +38,7 @@ def sides(evidence: dict[str, Any]) -> str:
 
 def detail_lines(result: dict[str, Any]) -> Iterator[str]:
     if result["witness"]:
-        yield _at(result["witness"]).lstrip()
+        yield at(result["witness"]).lstrip()
     for evidence in result["evidence"]:
         yield from filter(None, [sides(evidence)])
         # A simulation that came to nothing matters even beside a proof, whose definitions it was to check.
@@ -79,38 +79,5 @@ def summary(results: Sequence[dict[str, Any]]) -> str:
     return "\n".join(lines)
 
 
-def _at(point: dict[str, str] | None) -> str:
+def at(point: dict[str, str] | None) -> str:
     return " at " + ", ".join(f"{name} = {value}" for name, value in point.items()) if point else ""
-
-
-def audit_lines(audit: dict[str, Any]) -> Iterator[str]:
-    for mutation in audit["mutations"]:
-        if mutation["status"] != "killed":
-            label = "also true" if mutation["status"] == "true" else "undecided"
-            yield f"{label} ({mutation['kind']}): {mutation['show']}"
-    for row in audit["mutations"] + audit["hypotheses"] + audit["bounds"]:
-        if "error" in row:
-            yield f"internal error on {row.get('show') or row['hypothesis']}: {row['error'].splitlines()[-1]}"
-    for row in audit["hypotheses"] + audit["bounds"]:
-        because = {
-            "needed": f"; without it, {row['verdict']}{_at(row['witness'])}",
-            "unneeded": "; proved without it",
-        }
-        yield f"{row['status']}: {row['hypothesis']}{because.get(row['status'], '')}"
-    for item in audit["tightest"]:
-        ratio = f", a ratio of {item['ratio']}" if item["ratio"] else ""
-        yield f"tightest found: {item['left']} against {item['right']}{ratio}{_at(item['point'])}"
-
-
-def audit_summary(audits: Sequence[dict[str, Any]]) -> str:
-    lines = []
-    for audit in audits:
-        score = (
-            f"{audit['killed']} of {audit['mutants']} mutants killed" if audit["mutations"] else "not audited"
-        )
-        lines += [
-            f"{audit['id']}: {audit['verdict']}; {score}",
-            *(f"  {line}" for line in audit_lines(audit)),
-        ]
-    killed, mutants = (sum(audit[key] for audit in audits) for key in ("killed", "mutants"))
-    return "\n".join([*lines, *[f"In all, {killed} of {mutants} mutants killed"] * (len(audits) > 1)])

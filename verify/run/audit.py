@@ -4,23 +4,25 @@ from __future__ import annotations
 
 import dataclasses
 from collections.abc import Callable, Sequence
-from typing import Any, TypeAlias
+from typing import Any
 
+from verify.judge import trials
+from verify.judge.evidence import Survey, Witness
+from verify.judge.storage import restored
 from verify.judge.verdicts import Verdict
-from verify.language.domains import SCALAR_DOMAINS
 from verify.language.text import to_text
-from verify.language.tree import walk
-from verify.run.claim import Claim, dropping, restated, unbounded
+from verify.run.claim import Claim, restated
+from verify.run.necessity import BROKEN, Checker, Row, needs, outcome, proved
 from verify.run.options import Options
 from verify.run.result import Result
 from verify.run.workers import map_guarded
-from verify.search.mutants import mutants
+from verify.search.mutants import Mutant, mutants
+from verify.search.probe import Probe
 from verify.search.tightness import tightest
-
-Checker: TypeAlias = Callable[[list[Claim], Options], list[Result]]
+from verify.simulate import points
+from verify.simulate.lab import Lab, instrument
 
 _ACCEPTED = (Verdict.PROVED, Verdict.CERTIFIED, Verdict.SUPPORTED)
-_BROKEN = (Verdict.REFUTED, Verdict.REJECTED, Verdict.ILL_DEFINED)
 
 
 def audit(
@@ -30,70 +32,64 @@ def audit(
     check: Checker,
     *,
     hypotheses: bool = True,
-) -> list[dict[str, Any]]:
+    jobs: int | None = None,
+) -> list[Row]:
     """An audit for each claim. Only a claim that was proved, certified or supported has anything in it.
 
-    Without ``hypotheses`` it has only the mutants.
+    Without ``hypotheses`` it has only the mutants. ``stopped`` names the parts that passed a limit.
     """
     options = dataclasses.replace(options, plots=False)
+    audits = {result.id: _blank(result) for result in results}
     accepted = [c for c, r in zip(claims, results, strict=True) if r.verdict in _ACCEPTED]
-    jobs = [(claim.statement, options.seed) for claim in accepted]
-    changes = [found or [] for found in map_guarded(mutants, jobs, options.seconds)]
-    cores = [(statement.core(), seed) for statement, seed in jobs if hypotheses]
-    tight = map_guarded(tightest, cores, options.seconds)
-    variants: list[tuple[str, str, dict[str, str], Claim]] = []
-    for claim, found in zip(accepted, changes, strict=True):
-        for mutant in found:
-            row = {"kind": mutant.kind, "show": to_text(mutant.statement.conclusion)}
-            variants.append((claim.id, "mutations", row, restated(claim, mutant.statement)))
-        if not hypotheses:
-            continue
-        for number, hypothesis in enumerate(claim.statement.hypotheses, 1):
-            variants.append(
-                (claim.id, "hypotheses", {"hypothesis": to_text(hypothesis)}, dropping(claim, [str(number)]))
-            )
-        for name in _bounded(claim):
-            row = {"hypothesis": f"{name}: {to_text(claim.statement.domains[name])}"}
-            variants.append((claim.id, "bounds", row, dropping(claim, [name])))
-    audits = {r.id: _blank(r) for r in results}
-    for (id, key, row, _), result in zip(variants, check([v[-1] for v in variants], options), strict=True):
-        audits[id][key].append(row | _outcome(result, mutant=key == "mutations"))
-    for claim, items in zip(accepted, tight, strict=hypotheses):
-        audits[claim.id]["tightest"] = [
-            vars(t)
-            | {"inequality": to_text(t.inequality), "point": {x: to_text(v) for x, v in t.point.items()}}
-            for t in items or ()
-        ]
-    for entry in audits.values():
-        statuses = [mutation["status"] for mutation in entry["mutations"]]
-        entry["killed"], entry["undecided"] = statuses.count("killed"), statuses.count("undecided")
-        entry["mutants"] = entry["killed"] + entry["undecided"]
+    arguments = [(r.certificate, options) for r in results if r.verdict in _ACCEPTED]
+
+    def of_each(part: str, find: Callable[..., list[Any]]) -> list[tuple[Claim, Any]]:
+        found = map_guarded(find, arguments, options.seconds, claims=accepted, workers=jobs)
+        for claim, items in zip(accepted, found, strict=True):
+            audits[claim.id]["stopped"] += [part] * (items is None)
+        return [(claim, item) for claim, items in zip(accepted, found, strict=True) for item in items or ()]
+
+    changed = of_each("mutations", _mutants)
+    verdicts = check([restated(claim, mutant.statement) for claim, mutant in changed], options)
+    for (claim, mutant), result in zip(changed, verdicts, strict=True):
+        status = "killed" if result.verdict in BROKEN else "true" if proved(result) else "undecided"
+        entry = audits[claim.id]
+        row = {"kind": mutant.kind, "show": to_text(mutant.statement.conclusion), "status": status}
+        entry["mutations"].append(row | outcome(result))
+        for count in ("mutants", status) if status != "true" else ():
+            entry[count] += 1
+    if hypotheses:
+        for claim, row in needs(accepted, options, check):
+            audits[claim.id]["hypotheses" if row["drop"].isdecimal() else "bounds"].append(row)
+        for claim, row in of_each("tightest", _tightest):
+            audits[claim.id]["tightest"].append(row)
     return list(audits.values())
 
 
-def _blank(result: Result) -> dict[str, Any]:
-    lists: dict[str, Any] = {key: [] for key in ("mutations", "hypotheses", "bounds", "tightest")}
+def _blank(result: Result) -> Row:
+    lists: Row = {key: [] for key in ("mutations", "hypotheses", "bounds", "tightest", "stopped")}
     return {"id": result.id, "verdict": result.verdict, "mutants": 0, "killed": 0, "undecided": 0, **lists}
 
 
-def _bounded(claim: Claim) -> list[str]:
-    """The variables that a domain restricts. A size stays positive anyway, and a simulator has its range."""
-    statement = claim.statement
-    sizes = {name for e in walk(*statement.domains.values()) for size in e.shape for name in size.free}
+def _probe(claim: Claim, certificate: dict[str, Any], options: Options) -> Probe:
+    """The points at which the claim was checked, with its simulators if only they know some of its values."""
+    if "measured" in claim.statement.ops:
+        domain = trials.without_measurements(claim.statement.core())
+        trial = trials.Trial((), instrument(claim.measures, Lab(options.seed, options.thorough)))
+        return Probe(tuple(points.usual(domain, claim.at, (), options.seed)), trials.reader(trial))
+    findings = restored(certificate)[1]
+    surveyed = [point for f in findings if isinstance(f, Survey) for point in f.points[::-1]]
+    examples = [f.point for f in findings if isinstance(f, Witness)]
+    return Probe.of(claim.statement, options.seed, surveyed + examples)
+
+
+def _mutants(claim: Claim, certificate: dict[str, Any], options: Options) -> list[Mutant]:
+    return mutants(claim.statement, options.seed, _probe(claim, certificate, options))
+
+
+def _tightest(claim: Claim, certificate: dict[str, Any], options: Options) -> list[Row]:
+    found = tightest(claim.statement, options.seed, _probe(claim, certificate, options), claim.functions)
     return [
-        name
-        for name, domain in statement.variables
-        if "measured" not in statement.ops and name not in sizes
-        if (domain.op in SCALAR_DOMAINS or (domain.shape and domain.op != "functions"))
-        and unbounded(name, domain) is not domain
+        vars(t) | {"inequality": to_text(t.inequality), "point": {x: to_text(v) for x, v in t.point.items()}}
+        for t in found
     ]
-
-
-def _outcome(result: Result, *, mutant: bool) -> dict[str, Any]:
-    broken, holds, open_ = ("killed", "true", "undecided") if mutant else ("needed", "unneeded", "unknown")
-    # The proof of a special case earns only `supported`, but settles the statement that was changed.
-    proved = result.verdict in _ACCEPTED and any(item["shows"] == "proof" for item in result.evidence)
-    status = broken if result.verdict in _BROKEN else holds if proved else open_
-    evidence = [{"method": item["method"], "scope": item["scope"]} for item in result.evidence[:1]]
-    row = {"status": status, "verdict": result.verdict, "witness": result.witness, "evidence": evidence}
-    return row | ({"error": result.error} if result.error else {})

@@ -13,11 +13,11 @@ from numerics.errors import InputError
 from verify.evaluate.ball import Point
 from verify.judge.verdicts import Verdict
 from verify.language.claimfile import Entry, read_entry
-from verify.language.domains import SCALAR_DOMAINS, interval
 from verify.language.parser import parse_formula
+from verify.language.rewrite import core
 from verify.language.statement import Statement
 from verify.language.text import to_text
-from verify.language.tree import Expr, node, rational
+from verify.language.tree import Expr, all_of, rational
 from verify.prove.citations import Use
 
 if TYPE_CHECKING:
@@ -77,6 +77,7 @@ class Claim:
         self.expect, self.finding, self.special_case = Verdict(expect), finding, special_case
         self.cites, self.plots, self.prove = tuple(cites), tuple(plots), prove
         self.unchecked = ""
+        self.lost: Expr | None = None  # what `dropping` took away
         self.module, self.file = _origin()
         self.measures: dict[str, Callable[..., Any]] = {}
         self.hypothesis_texts: tuple[str, ...] = ()
@@ -188,24 +189,17 @@ def restated(claim: Claim, statement: Statement) -> Claim:
 
 def dropping(claim: Claim, items: Iterable[str]) -> Claim:
     """The claim without some hypotheses, given by text or number, or without a variable's bounds."""
-    statement = claim.statement
-    domains, dropped = statement.domains, set()
-    for item in map(str.strip, items):
-        if item in domains:
-            domains[item] = unbounded(item, domains[item])
-        else:
-            dropped.add(_hypothesis_index(claim, item))
-    hypotheses = tuple(h for i, h in enumerate(statement.hypotheses) if i not in dropped)
-    return restated(claim, Statement(tuple(domains.items()), hypotheses, statement.conclusion))
-
-
-def unbounded(name: str, domain: Expr) -> Expr:
-    """All the reals, integers, vectors or matrices among which a domain lies."""
-    if domain.op in SCALAR_DOMAINS:
-        return interval(integers=domain.op == "integers")
-    if not domain.shape or domain.op == "functions":
-        raise InputError(f"{name} is a function, which has no bounds to drop")
-    return node(("vectors", "matrices")[len(domain.shape) - 1], *domain.shape)
+    statement, lost = claim.statement, []
+    items = [item.strip() for item in items]
+    names = [item for item in items if item in statement.domains]
+    positions = {_hypothesis_index(claim, item) for item in items if item not in names}
+    order: list[int | str] = [*sorted(positions, reverse=True), *names]
+    for part in order:
+        statement, condition = statement.without(part)
+        lost.append(condition)
+    wider = restated(claim, statement)
+    wider.lost = core(all_of(lost))
+    return wider
 
 
 def _hypothesis_index(claim: Claim, item: str) -> int:

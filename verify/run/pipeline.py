@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from functools import partial
-from itertools import chain, islice
-from random import Random
+from itertools import chain
 
-from verify.evaluate.ball import Outcome, Point, decide
-from verify.evaluate.points import sample_points
+from verify.evaluate.ball import Point
 from verify.judge import trials
 from verify.judge.evidence import Certificate, Evidence, Shows, Survey, Vacuity, Witness
 from verify.judge.kernel import Refused
@@ -21,13 +19,13 @@ from verify.prove.engine import Cost, Prover
 from verify.run.claim import Claim
 from verify.run.options import Options
 from verify.search import explore
+from verify.simulate import points
 from verify.simulate.lab import Lab, Spread, instrument
 
 STEPS = {Cost.CHEAP: 600, Cost.MODERATE: 2500, Cost.HEAVY: 8000}
 THOROUGH_FACTOR = 8
 RESTARTS = 4
 MAX_LEADS = 6
-TRIAL_POINTS = 6
 
 _FAILED = (Shows.COUNTEREXAMPLE, Shows.UNDEFINED)
 
@@ -197,11 +195,10 @@ class Inquiry:
         ]
         admissible = tuple(example for example in examples if example is not None)
         if not admissible or (self.claim.at and len(admissible) < len(examples)):
-            self._record(
-                Evidence(
-                    Shows.NOTHING, "simulation", "a point to simulate was not shown to meet the hypotheses"
-                )
-            )
+            scope = "a point to simulate was not shown to meet the hypotheses"
+            if self.claim.lost is not None and not leads:
+                scope = "no point to simulate was found outside what was dropped"
+            self._record(Evidence(Shows.NOTHING, "simulation", scope))
             return
         if "measured" in self.statement.ops:
             # No search has run, and the conclusion may fail before it comes to anything that is measured.
@@ -210,24 +207,15 @@ class Inquiry:
                     self.offer(Witness(Shows.COUNTEREXAMPLE, example.point, found_by="a point to simulate"))
         lab = Lab(self.options.seed, self.options.thorough, self.spread)
         trial = trials.Trial(admissible, instrument(self.claim.measures, lab), self.claim.ladders)
-        for evidence in trials.examine(self.claim.statement, trial):
+        examine = trials.examine if self.claim.lost is None else trials.examine_beyond
+        for evidence in examine(self.claim.statement, trial):
             self._record(evidence)
 
-    def _trial_points(self, domain: Statement) -> Iterator[Point]:
-        """The counterexample, if there is one, and the claim's own points or else some of the search's."""
-        for finding in map(self.findings.get, _FAILED):
-            if isinstance(finding, Witness):
-                yield finding.point
-        rng = Random(self.options.seed)
-        for given in self.claim.at:
-            completions = ({**point, **given} for point in sample_points(domain.fixing(given), rng, 200))
-            yield from islice((p for p in completions if not _excluded(domain, p)), 1)
-        survey = self.findings.get(Shows.AGREEMENT)
-        if not self.claim.at:
-            points = survey.points[::-1] if isinstance(survey, Survey) else sample_points(domain, rng, 200)
-            yield from islice((p for p in points if not _excluded(domain, p)), TRIAL_POINTS)
-
-
-def _excluded(domain: Statement, point: Point) -> bool:
-    admissible = obligation(domain, Shows.EXAMPLE, point).conclusion
-    return decide(admissible, precisions=(128,)) in (Outcome.FALSE, Outcome.UNDEFINED)
+    def _trial_points(self, domain: Statement) -> list[Point]:
+        """The counterexample, if there is one, and further points that meet the hypotheses."""
+        claim, survey = self.claim, self.findings.get(Shows.AGREEMENT)
+        failures = [f.point for f in map(self.findings.get, _FAILED) if isinstance(f, Witness)]
+        if claim.lost is not None:
+            return failures or points.beyond(domain, claim.at, claim.lost, self.options.seed)
+        surveyed = survey.points if isinstance(survey, Survey) else ()
+        return failures + points.usual(domain, claim.at, surveyed, self.options.seed)

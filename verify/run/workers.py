@@ -17,6 +17,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, as_completed
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -79,10 +80,24 @@ def _guarded_pool(jobs: int, claims: Sequence[Claim] = ()) -> ProcessPool:
     return ProcessPool(max(1, jobs), initializer=_prepare, initargs=[claims, os.getpid()], context=context)
 
 
+def _on_claim(function: Callable[..., T], index: int, *arguments: Any) -> T:
+    return function(_claims[index], *arguments)
+
+
 def map_guarded(
-    function: Callable[..., T], jobs: Sequence[tuple[Any, ...]], seconds: float
+    function: Callable[..., T],
+    jobs: Sequence[tuple[Any, ...]],
+    seconds: float,
+    *,
+    claims: Sequence[Claim] = (),
+    workers: int | None = None,
 ) -> list[T | None]:
-    """A function on each tuple of arguments, in workers. None stands for a call that passed a limit."""
+    """A function on each tuple of arguments, in workers. None stands for a call that passed a limit.
+
+    With ``claims``, each call gets the claim at its position as its first argument.
+    """
+    if claims:
+        function, jobs = partial(_on_claim, function), [(i, *job) for i, job in enumerate(jobs)]
 
     def outcome(future: Future[T]) -> T | None:
         try:
@@ -90,7 +105,7 @@ def map_guarded(
         except (TimeoutError, MemoryError, RecursionError, ProcessExpired):
             return None
 
-    pool = _guarded_pool(min(cores(), len(jobs)))
+    pool = _guarded_pool(min(workers or cores(), len(jobs)), claims)
     try:
         return list(map(outcome, [pool.schedule(function, args=list(job), timeout=seconds) for job in jobs]))
     finally:
