@@ -9,13 +9,24 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from numerics.errors import InputError
+    from verify.evaluate.activation import read_activation
     from verify.judge.verdicts import Verdict
     from verify.run.checking import check
     from verify.run.claim import Claim, Plot
     from verify.run.result import InternalError, Result
     from verify.run.targets import load
 
-__all__ = ["Claim", "InputError", "InternalError", "Plot", "Result", "Verdict", "check", "load"]
+__all__ = [
+    "Claim",
+    "InputError",
+    "InternalError",
+    "Plot",
+    "Result",
+    "Verdict",
+    "check",
+    "load",
+    "read_activation",
+]
 
 # Imported on first use, so that `import verify` and `lemmacheck --help` are quick.
 _HOMES = {
@@ -27,6 +38,7 @@ _HOMES = {
     "Verdict": "verify.judge.verdicts",
     "check": "verify.run.checking",
     "load": "verify.run.targets",
+    "read_activation": "verify.evaluate.activation",
 }
 
 
