@@ -191,7 +191,7 @@ class Precise(Interpreter):
                 raise Undefined("a jump")
             return right
         if e.op == "root":
-            zeros = self._zeros(f, *ends)
+            zeros = self._crossings(f, *ends)
             if len(zeros) != 1:
                 raise Undecided("a root")
             # The sign changes at a pole or a jump too, but the function does not shrink towards it.
@@ -206,7 +206,7 @@ class Precise(Interpreter):
             return value if ends[0] == low else -value
         return self._series(f, ends[0], ends[1], e.op)
 
-    def _zeros(self, f: Function, low: Any, high: Any) -> list[Any]:
+    def _crossings(self, f: Function, low: Any, high: Any) -> list[Any]:
         """Where a function changes sign between the nodes of a grid."""
         grid = [(mpf(k) + 0.382) / 97 for k in range(97)]
         if mp.isinf(low) or mp.isinf(high):
@@ -233,9 +233,9 @@ class Precise(Interpreter):
         for e in walk(body):
             if x.value in e.free and e.free <= body.free and e.args and not e.args[0].shape:
                 if e.op in ("abs", "sign"):
-                    found.update(self._zeros(self.function(x, e.args[0], scope), low, high))
+                    found.update(self._crossings(self.function(x, e.args[0], scope), low, high))
                 elif e.op in ("min", "max", "lt", "le") and "oo" not in e.ops:
-                    found.update(self._zeros(self.function(x, e.args[0] - e.args[1], scope), low, high))
+                    found.update(self._crossings(self.function(x, e.args[0] - e.args[1], scope), low, high))
         return sorted(found)
 
     def _quadrature(self, f: Function, breaks: list[Any]) -> Any:

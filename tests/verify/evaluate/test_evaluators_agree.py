@@ -173,3 +173,7 @@ def test_arrays_of_other_sizes_than_declared_decide_nothing():
     keys = {"n": "integer [1, oo)", "u": "vector(n)", "v": "vector(n)"}
     point = {"n": num(2), "u": node("array", 1, 2, value=(2,)), "v": node("array", 1, 2, 3, value=(3,))}
     assert decide(statement("u == v", forall=keys).core().conclusion, point) is Outcome.UNKNOWN
+
+
+def test_mpmath_builds_a_zero_matrix():
+    assert approximate(statement("trace(zeros(2, 2) + eye(2)) == 2").core().conclusion.args[0]) == 2
