@@ -131,7 +131,8 @@ def _worth_listing(evidence: Sequence[Evidence], decided: Verdict) -> list[Evide
     """The decisive items first, without those that a failure has overtaken."""
     failed = decided in (Verdict.REFUTED, Verdict.REJECTED, Verdict.ILL_DEFINED)
     overtaken = {Shows.EXAMPLE, Shows.AGREEMENT, Shows.DOUBT, Shows.NOTHING} if failed else set()
-    order = [s for s in Shows if s is not Shows.EXAMPLE] + [Shows.EXAMPLE]
+    last = [Shows.DYNAMICS, Shows.EXAMPLE]
+    order = [s for s in Shows if s not in last] + last
     return sorted((e for e in evidence if e.shows not in overtaken), key=lambda e: order.index(e.shows))
 
 
