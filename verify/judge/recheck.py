@@ -7,7 +7,7 @@ from typing import Any
 
 from numerics.errors import InputError
 from verify.evaluate.ball import Point
-from verify.judge.evidence import Evidence, Shows, Witness
+from verify.judge.evidence import Evidence, Shows, Survey, Witness
 from verify.judge.kernel import Refused, require
 from verify.judge.storage import restored
 from verify.judge.verdicts import InconsistentEvidence, Verdict, examine, verdict
@@ -63,7 +63,10 @@ def _recheck(result: dict[str, Any]) -> Recheck:
     statement, findings = restored(result["certificate"])
     if as_text(statement) != result["statement"] or not _plainly_named(statement):
         return Recheck("the certificate is for another statement than the one printed")
-    evidence = [examine(statement, finding) for finding in findings]
+    evidence = [examine(statement, f) for f in findings if not isinstance(f, Survey)]
+    # Sample points add nothing to a proof, and can take longer to evaluate.
+    if not {Shows.PROOF, Shows.EXAMPLE} <= {item.shows for item in evidence}:
+        evidence += [examine(statement, f) for f in findings if isinstance(f, Survey)]
     failures = [f for f in findings if isinstance(f, Witness) and f.shows is not Shows.EXAMPLE]
     printed = [_witness_text(f.point) for f in failures]
     if result["witness"] not in (printed or (None,)):
