@@ -13,7 +13,7 @@ from verify.judge.kernel import Refused
 from verify.judge.verdicts import Finding, examine
 from verify.judge.witnesses import obligation
 from verify.language.statement import Statement
-from verify.language.tree import truth
+from verify.language.tree import negation, truth
 from verify.prove.citations import prove_using
 from verify.prove.engine import Cost, Prover
 from verify.run.claim import Claim
@@ -72,6 +72,7 @@ class Inquiry:
         self._prove(Cost.CHEAP)
         # The search also runs against a proof, so that a fault in a rule has a chance to show.
         self._search(1)
+        self._search_beyond()
         self._prove(Cost.MODERATE)
         simulated_at = self.findings.get(Shows.COUNTEREXAMPLE)
         self._simulate()
@@ -123,6 +124,18 @@ class Inquiry:
         findings: Iterable[Witness | Survey] = search()
         if options.thorough and stage == 2:
             findings = chain.from_iterable(self.spread(lambda k: list(search(restart=k)), range(RESTARTS)))
+        self._consider(findings)
+
+    def _search_beyond(self) -> None:
+        """Without a hypothesis, a sound claim can fail only where that hypothesis does, which may be rare."""
+        if self.claim.lost is None or self.settled:
+            return
+        outside = self.statement.assuming(negation(self.claim.lost))
+        search = partial(explore, outside, seed=self.options.seed, functions=self.claim.functions)
+        findings = chain(search(stage=0), search(stage=1))
+        self._consider(f for f in findings if isinstance(f, Witness) and f.shows in _FAILED)
+
+    def _consider(self, findings: Iterable[Witness | Survey]) -> None:
         # A later stage has looked further, so its leads go before the earlier ones.
         place = 0
         for finding in findings:

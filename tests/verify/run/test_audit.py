@@ -72,7 +72,9 @@ def test_a_short_statement_still_has_five_distinct_mutants(show, forall):
 
 def test_a_measured_bound_is_only_tightened_and_its_slack_is_read_from_the_simulator():
     mean = measured("m", measure=lambda lab, x: Estimate.of(lab.rng().normal(x, 0.01, 4000)), of=(x,))
-    found = audited(Claim("c", forall={x: Real.above(1)}, show=mean <= Fraction(5, 4) * x, at=[{x: 2}]))["audit"]
+    found = audited(Claim("c", forall={x: Real.above(1)}, show=mean <= Fraction(5, 4) * x, at=[{x: 2}]))[
+        "audit"
+    ]
     assert found["killed"] == found["mutants"] >= 5
     assert float(found["tightest"][0]["ratio"]) == pytest.approx(4 / 5, abs=0.01)
 
@@ -81,6 +83,14 @@ def test_the_tightest_point_is_sought_under_guards_and_quantifiers():
     show = "forall(t, 'real', implies(t >= 2, 3*t <= 2*t^2))"
     (item,) = audited(Claim("c", show=show))["audit"]["tightest"]
     assert (item["point"], item["ratio"]) == ({"t": "2"}, "3/4")
+
+
+def test_the_search_aims_at_the_few_points_where_a_dropped_hypothesis_fails():
+    forall = dict.fromkeys("xyz", "real")
+    claim = Claim(
+        "c", forall=forall, assume=["7*x + 3*y^3 != z + 41/13"], show="sign(7*x + 3*y^3 - z - 41/13)^2 == 1"
+    )
+    assert statuses(audited(claim)) == ["needed"]
 
 
 def test_a_measured_claim_is_simulated_outside_the_dropped_hypothesis():
