@@ -15,9 +15,9 @@ from hypothesis.extra.numpy import arrays
 
 from verify.evaluate.batch import Batch
 from verify.evaluate.batch_arrays import member
-from verify.evaluate.symbolic import to_sympy
 from verify.language.domains import SCALAR_DOMAINS
 from verify.language.statement import Statement
+from verify.language.sympy_bridge import to_sympy
 from verify.language.tree import Expr, all_of, infinity, integer
 
 Peer = Callable[[Statement], str]

@@ -21,8 +21,6 @@ from numerics.drift_sgd import chi_density
 from numerics.errors import InputError
 from numerics.quadrature import EPSILON, Arithmetic, Estimate, bisect, floats, integrate, signs, solve
 
-__all__: list[str] = []
-
 
 class _Plane:
     """The angle between w and w* and the step size, in one arithmetic."""

@@ -22,8 +22,6 @@ from flint import arb, arb_poly, ctx, fmpz_poly
 from numerics.activations import Activation
 from numerics.quadrature import EPSILON, Arithmetic, Estimate, floats, gaussian_plane, integrate, solve
 
-__all__: list[str] = []
-
 
 def chi_density(offset: np.ndarray, k: int, numbers: Arithmetic) -> np.ndarray:
     """The density of a χ variable with k degrees of freedom at sqrt(k) + offset."""

@@ -10,8 +10,6 @@ from dataclasses import dataclass
 
 from flint import arb, arb_mat, ctx
 
-__all__ = ["Eigenbasis", "eigenbasis", "frobenius_bound", "orthogonality_defect", "widen"]
-
 _MAX_SWEEPS = 40
 
 

@@ -12,8 +12,6 @@ from numerics.errors import InputError
 from numerics.polar import inner
 from numerics.quadratic import Optimizer
 
-__all__ = ["Images", "Training", "gradients", "initial_weights", "load_images", "loss", "step", "train"]
-
 Weights = tuple[np.ndarray, ...]
 
 _RECORD_BYTES = 1 + 32 * 32 * 3  # CIFAR-10's binary format: a label, then three colour planes

@@ -13,20 +13,6 @@ import numpy as np
 
 from numerics.errors import InputError
 
-__all__ = [
-    "anisotropy",
-    "direction_at_angle",
-    "gaussian_grid",
-    "opposite_rows",
-    "reduced_angle_changes",
-    "reduced_angle_slopes",
-    "reduced_directions",
-    "reduced_inputs",
-    "sphere_rows",
-    "tilted_rows",
-    "two_frames",
-]
-
 
 def sphere_rows(shape: tuple[int, ...], rng: np.random.Generator) -> np.ndarray:
     """Independent uniform unit vectors along the last axis."""

@@ -3,8 +3,6 @@
 import numpy as np
 from numba import njit
 
-__all__ = ["closed_form", "jacobi"]
-
 _LANES = 64  # matrices rotated in lockstep, so that the innermost loops use vector instructions
 _MAX_SWEEPS = 40
 _EPSILON = 2.0**-52

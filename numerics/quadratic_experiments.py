@@ -10,20 +10,6 @@ import numpy as np
 
 from numerics.quadratic import Optimizer, Quadratic, step
 
-__all__ = [
-    "HESSIANS",
-    "STARTS",
-    "Tuning",
-    "gradient_ranks",
-    "hessian",
-    "near_singular_start",
-    "orthogonal",
-    "rotated",
-    "start",
-    "tune_rate",
-    "zipf_problem",
-]
-
 HessianKind = Literal["isotropic", "dense", "diagonal"]
 StartKind = Literal["gaussian", "orthogonal", "vertex"]
 HESSIANS: tuple[HessianKind, ...] = ("isotropic", "dense", "diagonal")

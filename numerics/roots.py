@@ -6,8 +6,6 @@ from fractions import Fraction
 
 from flint import arb, ctx, fmpq
 
-__all__ = ["Undecided", "ball", "certified_root", "has_digits", "sign", "significant"]
-
 
 class Undecided(ArithmeticError):
     """The balls were too wide to decide. More working precision may help."""

@@ -11,8 +11,6 @@ from typing import Any
 
 from numerics.errors import InputError
 
-__all__ = ["Schedule", "exact_number", "load_schedule", "named_schedules"]
-
 Coefficients = tuple[Fraction, ...]
 
 _MAX_STEPS = 100

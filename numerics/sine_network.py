@@ -16,8 +16,6 @@ from functools import cached_property
 
 import numpy as np
 
-__all__ = ["SineNetwork"]
-
 
 def _dampings(A: np.ndarray, B: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """E cos((a − b)·x) and E cos((a + b)·x), for each row a of A and b of B."""

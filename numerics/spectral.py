@@ -15,19 +15,6 @@ from flint import arb, arb_mat, ctx, fmpq, fmpq_mat, fmpq_poly
 
 from numerics.eigenbasis import eigenbasis, frobenius_bound, orthogonality_defect, widen
 
-__all__ = [
-    "eigenvalues",
-    "expm",
-    "is_psd",
-    "logm",
-    "pinv",
-    "polar",
-    "psd_power",
-    "rank",
-    "singular_values",
-    "truncated_polar",
-]
-
 Matrix = fmpq_mat | arb_mat
 Scalar = fmpq | arb
 

@@ -4,8 +4,6 @@ from typing import Annotated
 
 import typer
 
-__all__ = ["drift"]
-
 
 def drift(
     optimizer: Annotated[str, typer.Option(help="muon, sgd, sign, or muon-polar (the normalised gradient).")],

@@ -5,8 +5,6 @@ from typing import Annotated
 
 import typer
 
-__all__ = ["schedule"]
-
 
 def schedule(
     name_or_file: Annotated[

@@ -21,8 +21,6 @@ from verify.language.parser import parse_formula
 from verify.language.rewrite import core, transform
 from verify.language.tree import Expr, node, rational, var, walk
 
-__all__ = ["activation_from_tree", "read_activation"]
-
 _MAX_NODES = 200
 _MAX_KINKS = 32
 _NOT_VARIABLES = {"pi", "π", "e", "E", "oo", "and", "or", "not", "True", "False"}

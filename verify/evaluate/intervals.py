@@ -18,12 +18,10 @@ from verify.evaluate import ranges
 from verify.evaluate.algebra import Algebra
 from verify.evaluate.ball import BallArithmetic, Outcome
 from verify.evaluate.interpreter import Interpreter, Scope, TooCostly, Undecided, Undefined
-from verify.evaluate.ranges import INF, MINUS_INF, REALS, Interval, hull
+from verify.evaluate.ranges import INF, REALS, Interval, hull
 from verify.language.domains import SCALAR_DOMAINS
 from verify.language.statement import Statement
 from verify.language.tree import Expr, all_of, infinity, le, total
-
-__all__ = ["INF", "MINUS_INF", "Box", "Interval", "IntervalArithmetic", "box_of", "range_of", "truth_on"]
 
 Box: TypeAlias = Mapping[str, Interval]
 PRECISION = 128

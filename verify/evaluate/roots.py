@@ -23,8 +23,6 @@ from verify.evaluate.taylor import TaylorArithmetic, coefficients
 from verify.language.calculus import NoDerivative, derivative
 from verify.language.tree import Expr, infinity
 
-__all__ = ["only_zero"]
-
 MAX_PIECES = 400
 MAX_ORDER = 4
 MAX_BITS = 512

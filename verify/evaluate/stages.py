@@ -17,8 +17,6 @@ from verify.evaluate.intervals import IntervalArithmetic
 from verify.evaluate.ranges import Infinite, Interval, spanned
 from verify.language.tree import Expr, integer
 
-__all__ = ["StagewiseArithmetic"]
-
 MAX_DEGREE = 40
 
 

@@ -19,8 +19,6 @@ from verify.evaluate.interpreter import Scope, TooCostly, Undecided
 from verify.evaluate.scalars import Scalar
 from verify.language.tree import Expr
 
-__all__ = ["TaylorArithmetic", "coefficients"]
-
 
 @contextmanager
 def _length(terms: int) -> Iterator[None]:

@@ -19,8 +19,6 @@ from verify.evaluate.taylor import TaylorArithmetic, coefficients
 from verify.language.logic import normal
 from verify.language.tree import Expr, infinity, node
 
-__all__ = ["Forms"]
-
 ORDER = 6
 STEPS = 100_000
 

@@ -1,4 +1,7 @@
-"""The translation between trees and ordinary SymPy expressions."""
+"""The translation between trees and ordinary SymPy expressions.
+
+SymPy simplifies as it builds and drops undefined points, so nothing that passes through here is evidence.
+"""
 
 from __future__ import annotations
 

@@ -9,7 +9,8 @@ from flint import ctx
 
 from verify.evaluate.algebra import fraction
 from verify.evaluate.interpreter import Scope, TooCostly, Undecided, Undefined
-from verify.evaluate.intervals import INF, MINUS_INF, PRECISION, Box, Interval, box_of
+from verify.evaluate.intervals import PRECISION, Box, Interval, box_of
+from verify.evaluate.ranges import INF, MINUS_INF
 from verify.judge.kernel import Goal, Proof
 from verify.judge.rules.boxes import Region, halves, region
 from verify.language.domains import SCALAR_DOMAINS

@@ -42,7 +42,7 @@ def tree(expression: Any) -> Expr:
     """Raises ``Undecided`` unless the suggestion is a real, finite formula."""
     import sympy as sp
 
-    from verify.evaluate.symbolic import from_sympy
+    from verify.language.sympy_bridge import from_sympy
 
     generic = expression.replace(sp.Piecewise, lambda *pieces: pieces[0][0])
     generic = generic.replace(sp.asinh, lambda u: sp.log(u + sp.sqrt(u**2 + 1)))
@@ -58,7 +58,7 @@ def primitive(goal: Goal, x: Expr, body: Expr) -> Expr | None:
     import sympy as sp
     from sympy.integrals.manualintegrate import manualintegrate
 
-    from verify.evaluate.symbolic import to_sympy
+    from verify.language.sympy_bridge import to_sympy
 
     try:
         f, t = to_sympy(body, symbols(goal, without=x.value)), to_sympy(x)
@@ -73,7 +73,7 @@ def end_value(goal: Goal, f: Expr, x: Expr, end: Expr, side: str, *, plain: bool
     """The limit at an end, or None if ``plain`` and the value there will do. Raises ``Undecided``."""
     import sympy as sp
 
-    from verify.evaluate.symbolic import to_sympy
+    from verify.language.sympy_bridge import to_sympy
 
     try:
         known = symbols(goal, without=x.value)
@@ -95,7 +95,7 @@ def antidifference(goal: Goal, k: Expr, body: Expr) -> Expr | None:
     import sympy as sp
     from sympy.concrete.gosper import gosper_term
 
-    from verify.evaluate.symbolic import to_sympy
+    from verify.language.sympy_bridge import to_sympy
 
     try:
         f = to_sympy(body, symbols(goal, without=k.value))

@@ -30,7 +30,7 @@ def _suggested(op: str, k: Expr, low: Expr, end: Expr, body: Expr) -> Expr | Non
     import sympy as sp
     from sympy.concrete.gosper import gosper_sum
 
-    from verify.evaluate.symbolic import Untranslatable, from_sympy, to_sympy
+    from verify.language.sympy_bridge import Untranslatable, from_sympy, to_sympy
 
     symbols = {name: sp.Symbol(name, positive=True) for name in low.free | end.free | body.free | k.free}
     with suppress(Untranslatable, NotImplementedError, ValueError, sp.PolynomialError):

@@ -144,10 +144,13 @@ class Claim:
         return claim
 
     def strategy(self) -> SearchStrategy[dict[str, Any]]:
-        """A Hypothesis strategy for the points that meet the domains and hypotheses."""
-        from verify.search import strategy
+        """A Hypothesis strategy for the points that meet the domains and hypotheses exactly.
 
-        return strategy(self.statement.core())
+        A number is a ``Fraction``, an array is a nested list of them, and a function is a formula.
+        """
+        from verify.search.strategies import admissible_points
+
+        return admissible_points(self.statement.core())
 
     def __repr__(self) -> str:
         return f"Claim({self.id!r})"

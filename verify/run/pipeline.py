@@ -18,7 +18,7 @@ from verify.prove.citations import prove_using
 from verify.prove.engine import Cost, Prover
 from verify.run.claim import Claim
 from verify.run.options import Options
-from verify.search import explore
+from verify.search.stages import explore
 from verify.simulate import points
 from verify.simulate.lab import Lab, Spread, instrument
 

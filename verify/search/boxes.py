@@ -12,7 +12,8 @@ from flint import ctx, fmpq
 from verify.evaluate.algebra import fraction
 from verify.evaluate.ball import Point
 from verify.evaluate.interpreter import Scope, TooCostly, Undecided, Undefined
-from verify.evaluate.intervals import INF, MINUS_INF, Interval, IntervalArithmetic, box_of
+from verify.evaluate.intervals import Interval, IntervalArithmetic, box_of
+from verify.evaluate.ranges import INF, MINUS_INF
 from verify.language.domains import SCALAR_DOMAINS
 from verify.language.tree import Expr, num
 from verify.search.equations import simplest_between

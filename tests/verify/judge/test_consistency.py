@@ -7,7 +7,7 @@ from verify.judge.kernel import check
 from verify.judge.verdicts import examine
 from verify.language.claimfile import statement
 from verify.prove.engine import Cost, Prover
-from verify.search import explore
+from verify.search.stages import explore
 
 
 class Unwary(Prover):

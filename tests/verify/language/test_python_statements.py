@@ -7,10 +7,10 @@ import sympy as sp
 
 from numerics.errors import InputError
 from verify import math as m
-from verify.evaluate.symbolic import Untranslatable, from_sympy, to_sympy
 from verify.language.claimfile import statement
 from verify.language.parser import parse_domain, parse_formula
 from verify.language.rewrite import canonical, core
+from verify.language.sympy_bridge import Untranslatable, from_sympy, to_sympy
 from verify.language.sympy_reader import lower, read_statement
 
 x, y, n, k, t = m.symbols("x y n k t")

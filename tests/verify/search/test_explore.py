@@ -12,7 +12,8 @@ from verify.language.claimfile import statement
 from verify.language.domains import interval
 from verify.language.statement import Statement
 from verify.language.tree import le, node, num, var
-from verify.search import explore, strategy
+from verify.search.stages import explore
+from verify.search.strategies import admissible_points
 from verify.search.trials import height
 
 REAL, POSITIVE, NATURAL = "real", "real (0, oo)", "integer [1, oo)"
@@ -151,7 +152,7 @@ CONSTRAINED = statement(
 
 
 @settings(max_examples=25, derandomize=True, database=None, deadline=None)
-@given(strategy(CONSTRAINED))
+@given(admissible_points(CONSTRAINED))
 def test_the_strategy_gives_admissible_points(point):
     assert len(point["v"]) == point["n"]
     assert sum(x * x for x in point["u"]) == 1

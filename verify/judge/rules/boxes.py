@@ -9,7 +9,8 @@ from typing import Any
 from flint import ctx
 
 from verify.evaluate.interpreter import Scope
-from verify.evaluate.intervals import INF, MINUS_INF, PRECISION, Box, Interval, IntervalArithmetic, box_of
+from verify.evaluate.intervals import PRECISION, Box, Interval, IntervalArithmetic, box_of
+from verify.evaluate.ranges import INF, MINUS_INF
 from verify.evaluate.taylor_forms import Forms
 from verify.judge.kernel import Goal, Step, require, rule
 from verify.language.domains import SCALAR_DOMAINS, bounds
