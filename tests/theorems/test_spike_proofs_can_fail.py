@@ -1,6 +1,5 @@
 """The checks of Sections 3 to 6 of the spike paper notice a wrong statement, and a planted fault."""
 
-import copy
 from dataclasses import replace
 
 import pytest
@@ -21,18 +20,8 @@ from theorems.spikes import (
 from verify import Claim, check
 from verify.judge.evidence import Shows
 from verify.math import printed_as
-from verify.run.options import Options
-from verify.run.pipeline import Inquiry
 
 CAUGHT = {Shows.CONTRADICTION, Shows.MISMATCH}
-
-
-def simulated(claim):
-    claim = copy.copy(claim)
-    claim.at = claim.at[:1]
-    inquiry = Inquiry(claim, Options())
-    inquiry._simulate()
-    return {evidence.shows for evidence in inquiry.evidence.values()}
 
 
 def step_size_times(factor, kind=Ensemble):
@@ -70,7 +59,7 @@ FAULTS = [
 
 
 @pytest.mark.parametrize(("claim", "plant"), FAULTS, ids=[claim.id for claim, _ in FAULTS])
-def test_a_planted_fault_is_caught(claim, plant, monkeypatch):
+def test_a_planted_fault_is_caught(claim, plant, monkeypatch, simulated):
     sound = simulated(claim)
     assert sound & {Shows.AGREEMENT, Shows.DYNAMICS} and not sound & CAUGHT
     plant(monkeypatch)

@@ -23,20 +23,9 @@ from verify import Claim, check
 from verify.judge.evidence import Shows
 from verify.language import rewrite
 from verify.math import dec, rounds_to
-from verify.run.options import Options
-from verify.run.pipeline import Inquiry
 
 THETA = deflationary.theta.tree
 CAUGHT = {Shows.CONTRADICTION, Shows.MISMATCH}
-
-
-def simulated(claim):
-    """What the simulators alone show, at the first of the claim's own points if it has any."""
-    claim = copy.copy(claim)
-    claim.at = claim.at[:1]
-    inquiry = Inquiry(claim, Options())
-    inquiry._simulate()
-    return {evidence.shows for evidence in inquiry.evidence.values()}
 
 
 def with_exponent(claim, factor):
@@ -48,7 +37,7 @@ def with_exponent(claim, factor):
 
 
 @pytest.mark.parametrize("factor", [2, Fraction(1, 2), Fraction(103, 100)])
-def test_a_wrong_tail_exponent_is_rejected(factor):
+def test_a_wrong_tail_exponent_is_rejected(factor, simulated):
     assert Shows.CONTRADICTION in simulated(with_exponent(deflationary.probability_is_a_power_law, factor))
 
 
@@ -145,7 +134,7 @@ FAULTS = [
 
 
 @pytest.mark.parametrize(("claim", "plant"), FAULTS, ids=[claim.id for claim, _ in FAULTS])
-def test_a_planted_fault_is_caught(claim, plant, monkeypatch):
+def test_a_planted_fault_is_caught(claim, plant, monkeypatch, simulated):
     sound = simulated(claim)
     assert sound & {Shows.AGREEMENT, Shows.DYNAMICS} and not sound & CAUGHT
     plant(monkeypatch)
