@@ -70,8 +70,23 @@ def fresh(variable: Expr, taken: Collection[str]) -> Expr:
     return node(variable.op, *variable.args, value=next(name for name in names if name not in taken))
 
 
+def _resized(e: Expr, args: Collection[Expr]) -> Expr:
+    """As :func:`rebuild`, with max(c, c) for a constant size c that the shape rules would refuse."""
+    if not e.shape:
+        return rebuild(e, args)
+
+    def hidden(size: Expr) -> Expr:
+        c = rational(size)
+        return size if c is None or (c >= 1 and c.denominator == 1) else node("max", c, c)
+
+    return rebuild(e, [hidden(new) if old in e.shape else new for old, new in zip(e.args, args, strict=True)])
+
+
 def substitute(e: Expr, values: Mapping[str, Expr]) -> Expr:
-    """Replace free variables by name, all at once, renaming any binder that would capture."""
+    """Replace free variables by name, all at once, renaming any binder that would capture.
+
+    An array whose size becomes a constant other than a positive integer is kept, and is undefined.
+    """
     done: dict[Expr, Expr] = {}
 
     def visit(part: Expr) -> Expr:
@@ -83,24 +98,24 @@ def substitute(e: Expr, values: Mapping[str, Expr]) -> Expr:
 
     def replaced(part: Expr) -> Expr:
         if part.op in ("var", "fvar") and part.value in values:
-            value, old = values[part.value], rebuild(part, [visit(size) for size in part.args])
+            value, old = values[part.value], _resized(part, [visit(size) for size in part.args])
             if value.kind != old.kind or not same_shape(value.shape, old.shape):
                 raise ShapeError(f"{part.value} is {describe(old)}, not {describe(value)}")
             return value
         bound, outside, inside = OPERATORS[part.op].split(part.args)
         if not bound:
-            return rebuild(part, [visit(a) for a in part.args])
+            return _resized(part, [visit(a) for a in part.args])
         used = frozenset().union(*(a.free for a in inside)) - {old.value for old in bound}
         inner = {name: value for name, value in values.items() if name in used}
         # Only what will stand inside the binder can be captured by it.
         taken = set(used - inner.keys()).union(*(value.free for value in inner.values()))
         renamed = []
         for old in bound:
-            new = fresh(rebuild(old, [visit(size) for size in old.args]), taken)
+            new = fresh(_resized(old, [visit(size) for size in old.args]), taken)
             taken.add(new.value)
             inner[old.value] = new
             renamed.append(new)
-        return rebuild(part, [*renamed, *map(visit, outside), *(substitute(a, inner) for a in inside)])
+        return _resized(part, [*renamed, *map(visit, outside), *(substitute(a, inner) for a in inside)])
 
     return visit(e)
 

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 from itertools import product
 
+from verify.evaluate.ball import Outcome, decide
 from verify.evaluate.entries import dimensions, few_integers
 from verify.judge.evidence import Certificate
 from verify.judge.kernel import Goal, Proof, Refused, apply
 from verify.judge.rules.logic import first_integer, last_integer
+from verify.language.rewrite import core
 from verify.language.shapes import ShapeError
 from verify.language.statement import Statement
-from verify.language.tree import num, walk
+from verify.language.tree import all_of, num, walk
 from verify.prove.engine import Cost, GiveUp, Prover, tactic
 
 FEW_SIZES = 12
@@ -101,6 +103,8 @@ def small_cases(statement: Statement, prover: Prover, steps: int) -> Certificate
         except ShapeError:
             continue
         # Sizes outside their domains would be proved, and listed, for no better reason than that.
+        if decide(core(all_of(c for c in special.facts() if not c.free)), steps=500) is Outcome.FALSE:
+            continue
         constant = [h for h in special.hypotheses if not h.free]
         if any(prover.run(Goal((), (), h), steps=20, cost=Cost.CHEAP) is None for h in constant):
             continue

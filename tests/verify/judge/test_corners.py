@@ -77,6 +77,38 @@ def test_an_empty_sum_of_arrays_needs_a_size():
     assert decide(all_of(conditions(claim)), {"n": num(0)}) is Outcome.FALSE
 
 
+@pytest.mark.parametrize(
+    ("text", "bad"),
+    [
+        ("trace(eye(n)) == n", 0),
+        ("trace(eye(n - 1)) == n - 1", 1),
+        ("trace(eye(n/2)) == n/2", 3),
+        ("norm(tabulate(1, (i, n)))^2 == n", 0),
+        ('E(dot(x, x), (x, "sphere(n)")) == 1', 0),
+        ('E(dot(x, x), (x, "gaussian(n)")) == n', -1),
+    ],
+)
+def test_a_witness_may_give_an_array_an_impossible_size(text, bad):
+    claim = statement(text, forall={"n": "integer"}).core()
+    for n, expected in ((bad, Outcome.TRUE), (4, Outcome.FALSE)):
+        assert decide(obligation(claim, Shows.UNDEFINED, {"n": num(n)}).conclusion) is expected
+
+
+def test_an_impossible_size_behind_a_guard_is_not_reached():
+    claim = statement("n >= 1 and trace(eye(n)) == n", forall={"n": "integer"}).core()
+    assert decide(obligation(claim, Shows.COUNTEREXAMPLE, {"n": num(0)}).conclusion) is Outcome.TRUE
+
+
+def test_no_array_is_a_witness_for_an_impossible_size():
+    claim = statement("dot(x, x) > 0", forall={"n": "integer", "x": "vector(n)"}).core()
+    with pytest.raises(Refused):
+        obligation(claim, Shows.COUNTEREXAMPLE, {"n": num(0), "x": node("array", 0, value=(1,))})
+
+
+def test_a_derivative_at_an_impossible_size_is_undefined():
+    assert decide(statement("diff(trace(eye(x)), (x, 0)) == 1").core().conclusion) is Outcome.UNDEFINED
+
+
 def test_the_terms_of_a_sum_have_one_size():
     with pytest.raises(InputError, match="size"):
         statement("trace(Sum(eye(k), (k, 1, 2))) == 3")
