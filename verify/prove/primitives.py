@@ -13,6 +13,7 @@ from verify.language.tree import Expr, infinity, walk
 
 MAX_SIZE = 45
 MAX_NESTING = 2
+MAX_DEGREE = 24
 _FUNCTIONS = frozenset("sqrt exp log sin cos tan asin acos atan sinh cosh tanh erf erfc".split())  # noqa: SIM905
 _ELEMENTARY = _FUNCTIONS | {"num", "var", "pi", "add", "sub", "mul", "div", "neg", "pow"}
 
@@ -91,6 +92,10 @@ def end_value(goal: Goal, f: Expr, x: Expr, end: Expr, side: str, *, plain: bool
 def antidifference(goal: Goal, k: Expr, body: Expr) -> Expr | None:
     """By Gosper's algorithm."""
     if body.size > MAX_SIZE or not body.ops <= _ELEMENTARY | {"gamma"}:
+        return None
+    # SymPy expands the ratio of two terms, and cannot be stopped by a count of steps.
+    powers = (e.args[1] for e in walk(body) if e.op == "pow" and k.value in e.args[0].free)
+    if any(e.op == "num" and abs(e.value) > MAX_DEGREE for e in powers):
         return None
     import sympy as sp
     from sympy.concrete.gosper import gosper_term

@@ -8,6 +8,7 @@ from verify.language.domains import interval
 from verify.language.statement import Statement
 from verify.language.tree import all_of, eq, le, lt, node, num, var
 from verify.prove.engine import Cost, Prover
+from verify.prove.primitives import antidifference
 
 FORALL = {
     "n": "integer [1, oo)",
@@ -172,6 +173,12 @@ def test_a_telescope_is_checked():
     g = goal("Sum(1/(t*(t + 1)), (t, 1, oo)) == 2")
     for f, limit in (("-2/t", 0), ("-1/t", 1)):
         assert not closes(g, "telescope", (g.conclusion.args[0], formula(f), num(limit)))
+
+
+def test_a_term_of_high_degree_is_not_sent_to_sympy():
+    g = goal("1 == 1")
+    assert antidifference(g, var("t"), formula("1/(t*(t + 1))")) is not None
+    assert antidifference(g, var("t"), formula("1/t^100000")) is None
 
 
 def test_only_a_strictly_increasing_function_keeps_signs():
