@@ -13,7 +13,7 @@ from verify.evaluate.ball import BallArithmetic
 from verify.evaluate.cubature import over_plane, over_square
 from verify.evaluate.entries import Expansion, dimensions
 from verify.evaluate.integrability import jointly_integrable
-from verify.evaluate.integrands import NotTabled, Setting
+from verify.evaluate.integrands import ZERO, Expander, NotTabled, Setting
 from verify.evaluate.interpreter import Scope, TooCostly, Undecided, Undefined, array
 from verify.evaluate.linearity import products
 from verify.evaluate.moments import closed_form, in_scalars, without_inner
@@ -22,7 +22,21 @@ from verify.evaluate.ranges import INF, MINUS_INF
 from verify.language.calculus import NoDerivative, expand_derivatives
 from verify.language.rewrite import core, fresh, substitute
 from verify.language.shapes import ShapeError
-from verify.language.tree import Expr, all_of, infinity, ne, negation, node, num, product, total, var, walk
+from verify.language.tree import (
+    Expr,
+    all_of,
+    any_of,
+    infinity,
+    le,
+    ne,
+    negation,
+    node,
+    num,
+    product,
+    total,
+    var,
+    walk,
+)
 
 # Past this precision only closed forms are tried. The steps are for one value at 128 bits.
 MAX_BITS = 512
@@ -111,6 +125,9 @@ def _enclose(balls: BallArithmetic, e: Expr, scope: Scope) -> Any:
         single = _inner_removed(balls, x, body, scope)
         if single is None:
             return _double(balls, x, e.args[1], e.args[2], body, scope)
+        sides = [infinity(end) for end in e.args[1:3]]
+        if sides[0] != sides[1] and any(_keeps_swinging(balls, x, single, s, scope) for s in sides if s):
+            raise Undefined("an integral diverges")
         return _integral(balls, x, e.args[1], e.args[2], single, scope)
     return _expectation(balls, e, x, body, scope)
 
@@ -182,6 +199,30 @@ def _two_normals(balls: BallArithmetic, x: Expr, law: Expr, inner: Expr, scope: 
     balls.require(inner.args[1], scope)
     body = substitute(body, {x.value: law.args[0] + law.args[1] * x, y.value: mean + sd * y})
     return over_plane(body, (x, y), balls, scope)
+
+
+def _keeps_swinging(balls: BallArithmetic, x: Expr, body: Expr, side: int, scope: Scope) -> bool:
+    """Whether the body is seen to be a sum of terms c x^p exp(b x + i w x), one of which does not decay.
+
+    So is its antiderivative, which has no limit on that side unless another term cancels that one.
+    """
+    if body.ops.isdisjoint(("sin", "cos")):
+        return False
+    setting = _setting(balls, body, scope)
+    try:
+        terms = Expander(setting, x).terms(body)
+        if any(t.p.op != "num" or not t.logs is t.q is t.a is ZERO for t in terms):
+            return False
+        for t, c in terms.items():
+            apart = (any_of([ne(t.b, s.b), ne(t.w, s.w)]) for s in terms if s != t and s.p is t.p)
+            present = any_of([ne(setting.written(part), 0) for part in (c.re, c.im)])
+            if all(map(setting.holds, (le(0, side * t.b), present, *apart))):
+                return all(map(setting.holds, setting.needs))
+    except (Undecided, Undefined):
+        pass
+    finally:
+        balls.spend(setting.work)
+    return False
 
 
 def _integral(balls: BallArithmetic, x: Expr, low: Expr, high: Expr, body: Expr, scope: Scope) -> Any:

@@ -129,6 +129,9 @@ def test_a_slow_series_agrees_with_mpmath():
         "Integral(1/t, (t, -1, 1))",
         "Integral(1/(t - 1/3)^2, (t, 0, 1))",
         "Integral(1/(t*log(t)), (t, 2, oo))",
+        "Integral(sin(t), (t, 0, oo))",
+        "Integral(exp(-0*t)*cos(t), (t, 0, oo))",
+        "Integral(exp(-t)*(1 + t*sin(pi*t)), (t, -oo, sqrt(2)))",
         "Sum(1/k, (k, 1, oo))",
         "Sum((-1)^k, (k, 0, oo))",
         "Sum(2^k, (k, 0, oo))",
@@ -144,7 +147,6 @@ def test_divergence_is_undefined(text):
     "text",
     [
         "E(exp(z^2/2)*sin(z)/z)",
-        "Integral(sin(t), (t, 0, oo))",
         "Integral(tan(t), (t, 0, 3))",
         "Integral(1/(t^2 - 2)^2, (t, 0, 2))",
         "Sum(1/(k - 10^6)^4, (k, 0, oo))",
@@ -159,6 +161,9 @@ def test_what_does_not_converge_gets_no_value(text):
     "text",
     [
         "Integral(sin(t)/sqrt(t), (t, 1, oo))",
+        "Integral(exp(-t)*cos(t) + sin(t)^2 + cos(t)^2 - 1, (t, 0, oo))",
+        "Integral(sin(sqrt(2)^2*t) - sin(2*t), (t, 0, oo))",
+        "Integral(sin(sin(pi)*t), (t, 0, oo))",
         "Sum((-1)^k/k + 1/k^2, (k, 1, oo))",
         "Integral(Piecewise((exp(-t), sin(t) < 2 - sin(t)^2 + 1), (1/0, True)), (t, 0, oo))",
     ],
