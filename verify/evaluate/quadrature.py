@@ -29,6 +29,7 @@ from verify.language.tree import Expr, num, walk
 
 ORDERS = (2, 4, 6, 9, 12, 16, 22, 30, 40, 54, 72)
 MAX_UNBOUNDED_SPLITS = 120
+MAX_EXPONENT_BITS = 128
 STALL = 8
 Function = Callable[..., acb]
 _STEPPED = KINKS | {"piecewise", "floor"}
@@ -70,6 +71,8 @@ def _operation(e: Expr, exponent: Any) -> Callable[..., acb]:
 
     if e.op == "pow" and isinstance(exponent, fmpq) and exponent.q == 1:
         k = int(exponent.p)
+        if k.bit_length() > MAX_EXPONENT_BITS:
+            raise TooCostly(f"the limit of {MAX_EXPONENT_BITS} bits on an exponent in an integrand")
         return lambda z, _: acb(1) if k == 0 else _natural_power(z if k > 0 else 1 / z, abs(k))
     if e.op == "pow":
         return branched(operator.pow, lambda z: z.real > 0)

@@ -175,6 +175,11 @@ def test_what_converges_is_never_called_undefined(text):
     )
 
 
+def test_a_huge_exponent_in_an_integrand_is_too_costly(without_tables):
+    with pytest.raises(TooCostly):
+        ball("Integral(t^(10^400), (t, 0, 1/2))")
+
+
 def test_a_wide_parameter_gives_a_ball_for_all_its_values():
     e = formula("E(max(tanh(z), a))")
     with ctx.workprec(128):
