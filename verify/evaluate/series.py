@@ -23,6 +23,7 @@ from verify.language.tree import Expr, infinity, integer, le, lt, ne, node, num,
 
 MAX_DEGREE = 12
 MAX_TERMS = 4096
+EARLY_FACTORS = 64
 # From this many terms on, a slow tail is summed by the formula of Euler and Maclaurin.
 SLOW = 256
 FARTHEST = 10**20
@@ -128,7 +129,7 @@ def _geometric(setting: Setting, powers: list[Expr], r: Expr, low: Expr) -> Expr
 
 
 def enclose(balls: Interpreter, e: Expr, scope: Scope) -> Any:
-    """A scalar series, or a product of positive factors. Raises ``Undefined`` if the series diverges."""
+    """A scalar series, or a product of eventually positive factors. Raises ``Undefined`` if it diverges."""
     k, low, high, body = e.args
     if infinity(low) > 0 or infinity(high) < 0:
         raise TooCostly("an infinite end on the wrong side")
@@ -136,7 +137,9 @@ def enclose(balls: Interpreter, e: Expr, scope: Scope) -> Any:
         try:
             return arb(enclose(balls, node("sum", k, low, high, node("log", body)), scope)).exp()
         except Undefined:
-            raise TooCostly("a product that may vanish or change sign") from None
+            if infinity(low):
+                raise TooCostly("a product that may vanish or change sign") from None
+        return _past_a_head(balls, e, scope)
     if infinity(low):
         mirrored = substitute(body, {k.value: -k})
         if not infinity(high):
@@ -146,6 +149,27 @@ def enclose(balls: Interpreter, e: Expr, scope: Scope) -> Any:
         except Undefined:
             raise TooCostly("a series over all integers whose halves do not converge") from None
     return _series(balls, k, balls.integer(low, scope), body, scope)
+
+
+def _past_a_head(balls: Interpreter, e: Expr, scope: Scope) -> Any:
+    """A product with no sum of logarithms: that sum diverges, or an early factor is not positive."""
+    k, low, high, body = e.args
+    start, logarithm = max(balls.integer(low, scope), 0) + EARLY_FACTORS, node("log", body)
+    head = balls.value(node("product", k, low, start - 1, body), scope)
+    try:
+        return head * arb(enclose(balls, node("sum", k, start, high, logarithm), scope)).exp()
+    except Undefined:
+        tail = tails.Tail(fmpq(start), balls, scope)
+    bound = tail.flat(tail.bound(logarithm, {k: tails.power_of_y(1)}))
+    try:
+        tail.integral(bound)
+    except Undefined:
+        # The logarithms have one sign, and their sum is infinite.
+        if bound.factor.negative or head == 0:
+            return fmpq(0)
+        if head > 0 or head < 0:
+            raise
+    raise TooCostly("a product that may vanish or change sign")
 
 
 def _by_parity(balls: Interpreter, k: Expr, body: Expr, scope: Scope) -> list[Expr]:

@@ -60,6 +60,7 @@ KNOWN = {
     "Sum(1/factorial(2*k), (k, 0, oo))": "cosh(1)",
     "Sum(1/(1 + k^2), (k, -oo, oo))": "pi/tanh(pi)",
     "Product(1 - 1/(4*k^2), (k, 1, oo))": "2/pi",
+    "Product(1 - 9/(4*k^2), (k, 1, oo))": "-2/(3*pi)",
     "E(erf(z)^2)": "2*asin(2/3)/pi",
     "E(1/(1 + exp(1 - y)))": "1/2",
     "E(1/v)": "log(3)/2",
@@ -132,6 +133,9 @@ def test_a_slow_series_agrees_with_mpmath():
         "Integral(sin(t), (t, 0, oo))",
         "Integral(exp(-0*t)*cos(t), (t, 0, oo))",
         "Integral(exp(-t)*(1 + t*sin(pi*t)), (t, -oo, sqrt(2)))",
+        "Product(1 + 1/k, (k, 1, oo))",
+        "Product(1 + 1/k^2, (k, 0, oo))",
+        "Product(k - 5/2, (k, 1, oo))",
         "Sum(1/k, (k, 1, oo))",
         "Sum((-1)^k, (k, 0, oo))",
         "Sum(2^k, (k, 0, oo))",
@@ -173,6 +177,17 @@ def test_what_converges_is_never_called_undefined(text):
         Outcome.TRUE,
         Outcome.UNKNOWN,
     )
+
+
+@pytest.mark.parametrize("factor", ["1 - 1/k^2", "1 - 1/(2*k)", "1/2", "k - 3"])
+def test_a_product_may_tend_to_zero(factor):
+    assert ball(f"Product({factor}, (k, 1, oo))") == 0
+
+
+@pytest.mark.parametrize("factor", ["k - 1000", "-1"])
+def test_a_product_with_late_changes_of_sign_is_left_open(factor):
+    with pytest.raises(Undecided):
+        ball(f"Product({factor}, (k, 2, oo))")
 
 
 def test_a_huge_exponent_in_an_integrand_is_too_costly(without_tables):
