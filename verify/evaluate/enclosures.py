@@ -13,7 +13,7 @@ from verify.evaluate.ball import BallArithmetic
 from verify.evaluate.cubature import over_plane, over_square
 from verify.evaluate.entries import Expansion, dimensions
 from verify.evaluate.integrability import jointly_integrable
-from verify.evaluate.integrands import ZERO, Expander, NotTabled, Setting
+from verify.evaluate.integrands import ZERO, Expander, NotTabled, Setting, Term
 from verify.evaluate.interpreter import Scope, TooCostly, Undecided, Undefined, array
 from verify.evaluate.linearity import products
 from verify.evaluate.moments import closed_form, in_scalars, without_inner
@@ -119,15 +119,14 @@ def _enclose(balls: BallArithmetic, e: Expr, scope: Scope) -> Any:
         return array((balls.value(node(e.op, x, *e.args[1:-1], f), scope) for f in body.args), body.value)
     if body.shape:
         raise TooCostly("an array under an integral")
+    if e.op in ("integral", "sum") and _keeps_swinging(balls, e, x, body, scope):
+        raise Undefined("an integral or a series diverges")
     if infinite:
         return series.enclose(balls, node(e.op, x, *e.args[1:3], body), scope)
     if e.op == "integral":
         single = _inner_removed(balls, x, body, scope)
         if single is None:
             return _double(balls, x, e.args[1], e.args[2], body, scope)
-        sides = [infinity(end) for end in e.args[1:3]]
-        if sides[0] != sides[1] and any(_keeps_swinging(balls, x, single, s, scope) for s in sides if s):
-            raise Undefined("an integral diverges")
         return _integral(balls, x, e.args[1], e.args[2], single, scope)
     return _expectation(balls, e, x, body, scope)
 
@@ -201,22 +200,28 @@ def _two_normals(balls: BallArithmetic, x: Expr, law: Expr, inner: Expr, scope: 
     return over_plane(body, (x, y), balls, scope)
 
 
-def _keeps_swinging(balls: BallArithmetic, x: Expr, body: Expr, side: int, scope: Scope) -> bool:
-    """Whether the body is seen to be a sum of terms c x^p exp(b x + i w x), one of which does not decay.
-
-    So is its antiderivative, which has no limit on that side unless another term cancels that one.
+def _keeps_swinging(balls: BallArithmetic, e: Expr, x: Expr, body: Expr, scope: Scope) -> bool:
+    """Whether the body of an integral or a series is seen to be a sum of terms c x^p exp(b x + i w x), one
+    of which does not decay towards an infinite end. It then diverges, unless another term cancels that one.
     """
-    if body.ops.isdisjoint(("sin", "cos")):
+    ends = [infinity(end) for end in e.args[1:3]]
+    # Over all the integers, the two halves of a series might cancel.
+    if body.ops.isdisjoint(("sin", "cos")) or ends[0] == ends[1] or (e.op == "sum" and ends != [0, 1]):
         return False
+
+    def apart(s: Term, t: Term) -> Expr:
+        return any_of([ne(s.b, t.b), ne(node("cos", s.w - t.w), 1) if e.op == "sum" else ne(s.w, t.w)])
+
     setting = _setting(balls, body, scope)
     try:
         terms = Expander(setting, x).terms(body)
         if any(t.p.op != "num" or not t.logs is t.q is t.a is ZERO for t in terms):
             return False
         for t, c in terms.items():
-            apart = (any_of([ne(t.b, s.b), ne(t.w, s.w)]) for s in terms if s != t and s.p is t.p)
-            present = any_of([ne(setting.written(part), 0) for part in (c.re, c.im)])
-            if all(map(setting.holds, (le(0, side * t.b), present, *apart))):
+            lasting = any_of(le(0, side * t.b) for side in ends if side)
+            present = any_of(ne(setting.written(part), 0) for part in (c.re, c.im))
+            alone = (apart(s, t) for s in terms if s != t and s.p is t.p)
+            if all(map(setting.holds, (lasting, present, *alone))):
                 return all(map(setting.holds, setting.needs))
     except (Undecided, Undefined):
         pass

@@ -139,6 +139,7 @@ def test_a_slow_series_agrees_with_mpmath():
         "Sum(1/k, (k, 1, oo))",
         "Sum((-1)^k, (k, 0, oo))",
         "Sum(2^k, (k, 0, oo))",
+        "Sum(1^k*cos(k), (k, 0, oo))",
         "Sum(1/(k - 20)^2, (k, 0, oo))",
     ],
 )
@@ -168,6 +169,8 @@ def test_what_does_not_converge_gets_no_value(text):
         "Integral(exp(-t)*cos(t) + sin(t)^2 + cos(t)^2 - 1, (t, 0, oo))",
         "Integral(sin(sqrt(2)^2*t) - sin(2*t), (t, 0, oo))",
         "Integral(sin(sin(pi)*t), (t, 0, oo))",
+        "Sum(sin(pi*k), (k, 0, oo))",
+        "Sum(cos(k) - cos(k + 2*pi*k), (k, 0, oo))",
         "Sum((-1)^k/k + 1/k^2, (k, 1, oo))",
         "Integral(Piecewise((exp(-t), sin(t) < 2 - sin(t)^2 + 1), (1/0, True)), (t, 0, oo))",
     ],
