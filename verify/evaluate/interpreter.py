@@ -19,7 +19,7 @@ import numpy as np
 from verify.language.calculus import NoDerivative, expand_derivatives
 from verify.language.operators import OPERATORS
 from verify.language.rewrite import core, rebuild, substitute
-from verify.language.tree import Expr, eq, infinity, node
+from verify.language.tree import Expr, eq, infinity, lt, node
 
 MAX_ENTRIES = 250_000
 SPECTRAL = frozenset(
@@ -68,6 +68,11 @@ class Scope:
 def _needs(e: Expr) -> tuple[Expr, ...]:
     needs = OPERATORS[e.op].needs
     return tuple(map(core, needs(*e.args))) if needs else ()
+
+
+def _complex_spectrum(a: Expr) -> Expr:
+    """A sign that some eigenvalue is not real: by Cauchy and Schwarz, real ones have (Σλ)² ≤ n Σλ²."""
+    return lt(a.shape[0] * node("trace", a @ a), node("trace", a) ** 2)
 
 
 _worked_out = lru_cache(maxsize=1000)(lambda e: expand_derivatives(e, strict=True))
@@ -161,6 +166,8 @@ class Interpreter(ABC):
                 first = e.args[0]
                 if OPERATORS[e.op].sharp or self.value(eq(first, first.T), scope):
                     raise Undefined(f"{e.op} is outside its domain")
+                if e.op in ("eigvals", "eigmin", "eigmax") and self.value(_complex_spectrum(first), scope):
+                    raise Undefined("an eigenvalue is not real")
                 raise TooCostly(f"{e.op} of a matrix that is not symmetric")
         if None in answers:
             raise Undecided(f"{e.op} may be outside its domain")

@@ -109,6 +109,14 @@ def test_a_derivative_at_an_impossible_size_is_undefined():
     assert decide(statement("diff(trace(eye(x)), (x, 0)) == 1").core().conclusion) is Outcome.UNDEFINED
 
 
+@pytest.mark.parametrize("value", ["eigmax({})", "eigmin({})", "eigvals({})[0]"])
+@pytest.mark.parametrize(
+    ("rows", "expected"), [("[[1, -1], [1, 1]]", Outcome.UNDEFINED), ("[[1, 1], [0, 1]]", Outcome.UNKNOWN)]
+)
+def test_eigenvalues_that_are_not_real_are_undefined(value, rows, expected):
+    assert decide(statement(value.format(f"Matrix({rows})") + " == 1").core().conclusion) is expected
+
+
 def test_the_terms_of_a_sum_have_one_size():
     with pytest.raises(InputError, match="size"):
         statement("trace(Sum(eye(k), (k, 1, 2))) == 3")
