@@ -37,6 +37,9 @@ def _applied(op: str, *args: Any) -> Any:
     # mpmath would try to write out the exponent of exp(10**100), or reduce its argument digit by digit.
     if op in ("exp", "sinh", "cosh", "sin", "cos", "tan", "gamma", "erfc", "pow") and mp.mag(args[-1]) > 5000:
         raise Undecided("a number is too large")
+    # An integer power takes a multiplication for each bit of its exponent, which no step counts.
+    if op == "pow" and mp.mag(args[1]) > 256:
+        raise Undecided("an exponent is too large")
     try:
         result = _FUNCTIONS[op](*args)
     except (ZeroDivisionError, ValueError) as error:

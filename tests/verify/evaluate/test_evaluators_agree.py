@@ -177,3 +177,9 @@ def test_arrays_of_other_sizes_than_declared_decide_nothing():
 
 def test_mpmath_builds_a_zero_matrix():
     assert approximate(statement("trace(zeros(2, 2) + eye(2)) == 2").core().conclusion.args[0]) == 2
+
+
+def test_mpmath_declines_a_huge_exponent_under_an_integral():
+    assert float(approximate(side("Integral(t^3, (t, 0, 1))"))) == pytest.approx(1 / 4)
+    with pytest.raises(Undecided, match="exponent"):
+        approximate(side("Integral(t^(10^400), (t, 0, 1))"))
