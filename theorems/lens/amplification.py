@@ -15,6 +15,7 @@ from verify.math import (
     Exists,
     Held,
     Integer,
+    Lambda,
     Matrices,
     Ne,
     Piecewise,
@@ -48,7 +49,7 @@ is_polynomial = Eq(newton_schulz(G / alpha), P @ G)
 scaled_value = sqrt(eigvals(G @ G.T)[i]) / alpha
 is_bounded = Exists(i, Integer.closed(0, d - 1), opnorm(P) <= multiplier(scaled_value) / alpha)
 
-# A bound on L, by the triangle inequality at each step.
+# A bound on L, by the triangle inequality at each step. Positive coefficients attain it at s = 1.
 ceiling = recur(lambda y, t: Abs(a(t)) * y + Abs(b(t)) * y**3 + Abs(c(t)) * y**5, 1, q)
 is_finite = Abs(phi(s)) <= ceiling * s
 
@@ -69,6 +70,7 @@ amplification_is_bounded = Claim(
     note="The supremum L is not formed. The norm is held to the multiplier at one scaled singular value, "
     "which is at most L, and an explicit bound on all multipliers shows that L is finite.",
     prove=False,
+    starts=[{**points[0], **dict.fromkeys((a, b, c), Lambda(s, 1)), s: 1}],
     at=points,
 )
 

@@ -86,6 +86,8 @@ line = {phi: Functions(), s: Functions(), c_L: Real.above(0), c_M: Real.closed(0
 between_parabolas = ForAll(a, Real, ForAll(b, Real, above(a, b) & below(a, b)))
 gain = Max(-s(0), 0)
 parabola = {phi: Lambda(a, (a - 1) ** 2), s: Lambda(a, 2 * (a - 1)), c_M: 1, c_L: 3}
+# Here both models are exact, so every bound is attained.
+tight = {**parabola, phi: Lambda(a, (a - 1) ** 2 + 1), c_M: 2, c_L: 2}
 on_the_line = (
     "Stated for φ(γ) = f(X − γD) and its slope s, so that ⟨G, D⟩ is −s(0). The hypothesis is equation 54 "
     "between any two points of that line."
@@ -101,7 +103,7 @@ model_step_decreases = Claim(
     cites=["lens/eq-54"],
     note=on_the_line,
     hints=[below(0, gain / c_L)],
-    starts=[parabola],
+    starts=[parabola, tight],
     expect="proved",
 )
 
@@ -124,7 +126,7 @@ exact_step_is_bracketed = Claim(
         (s(best) >= 0) & Eq(best * s(best), 0),
         above(0, best) & above(best, 0) & below(0, best) & below(best, 0),
     ],
-    starts=[{**parabola, best: 1}],
+    starts=[{**parabola, best: 1}, {**tight, best: 1}],
     expect="proved",
 )
 
@@ -140,7 +142,7 @@ exact_decrease_is_bracketed = Claim(
     cites=["lens/proposition-38.decrease"],
     note=on_the_line,
     hints=[below(0, gain / c_L), phi(best) <= phi(gain / c_L), above(0, best)],
-    starts=[{**parabola, best: 1}],
+    starts=[{**parabola, best: 1}, {**tight, best: 1}],
     expect="proved",
 )
 

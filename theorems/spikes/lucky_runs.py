@@ -14,6 +14,7 @@ from theorems.spikes.model import (
     data_1_30,
     eta,
     factor,
+    in_other_units,
     lam,
     lam0,
     m,
@@ -100,6 +101,7 @@ bound_below_the_upper_level = Claim(
     at=[
         *({**_two_points, target: dec("1.35"), M: level, floor: level - 1} for level in (500, 1000, 1380)),
         {**_three_points, target: dec("10.3"), M: 3000, floor: 2999},
+        {**_two_points, **in_other_units(dec("0.1")), target: dec("1.35"), M: 1380, floor: 1379},
     ],
 )
 

@@ -208,3 +208,8 @@ data_1_20 = Data.of_squares([1, 2], ["0.83", "0.17"])
 data_1_25 = Data.of([1, 3], ["0.6", "0.4"])
 data_1_27 = Data.of(["5.92", "3.74"], ["0.4", "0.6"])
 data_1_30 = Data.of([1, "0.5", "0.9"], ["0.55", "0.34", "0.11"])
+
+
+def in_other_units(unit: Any) -> dict[Held, Any]:
+    """The run on (1.19) at η = 1, with every input times ``unit``. A wrong power of s would show there."""
+    return {**Data.of([unit, unit * dec("1.3")], ["0.5", "0.5"]).point(), eta: 1 / hold(unit) ** 2}

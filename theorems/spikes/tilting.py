@@ -15,6 +15,7 @@ from theorems.spikes.model import (
     data_1_19,
     data_1_30,
     eta,
+    in_other_units,
     lam,
     lam0,
     m,
@@ -135,7 +136,7 @@ floor_with_weights = Claim(
     forall={**shifted, **state},
     assume=_drifting,
     show=And(drift_floor > 0, tilted_drift(theta_plus) >= drift_floor),
-    starts=_states,
+    starts=[*_states, {**_states[0], **in_other_units(100), kappa: dec("0.0001")}],
     prove=False,
 )
 

@@ -84,7 +84,17 @@ sandwich_bounds_the_inverse_root = Claim(
             scale: 1,
             low: 1,
             high: 4,
-        }
+        },
+        # Both bounds are attained, with Πa shorter than a.
+        {
+            p: 2,
+            M: Matrix([[36, 0], [0, 0]]),
+            Pi: Matrix([[1, 0], [0, 0]]),
+            a: Matrix([3, 4]) / 5,
+            scale: 9,
+            low: 4,
+            high: 4,
+        },
     ],
 )
 

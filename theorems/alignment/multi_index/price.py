@@ -108,7 +108,7 @@ def price_expansion(id: str, source: str, teacher: Held, weight: Held, note: str
         forall={link: Functions(), g: Functions(), length: Real.above(0), a: Unit(2)},
         show=bigO(norm(pairing - rho * length * mean_slope * (H_star @ a)), rho**2, rho, 0),
         at=[{link: Lambda(z, teacher), g: Lambda(z, weight), length: Rational(4, 5), a: Matrix([3, 4]) / 5}],
-        ladders={rho: [Rational(1, 4**k) for k in range(1, 5)]},
+        ladders={rho: [Rational(1, 3**k) for k in range(1, 5)]},
     )
 
 

@@ -112,20 +112,25 @@ coefficient_is_small = Claim(
     finding="result",
 )
 
-slope = sine.drawn(r"\partial_\eta\theta", "angle_slope")
-kappa_m, kappa_r = sine.drawn(r"\kappa^M", "kappa_m"), sine.drawn(r"\kappa^R", "kappa_r")
-mean_norm, residual = sine.drawn(r"\|\bar w\|", "mean_norm"), sine.drawn("R", "residual")
+# The remainder's leading term is a multiple of (p‖w̄‖² cos²θ − 1)/p, which a mean of length p^(−1/2) hides.
+slope = sine.drawn(r"\partial_\eta\theta", "angle_slope", tilt=2)
+pull = sine.drawn(r"\kappa^M", "kappa_m", tilt=2)
+mean_norm = sine.drawn(r"\|\bar w\|", "mean_norm", tilt=2)
 
 coefficient_with_the_mean_norm = Claim(
     "alignment/theorem-4.linear-coefficient.repaired",
     title="SGD's first-order drift is −κᴹ sin θ/(m^(3/2)‖w̄‖), up to O(p^(−1/2))",
     source="Theorem 4, last sentence",
+    note="On this family the remainder has order 1/p.",
     special_case=sine.DESCRIPTION,
     forall=sine.teachers,
-    show=bigO(over_draws(slope + kappa_m * sin(sine.angle) / (m_root_m * mean_norm)), 1 / sqrt(p), p, oo),
+    show=bigO(over_draws(slope + pull * sin(sine.angle) / (m_root_m * mean_norm)), 1 / sqrt(p), p, oo),
     at=sine.some_teachers[:1],
     ladders=sine.dimensions,
 )
+
+kappa_m, kappa_r = sine.drawn(r"\kappa^M", "kappa_m"), sine.drawn(r"\kappa^R", "kappa_r")
+residual = sine.drawn("R", "residual")
 
 sizes_of_the_coefficients = Claim(
     "alignment/theorem-4.size-bounds",

@@ -19,9 +19,12 @@ def population(name: str, field: str) -> Held:
     return measured(name, measure=runs.Population(field), of=(p, K))
 
 
-def drawn(name: str, field: str, *, level: bool = False) -> Held:
-    """The same for one of several draws of the rows. A ``level`` teacher has mean slope 0."""
-    return measured(f"{name}_k", measure=runs.Population(field, level), of=(p, K, draw))
+def drawn(name: str, field: str, *, level: bool = False, tilt: float = 1) -> Held:
+    """The same for one of several draws of the rows, whose mean has length about tilt/√p.
+
+    A ``level`` teacher has mean slope 0.
+    """
+    return measured(f"{name}_k", measure=runs.Population(field, level, tilt), of=(p, K, draw))
 
 
 R = population("R", "residual")

@@ -22,10 +22,10 @@ _SCALES = np.array([2.0, 1.0])
 
 
 def _setting(
-    lab: Lab, p: int, K: Any = 1, level: bool = False, draw: int = 0
+    lab: Lab, p: int, K: Any = 1, level: bool = False, draw: int = 0, tilt: float = 1
 ) -> tuple[SineNetwork, np.ndarray]:
     """The network and U. The link s is sin, or if ``level`` the sum of two sines whose mean slope is 0."""
-    W = families.tilted_rows(p, p, lab.rng(p, draw))
+    W = families.tilted_rows(p, p, lab.rng(p, draw), tilt=tilt)
     mean = W.mean(axis=0)
     first = families.direction_at_angle(mean, ANGLE)
     second = np.linalg.qr(np.column_stack([mean, first, np.eye(p)[1]]))[0][:, 2]
@@ -37,8 +37,8 @@ def _setting(
 
 
 @lru_cache(maxsize=64)
-def _population(lab: Lab, p: int, K: Any, level: bool, draw: int) -> dict[str, float]:
-    net, U = _setting(lab, p, K, level, draw)
+def _population(lab: Lab, p: int, K: Any, level: bool, draw: int, tilt: float) -> dict[str, float]:
+    net, U = _setting(lab, p, K, level, draw, tilt)
     W, y, gradient = net.weights, U[:, 0], net.gradient
     mean, numerator = W.mean(axis=0), gradient.sum(axis=0)
     return {
@@ -59,9 +59,10 @@ def _population(lab: Lab, p: int, K: Any, level: bool, draw: int) -> dict[str, f
 class Population:
     field: str
     level: bool = False
+    tilt: float = 1
 
     def __call__(self, lab: Lab, p: int, K: Any = 1, draw: int = 0) -> Approximate:
-        value = float(_population(lab, p, K, self.level, draw)[self.field])
+        value = float(_population(lab, p, K, self.level, draw, self.tilt)[self.field])
         return Approximate(value, 1e-10 * (1 + abs(value)))
 
 
@@ -116,9 +117,10 @@ def top_eigenvalue(lab: Lab, p: int, B: int) -> Quantile:
 def muon_slope(lab: Lab, p: int, B: int) -> Estimate:
     """The derivative in η at 0 of Muon's mean change in angle."""
     net, U = _setting(lab, p)
-    teacher, samples = network.additive_teacher(U, "sin", _SCALES), lab.pick(1, 4) * 160_000 // (p * B)
+    teacher = network.additive_teacher(U, "sin", _SCALES)
+    samples = lab.pick(1, 4) * max(160_000 // (p * B), 16_000 // B**3, 500)
     return Estimate.of(
         network.sample_angle_slopes(
-            "muon", "sin", net.weights, teacher, batch_size=B, samples=max(samples, 500), rng=lab.rng()
+            "muon", "sin", net.weights, teacher, batch_size=B, samples=samples, rng=lab.rng()
         )
     )

@@ -123,5 +123,7 @@ price = Claim(
         {g: Lambda(z, 1 - tanh(z) ** 2), M: Rational(77, 100), r: Rational(1, 2), q: 1},
         {g: Lambda(z, cos(z)), M: 1, r: Rational(-9, 10), q: 0},
         {g: Lambda(z, cos(3 * z)), M: 3, r: Rational(99, 100), q: 1},
+        # This g′ is nearly a square wave, so the kernel's slope reaches two thirds of the bound.
+        {g: Lambda(z, cos(2 * z) / 10 + cos(6 * z) / 180), M: Rational(7, 40), r: Rational(99, 100), q: 1},
     ],
 )

@@ -97,6 +97,8 @@ def mean_sgd_step(lab: Lab, sigma: Activation, w: Any, teacher: Any) -> Approxim
         )
 
     on_w, on_teacher = moment(0), moment(1)
+    if abs(rho) == 1:
+        return Approximate(w * on_w.value, 20 * on_w.error)
     mean = ((w - rho * teacher) * on_w.value + (teacher - rho * w) * on_teacher.value) / (1 - rho**2)
     return Approximate(mean, 20 * (on_w.error + on_teacher.error) / float(1 - rho**2))
 

@@ -27,7 +27,7 @@ from theorems.alignment.single_index.model import (
     x,
 )
 from verify import Claim
-from verify.math import E, Eq, Lambda, Ne, Rational, defined, dot, measured, quantity
+from verify.math import E, Eq, Lambda, Matrix, Ne, Rational, defined, dot, measured, quantity
 
 u, v = dot(w, x), dot(w_star, x)
 slope = Lambda(t, prime(sigma, t))
@@ -70,6 +70,9 @@ sampled_steps_have_that_mean = Claim(
     at=INCREASING_PAIRS,
 )
 
+# A step just past the origin turns w round, which brings the remainder close to its bound.
+axis = Matrix([1, 0])
+
 drift_at_every_angle = Claim(
     "alignment/proposition-2.all-angles",
     title="At every angle, SGD's drift is η B(ρ)(1 − ρ²) + O(η²)",
@@ -83,5 +86,6 @@ drift_at_every_angle = Claim(
     assume=[*standing, *integrable, Ne(expansion.moved, 0)],
     show=Eq(first_order_gain(mean_step), B * (1 - rho**2)) & expansion.remainder_is_quadratic,
     uses=[mean_step_lies_in_the_plane, expansion.drift_to_first_order],
+    starts=[{p: 2, sigma: Lambda(t, t), w: axis, w_star: axis, expansion.d: axis, eta: Rational(11, 10)}],
     at=[{**point, eta: Rational(1, 10)} for point in points],
 )
