@@ -271,11 +271,15 @@ _LOGIC = {
 _DOMAINS = {
     # lower bound, upper bound; value: whether each is included
     **dict.fromkeys(["reals", "integers"], Operator(signature("xx", "domain"))),
-    **dict.fromkeys(["vectors", "unit", "simplex"], Operator(signature("x", "domain", shapes.sizes))),
-    "matrices": Operator(signature("xx", "domain", shapes.sizes)),
-    **dict.fromkeys(["symmetric", "psd", "pd", "orthogonal"], Operator(signature("x", "domain", _square))),
+    **dict.fromkeys(
+        ["vectors", "unit", "simplex"], Operator(signature("x", "domain", shapes.sizes), _size_needs)
+    ),
+    "matrices": Operator(signature("xx", "domain", shapes.sizes), _size_needs),
+    **dict.fromkeys(
+        ["symmetric", "psd", "pd", "orthogonal"], Operator(signature("x", "domain", _square), _size_needs)
+    ),
     # All real functions of an argument of the given shape.
-    "functions": Operator(signature("x*", "domain", shapes.sizes)),
+    "functions": Operator(signature("x*", "domain", shapes.sizes), _size_needs),
     # a, t, start, first, next: the nonnegative sequences with a[first] = start, a[t + 1] <= next(a[t], t)
     "sequences": Operator(signature("kkxxx", "domain"), binds=2, bodies=1),
 }

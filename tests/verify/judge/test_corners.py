@@ -94,6 +94,14 @@ def test_a_witness_may_give_an_array_an_impossible_size(text, bad):
         assert decide(obligation(claim, Shows.UNDEFINED, {"n": num(n)}).conclusion) is expected
 
 
+@pytest.mark.parametrize("quantifier", ["forall", "exists"])
+@pytest.mark.parametrize("domain", ["vector(n)", "matrix(2, n)", "psd(n)", "function(n)"])
+def test_a_quantifier_over_an_impossible_size_is_undefined_and_not_empty(quantifier, domain):
+    claim = statement(f'{quantifier}(x, "{domain}", n >= 0)', forall={"n": "integer"}).core().conclusion
+    assert decide(all_of(conditions(claim)), {"n": num(0)}) is Outcome.FALSE
+    assert decide(all_of(conditions(claim)), {"n": num(1)}) is Outcome.TRUE
+
+
 def test_an_impossible_size_behind_a_guard_is_not_reached():
     claim = statement("n >= 1 and trace(eye(n)) == n", forall={"n": "integer"}).core()
     assert decide(obligation(claim, Shows.COUNTEREXAMPLE, {"n": num(0)}).conclusion) is Outcome.TRUE
