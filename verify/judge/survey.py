@@ -31,7 +31,7 @@ def appearance(statement: Statement, point: Point, arithmetic: Estimating) -> Ou
 
 def examine(statement: Statement, survey: Survey) -> Evidence:
     """Points count in order until the steps run out. One at which the conclusion seems to fail spoils all."""
-    count, digits, steps = 0, DIGITS, STEPS
+    count, undecided, digits, steps = 0, 0, DIGITS, STEPS
     liberties: dict[str, None] = {}
     for point in survey.points:
         if steps <= 0 or (count >= 3 and STEPS - steps > ENOUGH_STEPS):
@@ -46,11 +46,14 @@ def examine(statement: Statement, survey: Survey) -> Evidence:
         if outcome is Outcome.TRUE:
             count, digits = count + 1, min(digits, arithmetic.digits)
             liberties |= arithmetic.liberties
+        else:
+            undecided += 1
     if not count:
         return Evidence(Shows.NOTHING, "search", "no admissible point could be evaluated")
     scope = "holds numerically" if liberties and digits == DIGITS else f"holds to {digits} digits"
     scope += f" at {count} admissible point{'s' * (count != 1)}" if statement.variables else ""
     scope += f", with {' and '.join(liberties)}" if liberties else ""
+    scope += f"; undecided at {undecided} more" if undecided else ""
     if survey.samples:
         scope += f"; no counterexample among {survey.samples} admissible samples"
     scope += f" ({survey.coverage})" if survey.coverage else ""

@@ -86,6 +86,12 @@ def test_one_failing_point_spoils_a_survey_and_an_inadmissible_one_does_not_coun
     assert examine(claim, Survey(({"x": num(1)}, {"x": num(-1)}))).details["points"] == 1
 
 
+def test_a_survey_says_how_many_points_it_could_not_decide():
+    claim = statement("Integral(1/cos(x)^2, (x, 0, b)) >= 0", forall={"b": "real [0, 2]"}).core()
+    assert "undecided" not in examine(claim, Survey(({"b": num(1)},))).scope
+    assert "undecided at 1 more" in examine(claim, Survey(({"b": num(1)}, {"b": num(2)}))).scope
+
+
 def test_a_doubt_cancels_an_earlier_agreement():
     claim = statement("x < 2", forall={"x": "real [0, 3]"})
     agreement, doubt = (examine(claim, Survey(({"x": num(k)},))) for k in (1, 3))
