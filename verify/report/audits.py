@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, TypeAlias
 
 from verify.report.terminal import at
+from verify.search.tightness import SLACK, factor
 
 Audit: TypeAlias = dict[str, Any]
 
@@ -52,8 +53,7 @@ def because(row: dict[str, Any]) -> str:
 
 def has_slack(item: dict[str, Any]) -> bool:
     """Whether an inequality stayed at least 1% away from equality at every point tried."""
-    top, _, bottom = (item["ratio"] or "1").partition("/")
-    return abs(float(top) / float(bottom or 1) - 1) >= 0.01
+    return abs(factor(item["ratio"]) - 1) >= SLACK
 
 
 def lines(audit: Audit) -> Iterator[str]:

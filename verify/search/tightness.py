@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from fractions import Fraction
 from itertools import islice
 from random import Random
 from typing import Any
@@ -11,6 +13,7 @@ from typing import Any
 from flint import arb, ctx
 
 from verify.evaluate.ball import Point
+from verify.judge.evidence import Shows, Witness
 from verify.judge.witnesses import shown_value
 from verify.language.logic import normal, parts
 from verify.language.rewrite import core, substitute
@@ -18,9 +21,12 @@ from verify.language.statement import Statement
 from verify.language.tree import Expr, any_of, infinity, node, num
 from verify.search.finders import Finders
 from verify.search.probe import Probe
-from verify.search.trials import ADMISSIBLE
+from verify.search.stages import explore
+from verify.search.trials import ADMISSIBLE, Trials
 
 MOST = 8
+SLACK = 0.01  # a ratio nearer to 1 than this counts as equality
+ATTEMPTS = 5
 
 
 @dataclass(frozen=True)
@@ -37,6 +43,12 @@ class Tightest:
     ratio: str | None
 
 
+def factor(ratio: str | None) -> float:
+    """The number that a printed ratio stands for, and 1 if there is none."""
+    top, _, bottom = (ratio or "1").partition("/")
+    return float(top) / float(bottom or 1)
+
+
 def tightest(statement: Statement, seed: int, probe: Probe, functions: Sequence[Expr] = ()) -> list[Tightest]:
     """One for each inequality of the conclusion that could be evaluated.
 
@@ -44,10 +56,12 @@ def tightest(statement: Statement, seed: int, probe: Probe, functions: Sequence[
     """
     found = []
     for goal, inner in islice(_inequalities(statement, probe), MOST):
-        points = list(inner.points)
-        if "measured" not in goal.ops:
-            points = _searched(goal.core(), seed, functions, points)
-        found.append(_closest(goal.conclusion, Probe(tuple(points), probe.read)))
+        if "measured" in goal.ops or not goal.variables:
+            found.append(_closest(goal.conclusion, inner))
+            continue
+        points = _searched(goal.core(), seed, functions, list(inner.points))
+        first = _closest(goal.conclusion, Probe(tuple(points), probe.read))
+        found.append(first and _sharpened(goal, first, seed, functions))
     return [item for item in found if item is not None]
 
 
@@ -75,8 +89,6 @@ def _inequalities(statement: Statement, probe: Probe) -> Iterator[tuple[Statemen
 
 def _searched(statement: Statement, seed: int, functions: Sequence[Expr], known: list[Point]) -> list[Point]:
     """Admissible points: the simplest, those that floats found closest, and the known ones."""
-    if not statement.variables:
-        return known
     find = Finders(statement, Random(seed), functions, 1, 1)
     for method in (
         find.simple(3000),
@@ -90,6 +102,27 @@ def _searched(statement: Statement, seed: int, functions: Sequence[Expr], known:
     closest = [point for point in closest if trials.result(point) in ADMISSIBLE]
     slow = not statement.conclusion.ops.isdisjoint(("integral", "expect", "limit"))
     return [*trials.points(*ADMISSIBLE)[: 8 if slow else 200], *closest, *known[: 4 if slow else None]]
+
+
+def _sharpened(goal: Statement, best: Tightest, seed: int, functions: Sequence[Expr]) -> Tightest:
+    """Bisect on C, with counterexamples to ``left <= C*right``, starting next to 1.
+
+    The least margin alone can mislead, since it may lie where both sides vanish.
+    """
+    left, right = goal.conclusion.args
+    trials, unreached = Trials(goal.core()), 1.0
+    for attempt in range(ATTEMPTS):
+        ratio = factor(best.ratio)
+        if not SLACK <= abs(ratio - unreached) < math.inf:
+            break
+        aim = (ratio + unreached) / 2 if attempt else 1 + math.copysign(SLACK / 2, ratio - 1)
+        sharper = goal.showing(node("le", left, Fraction(aim).limit_denominator(1000) * right)).core()
+        findings = explore(sharper, stage=1, seed=seed, starts=[best.point], functions=functions)
+        points = [f.point for f in findings if isinstance(f, Witness) and f.shows is Shows.COUNTEREXAMPLE]
+        points = [point for point in points if trials.result(point) in ADMISSIBLE]
+        closer = _closest(goal.conclusion, Probe((best.point, *points))) or best
+        best, unreached = closer, aim if closer.point == best.point else unreached
+    return best
 
 
 def _closest(inequality: Expr, probe: Probe) -> Tightest | None:

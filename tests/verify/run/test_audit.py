@@ -85,6 +85,15 @@ def test_the_tightest_point_is_sought_under_guards_and_quantifiers():
     assert (item["point"], item["ratio"]) == ({"t": "2"}, "3/4")
 
 
+@pytest.mark.parametrize("factor", [1, 2])
+def test_the_best_constant_is_found_when_few_points_come_near_it(factor):
+    positive = dict.fromkeys(["eta", "h", "delta", "top", "a"], "real (0, oo)")
+    forall = positive | {"s": "real [-top, top]", "e": "real [0, delta]", "mu": "real [-a, a]"}
+    show = f"implies(eta*h*s^2 > 2 + 3*delta, 1 + delta <= {factor}*abs(1 - eta*h*s^2 + e*(mu/a)^2))"
+    (item,) = audited(Claim("c", forall=forall, show=show))["audit"]["tightest"]
+    assert float(Fraction(item["ratio"])) == pytest.approx(1 / factor, abs=0.03)
+
+
 def test_the_search_aims_at_the_few_points_where_a_dropped_hypothesis_fails():
     forall = dict.fromkeys("xyz", "real")
     claim = Claim(
