@@ -9,7 +9,9 @@ from verify.cli.check import AsJson
 
 
 def recheck(
-    report: Annotated[Path, typer.Argument(metavar="REPORT.json", help="A report, or the output of --json.")],
+    report: Annotated[
+        Path, typer.Argument(metavar="REPORT.json", help="A report or its folder, or the output of --json.")
+    ],
     as_json: AsJson = False,
 ) -> None:
     """Check a report's certificates and witnesses again, with no search.
@@ -27,7 +29,7 @@ def recheck(
     from verify.run.options import DEFAULT_BUDGET
     from verify.run.workers import map_guarded
 
-    results = read_report(report)["results"]
+    results = read_report(report / "report.json" if report.is_dir() else report)["results"]
     # In workers, since a stranger's certificate can be made to run for ever.
     stopped = Recheck(f"the check passed the limit of {DEFAULT_BUDGET:g} s, or that on memory")
     outcomes = [

@@ -20,11 +20,15 @@ from verify.language.declarations import Claim
 from verify.language.shapes import ShapeError
 from verify.language.statement import Statement
 from verify.language.syntax import Source, suggestion
+from verify.language.tree import Expr
 
 VERDICTS = (
     "proved", "certified", "supported", "refuted", "rejected", "ill-defined", "vacuous", "inconclusive",
 )  # fmt: skip
-_KEYS = ("id", "show", "title", "source", "forall", "random", "let", "define", "sequence", "assume", "expect")
+_KEYS = (
+    "id", "show", "title", "source", "forall", "random", "let", "define", "sequence", "assume", "expect",
+    "uses", "cites",
+)  # fmt: skip
 _SEQUENCE_KEYS = ("index", "from", "start", "next", "next_at_most")
 
 
@@ -38,6 +42,8 @@ class Entry:
     source: str = ""
     expect: str | None = None
     hypothesis_texts: tuple[str, ...] = ()
+    uses: tuple[tuple[str, dict[str, Expr]], ...] = ()
+    cites: tuple[str, ...] = ()
 
 
 def read_claim_file(path: str | PathLike[str]) -> list[Entry]:
@@ -101,17 +107,17 @@ def read_entry(table: Mapping[str, Any], *, place: str = "") -> Entry:
     if expect is not None and expect not in VERDICTS:
         advice = suggestion(expect, VERDICTS) or f"; use one of {', '.join(VERDICTS)}"
         raise InputError(f"{place}, expect: unknown verdict {expect[:40]!r}{advice}")
-    assume = table.get("assume", [])
-    listed = assume if isinstance(assume, list | tuple) else [assume]
-    hypotheses = [_source(text, f"{place}, assume {i}") for i, text in enumerate(listed, 1)]
+    hypotheses = [_source(*item) for item in _listed(table, "assume", place)]
+    cites = tuple(_id(*item) for item in _listed(table, "cites", place))
     try:
-        read = _declared(table, place).statement(hypotheses, _source(table["show"], f"{place}, show"))
+        claim = _declared(table, place)
+        read = claim.statement(hypotheses, _source(table["show"], f"{place}, show"))
+        uses = tuple(_use(claim, *item) for item in _listed(table, "uses", place))
     except ShapeError as error:
         raise InputError(f"{place}: {error}") from None
     texts = tuple(h.text for h in hypotheses)
-    return Entry(
-        str(identifier), read, str(table.get("title", "")), str(table.get("source", "")), expect, texts
-    )
+    title, source = str(table.get("title", "")), str(table.get("source", ""))
+    return Entry(str(identifier), read, title, source, expect, texts, uses, cites)
 
 
 def statement(show: str, **keys: Any) -> Statement:
@@ -124,6 +130,27 @@ def _check_keys(table: Mapping[str, Any], known: Collection[str], place: str) ->
         if key not in known:
             advice = suggestion(str(key), known) or f"; the keys are {', '.join(known)}"
             raise InputError(f"{place}: unknown key {str(key)[:40]!r}{advice}")
+
+
+def _listed(table: Mapping[str, Any], key: str, place: str) -> list[tuple[Any, str]]:
+    """The items of a key that holds one or a list of them, each with its place."""
+    value = table.get(key, [])
+    items = value if isinstance(value, list | tuple) else [value]
+    return [(item, f"{place}, {key} {i}") for i, item in enumerate(items, 1)]
+
+
+def _id(value: object, place: str) -> str:
+    if not isinstance(value, str):
+        raise InputError(f'{place}: expected the id of a claim, such as "lemma-3"')
+    return str(value)
+
+
+def _use(claim: Claim, item: object, place: str) -> tuple[str, dict[str, Expr]]:
+    use = item if isinstance(item, Mapping) else {"id": item}
+    _check_keys(use, ("id", "with"), place)
+    given = _table(use.get("with", {}), f"{place}, with", 'y = "x^2"').items()
+    values = {name.strip(): claim.formula(_source(v, f"{place}, with.{name[:40]}")) for name, v in given}
+    return _id(use.get("id"), place), values
 
 
 def _source(value: object, place: str) -> Source:

@@ -142,8 +142,11 @@ class Claim:
             raise InputError(f"{step.place}: the index needs another name than the sequence")
         self._declare(name, step.place, meaning)
 
+    def formula(self, source: Source) -> Expr:
+        return self._fixed(read_formula(source, self.scope), source)
+
     def condition(self, source: Source) -> Expr:
-        e = self._fixed(read_formula(source, self.scope), source)
+        e = self.formula(source)
         if e.kind != "truth":
             raise source.error(0, f"expected a condition, got {describe(e)}; compare it with ==, <= or <")
         return e

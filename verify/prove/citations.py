@@ -25,6 +25,11 @@ class Use:
     hints: tuple[Expr, ...] = ()
     uses: tuple[Use, ...] = ()
 
+    @property
+    def proofs(self) -> int:
+        """How many claims have to be proved for this use, with repeats."""
+        return 1 + sum(use.proofs for use in self.uses)
+
 
 def prove_using(prover: Prover, goal: Goal, uses: Sequence[Use], *, steps: int, cost: Cost) -> Proof | None:
     if not uses:

@@ -47,6 +47,10 @@ def detail_lines(result: dict[str, Any]) -> Iterator[str]:
             yield f"{evidence['method']}: {evidence['scope']}"
     if result["special_case"]:
         yield f"covers only: {result['special_case']}"
+    if result["uses"]:
+        unproved = all(evidence["shows"] != "proof" for evidence in result["evidence"])
+        why = " (a proof needs theirs, and their hypotheses to hold here)"
+        yield f"uses: {', '.join(result['uses'])}" + why * (unproved and result["verdict"] not in FAILURES)
     if result["trusts"]:
         yield f"trusts: {', '.join(result['trusts'])}"
     yield from filter(None, [result["reason"] or result["cut_off"], *result["error"].splitlines()])

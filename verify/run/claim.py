@@ -12,9 +12,11 @@ from typing import TYPE_CHECKING, Any
 from numerics.errors import InputError
 from verify.evaluate.ball import Point
 from verify.judge.verdicts import Verdict
+from verify.language import limits
 from verify.language.claimfile import Entry, read_entry
 from verify.language.parser import parse_formula
-from verify.language.rewrite import core
+from verify.language.rewrite import core, substitute
+from verify.language.shapes import ShapeError
 from verify.language.statement import Statement
 from verify.language.text import to_text
 from verify.language.tree import Expr, all_of, rational
@@ -60,7 +62,7 @@ class Claim:
         finding: str = "",
         special_case: str = "",
         cites: Sequence[str] = (),
-        uses: Sequence[Claim | tuple[Claim, Mapping[Any, Any]]] = (),
+        uses: Sequence[Claim | str | tuple[Claim | str, Mapping[Any, Any]]] = (),
         prove: bool = True,
         hints: Sequence[Any] = (),
         starts: Sequence[Any] = (),
@@ -78,13 +80,15 @@ class Claim:
         self.cites, self.plots, self.prove = tuple(cites), tuple(plots), prove
         self.unchecked = ""
         self.lost: Expr | None = None  # what `dropping` took away
-        self.module, self.file = _origin()
+        self.module, self.file = (_top_level().get(name, "") for name in ("__name__", "__file__"))
         self.measures: dict[str, Callable[..., Any]] = {}
         self.hypothesis_texts: tuple[str, ...] = ()
         try:
             self.statement = self._read(show, forall or {}, assume, random or {})
             self.hints = tuple(map(self._lower, hints))
             self.uses = tuple(self._use(*u) if isinstance(u, tuple) else self._use(u, {}) for u in uses)
+            if sum(use.proofs for use in self.uses) > limits.USES:
+                raise InputError(f"its uses, with theirs, exceed the limit of {limits.USES} claims")
             self.functions = tuple(map(self._lower, functions))
             self.starts, self.at = (tuple(map(self._point, points)) for points in (starts, at))
             self.ladders = {str(x): tuple(map(self._rung, rungs)) for x, rungs in (ladders or {}).items()}
@@ -121,13 +125,22 @@ class Claim:
             raise InputError(f"{min(unknown)} is given a value but is not a variable of the claim")
         return point
 
-    def _use(self, other: Claim, given: Mapping[Any, Any]) -> Use:
+    def _use(self, other: Claim | str, given: Mapping[Any, Any]) -> Use:
         """A variable of the other claim that is given no value stands for the one of its name here."""
+        if isinstance(other, str):
+            from verify.run.targets import by_id, claims_in
+
+            other = by_id(other, {c.id: c for value in _top_level().values() for c in claims_in(value)})
         values = {name: self.statement.variable(name) for name in self.statement.domains}
         values |= {str(name): self._lower(value) for name, value in given.items()}
         if missing := other.statement.domains.keys() - values.keys():
             raise InputError(f"the use of {other.id} gives no value to its variable {min(missing)}")
         values = {name: values[name] for name in other.statement.domains}
+        try:
+            for name in values:
+                substitute(other.statement.variable(name), values)
+        except ShapeError as error:
+            raise InputError(f"in the use of {other.id}, {error}") from None
         return Use(other.id, other.statement, values, other.hints, other.uses)
 
     def _rung(self, value: Any) -> Fraction:
@@ -161,22 +174,28 @@ class Claim:
         return f"$${to_latex(self.statement.conclusion)}$$"
 
 
-def _origin() -> tuple[str, str]:
-    """The name and file of the module whose top level is running."""
+def _top_level() -> dict[str, Any]:
+    """The names of the module whose top level is running."""
     frame = inspect.currentframe()
     while frame is not None and frame.f_code.co_name != "<module>":
         frame = frame.f_back
-    names = frame.f_globals if frame else {}
-    return names.get("__name__", ""), names.get("__file__", "")
+    return frame.f_globals if frame else {}
 
 
-def from_entry(entry: Entry, *, file: str = "") -> Claim:
+def from_entry(entry: Entry, *, file: str = "", used: Sequence[Claim] = ()) -> Claim:
+    """``used`` has the claim that each of the entry's uses names."""
+    uses = [(other, values) for other, (_, values) in zip(used, entry.uses, strict=True)]
+    for other, values in uses:
+        if unknown := values.keys() - other.statement.domains.keys():
+            raise InputError(f"{other.id} has no variable {min(unknown)} to give a value to")
     claim = Claim(
         entry.id,
         show=entry.statement,
         title=entry.title,
         source=entry.source,
         expect=entry.expect or "supported",
+        cites=entry.cites,
+        uses=uses,
     )
     claim.hypothesis_texts, claim.module, claim.file = entry.hypothesis_texts, "", file
     return claim

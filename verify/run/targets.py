@@ -10,9 +10,10 @@ import re
 import shlex
 import sys
 import traceback
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cache
+from graphlib import CycleError, TopologicalSorter
 from importlib import import_module
 from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
@@ -21,6 +22,7 @@ from types import ModuleType
 from numerics.errors import InputError
 from verify.files import holds_claims
 from verify.language.claimfile import read_claim_file
+from verify.language.syntax import suggestion
 from verify.run.claim import Claim, from_entry
 
 ENTRY_POINT_GROUP = "lemmacheck.theorems"
@@ -37,7 +39,32 @@ def load(*targets: str | os.PathLike[str]) -> list[Claim]:
 
 
 def file_claims(path: Path) -> list[Claim]:
-    return [from_entry(entry, file=str(path)) for entry in read_claim_file(path)]
+    """In the file's order, though each is built after those that it uses."""
+    entries = {entry.id: entry for entry in read_claim_file(path)}
+    needs = {id: [other for other, _ in entry.uses if other in entries] for id, entry in entries.items()}
+    try:
+        order = list(TopologicalSorter(needs).static_order())
+    except CycleError as error:
+        raise InputError(f"{path}: the uses form a cycle: {' uses '.join(error.args[1][::-1])}") from None
+    claims: dict[str, Claim] = {}
+    for id in order:
+        try:
+            used = [by_id(other, claims, entries) for other, _ in entries[id].uses]
+            claims[id] = from_entry(entries[id], file=str(path), used=used)
+        except InputError as error:
+            raise InputError(f"{path}, claim {id}: {str(error).removeprefix(f'{id}: ')}") from None
+    return [claims[id] for id in entries]
+
+
+def by_id(id: str, own: Mapping[str, Claim], later: Iterable[str] = ()) -> Claim:
+    """One of a file's ``own`` claims, or a bundled one. The ``later`` ids only serve as suggestions."""
+    collection = id.partition("/")[0]
+    if id not in own and collection in _collections():
+        own = {claim.id: claim for claim in bundled(collection)}
+    if id not in own:
+        advice = suggestion(id, {*own, *later})
+        raise InputError(f"it uses {id[:80]!r}, which is neither in its file nor a bundled id{advice}")
+    return own[id]
 
 
 @cache

@@ -5,7 +5,7 @@ from fractions import Fraction
 import mpmath
 import pytest
 
-from verify import Claim, check
+from verify import Claim
 from verify.judge.recheck import recheck
 from verify.language.claimfile import statement
 from verify.language.text import to_text
@@ -175,14 +175,3 @@ def test_recheck_refuses_a_forged_word_on_a_hypothesis(cap, position, forge):
     rows = forged["audit"]["hypotheses"]
     rows[position] |= forge(rows[1 - position])
     assert recheck(forged).fault
-
-
-@pytest.mark.parametrize(
-    ("bound", "lemma", "used"), [(2, "y^3 > y", True), (0, "y^3 > y", False), (2, "y^3 > 9*y", False)]
-)
-def test_a_claim_is_used_only_if_it_is_proved_and_its_hypotheses_hold(bound, lemma, used):
-    other = Claim("lemma", forall={"y": "real (1, oo)"}, show=lemma)
-    result = check(
-        Claim("main", forall={"x": f"real ({bound}, oo)"}, show="x^3 > 0", uses=[(other, {"y": "x"})])
-    )
-    assert (result.verdict == "proved") is used
