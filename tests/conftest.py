@@ -3,6 +3,7 @@ import os
 import pytest
 
 pytest_plugins = ["pytester"]
+collect_ignore = ["data"]  # its claim files are read, not checked
 
 # Tests run side by side in processes, where threads would only compete.
 for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):

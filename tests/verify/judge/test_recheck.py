@@ -1,5 +1,6 @@
 import copy
 import json
+from pathlib import Path
 
 import pytest
 
@@ -9,7 +10,7 @@ from verify.judge.storage import restored, stored
 from verify.language.claimfile import statement
 from verify.language.rewrite import substitute
 from verify.language.statement import Statement
-from verify.language.tree import var
+from verify.language.tree import negation, var
 from verify.run.checking import check_all
 from verify.run.options import Options
 
@@ -70,6 +71,18 @@ def test_a_certificate_with_a_step_replaced_is_refused(results, kind):
             step if step[0] == "logic.evaluate" and kind != "evaluation" else ["logic.assumption", None, []]
         )
     assert recheck(result).fault
+
+
+def test_no_stored_proof_or_witness_carries_over_to_the_opposite_claim():
+    """The released report was chosen to use as many different rules as possible."""
+    report = json.loads((Path(__file__).parents[2] / "data/released/format-1/report.json").read_bytes())
+    decided = [r for r in report["results"] if r["verdict"] in ("proved", "certified", "refuted")]
+    assert len(decided) > 20
+    for result in decided:
+        stated = restored(result["certificate"])[0]
+        opposite = moved(result, stated.showing(negation(stated.conclusion)))
+        del opposite["audit"]
+        assert recheck(opposite).fault, result["id"]
 
 
 @pytest.mark.parametrize(("name", "stands"), [("y", True), ("1 + y", False), ("oo", False)])

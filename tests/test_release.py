@@ -1,0 +1,82 @@
+"""What a release promised still holds. Running this file adds the present interface to the promise."""
+
+import inspect
+import json
+from importlib import import_module
+from pathlib import Path
+
+import pytest
+import typer
+
+import verify
+from verify.cli import app
+from verify.judge import kernel
+from verify.judge.recheck import as_text, recheck
+from verify.report.folder import read_report, write_report
+
+ROOT = Path(__file__).parent.parent
+RELEASED = ROOT / "tests/data/released"
+RECORD = RELEASED / "interface.txt"
+FORMATS = sorted(RELEASED.glob("format-*"))
+
+
+def public_modules():
+    files = (file for package in ("verify", "numerics") for file in sorted((ROOT / package).rglob("*.py")))
+    names = (
+        ".".join(f.relative_to(ROOT).with_suffix("").parts) for f in files if "\n__all__" in f.read_text()
+    )
+    return [import_module(name.removesuffix(".__init__")) for name in names]
+
+
+def usable(name, thing):
+    """Each way in which a program can rely on a public name."""
+    yield name
+    own = getattr(thing, "__module__", "").startswith(("verify", "numerics"))
+    if own and inspect.isclass(thing):
+        members = {*vars(thing), *getattr(thing, "__dataclass_fields__", ())}
+        yield from (f"{name}.{member}" for member in sorted(members) if not member.startswith("_"))
+        thing = thing.__init__
+    if own and inspect.isfunction(thing):
+        for position, p in enumerate(inspect.signature(thing).parameters.values()):
+            if p.name != "self" and p.kind in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY):
+                yield f"{name}({p.name}{f' at {position}' * (p.kind is not p.KEYWORD_ONLY)})"
+
+
+def interface():
+    for module in public_modules():
+        for name in module.__all__:
+            yield from usable(f"{module.__name__}.{name}", getattr(module, name))
+    for name, command in typer.main.get_command(app).commands.items():
+        yield from (f"lemmacheck {name} {flag}" for p in command.params for flag in p.opts if "-" in flag)
+    yield from (claim.id for claim in verify.load())
+    for file in (ROOT / "verify/judge/rules").glob("*.py"):
+        import_module(f"verify.judge.rules.{file.stem}")
+    yield from (f"rule {name}" for name in kernel._RULES)
+
+
+def promised():
+    return set(RECORD.read_text().splitlines())
+
+
+def test_every_released_name_argument_flag_id_and_rule_is_still_there():
+    assert not promised() - set(interface())
+
+
+@pytest.mark.parametrize("folder", FORMATS, ids=lambda folder: folder.name)
+def test_a_released_report_rechecks_and_renders(folder, tmp_path):
+    report = read_report(folder / "report.json")
+    assert not {result["id"]: fault for result in report["results"] if (fault := recheck(result).fault)}
+    page = write_report(report, tmp_path).read_text()
+    assert all(result["id"] in page for result in report["results"])
+    today = verify.check(verify.Claim("c", show="1 < 2")).to_json()
+    assert report["results"][0].keys() - {"audit"} <= today.keys()
+
+
+@pytest.mark.parametrize("folder", FORMATS, ids=lambda folder: folder.name)
+def test_a_released_claim_file_means_what_it_meant(folder):
+    read = {claim.id: as_text(claim.statement) for claim in verify.load(str(folder / "claims.toml"))}
+    assert read == json.loads((folder / "claims.json").read_text())
+
+
+if __name__ == "__main__":
+    RECORD.write_text("".join(f"{line}\n" for line in sorted({*promised(), *interface()})))
