@@ -80,7 +80,8 @@ class Claim:
         self.cites, self.plots, self.prove = tuple(cites), tuple(plots), prove
         self.unchecked = ""
         self.lost: Expr | None = None  # what `dropping` took away
-        self.module, self.file = (_top_level().get(name, "") for name in ("__name__", "__file__"))
+        origin = _top_level()
+        self.module, self.file = origin.get("__name__", ""), origin.get("__file__", "")
         self.measures: dict[str, Callable[..., Any]] = {}
         self.hypothesis_texts: tuple[str, ...] = ()
         try:

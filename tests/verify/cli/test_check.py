@@ -64,6 +64,7 @@ def test_a_folder_of_claim_files_is_checked_reported_and_rechecked(lemmacheck, t
     run = lemmacheck("check", "lemmas", "--json", "--out", "out")
     assert (run.returncode, verdicts(run)) == (0, ["proved", "refuted"])
     assert {path.name for path in (tmp_path / "out").iterdir()} >= {"report.json", "report.md", "index.html"}
+    assert lemmacheck("recheck", "out/report.json").returncode == 0
     assert lemmacheck("recheck", "out").returncode == 0
     report = tmp_path / "out/report.json"
     report.write_text(report.read_text().replace('"verdict": "refuted"', '"verdict": "proved"'))
