@@ -10,8 +10,8 @@ import typer
 
 import verify
 from verify.cli import app
-from verify.judge import kernel
 from verify.judge.recheck import as_text, recheck
+from verify.judge.rules import HOMES
 from verify.report.folder import read_report, write_report
 
 ROOT = Path(__file__).parent.parent
@@ -49,9 +49,7 @@ def interface():
     for name, command in typer.main.get_command(app).commands.items():
         yield from (f"lemmacheck {name} {flag}" for p in command.params for flag in p.opts if "-" in flag)
     yield from (claim.id for claim in verify.load())
-    for file in (ROOT / "verify/judge/rules").glob("*.py"):
-        import_module(f"verify.judge.rules.{file.stem}")
-    yield from (f"rule {name}" for name in kernel._RULES)
+    yield from (f"rule {name}" for name in HOMES)
 
 
 def promised():

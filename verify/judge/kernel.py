@@ -7,14 +7,13 @@ Provers may propose anything: only the rules have to be right.
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from importlib import import_module
-from importlib.util import find_spec
 from typing import Any, TypeAlias
 
 from verify.evaluate.interpreter import Undecided, Undefined
+from verify.judge.rules import HOMES
 from verify.language.calculus import NoDerivative
 from verify.language.forms import check_infinities
 from verify.language.rewrite import core, substitute
@@ -61,14 +60,13 @@ _RULES: dict[str, tuple[Check, str]] = {}
 _applied: dict[Hashable, Step] = {}
 
 
-def rule(method: str = "") -> Callable[[Check], Check]:
-    """Declare a function in ``judge.rules`` to be a rule. ``method`` is its name in a report."""
+def rule(name: str, method: str = "") -> Callable[[Check], Check]:
+    """Declare a function in ``judge.rules`` to be a rule. ``method`` is what a report calls it."""
 
     def declare(check: Check) -> Check:
-        package, _, module = check.__module__.rpartition(".")
-        if package != "verify.judge.rules":
-            raise TypeError("rules live in verify.judge.rules")
-        _RULES[f"{module}.{check.__name__}"] = check, method
+        if HOMES.get(name) != check.__module__:
+            raise TypeError("rules live in verify.judge.rules, which lists them")
+        _RULES[name] = check, method
         return check
 
     return declare
@@ -92,11 +90,9 @@ def term(goal: Goal, e: object, kind: str = "number") -> Expr:
 
 
 def _find(name: str) -> tuple[Check, str]:
-    if name not in _RULES and re.fullmatch(r"[a-z_0-9]+\.[a-z_0-9]+", name):
-        module = f"verify.judge.rules.{name.partition('.')[0]}"
-        if find_spec(module):
-            import_module(module)
-    require(name in _RULES, f"there is no rule {name}")
+    require(name in HOMES, f"there is no rule {name}")
+    if name not in _RULES:
+        import_module(HOMES[name])
     return _RULES[name]
 
 

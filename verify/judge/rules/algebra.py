@@ -22,7 +22,7 @@ def left_to_define(goal: Goal, *expressions: Expr, known: Signs | None = None) -
     return tuple(g for g in subgoals if not known.holds(normal(g.conclusion)))
 
 
-@rule("algebraic identity")
+@rule("algebra.identity", "algebraic identity")
 def identity(goal: Goal, _: Any) -> Step:
     """The two sides have the same normal form, and both are defined."""
     claim = goal.conclusion
@@ -31,7 +31,7 @@ def identity(goal: Goal, _: Any) -> Step:
     return Step(left_to_define(goal, claim))
 
 
-@rule("signs")
+@rule("algebra.signs", "signs")
 def signs(goal: Goal, _: Any) -> Step:
     """The conclusion follows from the signs of terms and factors wherever it is defined, and it is."""
     known = Signs(goal)
@@ -39,7 +39,7 @@ def signs(goal: Goal, _: Any) -> Step:
     return Step(left_to_define(goal, goal.conclusion, known=known))
 
 
-@rule("real algebra")
+@rule("algebra.z3", "real algebra")
 def z3(goal: Goal, data: tuple[Any, bool, int]) -> Step:
     """No admissible point makes the conclusion false, and it is defined. The data is an ``smt.Method``."""
     solver, rich, steps = data

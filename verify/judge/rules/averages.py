@@ -18,7 +18,7 @@ def _members(goal: Goal, indices: Expr) -> list[Expr]:
     return [goal.variable(name) for name, domain in goal.variables if domain is indices]
 
 
-@rule("greatest entries")
+@rule("averages.extremes", "greatest entries")
 def extremes(goal: Goal, data: tuple[list[Expr], list[Expr]]) -> Step:
     """The greatest entry of a vector is at least any entry. For those of the second list, name its index."""
     bounding, attained = ([term(goal, e) for e in listed] for listed in data)
@@ -33,7 +33,7 @@ def extremes(goal: Goal, data: tuple[list[Expr], list[Expr]]) -> Step:
     return Step((*(goal.showing(node("defined", top)) for top in tops), wider.assuming(*bounds)))
 
 
-@rule("term by term")
+@rule("averages.combination", "term by term")
 def combination(goal: Goal, data: tuple[list[tuple[Expr, Expr]], bool]) -> Step:
     """A linear combination of sums over one range is the sum of the combined terms.
 
@@ -61,7 +61,7 @@ def combination(goal: Goal, data: tuple[list[tuple[Expr, Expr]], bool]) -> Step:
     )
 
 
-@rule()
+@rule("averages.power_of_product")
 def power_of_product(goal: Goal, power: Expr) -> Step:
     """(ab)ʳ = aʳbʳ for a, b ≥ 0 and r > 0, which unlike the normal form allows a factor to vanish."""
     power = term(goal, power)

@@ -72,7 +72,7 @@ def halves(box: Box, name: str, point: Fraction) -> list[Box]:
     return [{**box, name: part} for side in sides if (part := box[name].meet(side)) is not None]
 
 
-@rule("interval subdivision")
+@rule("boxes.cover", "interval subdivision")
 def cover(goal: Goal, cuts: list[Any]) -> Step:
     """``cuts`` lists the tree depth first: a variable and a point for a box that is cut, None for a leaf.
 

@@ -33,7 +33,7 @@ def branches(part: Expr, known: Signs) -> list[tuple[list[Expr], Expr]]:
     return [([], certain[0][1])] if certain else possible
 
 
-@rule("case by case")
+@rule("branches.split", "case by case")
 def split(goal: Goal, data: tuple[Expr, bool]) -> Step:
     """The conclusion with each value that a defined part can take; with the flag, only where it does."""
     part, guarded = term(goal, data[0]), data[1]
@@ -46,7 +46,7 @@ def split(goal: Goal, data: tuple[Expr, bool]) -> Step:
     return Step((*cases, *left_to_define(goal, part, known=known)))
 
 
-@rule("case by case")
+@rule("branches.residues", "case by case")
 def residues(goal: Goal, data: tuple[str, int]) -> Step:
     """An integer is m q + r for an integer q and one of r = 0, ..., m - 1. The name is reused for q."""
     name, modulus = data

@@ -9,7 +9,7 @@ from verify.language.statement import Statement
 from verify.language.tree import Expr, all_of
 
 
-@rule("another claim")
+@rule("citations.use", "another claim")
 def use(goal: Goal, data: tuple[Statement, dict[str, Expr]]) -> Step:
     """Show the other statement, and that the values are admissible for it; then assume its conclusion.
 

@@ -63,7 +63,7 @@ def _from_the_start(goal: Goal, x: Expr, low: Expr, high: Expr, f: Expr) -> tupl
     )
 
 
-@rule("derivatives")
+@rule("convexity.descent", "derivatives")
 def descent(goal: Goal, _: Any) -> Step:
     """A function that starts at or below 0 with a negative slope is negative just afterwards."""
     claim = goal.conclusion
@@ -90,7 +90,7 @@ def exponentials(f: Expr, x: Expr) -> tuple[Expr, Expr, Expr, Expr] | None:
     return None
 
 
-@rule("limits of powers")
+@rule("convexity.one_term", "limits of powers")
 def one_term(goal: Goal, _: Any) -> Step:
     """Let f = Σ wᵢ bᵢˣ − c on x > 0, with no w or b negative, and look at one term of positive weight.
 
@@ -117,7 +117,7 @@ def one_term(goal: Goal, _: Any) -> Step:
     )
 
 
-@rule("convexity")
+@rule("convexity.crossing", "convexity")
 def crossing(goal: Goal, data: tuple[Expr, list[Expr]]) -> Step:
     """A convex function that starts at or below 0, and takes both signs afterwards, has one zero there.
 

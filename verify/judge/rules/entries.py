@@ -70,7 +70,7 @@ def _conjuncts(hypothesis: Expr) -> list[Expr]:
     return [c for case in (hypothesis.args if cases is None else cases) for c in _conjuncts(case)]
 
 
-@rule("entry by entry")
+@rule("entries.expand", "entry by entry")
 def expand(goal: Goal, _: Any) -> Step:
     """Write out the arrays of literal size and the short sums.
 

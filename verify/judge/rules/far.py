@@ -27,7 +27,7 @@ def towards(
     return germs, core(substitute(claim, {x.value: sign * y if infinity(end) else end - sign / y}))
 
 
-@rule("asymptotic expansion")
+@rule("far.somewhere", "asymptotic expansion")
 def somewhere(goal: Goal, data: tuple[bool, int, Expr | None]) -> Step:
     """What holds everywhere near an end of an interval holds somewhere in it.
 
@@ -78,7 +78,7 @@ def beyond_a_threshold(claim: Expr) -> tuple[Expr, Expr, Expr, bool] | None:
     return None
 
 
-@rule("asymptotic expansion")
+@rule("far.threshold", "asymptotic expansion")
 def threshold(goal: Goal, order: int) -> Step:
     """What holds everywhere near an end of an interval holds beyond some threshold."""
     found = beyond_a_threshold(goal.conclusion)
@@ -90,7 +90,7 @@ def threshold(goal: Goal, order: int) -> Step:
     return resting_on(goal, [germs], [goal.showing(lt(*range_.args)), *defined(goal, range_, found[1])])
 
 
-@rule("compactness")
+@rule("far.bounded", "compactness")
 def bounded(goal: Goal, data: tuple[Expr, Expr, list[Expr]]) -> Step:
     """There is a C such that for all x: by |f| < C g, where f/g is continuous, and bounded at open ends.
 

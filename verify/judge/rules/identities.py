@@ -25,7 +25,7 @@ def equations(goal: Goal) -> list[Expr]:
     return [h.args[0] - h.args[1] for h in goal.hypotheses if h.op == "eq" and is_comparison(h)]
 
 
-@rule("algebraic identity")
+@rule("identities.equal", "algebraic identity")
 def equal(goal: Goal, cofactors: list[Expr]) -> Step:
     """The sides differ by a combination of the equations assumed, or with no cofactors, not at all."""
     claim = goal.conclusion
@@ -38,7 +38,7 @@ def equal(goal: Goal, cofactors: list[Expr]) -> Step:
     return Step(left_to_define(goal, claim, *weights))
 
 
-@rule("simplification")
+@rule("identities.simplify", "simplification")
 def simplify(goal: Goal, _: Any) -> Step:
     """Put a defined conclusion, and the hypotheses beside it, into normal form over the same atoms."""
     claim = goal.conclusion
@@ -55,7 +55,7 @@ def simplify(goal: Goal, _: Any) -> Step:
     return Step((goal.assuming(*new).showing(conclusion), *left_to_define(goal, claim)))
 
 
-@rule()
+@rule("identities.exponentiate")
 def exponentiate(goal: Goal, scale: int) -> Step:
     """Apply the increasing function exp(scale x) to both sides."""
     claim = goal.conclusion
@@ -63,7 +63,7 @@ def exponentiate(goal: Goal, scale: int) -> Step:
     return Step((goal.showing(node(claim.op, *(node("exp", scale * side) for side in claim.args))),))
 
 
-@rule()
+@rule("identities.eliminate")
 def eliminate(goal: Goal, data: tuple[str, Expr]) -> Step:
     """Put for a scalar variable an expression in the others that is shown to equal it."""
     name, value = data[0], term(goal, data[1])
@@ -80,7 +80,7 @@ def eliminate(goal: Goal, data: tuple[str, Expr]) -> Step:
     )
 
 
-@rule()
+@rule("identities.outside_domain")
 def outside_domain(goal: Goal, index: int) -> Step:
     """An expression is undefined if a condition that it needs is false."""
     claim = goal.conclusion

@@ -47,13 +47,13 @@ def in_scalars(goal: Goal) -> tuple[Goal, int]:
     return reader.statement(claim), reader.work
 
 
-@rule("sums over entries at every size")
+@rule("indices.generic", "sums over entries at every size")
 def generic(goal: Goal, _: Any) -> Step:
     """Expand into basic sums, and replace those and the entries by scalar variables."""
     return Step((in_scalars(goal)[0], *defined_in_turn(goal)))
 
 
-@rule()
+@rule("indices.entrywise")
 def entrywise(goal: Goal, _: Any) -> Step:
     """Two arrays are equal if they agree at every place."""
     claim = goal.conclusion
@@ -67,7 +67,7 @@ def entrywise(goal: Goal, _: Any) -> Step:
     )
 
 
-@rule()
+@rule("indices.same_terms")
 def same_terms(goal: Goal, _: Any) -> Step:
     """Two vectors that are given by formulas are equal if the formulas agree at every index."""
     claim = goal.conclusion
@@ -79,7 +79,7 @@ def same_terms(goal: Goal, _: Any) -> Step:
     return Step((wider.showing(terms), *defined_in_turn(goal)))
 
 
-@rule("term by term")
+@rule("indices.termwise", "term by term")
 def termwise(goal: Goal, data: tuple[Expr, bool]) -> Step:
     """A finite sum whose terms are all nonnegative, or with the flag all zero, is so too. Assume that."""
     whole, relation = term(goal, data[0]), eq if data[1] else le

@@ -37,7 +37,7 @@ def tidied(goal: Goal) -> Goal:
     return goal.core().mapped(lambda e: transform(e, change))
 
 
-@rule()
+@rule("induction.tidy")
 def tidy(goal: Goal, _: Any) -> Step:
     return Step((tidied(goal),))
 
@@ -47,7 +47,7 @@ def _whole(*ends: Expr) -> list[Expr]:
     return [node("is_integer", end) for end in ends]
 
 
-@rule("induction")
+@rule("induction.induct", "induction")
 def induct(goal: Goal, data: tuple[str, Expr, list[Expr]]) -> Step:
     """The conclusion, together with some invariants, by induction on a variable from a first value.
 
@@ -79,7 +79,7 @@ def induct(goal: Goal, data: tuple[str, Expr, list[Expr]]) -> Step:
     return Step(tuple(map(tidied, subgoals)))
 
 
-@rule()
+@rule("induction.unfold")
 def unfold(goal: Goal, data: tuple[Expr, str]) -> Step:
     """Take the "first" or the "last" term off a range, or replace one that is "empty" of steps."""
     part, how = term(goal, data[0]), data[1]
@@ -101,7 +101,7 @@ def unfold(goal: Goal, data: tuple[Expr, str]) -> Step:
     return Step((tidied(replacing(goal, part, new)), goal.showing(all_of([*whole, needed]))))
 
 
-@rule()
+@rule("induction.total_step")
 def total_step(goal: Goal, _: Any) -> Step:
     """A term of a recursion is defined if each step before it is, whatever it starts from."""
     claim = goal.conclusion
@@ -120,7 +120,7 @@ def total_step(goal: Goal, _: Any) -> Step:
     )
 
 
-@rule()
+@rule("induction.bounded_terms")
 def bounded_terms(goal: Goal, data: tuple[str, list[Expr]]) -> Step:
     """What a sequence's domain says of its start, and of the steps from some indices."""
     name, indices = data[0], [term(goal, i) for i in data[1]]
@@ -141,7 +141,7 @@ def bounded_terms(goal: Goal, data: tuple[str, list[Expr]]) -> Step:
     return Step((tidied(goal.assuming(*facts)), goal.showing(inside)))
 
 
-@rule()
+@rule("induction.generalise")
 def generalise(goal: Goal, parts: list[Expr]) -> Step:
     """What holds of any real numbers holds of the values of some expressions."""
     chosen = [term(goal, e) for e in parts]
@@ -153,7 +153,7 @@ def generalise(goal: Goal, parts: list[Expr]) -> Step:
     return Step((wider, *(goal.showing(node("defined", e)) for e in chosen)))
 
 
-@rule("telescoping")
+@rule("induction.telescope", "telescoping")
 def telescope(goal: Goal, data: tuple[list[tuple[Expr, Expr]], Expr, str]) -> Step:
     """Add up F(k + 1) - F(k) <= a combination of summands, or the equation, over their common range.
 
@@ -184,7 +184,7 @@ def telescope(goal: Goal, data: tuple[list[tuple[Expr, Expr]], Expr, str]) -> St
     )
 
 
-@rule("the binomial theorem")
+@rule("induction.binomial", "the binomial theorem")
 def binomial(goal: Goal, data: tuple[Expr, Expr, Expr, list[Expr]]) -> Step:
     """The sum of C(n, k) xᵏ yⁿ⁻ᵏ k(k - 1)…(k - j + 1) is xʲ times the j-th derivative of (x + y)ⁿ in x.
 

@@ -53,7 +53,7 @@ def looked_up(goal: Goal, part: Expr, table: Callable[[Setting, Expr], Expr]) ->
     return Step((*dict.fromkeys(needs), replaced(goal, part, value)), tuple(sorted(setting.trusts)))
 
 
-@rule("integration in closed form")
+@rule("integrals.evaluate", "integration in closed form")
 def evaluate(goal: Goal, part: Expr) -> Step:
     """Replace an integral or an expectation by its value from the table."""
     part = term(goal, part)
@@ -61,7 +61,7 @@ def evaluate(goal: Goal, part: Expr) -> Step:
     return looked_up(goal, part, closed_form)
 
 
-@rule("summation in closed form")
+@rule("integrals.series", "summation in closed form")
 def series(goal: Goal, part: Expr) -> Step:
     """Replace an infinite series by its value from the table."""
     part = scalar(goal, part)
@@ -69,14 +69,14 @@ def series(goal: Goal, part: Expr) -> Step:
     return looked_up(goal, part, summed)
 
 
-@rule("linearity and independence")
+@rule("integrals.linear", "linearity and independence")
 def linear(goal: Goal, part: Expr) -> Step:
     part = scalar(goal, part)
     require(part.op == "expect", "not an expectation")
     return looked_up(goal, part, by_terms)
 
 
-@rule("telescoping")
+@rule("integrals.telescope", "telescoping")
 def telescope(goal: Goal, data: tuple[Expr, Expr, Expr]) -> Step:
     """If the terms are F(k + 1) - F(k) and F has a limit, the series is that limit less the first F."""
     part, value = scalar(goal, data[0]), scalar(goal, data[2])
@@ -91,7 +91,7 @@ def telescope(goal: Goal, data: tuple[Expr, Expr, Expr]) -> Step:
     return Step((goal.showing(node("is_integer", low)), wider.showing(step), goal.showing(limit), rest))
 
 
-@rule("the integral test")
+@rule("integrals.integral_test", "the integral test")
 def integral_test(goal: Goal, data: tuple[Expr, bool]) -> Step:
     """A series of falling terms lies between its integral and that plus its first term, if the integral
     exists. With the flag the terms fall from one step earlier, and the integral from there is the bound."""
@@ -118,7 +118,7 @@ def increases(hypothesis: Expr) -> Expr | None:
     return f if canonical(hypothesis) is canonical(node("forall", s, interval(), above)) else None
 
 
-@rule()
+@rule("integrals.increasing")
 def increasing(goal: Goal, index: int) -> Step:
     """For a strictly increasing f, f(a) - f(b) has the sign of a - b, under an integral or anywhere."""
     f = increases(goal.hypotheses[index])
@@ -157,7 +157,7 @@ def beneath(goal: Goal, binder: Expr, reach: Expr) -> tuple[Goal, Expr, tuple[Go
     return wider if side or binder.op == "diff" else wider.assuming(ne(y, point)), y, ()
 
 
-@rule()
+@rule("integrals.inside")
 def inside(goal: Goal, data: tuple[Expr, Expr, Expr, Expr]) -> Step:
     """Replace part of a binder's body by what equals it wherever the binder looks."""
     binder, old, new, reach = data
@@ -171,7 +171,7 @@ def inside(goal: Goal, data: tuple[Expr, Expr, Expr, Expr]) -> Step:
     return Step((*needs, wider.showing(eq(*sides)), replaced(goal, binder, changed)))
 
 
-@rule("a checked antiderivative")
+@rule("integrals.antiderivative", "a checked antiderivative")
 def antiderivative(goal: Goal, data: tuple[Expr, Expr, Expr | None, Expr | None]) -> Step:
     """The fundamental theorem on the open range. At each end, a limit is given or None for the value there.
 
@@ -201,7 +201,7 @@ def antiderivative(goal: Goal, data: tuple[Expr, Expr, Expr | None, Expr | None]
     return Step((*subgoals, replaced(goal, part, values[1] - values[0])))
 
 
-@rule("the fundamental theorem of calculus")
+@rule("integrals.fundamental", "the fundamental theorem of calculus")
 def fundamental(goal: Goal, part: Expr) -> Step:
     """The derivative of an integral whose integrand is continuous on the whole line and has no parameter
     that moves. Its ends have to be differentiable."""
@@ -233,7 +233,7 @@ def support(part: Expr, *, closed: bool = False) -> Expr:
     return interval()
 
 
-@rule("integrability")
+@rule("integrals.integrable", "integrability")
 def integrable(goal: Goal, _: Any) -> Step:
     """The integrand is defined throughout, and grows slowly or is continuous on a closed bounded range."""
     require(goal.conclusion.op == "defined", "not a claim of definedness")
@@ -254,7 +254,7 @@ def integrable(goal: Goal, _: Any) -> Step:
     return Step((*subgoals, *defined(wider, part)))
 
 
-@rule()
+@rule("integrals.unfold")
 def unfold(goal: Goal, data: tuple[Expr, int]) -> Step:
     """An expectation is the integral against its density, if it exists or its integrand keeps one sign."""
     part, sign = scalar(goal, data[0]), data[1]
@@ -274,7 +274,7 @@ def unfold(goal: Goal, data: tuple[Expr, int]) -> Step:
     return Step((goal.showing(spread), *defined(goal, law), absolute, replaced(goal, part, value)))
 
 
-@rule("comparison of integrands")
+@rule("integrals.compare", "comparison of integrands")
 def compare(goal: Goal, data: tuple[list[Expr], list[Expr], Expr, Expr | None]) -> Step:
     """Given integrals of f_i over one measure, weights w_i and a level: if Σ w_i f_i is at least the level
     throughout, then so is its mean. What is left of the conclusion is then about the rest.

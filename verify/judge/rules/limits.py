@@ -221,7 +221,7 @@ def _part(goal: Goal, e: Any) -> Expr:
     return term(goal, e, e.kind)
 
 
-@rule("asymptotic expansion")
+@rule("limits.expand", "asymptotic expansion")
 def expand(goal: Goal, data: tuple[Expr, int, int, list[tuple[Expr, Expr]]]) -> Step:
     """Replace a limit, a rate or a derivative by its value, or use that it has none."""
     part = _part(goal, data[0])
@@ -249,7 +249,7 @@ def nearby(goal: Goal, part: Expr, threshold: Expr) -> list[tuple[Goal, Expr]]:
     return found
 
 
-@rule()
+@rule("limits.eventually")
 def eventually(goal: Goal, data: tuple[Expr, list[Expr], Expr]) -> Step:
     """Give a limit or a rate other functions, which equal its own near the point."""
     part = _part(goal, data[0])
@@ -263,7 +263,7 @@ def eventually(goal: Goal, data: tuple[Expr, list[Expr], Expr]) -> Step:
     return Step((replacing(goal, part, new), *same))
 
 
-@rule("comparison")
+@rule("limits.compare", "comparison")
 def compare(goal: Goal, data: tuple[Expr, Expr]) -> Step:
     """f is O(g) or o(g) if a function h with |f| <= h is; it is not, if one with 0 <= h <= |f| is not.
 
@@ -283,7 +283,7 @@ def compare(goal: Goal, data: tuple[Expr, Expr]) -> Step:
     return Step((goal.showing(negation(new) if negated else new), *bounds))
 
 
-@rule("comparison")
+@rule("limits.outgrow", "comparison")
 def outgrow(goal: Goal, data: tuple[Expr, Expr]) -> Step:
     """f tends to +oo if a function h <= f does. The data are as for ``compare``."""
     part = goal.conclusion
@@ -297,7 +297,7 @@ def outgrow(goal: Goal, data: tuple[Expr, Expr]) -> Step:
     return Step((goal.showing(new), *bounds))
 
 
-@rule("comparison")
+@rule("limits.overtake", "comparison")
 def overtake(goal: Goal, data: tuple[Expr, str, Expr]) -> Step:
     """Somewhere a < b, if near a point of the domain's closure b is nonnegative and is not O(a).
 
@@ -317,7 +317,7 @@ def overtake(goal: Goal, data: tuple[Expr, str, Expr]) -> Step:
     return Step((goal.showing(negation(rate)), *inside))
 
 
-@rule()
+@rule("limits.as_rate")
 def as_rate(goal: Goal, data: tuple[Expr, Expr]) -> Step:
     """A limit has the value c if its body less c is o(1)."""
     part, value = _part(goal, data[0]), term(goal, data[1])

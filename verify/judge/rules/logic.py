@@ -38,7 +38,7 @@ def belongs(value: Expr, domain: Expr) -> list[Expr]:
     return [node("forall", x, everywhere, node("defined", body))]
 
 
-@rule("evaluation")
+@rule("logic.evaluate", "evaluation")
 def evaluate(goal: Goal, _: Any) -> Step:
     """A conclusion without variables is true, exactly or in balls."""
     require(not goal.conclusion.free, "the conclusion has variables")
@@ -47,7 +47,7 @@ def evaluate(goal: Goal, _: Any) -> Step:
     return Step((), tuple(fact for law, fact in _LAW_FACTS.items() if law in goal.conclusion.ops), rounded)
 
 
-@rule()
+@rule("logic.absurd")
 def absurd(goal: Goal, index: int) -> Step:
     """A hypothesis without variables is false or undefined, so no point is admissible."""
     hypothesis = goal.hypotheses[index]
@@ -72,7 +72,7 @@ def known(goal: Goal) -> set[Expr]:
     return set(map(canonical, found))
 
 
-@rule()
+@rule("logic.assumption")
 def assumption(goal: Goal, _: Any) -> Step:
     facts = known(goal)
     require(canonical(normal(goal.conclusion)) in facts or truth(False) in facts, "not among the hypotheses")
@@ -101,12 +101,12 @@ def normalised(goal: Goal) -> Goal:
     return result
 
 
-@rule()
+@rule("logic.normalise")
 def normalise(goal: Goal, _: Any) -> Step:
     return Step((normalised(goal),))
 
 
-@rule()
+@rule("logic.forget")
 def forget(goal: Goal, kept: list[int] | None) -> Step:
     """Keep only the listed hypotheses, or by default all that is linked to the conclusion."""
     if kept is not None:
@@ -114,14 +114,14 @@ def forget(goal: Goal, kept: list[int] | None) -> Step:
     return Step((goal.relevant(),))
 
 
-@rule()
+@rule("logic.split")
 def split(goal: Goal, _: Any) -> Step:
     """Each part of a conjunction, on its own."""
     require(goal.conclusion.op == "and", "not a conjunction")
     return Step(tuple(map(goal.showing, goal.conclusion.args)))
 
 
-@rule()
+@rule("logic.choose")
 def choose(goal: Goal, index: int) -> Step:
     """A disjunction holds if the parts before one are defined and, where they are false, it is true."""
     options = goal.conclusion.args
@@ -131,7 +131,7 @@ def choose(goal: Goal, index: int) -> Step:
     return Step((last, *defined(goal, any_of(earlier))))
 
 
-@rule()
+@rule("logic.reorder")
 def reorder(goal: Goal, index: int) -> Step:
     """Move one part of a disjunction to the end. Where the original is defined, it has the same value."""
     options = goal.conclusion.args
@@ -140,14 +140,14 @@ def reorder(goal: Goal, index: int) -> Step:
     return Step((goal.showing(moved), *defined(goal, goal.conclusion)))
 
 
-@rule()
+@rule("logic.contradiction")
 def contradiction(goal: Goal, _: Any) -> Step:
     """The conclusion is defined, and its negation cannot hold."""
     refuting = goal.assuming(normal(goal.conclusion, negated=True)).showing(truth(False))
     return Step((refuting, *defined(goal, goal.conclusion)))
 
 
-@rule()
+@rule("logic.conflict")
 def conflict(goal: Goal, index: int) -> Step:
     """One hypothesis is false wherever the others hold, so no point is admissible."""
     others = tuple(h for h in goal.hypotheses if h is not goal.hypotheses[index])
@@ -155,13 +155,13 @@ def conflict(goal: Goal, index: int) -> Step:
     return Step((updated(goal, hypotheses=(*others, *consequences(denial)), conclusion=denial),))
 
 
-@rule()
+@rule("logic.definedness")
 def definedness(goal: Goal, _: Any) -> Step:
     require(goal.conclusion.op == "defined", "not a claim of definedness")
     return Step(defined(goal, goal.conclusion.args[0]))
 
 
-@rule()
+@rule("logic.introduce")
 def introduce(goal: Goal, _: Any) -> Step:
     require(goal.conclusion.op == "forall", "not a universal claim")
     x, domain, body = goal.conclusion.args
@@ -170,7 +170,7 @@ def introduce(goal: Goal, _: Any) -> Step:
     return Step((wider.showing(substitute(body, {x.value: y})), *bounds))
 
 
-@rule()
+@rule("logic.exhibit")
 def exhibit(goal: Goal, value: Expr) -> Step:
     require(goal.conclusion.op == "exists", "not an existential claim")
     x, domain, body = goal.conclusion.args
@@ -180,7 +180,7 @@ def exhibit(goal: Goal, value: Expr) -> Step:
     )
 
 
-@rule()
+@rule("logic.instantiate")
 def instantiate(goal: Goal, data: tuple[int, Expr]) -> Step:
     """Use a universal hypothesis at a member of its domain."""
     hypothesis = goal.hypotheses[data[0]]
@@ -192,7 +192,7 @@ def instantiate(goal: Goal, data: tuple[int, Expr]) -> Step:
     )
 
 
-@rule()
+@rule("logic.cases")
 def cases(goal: Goal, condition: Expr) -> Step:
     condition = term(goal, condition, "truth")
     return Step(
@@ -200,7 +200,7 @@ def cases(goal: Goal, condition: Expr) -> Step:
     )
 
 
-@rule()
+@rule("logic.alternatives")
 def alternatives(goal: Goal, index: int) -> Step:
     """A case for each part of a disjunction among the hypotheses."""
     hypothesis = goal.hypotheses[index]
@@ -209,7 +209,7 @@ def alternatives(goal: Goal, index: int) -> Step:
     return Step(tuple(rest.assuming(option) for option in hypothesis.args))
 
 
-@rule()
+@rule("logic.lemmas")
 def lemmas(goal: Goal, statements: list[Expr]) -> Step:
     """Show some conditions in turn, each from those before it, and then the goal from them all."""
     shown = [term(goal, statement, "truth") for statement in statements]
@@ -217,7 +217,7 @@ def lemmas(goal: Goal, statements: list[Expr]) -> Step:
     return Step((*steps, goal.assuming(*shown)))
 
 
-@rule()
+@rule("logic.rewrite")
 def rewrite(goal: Goal, data: tuple[Expr, Expr]) -> Step:
     """Replace a subexpression, in the conclusion and the hypotheses, by one shown to equal it."""
     old, new = (term(goal, e) for e in data)
@@ -226,7 +226,7 @@ def rewrite(goal: Goal, data: tuple[Expr, Expr]) -> Step:
     return Step((goal.showing(eq(old, new)), changed))
 
 
-@rule()
+@rule("logic.between")
 def between(goal: Goal, data: tuple[Expr, bool]) -> Step:
     """a ≤ b through a middle term. For a < b, the flag says that the first half is the strict one."""
     require(goal.conclusion.op in ("lt", "le"), "not an inequality")
@@ -246,7 +246,7 @@ def last_integer(domain: Expr) -> int | None:
     return None if high is None else high - (not domain.value[1])
 
 
-@rule("case by case")
+@rule("logic.peel", "case by case")
 def peel(goal: Goal, data: tuple[str, int]) -> Step:
     """The first few values of an integer variable one by one, and then the rest, if any are left."""
     name, count = data
@@ -263,7 +263,7 @@ def peel(goal: Goal, data: tuple[str, int]) -> Step:
     return Step(tuple(subgoals))
 
 
-@rule()
+@rule("logic.differentiate")
 def differentiate(goal: Goal, _: Any) -> Step:
     """Work out the derivatives in the conclusion. That can only shrink the set where it is defined."""
     claim = goal.conclusion

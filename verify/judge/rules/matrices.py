@@ -179,7 +179,7 @@ def reduced(goal: Goal, level: int) -> tuple[Goal | None, bool, int]:
     return ring.statement(conclusion).core(), ring.trusts_svd or level > 0, ring.work
 
 
-@rule("matrix algebra at every size")
+@rule("matrices.traces", "matrix algebra at every size")
 def traces(goal: Goal, level: int) -> Step:
     """Rewrite the matrices by their relations, and replace each trace or norm by a scalar variable.
 
@@ -194,7 +194,7 @@ def traces(goal: Goal, level: int) -> Step:
     return Step((scalar, *defined_in_turn(goal)), ("svd",) * svd)
 
 
-@rule()
+@rule("matrices.quadratic_form")
 def quadratic_form(goal: Goal, _: Any) -> Step:
     """A matrix is semidefinite if it is symmetric and xᵀ A x ≥ 0 for every x."""
     require(goal.conclusion.op == "is_psd", "not a claim of semidefiniteness")

@@ -91,7 +91,7 @@ LAWS: dict[str, Callable[..., Law]] = {
 }
 
 
-@rule("matrix inequalities")
+@rule("matrix_laws.cite", "matrix inequalities")
 def cite(goal: Goal, uses: list[tuple[str, list[Expr]]]) -> Step:
     """Assume instances of the laws. Their premises must hold, and their conclusions be defined."""
     premises: list[Expr] = []
@@ -105,7 +105,7 @@ def cite(goal: Goal, uses: list[tuple[str, list[Expr]]]) -> Step:
     return Step((goal.assuming(*facts), *others), ("matrix-inequalities",))
 
 
-@rule("matrix algebra at every size")
+@rule("matrix_laws.attained", "matrix algebra at every size")
 def attained(goal: Goal, extreme: Expr) -> Step:
     """Name a unit eigenvector for an extreme eigenvalue, or a left singular vector for the operator norm."""
     extreme = term(goal, extreme)
@@ -116,7 +116,7 @@ def attained(goal: Goal, extreme: Expr) -> Step:
     return Step((wider.assuming(eq(acting @ v, extreme * v)), *defined(goal, extreme)), ("svd",))
 
 
-@rule()
+@rule("matrix_laws.cancel")
 def cancel(goal: Goal, factor: Expr) -> Step:
     """Multiply both sides of an equation from the left by an invertible matrix."""
     factor, claim = term(goal, factor), goal.conclusion

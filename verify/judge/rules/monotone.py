@@ -63,7 +63,7 @@ def continuous(line: Goal, f: Expr, name: str) -> tuple[Goal, ...]:
     return (*left_to_define(line, f), *(line.showing(lt(0, base)) for base in bases))
 
 
-@rule("monotonicity")
+@rule("monotone.slope", "monotonicity")
 def slope(goal: Goal, data: tuple[str, int, bool, bool]) -> Step:
     """By the mean value theorem, f is least at one end if it rises away from that end.
 
@@ -92,7 +92,7 @@ def slope(goal: Goal, data: tuple[str, int, bool, bool]) -> Step:
     )
 
 
-@rule("concavity")
+@rule("monotone.concave", "concavity")
 def concave(goal: Goal, data: tuple[str, bool]) -> Step:
     """A concave function lies above its chord. With the flag, strictly so between the ends."""
     name, curved = data
@@ -115,7 +115,7 @@ def _at(goal: Goal, name: str, point: Expr) -> Goal:
     return _over(goal, name, goal.domains[name]).fixing({name: point})
 
 
-@rule()
+@rule("monotone.divide")
 def divide(goal: Goal, data: tuple[str, Expr]) -> Step:
     """x is at a point, below it or above it."""
     name, point = data[0], term(goal, data[1])
@@ -128,7 +128,7 @@ def divide(goal: Goal, data: tuple[str, Expr]) -> Step:
     return Step((*left_to_define(goal, point), _at(goal, name, point), *pieces))
 
 
-@rule()
+@rule("monotone.interior")
 def interior(goal: Goal, name: str) -> Step:
     """x is at an end of its domain, or strictly between them."""
     require(is_last(goal, name), "the variable is not free to move")
@@ -137,7 +137,7 @@ def interior(goal: Goal, name: str) -> Step:
     return Step((*ends, _over(goal, name, node(domain.op, *domain.args, value=(False, False)))))
 
 
-@rule()
+@rule("monotone.confine")
 def confine(goal: Goal, data: tuple[str, Expr, list[int]]) -> Step:
     """Give x another domain that it is shown to lie in, and drop the listed hypotheses.
 
@@ -160,7 +160,7 @@ def _same(goal: Goal, difference: Expr) -> None:
     require(NormalForm(goal, difference).is_zero(difference), "the expressions differ")
 
 
-@rule("simplification")
+@rule("monotone.factor", "simplification")
 def factor(goal: Goal, data: tuple[Expr, Expr]) -> Step:
     """f is a product of two factors, and each satisfies the inequality."""
     f, (first, second) = gap(goal), _scalars(goal, data)
@@ -169,7 +169,7 @@ def factor(goal: Goal, data: tuple[Expr, Expr]) -> Step:
     return Step((*left_to_define(goal, f), *signs))
 
 
-@rule("simplification")
+@rule("monotone.logarithms", "simplification")
 def logarithms(goal: Goal, data: tuple[Expr, Expr]) -> Step:
     """f is the second of two positive numbers less the first, and their logarithms are in that order."""
     f, (small, large) = gap(goal), _scalars(goal, data)

@@ -23,7 +23,7 @@ def almost_everywhere(goal: Goal, mean: Expr) -> tuple[Goal, Expr]:
     return wider.assuming(ne(y, node("zeros", *y.shape))) if law.op == "gaussian" else wider, y
 
 
-@rule()
+@rule("pointwise.integrand")
 def integrand(goal: Goal, data: tuple[Expr, Expr]) -> Step:
     """Give an expectation another body, in its own variable, that equals the old one almost everywhere."""
     mean = term(goal, data[0])
@@ -54,7 +54,7 @@ def _unaveraged(e: Expr, law: Expr, y: Expr) -> Expr:
     return rebuild(e, [_unaveraged(a, law, y) for a in e.args])
 
 
-@rule("Gaussian integration by parts")
+@rule("pointwise.stein", "Gaussian integration by parts")
 def stein(goal: Goal, _: Any) -> Step:
     """E[g(x) x] is the mean of ∇g, for a g that is a differentiable function of inner products with x.
 
@@ -108,7 +108,7 @@ def multiplied_out(e: Expr) -> Expr:
     return transform(e, change)
 
 
-@rule()
+@rule("pointwise.bilinear")
 def bilinear(goal: Goal, _: Any) -> Step:
     """Every coefficient and array is kept, so each value is the same and is defined at the same points."""
     require(goal.conclusion.size <= 2000, "too large to multiply out")

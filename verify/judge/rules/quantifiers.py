@@ -30,7 +30,7 @@ def _continuity(f: Expr, name: str) -> list[Expr]:
     return [lt(0, e.args[0]) for e in moving if e.op == "pow" and name in e.args[1].free]
 
 
-@rule("intermediate values")
+@rule("quantifiers.crossing", "intermediate values")
 def crossing(goal: Goal, ends: tuple[Expr, Expr]) -> Step:
     """A continuous function with both signs on an interval has a zero there.
 
@@ -65,7 +65,7 @@ def _ordered(goal: Goal, a: Expr, b: Expr) -> list[Expr]:
     return [a, b] if signs.holds(le(a, b)) else [b, a] if signs.holds(le(b, a)) else []
 
 
-@rule("intermediate values")
+@rule("quantifiers.only_root", "intermediate values")
 def only_root(goal: Goal, _: Any) -> Step:
     """A function that changes sign, and whose derivative never vanishes, has exactly one zero (Rolle)."""
     claim = goal.conclusion
@@ -80,7 +80,7 @@ def only_root(goal: Goal, _: Any) -> Step:
     )
 
 
-@rule()
+@rule("quantifiers.beyond")
 def beyond(goal: Goal, threshold: Expr) -> Step:
     """What holds of every large enough integer holds of one."""
     require(goal.conclusion.op == "exists", "not an existential claim")
@@ -94,7 +94,7 @@ def beyond(goal: Goal, threshold: Expr) -> Step:
     return Step((large, *defined(goal, threshold, domain)))
 
 
-@rule()
+@rule("quantifiers.total_call")
 def total_call(goal: Goal, _: Any) -> Step:
     """A function variable that ranges over all functions has a value at every argument."""
     claim = goal.conclusion
@@ -110,7 +110,7 @@ def universal_part(hypothesis: Expr) -> Expr | None:
     return last if last.op == "forall" else None
 
 
-@rule()
+@rule("quantifiers.instances")
 def instances(goal: Goal, uses: list[tuple[int, list[Expr]]]) -> Step:
     """Replace universal hypotheses by instances, each under the condition that its value is admissible."""
     signs, facts = Signs(goal), known(goal)

@@ -22,7 +22,7 @@ def _at(root: Expr, point: Expr) -> Expr:
     return substitute(root.args[3], {root.args[0].value: point})
 
 
-@rule()
+@rule("roots.name")
 def name(goal: Goal, root: Expr) -> Step:
     """A root that exists is a point of its interval at which its function vanishes."""
     root = term(goal, root)
@@ -32,7 +32,7 @@ def name(goal: Goal, root: Expr) -> Step:
     return Step((goal.showing(node("defined", root)), Goal(wider.variables, (*hypotheses, eq(f, 0)), claim)))
 
 
-@rule("intermediate values")
+@rule("roots.bracket", "intermediate values")
 def bracket(goal: Goal, data: tuple[Expr, Expr, Expr]) -> Step:
     """A root that exists lies between any two points of its interval where the signs are opposite."""
     root, a, b = (term(goal, e) for e in data)
@@ -42,7 +42,7 @@ def bracket(goal: Goal, data: tuple[Expr, Expr, Expr]) -> Step:
     return Step((*needed, *continuous(span, f, y.value), goal.assuming(lt(a, root), lt(root, b))))
 
 
-@rule("convexity")
+@rule("roots.convex", "convexity")
 def convex(goal: Goal, data: tuple[Expr, Expr, bool]) -> Step:
     """A convex f with f ≤ 0 at the lower end, f(a) < 0 and f(b) > 0 has exactly one zero past that end.
 

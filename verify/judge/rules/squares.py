@@ -22,7 +22,7 @@ def is_definite(gram: fmpq_mat) -> bool:
     return bool(order.is_one()) and all(upper[i, i] > 0 for i in range(gram.nrows()))
 
 
-@rule("sum of squares")
+@rule("squares.weighted", "sum of squares")
 def weighted(goal: Goal, data: dict[str, Any]) -> Step:
     """m (right - left) = Σ g qᵀ G q + Σ c z, with m > 0, each g >= 0, each G positive definite, each z = 0.
 

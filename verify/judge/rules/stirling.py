@@ -37,7 +37,7 @@ def series(u: Expr, order: int, shift: int, terms: int) -> Expr:
     return substitute(derivative(total([main, *tail, *steps]), "z", order), {"z": u})
 
 
-@rule("Stirling's series")
+@rule("stirling.bound", "Stirling's series")
 def bound(goal: Goal, data: tuple[Expr, Expr, int, int]) -> Step:
     """The data are a value g of log Γ or of a derivative, a weight c, a shift and a number of terms m.
 
