@@ -13,12 +13,12 @@ import z3
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from verify.evaluate.batch import Batch
-from verify.evaluate.batch_arrays import member
+from verify.estimate.batch import Batch
+from verify.estimate.batch_arrays import member
 from verify.language.domains import SCALAR_DOMAINS
 from verify.language.statement import Statement
-from verify.language.sympy_bridge import to_sympy
 from verify.language.tree import Expr, all_of, infinity, integer
+from verify.notation.python.sympy_bridge import to_sympy
 
 Peer = Callable[[Statement], str]
 

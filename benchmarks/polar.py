@@ -9,8 +9,8 @@ import mpmath
 import numpy as np
 import scipy.linalg
 
-from numerics import spectral
 from numerics.polar import polar
+from numerics.rigorous import spectral
 
 # Side, batch size, and the speed-up aimed for.
 BATCHES = [(2, 100_000, 1000), (3, 50_000, 100), (8, 10_000, 8), (100, 30, 1)]

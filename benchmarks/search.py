@@ -17,8 +17,8 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from verify.language.claimfile import statement
 from verify.language.statement import Statement
+from verify.notation.text.claimfile import statement
 from verify.search.candidates import Candidates
 from verify.search.evolution import sampled
 from verify.search.space import Space

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from numerics.errors import InputError
-    from verify.evaluate.activation import read_activation
+    from verify.estimate.activation import read_activation
     from verify.judge.verdicts import Verdict
     from verify.run.checking import check
     from verify.run.claim import Claim, Plot
@@ -38,7 +38,7 @@ _HOMES = {
     "Verdict": "verify.judge.verdicts",
     "check": "verify.run.checking",
     "load": "verify.run.targets",
-    "read_activation": "verify.evaluate.activation",
+    "read_activation": "verify.estimate.activation",
 }
 
 

@@ -11,8 +11,8 @@ x/x == 1
 E((x + z)**2, (z, "normal(0, 1)")) >= 0.999
 """
 
-from verify.language.held import Held, hold
-from verify.language.held_binders import (
+from verify.notation.python.held import Held, hold
+from verify.notation.python.held_binders import (
     E,
     Exists,
     ForAll,
@@ -33,7 +33,7 @@ from verify.language.held_binders import (
     root,
     tabulate,
 )
-from verify.language.held_domains import (
+from verify.notation.python.held_domains import (
     PD,
     PSD,
     Bernoulli,
@@ -53,7 +53,7 @@ from verify.language.held_domains import (
     Unit,
     Vectors,
 )
-from verify.language.held_functions import (
+from verify.notation.python.held_functions import (
     Abs,
     And,
     Eq,

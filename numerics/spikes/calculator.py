@@ -7,7 +7,7 @@ from typing import Any
 from flint import arb
 
 from numerics.errors import InputError
-from numerics.roots import significant
+from numerics.rigorous.roots import significant
 from numerics.spikes.data import Dataset, Exact, positive
 from numerics.spikes.drift import Factors, Regime, check_digits, critical_curvatures
 from numerics.spikes.hitting import Hitting, hitting_probability

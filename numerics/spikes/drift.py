@@ -12,7 +12,7 @@ from typing import Literal, NamedTuple, TypeAlias
 from flint import arb, arb_poly, ctx
 
 from numerics.errors import InputError
-from numerics.roots import Undecided, certified_root, has_digits
+from numerics.rigorous.roots import Undecided, certified_root, has_digits
 from numerics.spikes.data import Dataset, Exact, exact, positive
 
 Regime: TypeAlias = Literal[

@@ -11,7 +11,7 @@ from itertools import pairwise
 import numpy as np
 from flint import ctx, fmpq
 
-from numerics.roots import ball, significant
+from numerics.rigorous.roots import ball, significant
 from numerics.spikes.data import Dataset, Exact, positive
 from numerics.spikes.drift import Factors, Regime
 from numerics.spikes.scaling import Floats

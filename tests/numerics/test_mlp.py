@@ -1,9 +1,8 @@
 import numpy as np
 import pytest
 
-from numerics import mlp
 from numerics.errors import InputError
-from numerics.quadratic import GD, POLAR_GD
+from numerics.quadratic import GD, POLAR_GD, mlp
 
 
 @pytest.fixture

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from numerics import multi_index as model
-from numerics import multi_index_families as families
 from numerics.errors import InputError
-from numerics.sine_network import SineNetwork
+from numerics.multi_index import families
+from numerics.multi_index.sine_network import SineNetwork
 
 
 @pytest.mark.parametrize("optimizer", ["sgd", "muon"])

@@ -2,8 +2,7 @@ import numpy as np
 import pytest
 from numpy.random import default_rng
 
-from numerics import quadratic_experiments as experiments
-from numerics.quadratic import FULL_SVD_POLAR_GD, GD, POLAR_GD, Quadratic, polar_gd, trajectory
+from numerics.quadratic import FULL_SVD_POLAR_GD, GD, POLAR_GD, Quadratic, experiments, polar_gd, trajectory
 
 
 def test_dense_and_diagonal_hessians_share_a_marchenko_pastur_spectrum():

@@ -3,7 +3,7 @@ from fractions import Fraction
 import pytest
 from flint import arb, ctx
 
-from numerics.roots import Undecided, ball, certified_root, has_digits, sign, significant
+from numerics.rigorous.roots import Undecided, ball, certified_root, has_digits, sign, significant
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ import mpmath
 import pytest
 from flint import arb, arb_mat, ctx, fmpq, fmpq_mat
 
-from numerics import spectral
+from numerics.rigorous import spectral
 
 mp = mpmath.mp.clone()
 mp.dps = 220

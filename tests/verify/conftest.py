@@ -5,7 +5,7 @@ from random import Random
 
 import pytest
 
-from verify.evaluate.points import literal
+from verify.estimate.samples import literal
 from verify.language.domains import interval
 from verify.language.rewrite import core
 from verify.language.statement import Statement

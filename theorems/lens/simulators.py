@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 from flint import fmpq, fmpq_mat
 
-from numerics import quadratic, spectral
+from numerics import quadratic
+from numerics.rigorous import spectral
 from verify.simulate import Lab
 
 MAX_STEPS = 200

@@ -118,7 +118,7 @@ def search(
 
 
 def _one_line(show: str, forall: list[str], assume: list[str]) -> Claim:
-    from verify.language.claimfile import read_entry
+    from verify.notation.text.claimfile import read_entry
     from verify.run.claim import from_entry
 
     domains: dict[str, str] = {}

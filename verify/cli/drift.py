@@ -39,7 +39,7 @@ def drift(
     import json
 
     from numerics.drift import drift as calculate
-    from verify.evaluate.activation import read_activation
+    from verify.estimate.activation import read_activation
 
     result = calculate(
         optimizer,

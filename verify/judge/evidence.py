@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
 
-from verify.evaluate.ball import Point
+from verify.evaluate.point.ball import Point
 from verify.judge.kernel import Proof
 
 

@@ -12,10 +12,10 @@ from dataclasses import dataclass
 from importlib import import_module
 from typing import Any, TypeAlias
 
-from verify.evaluate.interpreter import Undecided, Undefined
+from verify.evaluate.point.interpreter import Undecided, Undefined
 from verify.judge.rules import HOMES
 from verify.language.calculus import NoDerivative
-from verify.language.forms import check_infinities
+from verify.language.infinity import check_infinities
 from verify.language.rewrite import core, substitute
 from verify.language.shapes import ShapeError
 from verify.language.statement import Statement

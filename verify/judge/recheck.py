@@ -6,15 +6,15 @@ from dataclasses import dataclass
 from typing import Any
 
 from numerics.errors import InputError
-from verify.evaluate.ball import Point
+from verify.evaluate.point.ball import Point
 from verify.judge.evidence import Evidence, Shows, Survey, Witness
 from verify.judge.kernel import Refused, require
 from verify.judge.storage import restored
 from verify.judge.verdicts import InconsistentEvidence, Verdict, examine, verdict
 from verify.language.statement import Statement
-from verify.language.syntax import RESERVED
-from verify.language.text import to_text
 from verify.language.tree import walk
+from verify.notation.text.printer import to_text
+from verify.notation.text.syntax import RESERVED
 
 _SIMULATED = (Shows.AGREEMENT, Shows.DYNAMICS, Shows.MISMATCH, Shows.CONTRADICTION)
 

@@ -6,9 +6,10 @@ from collections.abc import Iterable, Sequence
 from enum import StrEnum
 from typing import TypeAlias
 
-from verify.judge import survey, witnesses
+from verify.judge import witnesses
 from verify.judge.evidence import Certificate, Evidence, Shows, Survey, Vacuity, Witness
 from verify.judge.kernel import Basis, check, require
+from verify.judge.support import survey
 from verify.language.statement import Statement
 from verify.language.tree import num, truth
 

@@ -6,12 +6,12 @@ from typing import Any
 
 from flint import arb, ctx, fmpq
 
-from verify.evaluate.ball import PRECISIONS, Outcome, Point, decide, enclose
-from verify.evaluate.interpreter import Undecided, Undefined
+from verify.evaluate.point.ball import PRECISIONS, Outcome, Point, decide, enclose
+from verify.evaluate.point.interpreter import Undecided, Undefined
 from verify.judge.evidence import Evidence, Shows, Witness
 from verify.judge.kernel import Goal, Refused, check, require
 from verify.judge.rules.logic import belongs
-from verify.language.forms import check_infinities
+from verify.language.infinity import check_infinities
 from verify.language.logic import normal
 from verify.language.rewrite import core, substitute
 from verify.language.shapes import ShapeError

@@ -6,7 +6,7 @@ from fractions import Fraction
 from typing import Any
 
 from numerics.errors import InputError
-from verify.language.forms import check_infinities
+from verify.language.infinity import check_infinities
 from verify.language.operators import OPERATORS
 from verify.language.rewrite import substitute
 from verify.language.statement import Statement

@@ -6,13 +6,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from verify.judge.kernel import Goal, Proof, Refused, apply
-from verify.judge.rules.induction import RANGED
 from verify.judge.rules.logic import first_integer
+from verify.judge.rules.sequences.induction import RANGED
 from verify.language.rewrite import canonical, core
 from verify.language.statement import Statement
 from verify.language.tree import Expr, num
 from verify.prove.engine import Cost, Prover
-from verify.prove.indexed import indexed
+from verify.prove.sequences.indexed import indexed
 
 
 @dataclass(frozen=True)

@@ -15,8 +15,8 @@ from importlib import import_module
 from random import Random
 from typing import Any, TypeAlias
 
-from verify.evaluate.ball import Outcome, decide
-from verify.evaluate.points import sample_points
+from verify.estimate.samples import sample_points
+from verify.evaluate.point.ball import Outcome, decide
 from verify.judge.kernel import Goal, Proof, Refused, apply
 from verify.language.tree import Expr, all_of
 
@@ -68,9 +68,9 @@ def tactic(order: int, cost: Cost = Cost.CHEAP) -> Callable[[Attempt], Attempt]:
 @cache
 def _tactics() -> list[Tactic]:
     package = import_module(__package__)
-    for module in pkgutil.iter_modules(package.__path__):
-        import_module(f"{__package__}.{module.name}")
-    return sorted(_TACTICS, key=lambda t: (t.order, t.attempt.__module__, t.attempt.__name__))
+    for module in pkgutil.walk_packages(package.__path__, f"{__package__}."):
+        import_module(module.name)
+    return sorted(_TACTICS, key=lambda t: (t.order, t.attempt.__module__.split(".")[-1], t.attempt.__name__))
 
 
 class Prover:

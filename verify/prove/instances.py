@@ -7,14 +7,14 @@ from functools import partial
 from itertools import islice
 
 from verify.judge.kernel import Goal, Proof
-from verify.judge.rules.quantifiers import universal_part
+from verify.judge.rules.analysis.quantifiers import universal_part
 from verify.language.domains import SCALAR_DOMAINS
 from verify.language.logic import normal, parts
 from verify.language.rewrite import canonical, fresh, substitute
 from verify.language.shapes import same_shape
 from verify.language.tree import Expr, infinity, num, walk
 from verify.prove.engine import Prover, tactic
-from verify.prove.identities import solutions
+from verify.prove.scalars.identities import solutions
 
 MAX_VALUES = 7
 MAX_INSTANCES = 50

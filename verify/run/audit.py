@@ -6,11 +6,11 @@ import dataclasses
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from verify.judge import trials
 from verify.judge.evidence import Survey, Witness
 from verify.judge.storage import restored
+from verify.judge.support import trials
 from verify.judge.verdicts import Verdict
-from verify.language.text import to_text
+from verify.notation.text.printer import to_text
 from verify.run.claim import Claim, restated
 from verify.run.necessity import BROKEN, Checker, Row, needs, outcome, proved
 from verify.run.options import Options

@@ -10,16 +10,16 @@ from fractions import Fraction
 from typing import TYPE_CHECKING, Any
 
 from numerics.errors import InputError
-from verify.evaluate.ball import Point
+from verify.evaluate.point.ball import Point
 from verify.judge.verdicts import Verdict
-from verify.language import limits
-from verify.language.claimfile import Entry, read_entry
-from verify.language.parser import parse_formula
 from verify.language.rewrite import core, substitute
 from verify.language.shapes import ShapeError
 from verify.language.statement import Statement
-from verify.language.text import to_text
 from verify.language.tree import Expr, all_of, rational
+from verify.notation import caps
+from verify.notation.text.claimfile import Entry, read_entry
+from verify.notation.text.parser import parse_formula
+from verify.notation.text.printer import to_text
 from verify.prove.citations import Use
 
 if TYPE_CHECKING:
@@ -88,8 +88,8 @@ class Claim:
             self.statement = self._read(show, forall or {}, assume, random or {})
             self.hints = tuple(map(self._lower, hints))
             self.uses = tuple(self._use(*u) if isinstance(u, tuple) else self._use(u, {}) for u in uses)
-            if sum(use.proofs for use in self.uses) > limits.USES:
-                raise InputError(f"its uses, with theirs, exceed the limit of {limits.USES} claims")
+            if sum(use.proofs for use in self.uses) > caps.USES:
+                raise InputError(f"its uses, with theirs, exceed the limit of {caps.USES} claims")
             self.functions = tuple(map(self._lower, functions))
             self.starts, self.at = (tuple(map(self._point, points)) for points in (starts, at))
             self.ladders = {str(x): tuple(map(self._rung, rungs)) for x, rungs in (ladders or {}).items()}
@@ -107,7 +107,7 @@ class Claim:
             )
             self.hypothesis_texts = entry.hypothesis_texts
             return entry.statement
-        from verify.language.sympy_reader import read_statement
+        from verify.notation.python.sympy_reader import read_statement
 
         statement, measures = read_statement(show, forall=forall, assume=assume, random=random)
         self.measures = dict(measures)
@@ -116,7 +116,7 @@ class Claim:
     def _lower(self, value: Any) -> Expr:
         if isinstance(value, str):
             return parse_formula(value, self.statement.domains)
-        from verify.language.sympy_reader import lower
+        from verify.notation.python.sympy_reader import lower
 
         return value if isinstance(value, Expr) else lower(value)
 
@@ -170,7 +170,7 @@ class Claim:
         return f"Claim({self.id!r})"
 
     def _repr_latex_(self) -> str:
-        from verify.language.latex import to_latex
+        from verify.notation.tex.latex import to_latex
 
         return f"$${to_latex(self.statement.conclusion)}$$"
 

@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from itertools import chain
 
-from verify.evaluate.ball import Point
-from verify.judge import trials
+from verify.evaluate.point.ball import Point
 from verify.judge.evidence import Certificate, Evidence, Shows, Survey, Vacuity, Witness
 from verify.judge.kernel import Refused
+from verify.judge.support import trials
 from verify.judge.verdicts import Finding, examine
 from verify.judge.witnesses import obligation
 from verify.language.statement import Statement
@@ -191,7 +191,7 @@ class Inquiry:
 
     def _prove_small_sizes(self) -> None:
         if self.proving and not self.settled and not self.shown(Shows.PROOF):
-            from verify.prove.sizes import small_cases
+            from verify.prove.arrays.sizes import small_cases
 
             certificate = small_cases(self.statement, self.prover, self._steps(Cost.MODERATE))
             if certificate is not None:

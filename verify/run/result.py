@@ -12,8 +12,8 @@ from verify.judge.facts import FACTS
 from verify.judge.recheck import as_text
 from verify.judge.storage import stored
 from verify.judge.verdicts import Finding, Verdict, verdict
-from verify.language.latex import statement_latex, to_latex
-from verify.language.text import to_text
+from verify.notation.tex.latex import statement_latex, to_latex
+from verify.notation.text.printer import to_text
 from verify.run.claim import Claim
 from verify.run.options import Options
 from verify.run.targets import command, paper_title

@@ -21,8 +21,8 @@ from types import ModuleType
 
 from numerics.errors import InputError
 from verify.files import holds_claims
-from verify.language.claimfile import read_claim_file
-from verify.language.syntax import suggestion
+from verify.notation.text.claimfile import read_claim_file
+from verify.notation.text.syntax import suggestion
 from verify.run.claim import Claim, from_entry
 
 ENTRY_POINT_GROUP = "lemmacheck.theorems"

@@ -9,9 +9,9 @@ from random import Random
 
 from flint import fmpq, fmpq_mat
 
-from verify.evaluate.algebra import fraction
-from verify.evaluate.points import literal, rational_orthogonal
+from verify.estimate.samples import literal, rational_orthogonal
 from verify.language.tree import Expr
+from verify.symbolic.scalars.field import fraction
 
 
 def written(a: fmpq_mat, shape: tuple[int, ...]) -> Expr:

@@ -9,16 +9,16 @@ from typing import Any
 
 from flint import ctx, fmpq
 
-from verify.evaluate.algebra import fraction
-from verify.evaluate.ball import Point
-from verify.evaluate.interpreter import Scope, TooCostly, Undecided, Undefined
-from verify.evaluate.intervals import Interval, IntervalArithmetic, box_of
-from verify.evaluate.ranges import INF, MINUS_INF
+from verify.evaluate.boxes.intervals import Interval, IntervalArithmetic, box_of
+from verify.evaluate.boxes.ranges import INF, MINUS_INF
+from verify.evaluate.point.ball import Point
+from verify.evaluate.point.interpreter import Scope, TooCostly, Undecided, Undefined
 from verify.language.domains import SCALAR_DOMAINS
 from verify.language.tree import Expr, num
 from verify.search.equations import simplest_between
 from verify.search.scales import gaps
 from verify.search.trials import Trials
+from verify.symbolic.scalars.field import fraction
 
 MAX_VARIABLES = 5
 

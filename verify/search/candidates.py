@@ -9,9 +9,9 @@ from itertools import count
 from math import ceil, floor
 from random import Random
 
-from verify.evaluate.ball import NOWHERE, Point
-from verify.evaluate.interpreter import Undecided, Undefined
-from verify.evaluate.points import literal
+from verify.estimate.samples import literal
+from verify.evaluate.point.ball import NOWHERE, Point
+from verify.evaluate.point.interpreter import Undecided, Undefined
 from verify.judge.witnesses import at
 from verify.language.domains import FUNCTION_DOMAINS, SCALAR_DOMAINS
 from verify.language.statement import Statement

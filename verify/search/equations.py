@@ -11,10 +11,9 @@ from math import isqrt, prod
 import numpy as np
 from flint import fmpq, fmpq_mat
 
-from verify.evaluate.algebra import Algebra, Ratio, fraction
-from verify.evaluate.ball import Point
-from verify.evaluate.interpreter import Undecided, Undefined
-from verify.evaluate.points import literal
+from verify.estimate.samples import literal
+from verify.evaluate.point.ball import Point
+from verify.evaluate.point.interpreter import Undecided, Undefined
 from verify.judge.witnesses import at
 from verify.language.definedness import conditions
 from verify.language.domains import SCALAR_DOMAINS
@@ -25,6 +24,7 @@ from verify.language.tree import Expr, eq, infinity, node, num, var, walk
 from verify.search.arrays import Planter, written
 from verify.search.candidates import Candidates
 from verify.search.trials import flattened, is_rational
+from verify.symbolic.scalars.field import Algebra, Ratio, fraction
 
 MAX_UNKNOWNS = 40
 GUESSES = 4

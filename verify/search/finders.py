@@ -9,9 +9,9 @@ from random import Random
 
 import numpy as np
 
-from verify.evaluate.ball import Point
-from verify.evaluate.batch import Gauge
-from verify.evaluate.interpreter import Undecided, Undefined
+from verify.estimate.batch import Gauge
+from verify.evaluate.point.ball import Point
+from verify.evaluate.point.interpreter import Undecided, Undefined
 from verify.judge.evidence import Shows, Witness
 from verify.language.calculus import NoDerivative
 from verify.language.domains import FUNCTION_DOMAINS, SCALAR_DOMAINS
@@ -287,7 +287,7 @@ class Finders:
     def models(self, steps: int) -> Iterator[Witness]:
         if any(domain.op not in SCALAR_DOMAINS for domain in self.statement.domains.values()):
             return
-        from verify.evaluate.smt import models
+        from verify.evaluate.smt.smt import models
 
         steps = int(steps * self.effort)
         if Shows.EXAMPLE not in self.shown:

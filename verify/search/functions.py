@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from fractions import Fraction
 
-from verify.evaluate.ball import Point
+from verify.evaluate.point.ball import Point
 from verify.judge.witnesses import at
 from verify.language.rewrite import core, fresh
 from verify.language.shapes import same_shape

@@ -7,9 +7,9 @@ from math import prod
 
 import numpy as np
 
-from verify.evaluate.ball import Point
-from verify.evaluate.batch import TIE, Batch
-from verify.evaluate.interpreter import Scope, TooCostly
+from verify.estimate.batch import TIE, Batch
+from verify.evaluate.point.ball import Point
+from verify.evaluate.point.interpreter import Scope, TooCostly
 from verify.judge.witnesses import at
 from verify.language.domains import bounds
 from verify.language.logic import normal, parts

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from verify.evaluate.ball import Point
+from verify.evaluate.point.ball import Point
 from verify.judge.evidence import Shows, Survey, Witness
 from verify.language.domains import FUNCTION_DOMAINS
 from verify.language.tree import Expr, num

@@ -11,10 +11,10 @@ from typing import Any
 
 from flint import ctx
 
-from verify.evaluate.ball import Outcome, Point, decide
-from verify.evaluate.interpreter import Scope, Undecided, Undefined
-from verify.evaluate.points import sample_member, sample_points
-from verify.judge.estimates import Estimating
+from verify.estimate.samples import sample_member, sample_points
+from verify.evaluate.point.ball import Outcome, Point, decide
+from verify.evaluate.point.interpreter import Scope, Undecided, Undefined
+from verify.judge.support.estimates import Estimating
 from verify.judge.witnesses import at
 from verify.language.domains import FUNCTION_DOMAINS
 from verify.language.rewrite import core, substitute

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from verify.evaluate.ball import Point
+from verify.evaluate.point.ball import Point
 from verify.judge.evidence import Shows, Witness
 from verify.judge.kernel import Goal, Proof, Refused, apply
 from verify.judge.witnesses import obligation

@@ -7,10 +7,9 @@ from fractions import Fraction
 
 from flint import fmpq, fmpq_mat
 
-from verify.evaluate.algebra import fraction
-from verify.evaluate.ball import Point
-from verify.evaluate.interpreter import Undecided, Undefined
-from verify.evaluate.points import literal
+from verify.estimate.samples import literal
+from verify.evaluate.point.ball import Point
+from verify.evaluate.point.interpreter import Undecided, Undefined
 from verify.judge.witnesses import at
 from verify.language.calculus import derivative
 from verify.language.domains import SCALAR_DOMAINS
@@ -20,6 +19,7 @@ from verify.search.candidates import Candidates
 from verify.search.equations import simplest_between
 from verify.search.shrink import decade, rounded
 from verify.search.trials import Trials
+from verify.symbolic.scalars.field import fraction
 
 DECADES = (1, 2, 3, 4, 5, 6, 8, 10, 13, 16, 20, 30, 45, 70, 100, 200, 400, 700, 1500, 4000)
 _BITS = 1024

@@ -7,9 +7,9 @@ from fractions import Fraction
 from itertools import product
 from math import floor, gcd, lcm, log10
 
-from verify.evaluate.ball import Point
-from verify.evaluate.interpreter import Undecided, Undefined
-from verify.evaluate.points import literal
+from verify.estimate.samples import literal
+from verify.evaluate.point.ball import Point
+from verify.evaluate.point.interpreter import Undecided, Undefined
 from verify.language.tree import Expr, num
 from verify.search.equations import Equations, simplest_between
 from verify.search.trials import Result, height, is_rational

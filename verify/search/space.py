@@ -10,11 +10,11 @@ from typing import Any
 
 import numpy as np
 
-from verify.evaluate.ball import Point
-from verify.evaluate.batch import TIE, Batch, Gauge
-from verify.evaluate.batch_arrays import member
-from verify.evaluate.interpreter import Scope
-from verify.evaluate.points import literal
+from verify.estimate.batch import TIE, Batch, Gauge
+from verify.estimate.batch_arrays import member
+from verify.estimate.samples import literal
+from verify.evaluate.point.ball import Point
+from verify.evaluate.point.interpreter import Scope
 from verify.judge.witnesses import at
 from verify.language.domains import SCALAR_DOMAINS
 from verify.language.logic import normal, parts

@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from random import Random
 
-from verify.evaluate.ball import Point
+from verify.evaluate.point.ball import Point
 from verify.judge.evidence import Shows, Survey, Witness
 from verify.language.rewrite import core
 from verify.language.statement import Statement

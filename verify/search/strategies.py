@@ -13,9 +13,9 @@ from hypothesis import HealthCheck, Phase, Verbosity, find, settings
 from hypothesis import strategies as st
 from hypothesis.errors import NoSuchExample
 
-from verify.evaluate.ball import Point
-from verify.evaluate.batch_arrays import member
-from verify.evaluate.points import literal
+from verify.estimate.batch_arrays import member
+from verify.estimate.samples import literal
+from verify.evaluate.point.ball import Point
 from verify.language.domains import FUNCTION_DOMAINS, SCALAR_DOMAINS
 from verify.language.statement import Statement
 from verify.language.tree import Expr, num

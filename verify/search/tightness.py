@@ -12,7 +12,7 @@ from typing import Any
 
 from flint import arb, ctx
 
-from verify.evaluate.ball import Point
+from verify.evaluate.point.ball import Point
 from verify.judge.evidence import Shows, Witness
 from verify.judge.witnesses import shown_value
 from verify.language.logic import normal, parts

@@ -10,12 +10,12 @@ from typing import Any, TypeVar
 
 from flint import arb, ctx, fmpq
 
-from verify.evaluate.ball import PRECISIONS, BallArithmetic, Outcome, Point
-from verify.evaluate.interpreter import TooCostly, Undecided, Undefined
-from verify.evaluate.points import midpoint
-from verify.judge.estimates import Estimating
+from verify.estimate.samples import midpoint
+from verify.evaluate.point.ball import PRECISIONS, BallArithmetic, Outcome, Point
+from verify.evaluate.point.interpreter import TooCostly, Undecided, Undefined
 from verify.judge.evidence import Shows
 from verify.judge.kernel import Refused
+from verify.judge.support.estimates import Estimating
 from verify.judge.witnesses import at, obligation
 from verify.language.logic import parts
 from verify.language.rewrite import core

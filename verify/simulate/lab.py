@@ -10,10 +10,10 @@ from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 
-from verify.judge.readings import DIGITS
-from verify.judge.trials import Instrument
-from verify.language.text import to_text
+from verify.judge.support.readings import DIGITS
+from verify.judge.support.trials import Instrument
 from verify.language.tree import Expr
+from verify.notation.text.printer import to_text
 
 T = TypeVar("T")
 GUARD_DIGITS = 40
@@ -60,7 +60,7 @@ def _shard(draw: Callable[[np.random.Generator], Any], seed: int, digits: int, i
 
 def _argument(value: Any) -> Any:
     if isinstance(value, Expr):
-        from verify.evaluate.activation import activation_from_tree
+        from verify.estimate.activation import activation_from_tree
 
         return activation_from_tree(value.args[1], to_text(value))
     return int(value) if isinstance(value, Fraction) and value.denominator == 1 else value

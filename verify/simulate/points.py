@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from itertools import islice, product
 from random import Random
 
-from verify.evaluate.ball import Outcome, Point, decide
-from verify.evaluate.points import sample_points
+from verify.estimate.samples import sample_points
+from verify.evaluate.point.ball import Outcome, Point, decide
 from verify.judge.evidence import Shows
 from verify.judge.witnesses import at, obligation
 from verify.language.domains import FUNCTION_DOMAINS

@@ -10,7 +10,7 @@ from typing import Any
 from flint import arb
 
 from numerics.errors import InputError
-from verify.judge.readings import enclosure
+from verify.judge.support.readings import enclosure
 
 _STYLES = ("o-", "s--", "^:", "D-.")
 

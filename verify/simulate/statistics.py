@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from numerics.errors import InputError
-from verify.judge.readings import Estimate
+from verify.judge.support.readings import Estimate
 
 
 def with_controls(draws: np.ndarray, controls: np.ndarray) -> Estimate:

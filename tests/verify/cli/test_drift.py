@@ -8,7 +8,7 @@ from typer.testing import CliRunner
 from numerics.drift import exact_drift
 from numerics.errors import InputError
 from verify.cli.drift import drift
-from verify.evaluate.activation import read_activation
+from verify.estimate.activation import read_activation
 
 
 def run(optimizer, activation, *options):

@@ -4,10 +4,10 @@ import mpmath
 import pytest
 from flint import arb, ctx, fmpq
 
-from verify.evaluate import enclosures
-from verify.evaluate.ball import BallArithmetic, Outcome, decide, enclose
-from verify.evaluate.interpreter import Scope, TooCostly, Undecided, Undefined
-from verify.language.claimfile import statement
+from verify.evaluate.analysis import enclosures
+from verify.evaluate.point.ball import BallArithmetic, Outcome, decide, enclose
+from verify.evaluate.point.interpreter import Scope, TooCostly, Undecided, Undefined
+from verify.notation.text.claimfile import statement
 
 RANDOM = {
     "z": "normal(0, 1)",

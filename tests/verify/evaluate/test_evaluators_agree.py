@@ -8,12 +8,12 @@ import numpy as np
 import pytest
 from flint import arb, ctx
 
-from verify.evaluate.ball import Outcome, decide, enclose
-from verify.evaluate.batch import Batch
-from verify.evaluate.interpreter import Undecided, Undefined
-from verify.evaluate.precise import approximate
-from verify.language.claimfile import statement
+from verify.estimate.batch import Batch
+from verify.estimate.precise import approximate
+from verify.evaluate.point.ball import Outcome, decide, enclose
+from verify.evaluate.point.interpreter import Undecided, Undefined
 from verify.language.tree import node, num
+from verify.notation.text.claimfile import statement
 
 
 def columns(points):

@@ -7,13 +7,13 @@ from random import Random
 import pytest
 from flint import arb, ctx, fmpq
 
-from verify.evaluate.ball import Outcome, enclose
-from verify.evaluate.interpreter import Undecided, Undefined
-from verify.evaluate.intervals import Interval, box_of, range_of, truth_on
-from verify.evaluate.taylor import coefficients
+from verify.evaluate.boxes.intervals import Interval, box_of, range_of, truth_on
+from verify.evaluate.boxes.taylor import coefficients
+from verify.evaluate.point.ball import Outcome, enclose
+from verify.evaluate.point.interpreter import Undecided, Undefined
 from verify.language.calculus import derivative
-from verify.language.claimfile import statement
 from verify.language.tree import node, num, var
+from verify.notation.text.claimfile import statement
 
 UNARY = "exp log sqrt sin cos tan asin acos atan sinh cosh tanh erf erfc gamma loggamma abs sign floor neg"
 BINARY = "add sub mul div pow min max binomial"

@@ -3,8 +3,8 @@
 import pytest
 from flint import arb, ctx
 
-from verify.evaluate.ball import Outcome, decide, enclose
-from verify.language.claimfile import statement
+from verify.evaluate.point.ball import Outcome, decide, enclose
+from verify.notation.text.claimfile import statement
 
 
 def condition(text):

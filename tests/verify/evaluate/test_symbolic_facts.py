@@ -7,14 +7,14 @@ from random import Random
 import pytest
 from flint import arb
 
-from verify.evaluate import axioms, smt
-from verify.evaluate.ball import Outcome, decide, enclose
-from verify.evaluate.interpreter import Undecided, Undefined
-from verify.evaluate.normal_form import NormalForm
-from verify.evaluate.signs import Signs
-from verify.language.claimfile import statement
+from verify.evaluate.point.ball import Outcome, decide, enclose
+from verify.evaluate.point.interpreter import Undecided, Undefined
+from verify.evaluate.smt import axioms, smt
 from verify.language.rewrite import core
 from verify.language.tree import all_of, eq, le, lt, node, num, truth, var
+from verify.notation.text.claimfile import statement
+from verify.symbolic.scalars.normal_form import NormalForm
+from verify.symbolic.scalars.signs import Signs
 
 UNARY = "sqrt abs sign floor exp log sin cos tan asin acos atan sinh cosh tanh erf erfc gamma loggamma neg"
 BINARY = "add add sub sub mul mul div pow pow pow min max binomial"

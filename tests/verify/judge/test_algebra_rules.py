@@ -4,12 +4,12 @@ from fractions import Fraction
 
 import pytest
 
-from verify.evaluate.ball import Outcome, decide
+from verify.evaluate.point.ball import Outcome, decide
 from verify.judge.kernel import Proof, Refused, apply, check
-from verify.language.claimfile import statement
 from verify.language.codec import decode, encode
 from verify.language.rewrite import core
 from verify.language.tree import all_of, node, num, var
+from verify.notation.text.claimfile import statement
 from verify.prove.engine import Cost, Prover
 
 DOMAINS = {
@@ -212,7 +212,7 @@ def test_gram_matrices_are_checked_exactly():
     ],
 )
 def test_a_sum_of_squares_is_found_and_survives_storage(text):
-    from verify.prove.squares import squares as search
+    from verify.prove.scalars.squares import squares as search
 
     prover = Prover()
     prover.limit = 4000

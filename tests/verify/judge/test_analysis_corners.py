@@ -3,13 +3,13 @@
 import pytest
 from flint import arb, fmpq
 
-from verify.evaluate.ball import BallArithmetic, Outcome, decide
-from verify.evaluate.interpreter import Scope
-from verify.evaluate.quadrature import Quadrature
+from verify.evaluate.analysis.quadrature import Quadrature
+from verify.evaluate.point.ball import BallArithmetic, Outcome, decide
+from verify.evaluate.point.interpreter import Scope
 from verify.judge.kernel import Refused, apply
 from verify.language.calculus import derivative
-from verify.language.claimfile import statement
 from verify.language.tree import eq, node, num, var
+from verify.notation.text.claimfile import statement
 
 RANDOM = {"z": "normal(0, 1)", "w": "normal(0, 1)", "g": "gaussian(2)"}
 

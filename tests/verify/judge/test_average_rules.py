@@ -2,12 +2,12 @@
 
 import pytest
 
-from verify.evaluate.ball import Outcome, decide
+from verify.evaluate.point.ball import Outcome, decide
 from verify.judge.kernel import Refused, apply, check
-from verify.language.claimfile import statement
-from verify.language.parser import parse_formula
 from verify.language.rewrite import core
 from verify.language.tree import all_of, node, num, walk
+from verify.notation.text.claimfile import statement
+from verify.notation.text.parser import parse_formula
 from verify.prove.engine import Cost, Prover
 
 DOMAINS = {"m": "integer [1, oo)", "x": "vector(m)", "p": "simplex(m)", "c": "real"}

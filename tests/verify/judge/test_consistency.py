@@ -5,7 +5,7 @@ import pytest
 from verify.judge.evidence import Shows, Witness
 from verify.judge.kernel import check
 from verify.judge.verdicts import examine
-from verify.language.claimfile import statement
+from verify.notation.text.claimfile import statement
 from verify.prove.engine import Cost, Prover
 from verify.search.stages import explore
 

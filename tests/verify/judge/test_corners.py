@@ -3,12 +3,10 @@
 import pytest
 
 from numerics.errors import InputError
-from verify.evaluate.ball import Outcome, decide
-from verify.evaluate.invariants import Invariants
+from verify.evaluate.point.ball import Outcome, decide
 from verify.judge.evidence import Shows
 from verify.judge.kernel import Refused, apply
 from verify.judge.witnesses import obligation
-from verify.language.claimfile import statement
 from verify.language.codec import decode, encode
 from verify.language.definedness import conditions
 from verify.language.domains import interval
@@ -16,6 +14,8 @@ from verify.language.logic import normal
 from verify.language.rewrite import core
 from verify.language.statement import Statement
 from verify.language.tree import all_of, eq, le, node, num, truth, var
+from verify.notation.text.claimfile import statement
+from verify.symbolic.words.reader import Invariants
 
 OO, X, Y = node("oo"), var("x"), var("y")
 Z3 = ("nlsat", False, 100)

@@ -4,15 +4,15 @@ from itertools import product
 
 import pytest
 
-from verify.evaluate.ball import Outcome, decide
+from verify.evaluate.point.ball import Outcome, decide
 from verify.judge.evidence import Shows
 from verify.judge.kernel import Refused, apply, check
 from verify.judge.witnesses import obligation
-from verify.language.claimfile import statement
 from verify.language.rewrite import core
 from verify.language.tree import all_of, node, num, var
+from verify.notation.text.claimfile import statement
 from verify.prove.engine import Cost, Prover
-from verify.prove.indexed import indexed
+from verify.prove.sequences.indexed import indexed
 from verify.search.functions import family
 
 N, Z = var("n"), var("z")

@@ -1,14 +1,14 @@
 import pytest
 
-from verify.evaluate.ball import Outcome, decide
+from verify.evaluate.point.ball import Outcome, decide
 from verify.judge.kernel import Refused, apply, check
 from verify.judge.witnesses import at
-from verify.language.claimfile import statement
 from verify.language.domains import interval
 from verify.language.statement import Statement
 from verify.language.tree import all_of, eq, le, lt, node, num, var
+from verify.notation.text.claimfile import statement
+from verify.prove.analysis.primitives import antidifference
 from verify.prove.engine import Cost, Prover
-from verify.prove.primitives import antidifference
 
 FORALL = {
     "n": "integer [1, oo)",

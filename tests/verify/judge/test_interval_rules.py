@@ -5,13 +5,13 @@ from fractions import Fraction
 import pytest
 from flint import arb, ctx, fmpq
 
-from verify.evaluate.ball import Outcome, decide, enclose
-from verify.evaluate.interpreter import Undecided, Undefined
+from verify.evaluate.point.ball import Outcome, decide, enclose
+from verify.evaluate.point.interpreter import Undecided, Undefined
 from verify.judge.kernel import Refused, apply, check
-from verify.judge.rules.stirling import series
-from verify.language.claimfile import statement
+from verify.judge.rules.scalars.stirling import series
 from verify.language.domains import interval
 from verify.language.tree import all_of, node, num, var, walk
+from verify.notation.text.claimfile import statement
 from verify.prove.engine import Cost, Prover
 
 X = var("x")
@@ -89,7 +89,7 @@ def test_a_true_claim_is_proved(rule, text):
 )
 def test_a_nearby_false_claim_has_none_even_if_samples_miss_it(text, monkeypatch):
     monkeypatch.setattr(Prover, "looks_false", lambda *_: False)
-    monkeypatch.setattr("verify.prove.monotone.plausible", lambda *_: True)
+    monkeypatch.setattr("verify.prove.scalars.monotone.plausible", lambda *_: True)
     assert Prover().run(goal(text), steps=400, cost=Cost.CHEAP) is None
 
 

@@ -3,9 +3,9 @@ import pytest
 from verify.judge.evidence import Certificate, Evidence, Shows, Vacuity, Witness
 from verify.judge.kernel import Proof, Refused, apply, check
 from verify.judge.verdicts import InconsistentEvidence, Verdict, examine, verdict
-from verify.language.claimfile import statement
-from verify.language.parser import parse_formula
 from verify.language.tree import var
+from verify.notation.text.claimfile import statement
+from verify.notation.text.parser import parse_formula
 
 REAL = {"x": "real"}
 

@@ -6,15 +6,15 @@ from random import Random
 import pytest
 from flint import arb, ctx
 
-from verify.evaluate.ball import Outcome, decide, enclose
-from verify.evaluate.expansions import NoValue
-from verify.evaluate.interpreter import Undecided, Undefined
-from verify.evaluate.partial_sums import PartialSums
+from verify.evaluate.asymptotics.expansions import NoValue
+from verify.evaluate.asymptotics.partial_sums import PartialSums
+from verify.evaluate.point.ball import Outcome, decide, enclose
+from verify.evaluate.point.interpreter import Undecided, Undefined
 from verify.judge.kernel import Refused, apply, check
-from verify.language.claimfile import statement
 from verify.language.codec import decode, encode
 from verify.language.rewrite import core
 from verify.language.tree import all_of, negation, node, num, truth, var
+from verify.notation.text.claimfile import statement
 from verify.prove.engine import Cost, Prover
 
 X, Y = var("x"), var("y")

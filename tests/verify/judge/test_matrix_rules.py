@@ -7,14 +7,14 @@ from random import Random
 
 import pytest
 
-from verify.evaluate import smt
-from verify.evaluate.ball import Outcome, decide, enclose
-from verify.evaluate.interpreter import Undecided, Undefined
-from verify.evaluate.points import midpoint, sample_points
+from verify.estimate.samples import midpoint, sample_points
+from verify.evaluate.point.ball import Outcome, decide, enclose
+from verify.evaluate.point.interpreter import Undecided, Undefined
+from verify.evaluate.smt import smt
 from verify.judge.kernel import Refused, apply, check
-from verify.language.claimfile import statement
 from verify.language.rewrite import core
 from verify.language.tree import all_of, eq, le, node, num, truth
+from verify.notation.text.claimfile import statement
 from verify.prove.engine import Cost, Prover
 
 DOMAINS = {

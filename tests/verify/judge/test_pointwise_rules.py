@@ -1,11 +1,9 @@
 import pytest
 
 from verify import Claim
-from verify.evaluate.entries import Expansion
 from verify.judge.kernel import Refused, apply, check
-from verify.judge.rules.pointwise import multiplied_out
+from verify.judge.rules.analysis.pointwise import multiplied_out
 from verify.language.calculus import derivative
-from verify.language.sympy_reader import lower
 from verify.math import (
     E,
     Eq,
@@ -27,8 +25,10 @@ from verify.math import (
     symbols,
     vector,
 )
+from verify.notation.python.sympy_reader import lower
 from verify.prove.citations import prove_using
 from verify.prove.engine import Cost, Prover
+from verify.symbolic.entries.entries import Expansion
 
 n, t, z = symbols("n t z")
 a, b, f = vector("a", n), vector("b", n), function("f")

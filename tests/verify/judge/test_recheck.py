@@ -7,10 +7,10 @@ import pytest
 from verify import Claim
 from verify.judge.recheck import as_text, recheck
 from verify.judge.storage import restored, stored
-from verify.language.claimfile import statement
 from verify.language.rewrite import substitute
 from verify.language.statement import Statement
 from verify.language.tree import negation, var
+from verify.notation.text.claimfile import statement
 from verify.run.checking import check_all
 from verify.run.options import Options
 

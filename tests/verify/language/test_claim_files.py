@@ -8,12 +8,12 @@ from pathlib import Path
 import pytest
 
 from numerics.errors import InputError
-from verify.language.claimfile import read_claim_file, read_entry, statement
-from verify.language.latex import statement_latex
-from verify.language.parser import parse_domain, parse_formula
 from verify.language.rewrite import canonical, core
-from verify.language.text import to_text
 from verify.language.tree import num, rational
+from verify.notation.tex.latex import statement_latex
+from verify.notation.text.claimfile import read_claim_file, read_entry, statement
+from verify.notation.text.parser import parse_domain, parse_formula
+from verify.notation.text.printer import to_text
 
 CASES = Path(__file__).parents[3] / "benchmarks" / "cases"
 FORALL = {"x": "real", "n": "integer [1, oo)", "u": "vector(n)", "v": "vector(n)", "A": "matrix(n, n)"}
@@ -227,5 +227,6 @@ def test_every_damaged_claim_gives_a_statement_or_a_located_error():
 
 
 def test_reading_text_does_not_load_sympy():
-    code = "import sys, verify.language.claimfile, verify.language.latex; sys.exit('sympy' in sys.modules)"
+    readers = "verify.notation.text.claimfile, verify.notation.tex.latex"
+    code = f"import sys, {readers}; sys.exit('sympy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

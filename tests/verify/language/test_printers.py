@@ -4,13 +4,13 @@ from pathlib import Path
 import pytest
 from math_core import LatexToMathML
 
-from verify.language.claimfile import read_claim_file, statement
-from verify.language.latex import definitions_latex, statement_latex, to_latex
 from verify.language.operators import OPERATORS
-from verify.language.parser import parse_domain, parse_formula
 from verify.language.rewrite import core
-from verify.language.text import to_text
 from verify.language.tree import node, num, rational, var
+from verify.notation.tex.latex import definitions_latex, statement_latex, to_latex
+from verify.notation.text.claimfile import read_claim_file, statement
+from verify.notation.text.parser import parse_domain, parse_formula
+from verify.notation.text.printer import to_text
 
 CASES = sorted((Path(__file__).parents[3] / "benchmarks" / "cases").glob("*.toml"))
 DOMAINS = [

@@ -7,11 +7,11 @@ import sympy as sp
 
 from numerics.errors import InputError
 from verify import math as m
-from verify.language.claimfile import statement
-from verify.language.parser import parse_domain, parse_formula
 from verify.language.rewrite import canonical, core
-from verify.language.sympy_bridge import Untranslatable, from_sympy, to_sympy
-from verify.language.sympy_reader import lower, read_statement
+from verify.notation.python.sympy_bridge import Untranslatable, from_sympy, to_sympy
+from verify.notation.python.sympy_reader import lower, read_statement
+from verify.notation.text.claimfile import statement
+from verify.notation.text.parser import parse_domain, parse_formula
 
 x, y, n, k, t = m.symbols("x y n k t")
 v, A, f = m.vector("v", n), m.matrix("A", n, n), m.function("f")

@@ -5,13 +5,13 @@ import pytest
 
 from numerics.errors import InputError
 from verify.language.calculus import derivative
-from verify.language.claimfile import statement
 from verify.language.codec import decode, encode
 from verify.language.definedness import conditions
-from verify.language.parser import parse_formula
 from verify.language.rewrite import canonical, core, substitute
-from verify.language.text import to_text
 from verify.language.tree import num, var
+from verify.notation.text.claimfile import statement
+from verify.notation.text.parser import parse_formula
+from verify.notation.text.printer import to_text
 
 DOMAINS = statement("True", forall={"x": "real", "k": "real", "n": "integer"}).domains
 

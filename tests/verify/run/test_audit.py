@@ -7,9 +7,9 @@ import pytest
 
 from verify import Claim
 from verify.judge.recheck import recheck
-from verify.language.claimfile import statement
-from verify.language.text import to_text
 from verify.math import Eq, Real, bigO, measured, oo, quantity, symbols
+from verify.notation.text.claimfile import statement
+from verify.notation.text.printer import to_text
 from verify.run.audit import audit
 from verify.run.checking import check_all
 from verify.run.options import Options

@@ -8,10 +8,10 @@ from hypothesis import given, settings
 
 from verify.judge.evidence import Shows, Survey, Witness
 from verify.judge.verdicts import examine
-from verify.language.claimfile import statement
 from verify.language.domains import interval
 from verify.language.statement import Statement
 from verify.language.tree import le, node, num, var
+from verify.notation.text.claimfile import statement
 from verify.search.stages import explore
 from verify.search.strategies import admissible_points
 from verify.search.trials import height

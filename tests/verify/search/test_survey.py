@@ -4,8 +4,8 @@ import pytest
 
 from verify.judge.evidence import Shows, Survey
 from verify.judge.verdicts import Verdict, examine, verdict
-from verify.language.claimfile import statement
 from verify.language.tree import num
+from verify.notation.text.claimfile import statement
 
 KEYS = {
     "random": {"z": "normal(0, 1)", "w": "normal(0, 1)", "G": "gaussian(3, 3)", "g": "gaussian(3)"},

@@ -6,7 +6,7 @@ from matplotlib.figure import Figure
 from scipy.stats import binom
 
 from numerics.errors import InputError
-from verify.judge.readings import MISS_PROBABILITY, enclosure, is_random
+from verify.judge.support.readings import MISS_PROBABILITY, enclosure, is_random
 from verify.simulate import Approximate, Quantile, draw_scaling, exponent_interval
 
 

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from numerics import multi_index as network
-from numerics import multi_index_families as families
 from numerics.activations import Activation
+from numerics.multi_index import families
 from verify.simulate import Approximate, Lab
 
 ERROR = 1e-7

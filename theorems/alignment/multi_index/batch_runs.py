@@ -7,8 +7,8 @@ from fractions import Fraction
 import numpy as np
 
 from numerics import multi_index as network
-from numerics import multi_index_families as families
 from numerics.activations import Activation
+from numerics.multi_index import families
 from verify.simulate import Approximate, Frequency, Lab
 
 

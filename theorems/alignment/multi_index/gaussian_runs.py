@@ -8,7 +8,7 @@ import numpy as np
 
 from numerics import multi_index as network
 from numerics.activations import Activation
-from numerics.multi_index_families import gaussian_grid
+from numerics.multi_index.families import gaussian_grid
 from verify.simulate import Approximate, Lab
 
 _RIDGES = np.array([[1, 0], [0.5, -1]])

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from numerics import multi_index as network
-from numerics import multi_index_families as families
 from numerics.activations import Activation, activation
+from numerics.multi_index import families
 from verify.simulate import Approximate, Estimate, Lab, Quantile
 
 LARGEST_NETWORK = 512

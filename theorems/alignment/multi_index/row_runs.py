@@ -8,7 +8,7 @@ from functools import lru_cache
 import numpy as np
 
 from numerics import multi_index as network
-from numerics import multi_index_families as families
+from numerics.multi_index import families
 from verify.simulate import Approximate, Lab, Quantile
 
 LARGEST = 512

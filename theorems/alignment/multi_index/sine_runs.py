@@ -12,8 +12,8 @@ from typing import Any
 import numpy as np
 
 from numerics import multi_index as network
-from numerics import multi_index_families as families
-from numerics.sine_network import SineNetwork
+from numerics.multi_index import families
+from numerics.multi_index.sine_network import SineNetwork
 from verify.simulate import Approximate, Estimate, Lab, Quantile, with_controls
 
 DESCRIPTION = "φ = sin, m = p random unit rows, and a teacher of rank 2 made of sines"

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from numerics import quadratic
-from numerics import quadratic_experiments as problems
-from numerics.quadratic_experiments import HESSIANS, STARTS
+from numerics.quadratic import experiments as problems
+from numerics.quadratic.experiments import HESSIANS, STARTS
 from theorems.lens.experiments import runs
 from verify.simulate import Lab
 

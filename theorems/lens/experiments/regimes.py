@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from numerics.quadratic_experiments import STARTS, hessian
+from numerics.quadratic.experiments import STARTS, hessian
 from theorems.lens.experiments import plots, runs
 from theorems.lens.experiments.runs import in_every_draw
 from verify import Claim, Plot

@@ -9,11 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from numerics import mlp, quadratic
-from numerics import quadratic_experiments as problems
-from numerics.quadratic import FULL_SVD_POLAR_GD, GD, POLAR_GD, SIGN_GD, Optimizer, Quadratic, Trajectory
-from numerics.quadratic_experiments import HESSIANS, STARTS, Tuning, tune_rate
-from numerics.schedule_files import named_schedules
+from numerics import quadratic
+from numerics.quadratic import FULL_SVD_POLAR_GD, GD, POLAR_GD, SIGN_GD, Optimizer, Quadratic, Trajectory, mlp
+from numerics.quadratic import experiments as problems
+from numerics.quadratic.experiments import HESSIANS, STARTS, Tuning, tune_rate
+from numerics.schedules.files import named_schedules
 from verify.math import Held, measured
 from verify.simulate import Approximate, Lab
 

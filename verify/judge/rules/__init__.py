@@ -1,24 +1,24 @@
 """The rules of inference, a module a subject. A rule keeps its name wherever it moves."""
 
 _NAMES = {
-    "algebra": ("algebra.identity", "algebra.signs", "algebra.z3"),
-    "averages": ("averages.extremes", "averages.combination", "averages.power_of_product"),
-    "boxes": ("boxes.cover",),
-    "branches": ("branches.split", "branches.residues"),
+    "scalars.algebra": ("algebra.identity", "algebra.signs", "algebra.z3"),
+    "arrays.averages": ("averages.extremes", "averages.combination", "averages.power_of_product"),
+    "scalars.boxes": ("boxes.cover",),
+    "scalars.branches": ("branches.split", "branches.residues"),
     "citations": ("citations.use",),
-    "convexity": ("convexity.descent", "convexity.one_term", "convexity.crossing"),
-    "entries": ("entries.expand",),
-    "enumeration": ("enumeration.every_point",),
-    "far": ("far.somewhere", "far.threshold", "far.bounded"),
-    "identities": (
+    "scalars.convexity": ("convexity.descent", "convexity.one_term", "convexity.crossing"),
+    "arrays.entries": ("entries.expand",),
+    "scalars.enumeration": ("enumeration.every_point",),
+    "analysis.far": ("far.somewhere", "far.threshold", "far.bounded"),
+    "scalars.identities": (
         "identities.equal",
         "identities.simplify",
         "identities.exponentiate",
         "identities.eliminate",
         "identities.outside_domain",
     ),
-    "indices": ("indices.generic", "indices.entrywise", "indices.same_terms", "indices.termwise"),
-    "induction": (
+    "arrays.indices": ("indices.generic", "indices.entrywise", "indices.same_terms", "indices.termwise"),
+    "sequences.induction": (
         "induction.tidy",
         "induction.induct",
         "induction.unfold",
@@ -28,7 +28,7 @@ _NAMES = {
         "induction.telescope",
         "induction.binomial",
     ),
-    "integrals": (
+    "analysis.integrals": (
         "integrals.evaluate",
         "integrals.series",
         "integrals.linear",
@@ -42,7 +42,7 @@ _NAMES = {
         "integrals.unfold",
         "integrals.compare",
     ),
-    "limits": (
+    "analysis.limits": (
         "limits.expand",
         "limits.eventually",
         "limits.compare",
@@ -73,9 +73,9 @@ _NAMES = {
         "logic.peel",
         "logic.differentiate",
     ),
-    "matrices": ("matrices.traces", "matrices.quadratic_form"),
-    "matrix_laws": ("matrix_laws.cite", "matrix_laws.attained", "matrix_laws.cancel"),
-    "monotone": (
+    "arrays.matrices": ("matrices.traces", "matrices.quadratic_form"),
+    "arrays.matrix_laws": ("matrix_laws.cite", "matrix_laws.attained", "matrix_laws.cancel"),
+    "scalars.monotone": (
         "monotone.slope",
         "monotone.concave",
         "monotone.divide",
@@ -84,17 +84,17 @@ _NAMES = {
         "monotone.factor",
         "monotone.logarithms",
     ),
-    "pointwise": ("pointwise.integrand", "pointwise.stein", "pointwise.bilinear"),
-    "quantifiers": (
+    "analysis.pointwise": ("pointwise.integrand", "pointwise.stein", "pointwise.bilinear"),
+    "analysis.quantifiers": (
         "quantifiers.crossing",
         "quantifiers.only_root",
         "quantifiers.beyond",
         "quantifiers.total_call",
         "quantifiers.instances",
     ),
-    "roots": ("roots.name", "roots.bracket", "roots.convex"),
-    "squares": ("squares.weighted",),
-    "stirling": ("stirling.bound",),
+    "scalars.roots": ("roots.name", "roots.bracket", "roots.convex"),
+    "scalars.squares": ("squares.weighted",),
+    "scalars.stirling": ("stirling.bound",),
 }
 # The kernel imports a module when a proof first names one of its rules.
 HOMES = {name: f"{__name__}.{module}" for module, names in _NAMES.items() for name in names}

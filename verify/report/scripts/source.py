@@ -17,8 +17,8 @@ from verify.language.domains import SCALAR_DOMAINS, membership
 from verify.language.operators import OPERATORS
 from verify.language.rewrite import core
 from verify.language.shapes import same_shape
-from verify.language.text import split_tens
 from verify.language.tree import Expr, all_of, infinity, walk
+from verify.notation.text.printer import split_tens
 from verify.report.scripts import helpers
 
 # The text, and how tightly it binds.

@@ -1,0 +1,1 @@
+"""Spectral functions and roots in ball arithmetic."""

@@ -1,0 +1,222 @@
+"""Evaluation in float64 at many points at once, at fixed sizes. Its answers are only suggestions.
+
+A number is an array whose leading axes run over the points. A condition is a signed margin: positive
+where it holds, negative where it fails, and near 0 where it is about to change. NaN means no value.
+
+>>> from verify.language.tree import le, var
+>>> x = var("x")
+>>> Batch().evaluate(le(1 / x, 1), {"x": np.array([3.0, 0.5, 0.0])}).round(2).tolist()
+[0.5, -0.33, nan]
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping
+from functools import lru_cache
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+
+from verify.estimate import batch_binders
+from verify.estimate.batch_arrays import SCALAR, STRUCTURAL, is_whole, padded, spectral, structural
+from verify.evaluate.point.interpreter import MAX_ENTRIES, SPECTRAL, Scope, TooCostly
+from verify.language.calculus import NoDerivative, expand_derivatives
+from verify.language.tree import Expr, infinity
+
+# What the difference of two sides is divided by: the sizes of the sides, of their terms, or nothing.
+Gauge: TypeAlias = Literal["sides", "terms", "absolute"]
+
+TIE = 1e-300
+EQUAL = 1e-11
+DISTURBANCE = 4e-15
+_NODE_COST = 2500
+_SPECTRAL = SPECTRAL | {"opnorm", "nuclear", "cond", "eigmin", "eigmax"}
+_COSTS = {"pow": 8, "matmul": 6, "gamma": 60, "loggamma": 60, "erf": 40, "erfc": 40, "binomial": 350}
+_COSTS |= dict.fromkeys(["exp", "log", "sin", "cos", "tan", "tanh", "entry", "floor"], 5) | {"polygamma": 300}
+_OVERHEADS = {"binomial": 60, "polygamma": 80, "sum": 30, "product": 30, "gamma": 10, "loggamma": 10}
+_OVERHEADS |= {"entry": 12, "expect": 30, "integral": 30, "floor": 4, "piecewise": 4, "array": 6, "fro": 3}
+_BINDERS: dict[str, Callable[..., np.ndarray]] = {
+    **dict.fromkeys(["sum", "product"], batch_binders.series),
+    **dict.fromkeys(["tabulate", "tabulate2"], batch_binders.tabulate),
+    **dict.fromkeys(["forall", "exists"], batch_binders.quantifier),
+    **{op: getattr(batch_binders, op) for op in ("recur", "integral", "expect", "limit", "root")},
+}
+_worked_out = lru_cache(maxsize=1000)(lambda e: expand_derivatives(e, strict=True))
+
+
+@lru_cache(maxsize=10_000)
+def _rounded(e: Expr) -> float:
+    return np.nan if abs(e.value) > 1e308 or 0 < abs(e.value) < 1e-308 else float(e.value)
+
+
+class Batch:
+    """With ``noise``, each computed number is disturbed in its last digits: what then changes was rounding.
+
+    ``work`` counts operations on floats, each a few nanoseconds, and may not pass ``limit``.
+    """
+
+    def __init__(
+        self, gauge: Gauge = "sides", noise: np.random.Generator | None = None, limit: int = 10**9
+    ) -> None:
+        self.gauge, self.noise, self.limit = gauge, noise, limit
+        self.work = 0
+
+    def spend(self, work: int) -> None:
+        self.work += work
+        if self.work > self.limit:
+            raise TooCostly("the limit on floating-point work")
+
+    def evaluate(self, e: Expr, values: Mapping[str, Any] | Scope) -> np.ndarray:
+        """The value or margin of a core expression. Raises ``TooCostly`` if floats cannot reach it.
+
+        Each variable has one leading axis for the batch, or none. Sizes have none.
+        """
+        with np.errstate(all="ignore"):
+            return self.value(e, values if isinstance(values, Scope) else Scope(values))
+
+    def value(self, e: Expr, scope: Scope) -> np.ndarray:
+        scope = scope.home(e.free)
+        if e not in scope.known:
+            result = self._compute(e, scope)
+            if e.kind == "number" and e.op not in ("num", "var"):
+                self.spend(_NODE_COST * _OVERHEADS.get(e.op, 1) + result.size * _COSTS.get(e.op, 2))
+                if self.noise is not None:
+                    self.spend(_NODE_COST * 3 + result.size * 8)
+                    # Small integers are exact, and serve as indices.
+                    exact = (result == np.rint(result)) & (np.abs(result) < 1e15)
+                    if e.op in ("add", "sub", "mul", "neg"):
+                        exact &= self._whole_operands(e, scope)
+                    result = result * (1 + self.noise.uniform(-1, 1, result.shape) * DISTURBANCE * ~exact)
+                if e.op in ("div", "pow", "exp", "log", "logm", "mpow", "sinh", "cosh", "mul", "product"):
+                    result = result + 0 * result  # an infinity becomes NaN
+            scope.known[e] = result
+        return scope.known[e]
+
+    def _whole_operands(self, e: Expr, scope: Scope) -> Any:
+        """Whether a result that is an integer was not merely rounded to one, as 1 + 1e-20 is."""
+        if e.shape:
+            return True
+        operands = [self.value(a, scope) for a in e.args]
+        return (operands[0] == np.rint(operands[0])) & (operands[-1] == np.rint(operands[-1]))
+
+    def sizes(self, shape: Iterable[Expr], scope: Scope) -> tuple[int, ...]:
+        found = [self.value(size, scope) for size in shape]
+        if any(n.size != 1 or not is_whole(n) or n < 1 for n in found) or np.prod(found) > MAX_ENTRIES:
+            raise TooCostly("a size that is not one small positive integer")
+        return tuple(round(n.item()) for n in found)
+
+    def _compute(self, e: Expr, scope: Scope) -> np.ndarray:
+        op = e.op
+        if op == "num":
+            return np.asarray(_rounded(e))
+        if op == "var" and e.value in scope.values:
+            return np.asarray(scope.values[e.value], float)
+        if op in _BINDERS:
+            return np.asarray(_BINDERS[op](self, e, scope))
+        if e.kind == "truth":
+            self.spend(4 * _NODE_COST)
+            return np.asarray(self._margin(e, scope))
+        if op in ("zeros", "eye"):
+            shape = self.sizes(e.shape, scope)
+            return np.eye(shape[0]) if op == "eye" else np.zeros(shape)
+        if op == "diff":
+            try:
+                return self.value(_worked_out(e), scope)
+            except NoDerivative:
+                raise TooCostly("a derivative") from None
+        if op not in SCALAR and op not in STRUCTURAL and op not in _SPECTRAL and op != "piecewise":
+            raise TooCostly(op)
+        args = [self.value(a, scope) for a in e.args]
+        if op == "piecewise":
+            result = np.asarray(np.nan)
+            for branch, test in zip(args[-2::-2], args[::-2], strict=True):
+                taken = padded(test, len(e.shape))
+                result = np.where(taken > 0, branch, np.where(taken < 0, result, np.nan))
+            return result
+        if op in SCALAR:
+            return np.asarray(SCALAR[op](*args, *[e.value] * (op == "polygamma")))
+        if op in STRUCTURAL:
+            return np.asarray(structural(op, args, tuple(len(a.shape) for a in e.args), e.value))
+        size = np.broadcast(args[0], padded(args[1], 2)).size * 3 if args[1:] else args[0].size
+        self.spend(10 * _NODE_COST + size * (25 if op in ("det", "inv") else 120))
+        return spectral(op, *args)
+
+    def magnitude(self, e: Expr, scope: Scope) -> np.ndarray:
+        """The size that a number would have if none of its terms cancelled."""
+        scope = scope.home(e.free)
+        key = ("magnitude", e)
+        if key not in scope.known:
+            if e.op in ("add", "sub"):
+                result = self.magnitude(e.args[0], scope) + self.magnitude(e.args[1], scope)
+            elif e.op in ("mul", "matmul", "trace", "dot", "transpose"):
+                parts = [self.magnitude(a, scope) for a in e.args]
+                result = structural(e.op, parts, tuple(len(a.shape) for a in e.args), None)
+            else:
+                result = self.magnitude(e.args[0], scope) if e.op == "neg" else np.abs(self.value(e, scope))
+            self.spend(_NODE_COST // 2 + result.size * _COSTS.get(e.op, 1))
+            scope.known[key] = result
+        return scope.known[key]
+
+    def _gauged(self, gap: np.ndarray, sides: np.ndarray, terms: Callable[[], np.ndarray]) -> np.ndarray:
+        if self.gauge == "absolute":
+            return gap / (1 + np.abs(gap))
+        return gap / ((sides if self.gauge == "sides" else terms()) + TIE)
+
+    def _margin(self, e: Expr, scope: Scope) -> Any:
+        match e.op:
+            case "true" | "false":
+                return 1.0 if e.op == "true" else -1.0
+            case "not":
+                return -self.value(e.args[0], scope)
+            case "and" | "or":
+                sign = 1 if e.op == "and" else -1
+                result = sign * self.value(e.args[0], scope)
+                for part in e.args[1:]:
+                    following = sign * self.value(part, scope)
+                    result = np.where(result < 0, np.fmin(result, following), np.minimum(result, following))
+                return sign * result
+            case "iff":
+                a, b = (self.value(side, scope) for side in e.args)
+                return np.sign(a) * np.sign(b) * np.minimum(np.abs(a), np.abs(b))
+            case "defined":
+                missing = np.isnan(self.value(e.args[0], scope))
+                return 1.0 - 2 * missing.any(tuple(range(-len(e.args[0].shape), 0)))
+            case "is_integer":
+                x = self.value(e.args[0], scope)
+                return np.where(is_whole(x), 1.0, -np.abs(x - np.rint(x)))
+            case "is_psd":
+                return self._definite(e.args[0], scope)
+            case "eq" | "ne" | "lt" | "le":
+                return self._comparison(e, scope)
+        raise TooCostly(e.op)
+
+    def _definite(self, e: Expr, scope: Scope) -> np.ndarray:
+        a, terms = self.value(e, scope), self.magnitude(e, scope).max((-2, -1))
+        self.spend(10 * _NODE_COST + a.size * 100)
+        values = spectral("eigvals", (a + a.mT) / 2)
+        least = self._gauged(values[..., 0] + 1e-13 * terms, np.abs(values).max(-1), lambda: terms)
+        skew = np.abs(a - a.mT).max((-2, -1)) / (terms + TIE)
+        return np.where(skew > 1e-9, -skew, least + TIE)
+
+    def _comparison(self, e: Expr, scope: Scope) -> np.ndarray:
+        left, right = e.args
+        if infinity(left) or infinity(right):
+            a, b = (
+                np.float64(infinity(side)) if infinity(side) else 0 * self.value(side, scope)
+                for side in e.args
+            )
+            holds = {"eq": a == b, "ne": a != b, "lt": a < b, "le": a <= b}[e.op]
+            return 2.0 * holds - 1 + 0 * (a + b)
+        a, b = self.value(left, scope), self.value(right, scope)
+        self.spend(8 * np.broadcast(a, b).size)
+        own = tuple(range(-len(left.shape), 0))
+
+        def terms() -> np.ndarray:
+            return (self.magnitude(left, scope) + self.magnitude(right, scope)).max(own)
+
+        sides = (np.abs(a) + np.abs(b)).max(own)
+        if e.op in ("lt", "le"):
+            margin = self._gauged(b - a, sides, terms)
+            return np.where(margin == 0, TIE if e.op == "le" else -TIE, margin)
+        margin = self._gauged(EQUAL * terms() - np.abs(a - b).max(own), sides, terms) + TIE
+        return margin if e.op == "eq" else -margin

@@ -1,0 +1,1 @@
+"""Enclosures of integrals, series and roots."""

@@ -1,0 +1,305 @@
+"""Balls around integrals, expectations and infinite series, at a point."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from contextlib import suppress
+from typing import Any
+
+from flint import arb, ctx, fmpq
+
+from verify.evaluate.analysis import series
+from verify.evaluate.analysis.cubature import over_plane, over_square
+from verify.evaluate.analysis.quadrature import Quadrature
+from verify.evaluate.boxes.ranges import INF, MINUS_INF
+from verify.evaluate.point.ball import BallArithmetic
+from verify.evaluate.point.interpreter import Scope, TooCostly, Undecided, Undefined, array
+from verify.language.calculus import NoDerivative, expand_derivatives
+from verify.language.rewrite import core, fresh, substitute
+from verify.language.shapes import ShapeError
+from verify.language.tree import (
+    Expr,
+    all_of,
+    any_of,
+    infinity,
+    le,
+    ne,
+    negation,
+    node,
+    num,
+    product,
+    total,
+    var,
+    walk,
+)
+from verify.symbolic.entries.entries import Expansion, dimensions
+from verify.symbolic.tables.integrability import jointly_integrable
+from verify.symbolic.tables.integrands import ZERO, Expander, NotTabled, Setting, Term
+from verify.symbolic.tables.linearity import products
+from verify.symbolic.tables.moments import closed_form, in_scalars, without_inner
+
+# Past this precision only closed forms are tried. The steps are for one value at 128 bits.
+MAX_BITS = 512
+MAX_STEPS = 40_000
+_remembered: dict[Hashable, tuple[Any, int]] = {}
+
+
+def enclosure(arithmetic: BallArithmetic, e: Expr, scope: Scope) -> Any:
+    """The value of an integral, an expectation or an infinite sum or product."""
+    homes = {name: scope.home(frozenset([name])).values for name in sorted(e.free)}
+    if any(name not in values for name, values in homes.items()):
+        raise TooCostly("a variable has no value")
+    values = {name: home[name] for name, home in homes.items()}
+    double = e.op != "sum" and (e.args[0].shape or e.args[-1].op == e.op)
+    steps = min(arithmetic.steps, MAX_STEPS * (1 + ctx.prec // 200) * (3 if double else 1))
+    exact = all(isinstance(x, fmpq) for x in values.values())
+    # A value that is remembered costs what it did, so that no result depends on what ran before.
+    key = (e, ctx.prec, steps, *values.values()) if exact else None
+    if key not in _remembered:
+        balls = BallArithmetic(steps=steps)
+        try:
+            found = _enclose(balls, e, Scope(values))
+        except (Undecided, Undefined) as error:
+            # A derivative from the table can be undefined where the function is smooth.
+            found = TooCostly("a derivative") if "diff" in e.ops else type(error)(*error.args)
+        if len(_remembered) > 2000:
+            _remembered.clear()
+        _remembered[key] = (found, balls.rounded), steps - max(balls.steps, 0)
+    (found, rounded), cost = _remembered[key] if exact else _remembered.pop(key)
+    arithmetic.spend(cost)
+    arithmetic.rounded = arithmetic.rounded or rounded
+    if isinstance(found, Exception):
+        raise type(found)(*found.args)
+    return found
+
+
+def _setting(balls: BallArithmetic, e: Expr, scope: Scope) -> Setting:
+    def holds(condition: Expr) -> bool:
+        with suppress(Undecided, Undefined):
+            return condition.free <= scope.values.keys() and balls.value(condition, scope) is True
+        return False
+
+    return Setting(holds, e, scope.values)
+
+
+def _looked_up(balls: BallArithmetic, e: Expr, scope: Scope, table: Any) -> Expr | None:
+    """The table's formula, if there is one and all that it needs holds at the point."""
+    setting = _setting(balls, e, scope)
+    try:
+        formula = core(table(setting, e))
+        if all(granted or balls.value(need, scope) is True for need, granted in setting.needs.items()):
+            return formula
+    except (Undecided, Undefined, ShapeError, NoDerivative):
+        pass
+    finally:
+        balls.spend(20 + 3 * setting.work)
+    return None
+
+
+def _enclose(balls: BallArithmetic, e: Expr, scope: Scope) -> Any:
+    e = _with_sizes(expand_derivatives(e), scope)
+    infinite = e.op in ("sum", "product")
+    formula = _looked_up(balls, e, scope, series.closed_form if infinite else closed_form)
+    if formula is not None:
+        with suppress(Undecided):
+            return balls.value(formula, scope)
+    if e.op == "expect" and e.args[1].op in ("gaussian", "sphere") and e.args[1].args == (num(1),):
+        return balls.value(_on_the_line(e), scope)
+    if ctx.prec > MAX_BITS:
+        raise TooCostly(f"the limit of {MAX_BITS} bits for quadrature and series")
+    balls.rounded = True
+    if e.op == "expect" and e.args[0].shape:
+        formula = _looked_up(balls, e, scope, in_scalars)
+        if formula is None:
+            raise TooCostly("an expectation over many variables")
+        return balls.value(formula, scope)
+    x = fresh(var("x"), {part.value for part in walk(e) if part.op == "var"})
+    body = _written_out(substitute(e.args[-1], {e.args[0].value: x}))
+    if body.op == "array":
+        return array((balls.value(node(e.op, x, *e.args[1:-1], f), scope) for f in body.args), body.value)
+    if body.shape:
+        raise TooCostly("an array under an integral")
+    if e.op in ("integral", "sum") and _keeps_swinging(balls, e, x, body, scope):
+        raise Undefined("an integral or a series diverges")
+    if infinite:
+        return series.enclose(balls, node(e.op, x, *e.args[1:3], body), scope)
+    if e.op == "integral":
+        single = _inner_removed(balls, x, body, scope)
+        if single is None:
+            return _double(balls, x, e.args[1], e.args[2], body, scope)
+        return _integral(balls, x, e.args[1], e.args[2], single, scope)
+    return _expectation(balls, e, x, body, scope)
+
+
+def _on_the_line(e: Expr) -> Expr:
+    """An expectation over a vector of length 1, as one over its entry."""
+    x, law, body = e.args
+    t = fresh(var("x"), {part.value for part in walk(e) if part.op in ("var", "fvar")})
+    signs, halves = (node("array", *pair, value=(2,)) for pair in ((1, -1), (num(1) / 2,) * 2))
+    scalar = node("discrete", signs, halves) if law.op == "sphere" else node("normal", 0, 1)
+    return core(node("expect", t, scalar, substitute(body, {x.value: node("array", t, value=(1,))})))
+
+
+def _with_sizes(e: Expr, scope: Scope) -> Expr:
+    """With integers written in where they are exponents or bounds, which lets the tables expand them."""
+    places = [a for part in walk(e) if part.op in ("pow", "sum", "product", "entry") for a in part.args[1:3]]
+    names = {name for a in places for name in a.free} & scope.values.keys()
+    values = {name: scope.values[name] for name in sorted(names)}
+    small = {n: int(v.p) for n, v in values.items() if isinstance(v, fmpq) and v.q == 1 and abs(v) <= 40}
+    return core(substitute(e, {name: num(k) for name, k in small.items()})) if small else e
+
+
+def _written_out(body: Expr) -> Expr:
+    """Short sums and small arrays in scalars, where that cannot hide an undefined point."""
+    plain = not any(part.shape or part.op in ("sum", "product") for part in walk(body))
+    if plain:
+        return body
+    if all(not part.shape for part in walk(body)):
+        # Each term of a sum over a literal range stays, so nothing is lost.
+        ranges = (part.args[1:3] for part in walk(body) if part.op in ("sum", "product"))
+        if all(a.op == b.op == "num" and a.value <= b.value for a, b in ranges):
+            return core(Expansion().written(body))
+    return core(Expansion(exact=True).written(body)) if not body.shape or dimensions(body) else body
+
+
+def _inner_removed(balls: BallArithmetic, x: Expr, body: Expr, scope: Scope) -> Expr | None:
+    if not any(part.op in ("integral", "expect") and x.value in part.free for part in walk(body)):
+        return body
+    return _looked_up(balls, body, scope, lambda setting, e: without_inner(setting, x, e))
+
+
+def _second(x: Expr, inner: Expr) -> tuple[Expr, Expr]:
+    """A new name for the variable of an inner binder, and its body."""
+    y = fresh(x, {x.value, *(part.value for part in walk(inner) if part.op == "var")})
+    return y, substitute(inner.args[-1], {inner.args[0].value: y})
+
+
+def _double(balls: BallArithmetic, x: Expr, low: Expr, high: Expr, inner: Expr, scope: Scope) -> arb:
+    if inner.op != "integral" or any(map(infinity, (low, high, *inner.args[1:3]))):
+        raise TooCostly("a multiple integral")
+    (y, body), (a, b) = _second(x, inner), inner.args[1:3]
+    body = substitute(body, {y.value: a + (b - a) * y}) * (b - a)
+    body = substitute(body, {x.value: low + (high - low) * x}) * (high - low)
+    try:
+        return over_square(body, (x, y), (fmpq(1, 2), fmpq(1, 2)), balls, scope)
+    except Undefined:
+        raise Undecided("whether a range is empty") from None
+
+
+def _two_normals(balls: BallArithmetic, x: Expr, law: Expr, inner: Expr, scope: Scope) -> arb:
+    if (
+        law.op != "normal"
+        or inner.op != "expect"
+        or inner.args[1].op != "normal"
+        or x.value in inner.args[1].free
+    ):
+        raise TooCostly("a multiple expectation")
+    (y, body), (mean, sd) = _second(x, inner), inner.args[1].args
+    balls.require(inner.args[1], scope)
+    body = substitute(body, {x.value: law.args[0] + law.args[1] * x, y.value: mean + sd * y})
+    return over_plane(body, (x, y), balls, scope)
+
+
+def _keeps_swinging(balls: BallArithmetic, e: Expr, x: Expr, body: Expr, scope: Scope) -> bool:
+    """Whether the body of an integral or a series is seen to be a sum of terms c x^p exp(b x + i w x), one
+    of which does not decay towards an infinite end. It then diverges, unless another term cancels that one.
+    """
+    ends = [infinity(end) for end in e.args[1:3]]
+    # Over all the integers, the two halves of a series might cancel.
+    if body.ops.isdisjoint(("sin", "cos")) or ends[0] == ends[1] or (e.op == "sum" and ends != [0, 1]):
+        return False
+
+    def apart(s: Term, t: Term) -> Expr:
+        return any_of([ne(s.b, t.b), ne(node("cos", s.w - t.w), 1) if e.op == "sum" else ne(s.w, t.w)])
+
+    setting = _setting(balls, body, scope)
+    try:
+        terms = Expander(setting, x).terms(body)
+        if any(t.p.op != "num" or not t.logs is t.q is t.a is ZERO for t in terms):
+            return False
+        for t, c in terms.items():
+            lasting = any_of(le(0, side * t.b) for side in ends if side)
+            present = any_of(ne(setting.written(part), 0) for part in (c.re, c.im))
+            alone = (apart(s, t) for s in terms if s != t and s.p is t.p)
+            if all(map(setting.holds, (lasting, present, *alone))):
+                return all(map(setting.holds, setting.needs))
+    except (Undecided, Undefined):
+        pass
+    finally:
+        balls.spend(setting.work)
+    return False
+
+
+def _integral(balls: BallArithmetic, x: Expr, low: Expr, high: Expr, body: Expr, scope: Scope) -> Any:
+    ends: list[Any] = [
+        (INF if infinity(end) > 0 else MINUS_INF) if infinity(end) else balls.value(end, scope)
+        for end in (low, high)
+    ]
+    scale: Any = fmpq(1)
+    if any(isinstance(end, arb) for end in ends):
+        if infinity(low) or infinity(high):
+            body = substitute(body, {x.value: x + (high if infinity(low) else low)})
+            ends = [fmpq(0) if isinstance(end, arb) else end for end in ends]
+        else:
+            scale = ends[1] - ends[0]
+            moved = high * x if low is num(0) else low + (high - low) * x
+            body, ends = substitute(body, {x.value: moved}), [fmpq(0), fmpq(1)]
+    if ends[0] == ends[1]:
+        if infinity(low):
+            raise TooCostly("an integral between equal infinities")
+        return fmpq(0)
+    sign = 1 if ends[0] < ends[1] else -1
+    try:
+        return sign * scale * Quadrature(x, balls, scope).over(body, *ends[::sign], spare=balls.steps // 4)
+    except Undefined:
+        if arb(scale).contains(0):
+            raise Undecided("whether the range is empty") from None
+        raise
+
+
+def _expectation(balls: BallArithmetic, e: Expr, x: Expr, body: Expr, scope: Scope) -> Any:
+    """Quadrature bounds each piece absolutely, so a value shows that the expectation exists."""
+    law = e.args[1]
+    if body.op == "expect":
+        found = _factored(balls, e, scope)
+        if found is not None:
+            return found
+        if not jointly_integrable(e):
+            return _two_normals(balls, x, law, body, scope)
+    if law.op not in ("normal", "uniform"):
+        raise TooCostly(law.op)
+    single = _inner_removed(balls, x, body, scope)
+    if single is None:
+        return _two_normals(balls, x, law, body, scope)
+    body, (a, b) = single, law.args
+    if law.op == "uniform":
+        return _integral(balls, x, a, b, body, scope) / balls.value(b - a, scope)
+    if balls.compare("eq", balls.value(b, scope), fmpq(0)):
+        return balls.value(substitute(body, {x.value: a}), scope)
+    oo = node("oo")
+    weighted = substitute(body, {x.value: a + b * x}) * node("exp", -(x**2) / 2)
+    return _integral(balls, x, -oo, oo, weighted, scope) / (2 * arb.pi()).sqrt()
+
+
+def _factored(balls: BallArithmetic, e: Expr, scope: Scope) -> Any:
+    """A joint expectation from those of its independent factors, or None if it has none."""
+    try:
+        terms = products(_setting(balls, e, scope), e, expand=False)
+    except NotTabled:
+        return None
+    means = [f for factors in terms for f in factors if f.op == "expect" and f.args[0].value not in e.free]
+    if any(f.args[2].op == "expect" for f in means):
+        return None
+    inner = e
+    while inner.op == "expect":
+        balls.require(inner.args[1], scope)
+        inner = inner.args[2]
+    try:
+        return balls.value(core(total(map(product, terms))), scope)
+    except Undefined:
+        # Infinite terms may cancel, and an infinite factor counts only if the others are not 0.
+        sizes = (node("expect", *f.args[:2], node("abs", f.args[2])) if f in means else f for f in terms[0])
+        zero_free = (node("or", negation(node("defined", f)), ne(f, 0)) for f in sizes)
+        if len(terms) == 1 and balls.value(all_of(zero_free), scope):
+            raise
+        raise TooCostly("a joint law") from None

@@ -1,0 +1,1 @@
+"""Expansions near a point, with bounded remainders."""

@@ -1,0 +1,1 @@
+"""Enclosures over boxes."""

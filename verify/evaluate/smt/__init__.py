@@ -1,0 +1,1 @@
+"""Real algebra, through z3."""

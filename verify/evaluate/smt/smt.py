@@ -1,0 +1,385 @@
+"""Goals as questions for z3. Only ``unsat`` means anything; a model is a suggestion.
+
+Every point of the goal extends to a model of the translation, in which each condition has its true value
+wherever it is defined. Denominators are cleared, so z3's total division is never used. Whatever is not a
+polynomial becomes an unknown, tied down by ``axioms`` where it is defined.
+"""
+
+from __future__ import annotations
+
+import threading
+import time
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import lru_cache
+from itertools import combinations
+from math import lcm
+from typing import Any, Literal
+
+from flint import fmpq_mpoly
+
+from verify.evaluate.point.interpreter import TooCostly, Undefined
+from verify.evaluate.smt import axioms
+from verify.language.domains import SCALAR_DOMAINS, bounds
+from verify.language.operators import OPERATORS
+from verify.language.rewrite import canonical, core, fresh, replace, substitute, unguarded
+from verify.language.statement import Statement
+from verify.language.tree import Expr, infinity, le, negation, node, num, total, var
+from verify.symbolic.scalars.field import Algebra, generators
+from verify.symbolic.scalars.signs import RELATIONS, Signs
+
+MAX_TERMS = 600
+MAX_DEGREE = 40
+MAX_BITS = 3000
+MAX_PAIRS = 60
+MAX_STEPS = 20_000
+UNITS_PER_STEP = 1000
+_SYMBOLS = {"lt": "<", "le": "<=", "eq": "=", "ne": "distinct"}
+
+
+@dataclass(frozen=True)
+class Method:
+    """``rich`` adds tangents, relations between pairs and enclosures. ``steps`` limits z3's work."""
+
+    solver: Literal["nlsat", "smt", "integers"] = "nlsat"
+    rich: bool = False
+    steps: int = 100
+
+
+@dataclass(frozen=True)
+class Answer:
+    """``status`` is "sat", "unsat" or "unknown"; ``rounded`` says whether balls were used."""
+
+    status: str
+    steps: int
+    rounded: bool = False
+
+
+class _Dependent(Exception):
+    """A quantifier's variable occurs in something that is not a polynomial."""
+
+
+def _joined(op: str, parts: Iterable[str]) -> str:
+    neutral = {"and": "true", "or": "false"}.get(op)
+    kept = [p for p in parts if p != neutral]
+    return f"({op} {' '.join(kept)})" if len(kept) > 1 else kept[0] if kept else neutral or "0.0"
+
+
+class Translation:
+    """SMT-LIB text for a goal's domains and hypotheses, and for conditions added with ``require``."""
+
+    def __init__(self, goal: Statement, method: Method) -> None:
+        self.method = method
+        self.algebra = Algebra()
+        self.quantified = self.rounded = False
+        self.unknowns: dict[int, str] = {}
+        self._signs = Signs(goal)
+        self._lines: list[str] = []
+        self._truths: dict[Expr, str] = {}
+        self._domains: dict[Expr, str] = {}
+        self._bound: set[str] = set()
+        self._taken = set(goal.domains)
+        for fact in goal.facts():
+            self.require(core(fact))
+
+    def require(self, condition: Expr) -> None:
+        """Assert that a condition is defined and true."""
+        self._assert(_joined("and", [self.defined(condition), self.truth(condition)]))
+
+    def _assert(self, text: str) -> None:
+        self._lines.append(f"(assert {text})")
+
+    def _named(self, e: Expr, text: str | None) -> str:
+        """A name for a formula, which keeps shared parts short, or for an unknown truth value."""
+        if e.free & self._bound:
+            if text is None:
+                raise _Dependent
+            return text
+        if text is not None and len(text) < 40:
+            return text
+        name = f"b{len(self._lines)}"
+        self._lines.append(
+            f"(declare-const {name} Bool)" if text is None else f"(define-fun {name} () Bool {text})"
+        )
+        return name
+
+    def defined(self, e: Expr) -> str:
+        """A formula that says exactly whether ``e`` is defined."""
+        e = canonical(e) if OPERATORS[e.op].binds else e
+        if e not in self._domains:
+            self._domains[e] = self._named(e, self._defined(e))
+        return self._domains[e]
+
+    def _defined(self, e: Expr) -> str | None:
+        operator = OPERATORS[e.op]
+        if e.op in ("var", "defined", "oo"):
+            return "false" if e.op == "oo" else "true"
+        if e.op in ("and", "or"):
+            text = "true"
+            for part in reversed(e.args):
+                decided = self.truth(part if e.op == "or" else negation(part))
+                text = _joined(
+                    "and", [self.defined(part), text if text == "true" else f"(or {decided} {text})"]
+                )
+            return text
+        if e.op == "piecewise":
+            text = "false"
+            for value, test in zip(e.args[-2::-2], e.args[::-2], strict=True):
+                text = f"(and {self.defined(test)} (ite {self.truth(test)} {self.defined(value)} {text}))"
+            return text
+        if operator.opaque or operator.binds or not operator.sharp or e.kind not in ("number", "truth"):
+            return None
+        needs = [self.truth(core(c)) for c in operator.needs(*e.args)] if operator.needs else []
+        operands = (a for a in e.args if not (e.op in RELATIONS and infinity(a)))
+        return _joined("and", [*map(self.defined, operands), *needs])
+
+    def truth(self, e: Expr) -> str:
+        """A formula that has the value of a condition wherever that is defined."""
+        if e not in self._truths:
+            try:
+                text = self._truth(e)
+            except (TooCostly, Undefined):
+                text = None
+            self._truths[e] = self._named(e, text)
+        return self._truths[e]
+
+    def _truth(self, e: Expr) -> str | None:
+        match e.op:
+            case "true" | "false":
+                return e.op
+            case "and" | "or" | "iff":
+                return _joined("=" if e.op == "iff" else e.op, map(self.truth, e.args))
+            case "not":
+                return f"(not {self.truth(e.args[0])})"
+            case "defined":
+                return self.defined(e.args[0])
+            case "forall" | "exists" if e.args[1].op == "reals":
+                return self._quantifier(e)
+            case "is_integer":
+                return self._is_integer(e.args[0])
+            case "ne" if e.args[0].shape:
+                return f"(not {self.truth(node('eq', *e.args))})"
+        return self._comparison(e) if e.op in RELATIONS and not e.args[0].shape else None
+
+    def _is_integer(self, x: Expr) -> str | None:
+        if self._signs.whole(x):
+            return "true"
+        ratio = self.algebra.form(x)
+        if (value := ratio.constant()) is not None:
+            return "true" if value.denominator == 1 else "false"
+        if self.method.solver != "integers" or not ratio.bottom.is_one():
+            return None
+        scale = lcm(*(int(c.q) for c in ratio.top.coeffs()))
+        return f"(is_int (/ {self._polynomial(ratio.top)} {scale}.0))"
+
+    def _comparison(self, e: Expr) -> str:
+        a, b = e.args
+        if infinity(a) or infinity(b):
+            return f"({_SYMBOLS[e.op]} {infinity(a) + 1}.0 {infinity(b) + 1}.0)"
+        for part in unguarded(e) if e.free & self._bound and e.size < 200 else ():
+            if part.op in ("abs", "min", "max") and part.free & self._bound and not part.shape:
+                x, y = (part.args[0], -part.args[0]) if part.op == "abs" else part.args
+                test = self.truth(le(x, y) if part.op == "min" else le(y, x))
+                branches = [replace(e, {part: value}) for value in (x, y)]
+                return f"(ite {test} {' '.join(map(self.truth, branches))})"
+        ratio = self.algebra.form(a - b)
+        top, symbol = self._polynomial(ratio.top), _SYMBOLS[e.op]
+        if ratio.bottom.is_one() and not e.free & self._bound and self._is_integral(ratio.top):
+            self._assert(f"(=> {self.defined(e)} (or (<= {top} (- 1.0)) (= {top} 0.0) (>= {top} 1.0)))")
+        if ratio.bottom.is_one() or e.op in ("eq", "ne"):
+            return f"({symbol} {top} 0.0)"
+        below = self._signs.sign(self.algebra.polynomial(ratio.bottom))
+        if not {-1, 1} <= below:
+            return f"({symbol} 0.0 {top})" if -1 in below else f"({symbol} {top} 0.0)"
+        return f"(ite (< 0.0 {self._polynomial(ratio.bottom)}) ({symbol} {top} 0.0) ({symbol} 0.0 {top}))"
+
+    def _is_integral(self, p: fmpq_mpoly) -> bool:
+        return not p.is_constant() and all(self._signs.whole(self.algebra.atoms[i]) for i in generators(p))
+
+    def _quantifier(self, e: Expr) -> str | None:
+        old, domain, body = e.args
+        x = fresh(var("#"), self._taken)
+        self._taken.add(x.value)
+        self._bound.add(x.value)
+        try:
+            inside = _joined("and", map(self.truth, bounds(x, domain)))
+            text = self.truth(substitute(body, {old.value: x}))
+            name = self._polynomial(self.algebra.form(x).top)
+        except _Dependent:
+            return None
+        self.quantified = True
+        return f"({e.op} (({name} Real)) ({'=>' if e.op == 'forall' else 'and'} {inside} {text}))"
+
+    def _unknown(self, index: int) -> str:
+        atom = self.algebra.atoms[index]
+        if atom.free & self._bound:
+            if atom.op != "var":
+                raise _Dependent
+            return f"x{index}"
+        if index not in self.unknowns:
+            whole = self.method.solver == "integers" and self._signs.whole(atom)
+            self._lines.append(f"(declare-const x{index} {'Int' if whole else 'Real'})")
+            self.unknowns[index] = f"(to_real x{index})" if whole else f"x{index}"
+        return self.unknowns[index]
+
+    def _polynomial(self, p: fmpq_mpoly) -> str:
+        """The least positive integer multiple of ``p`` that has integer coefficients."""
+        p = p * lcm(*(int(c.q) for c in p.coeffs()))
+        if (
+            len(p) > MAX_TERMS
+            or p.total_degree() > MAX_DEGREE
+            or any(c.height_bits() > MAX_BITS for c in p.coeffs())
+        ):
+            raise TooCostly("the limit on the size of a polynomial for z3")
+        names = [(i, self._unknown(i)) for i in generators(p)]
+        terms = []
+        for powers, c in p.terms():
+            scale = [] if c == 1 and any(powers) else [f"{c}.0" if c > 0 else f"(- {-c}.0)"]
+            terms.append(_joined("*", scale + [name for i, name in names for _ in range(int(powers[i]))]))
+        return _joined("+", terms)
+
+    def _know(self, atoms: Iterable[Expr], facts: list[Expr]) -> None:
+        if facts:
+            guard = _joined("and", map(self.defined, atoms))
+            self._assert(f"(=> {guard} {_joined('and', (self.truth(core(f)) for f in facts))})")
+
+    def text(self) -> str:
+        """The whole question, with the axioms of each unknown. Call it once."""
+        done: list[Expr] = []
+        while len(done) < len(self.unknowns):
+            y = self.algebra.atoms[list(self.unknowns)[len(done)]]
+            done.append(y)
+            exact = axioms.definition(y)
+            self._know([y], axioms.ranges(y) if exact is None else exact)
+            if self.method.rich and exact is None:
+                enclosure = [] if y.free else axioms.enclosure(y)
+                self.rounded = self.rounded or bool(enclosure)
+                self._know([y], enclosure or axioms.tangents(y))
+        if self.method.rich:
+            pairs = [(pair, facts) for pair in combinations(done, 2) if (facts := axioms.relations(*pair))]
+            for pair, facts in pairs[:MAX_PAIRS]:
+                self._know(pair, facts)
+        return "\n".join(self._lines)
+
+
+def _solver(translation: Translation) -> Any:
+    import z3
+
+    text, method, context = translation.text(), translation.method, z3.Context()
+    if method.solver == "nlsat":
+        last = "nlqsat" if translation.quantified else "qfnra-nlsat"
+        solver = z3.Then("simplify", "propagate-values", last, ctx=context).solver()
+    else:
+        solver = z3.SimpleSolver(ctx=context)
+    steps = min(method.steps, MAX_STEPS)
+    solver.set(rlimit=steps * UNITS_PER_STEP)
+    solver.from_string(text)
+    return solver
+
+
+def _check(solver: Any, steps: int, patience: int = 1) -> str:
+    """The count of work decides. CPU time, which load does not change, stops what z3 does not count."""
+    import z3
+
+    limit = time.process_time() + patience * (400 + min(steps, MAX_STEPS)) / 1000
+    finished = threading.Event()
+
+    def watch() -> None:
+        while not finished.wait(0.05):
+            if time.process_time() > limit:
+                solver.interrupt()
+
+    watcher = threading.Thread(target=watch, daemon=True)
+    watcher.start()
+    try:
+        return str(solver.check())
+    except z3.Z3Exception:
+        return "unknown"
+    finally:
+        finished.set()
+        watcher.join()
+
+
+@lru_cache(maxsize=2000)
+def counterexample(goal: Statement, method: Method, patience: int = 1) -> Answer:
+    """Whether the translation allows an admissible point where the conclusion is defined and false.
+
+    The judge has more ``patience`` than the provers, so that a proof rechecks on a slower machine.
+    """
+    translation = Translation(goal, method)
+    translation.require(negation(goal.conclusion))
+    solver = _solver(translation)
+    status = _check(solver, method.steps, patience)
+    counted = dict(iter(solver.statistics())).get("rlimit count", 0) // UNITS_PER_STEP
+    return Answer(status, method.steps if status == "unknown" else counted, translation.rounded)
+
+
+def models(
+    statement: Statement,
+    wanted: Literal["false", "undefined", "admissible"] = "false",
+    *,
+    steps: int = 500,
+    count: int = 1,
+) -> Iterator[dict[str, Expr]]:
+    """Exact points at which z3 thinks the conclusion is false or undefined, or the hypotheses hold.
+
+    They must be checked: z3 does not know the values of transcendental functions. A statement with a
+    variable that is not a scalar gives none.
+    """
+    import z3
+
+    goal = statement.core()
+    if any(domain.op not in SCALAR_DOMAINS for domain in goal.domains.values()):
+        return
+    claim = goal.conclusion
+    extra = {
+        "false": negation(claim),
+        "undefined": negation(node("defined", claim)),
+        "admissible": node("true"),
+    }
+    whole = [name for name, domain in goal.variables if domain.op == "integers"]
+    for kind in ("nlsat", "integers") if whole else ("nlsat",):
+        translation = Translation(goal, Method(kind, rich=True, steps=steps // (1 + bool(whole))))
+        translation.require(extra[wanted])
+        solver, atoms = _solver(translation), translation.algebra.atoms
+        while (status := _check(solver, translation.method.steps)) == "sat":
+            model = solver.model()
+            named = {d.name(): d for d in model.decls()}
+            found = {
+                a.value: named[f"x{i}"] for i, a in enumerate(atoms) if a.op == "var" and f"x{i}" in named
+            }
+            point = {name: _exact(model[found[name]]) if name in found else num(0) for name in goal.domains}
+            if any(point[name].op != "num" or point[name].value.denominator != 1 for name in whole):
+                break
+            yield point
+            count -= 1
+            if count <= 0 or not found:
+                return
+            solver.add(z3.Or([d() != model[d] for d in found.values()]))
+        if status == "unsat":
+            return
+
+
+def _exact(value: Any) -> Expr:
+    """A z3 number as a rational, a quadratic surd or the root of a polynomial in an interval."""
+    import z3
+
+    if not z3.is_algebraic_value(value):
+        return num(Fraction(value.as_string()))
+    terms = [Fraction(c.as_string()) for c in value.poly()]
+    centre, radius = Fraction(value.approx(40).as_string()), Fraction(1, 10**30)
+    if len(terms) == 3:
+        c, b, a = terms
+        vertex, root = -b / (2 * a), node("sqrt", (b * b - 4 * a * c) / (4 * a * a))
+        return (
+            (root if centre > 0 else -root)
+            if not vertex
+            else vertex + root
+            if centre > vertex
+            else vertex - root
+        )
+    x = var("x")
+    return node(
+        "root", x, centre - radius, centre + radius, total(c * x**k for k, c in enumerate(terms) if c)
+    )

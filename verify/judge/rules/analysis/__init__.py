@@ -1,0 +1,1 @@
+"""Rules about integrals, means, limits and existence."""

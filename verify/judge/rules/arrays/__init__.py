@@ -1,0 +1,1 @@
+"""Rules about vectors and matrices."""

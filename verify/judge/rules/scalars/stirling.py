@@ -1,0 +1,58 @@
+"""Bounds on log Γ and its derivatives from Stirling's series."""
+
+from __future__ import annotations
+
+from flint import fmpq
+
+from verify.judge.kernel import Goal, Step, require, rule, term
+from verify.judge.rules.scalars.algebra import left_to_define
+from verify.judge.rules.scalars.monotone import gap
+from verify.language.calculus import derivative
+from verify.language.rewrite import substitute
+from verify.language.tree import Expr, le, lt, node, num, total, var
+from verify.symbolic.scalars.field import fraction
+
+MAX_TERMS = 12
+MAX_SHIFT = 20
+MAX_ORDER = 6
+
+
+def gamma_value(e: Expr) -> tuple[Expr, int] | None:
+    """u and n, if ``e`` is the n-th derivative of log Γ at u when u is positive."""
+    if e.op == "log" and e.args[0].op == "gamma":
+        return e.args[0].args[0], 0
+    if e.op in ("loggamma", "polygamma"):
+        return e.args[0], 0 if e.op == "loggamma" else e.value + 1
+    return None
+
+
+def series(u: Expr, order: int, shift: int, terms: int) -> Expr:
+    """A derivative of log Γ at u, by Γ(z + 1) = z Γ(z) and that many Bernoulli terms at u + shift."""
+    z = var("z")
+    w = z + shift if shift else z
+    weights = [(k, fraction(fmpq.bernoulli(2 * k)) / (2 * k * (2 * k - 1))) for k in range(1, terms + 1)]
+    main = (w - num(1) / 2) * node("log", w) - w + node("log", 2 * node("pi")) / 2
+    tail = [num(c) / w ** (2 * k - 1) for k, c in weights]
+    steps = [-node("log", z + i) for i in range(shift)] + [node("log", z + i) for i in range(shift, 0)]
+    return substitute(derivative(total([main, *tail, *steps]), "z", order), {"z": u})
+
+
+@rule("stirling.bound", "Stirling's series")
+def bound(goal: Goal, data: tuple[Expr, Expr, int, int]) -> Step:
+    """The data are a value g of log Γ or of a derivative, a weight c, a shift and a number of terms m.
+
+    On the positive axis, (-1)ᵐ times the remainder after m terms is strictly completely monotone. So for
+    the n-th derivative, g less its series S has the sign of (-1)ᵐ⁺ⁿ. If c has that sign too, then
+    f > f + c (S - g), from which a well chosen c removes g.
+    """
+    f, value, weight, shift, terms = gap(goal), term(goal, data[0]), term(goal, data[1]), data[2], data[3]
+    found = gamma_value(value)
+    require(found is not None and found[1] <= MAX_ORDER and not weight.shape, "not a value of log Γ")
+    require(shift in range(-MAX_SHIFT, MAX_SHIFT + 1) and terms in range(MAX_TERMS + 1), "no such series")
+    u, order = found or (value, 0)
+    needed = (
+        lt(0, u + min(shift, 0)),
+        lt(0, -weight if (terms + order) % 2 else weight),
+        le(0, f + weight * (series(u, order, shift, terms) - value)),
+    )
+    return Step((*left_to_define(goal, f), *map(goal.showing, needed)), ("stirling",))

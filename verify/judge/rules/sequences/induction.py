@@ -1,0 +1,211 @@
+"""Induction, and the steps that take finite sums, products and recursions apart."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from verify.judge.kernel import Goal, Step, require, rule, term
+from verify.judge.rules.analysis.limits import replacing
+from verify.judge.rules.logic import defined
+from verify.language.domains import SCALAR_DOMAINS, interval, membership
+from verify.language.rewrite import core, fresh, rebuild, strict, substitute, transform
+from verify.language.tree import Expr, all_of, eq, infinity, le, lt, node, num, product, total, truth, var
+from verify.symbolic.scalars.field import Algebra
+
+RANGED = ("sum", "product", "recur")
+_POLYNOMIAL = frozenset(["num", "var", "add", "sub", "mul", "neg"])
+
+
+def index_form(e: Expr) -> Expr:
+    """A polynomial written in one fixed way, and anything else as it is."""
+    if not e.ops <= _POLYNOMIAL or e.shape or e.size > 60:
+        return e
+    algebra = Algebra()
+    for name in sorted(e.free):
+        algebra.atom(var(name))
+    return algebra.simplified(e)
+
+
+def tidied(goal: Goal) -> Goal:
+    """The goal with bounds and indices in that form, so that equal terms of a sequence look equal."""
+
+    def change(e: Expr) -> Expr:
+        if e.op in RANGED:
+            return rebuild(e, [*e.args[:-3], *map(index_form, e.args[-3:-1]), e.args[-1]])
+        return rebuild(e, [e.args[0], index_form(e.args[1])]) if e.op == "call" else e
+
+    return goal.core().mapped(lambda e: transform(e, change))
+
+
+@rule("induction.tidy")
+def tidy(goal: Goal, _: Any) -> Step:
+    return Step((tidied(goal),))
+
+
+def _whole(*ends: Expr) -> list[Expr]:
+    require(not any(map(infinity, ends)), "the range is infinite")
+    return [node("is_integer", end) for end in ends]
+
+
+@rule("induction.induct", "induction")
+def induct(goal: Goal, data: tuple[str, Expr, list[Expr]]) -> Step:
+    """The conclusion, together with some invariants, by induction on a variable from a first value.
+
+    The other variables stay fixed. What is assumed of the variable must pass from n + 1 down to n.
+    """
+    name, first = data[0], term(goal, data[1])
+    require(name in goal.domains and goal.domains[name].op == "integers", "not an integer variable")
+    require(name not in first.free and not first.shape, "not a first value")
+    claim = all_of([*(term(goal, e, "truth") for e in data[2]), goal.conclusion])
+    variables, moving = [], []
+    for other, domain in goal.variables:
+        if other == name or name in domain.free:
+            require(domain.op in SCALAR_DOMAINS, "the variable is a size")
+            moving += membership(var(other), domain)
+            domain = interval(integers=domain.op == "integers")
+        variables += [(other, domain)] * (other != name)
+    moving += (h for h in goal.hypotheses if name in h.free)
+    rest = Goal(tuple(variables), tuple(h for h in goal.hypotheses if name not in h.free), eq(0, 0))
+    n = var(name)
+    later = Goal((*variables, (name, interval(first, integers=True))), rest.hypotheses, claim)
+    later = later.assuming(*(substitute(h, {name: n + 1}) for h in moving))
+    base = rest.assuming(*(substitute(h, {name: first}) for h in moving))
+    subgoals = (
+        later.assuming(*moving, claim).showing(substitute(claim, {name: n + 1})),
+        goal.showing(all_of([*_whole(first), le(first, n)])),
+        later.showing(all_of(moving)),
+        base.showing(substitute(claim, {name: first})),
+    )
+    return Step(tuple(map(tidied, subgoals)))
+
+
+@rule("induction.unfold")
+def unfold(goal: Goal, data: tuple[Expr, str]) -> Step:
+    """Take the "first" or the "last" term off a range, or replace one that is "empty" of steps."""
+    part, how = term(goal, data[0]), data[1]
+    require(part.op in RANGED and how in ("first", "last", "empty"), "nothing to unfold")
+    low, high, body = part.args[-3:]
+    whole = _whole(low, high)
+    if part.op == "recur":
+        a, t, start = part.args[:3]
+        previous = rebuild(part, [a, t, start, low, high - 1, body])
+        following = strict(substitute(body, {a.value: previous, t.value: index_form(high - 1)}), previous)
+        needed, new = (eq(low, high), start) if how == "empty" else (lt(low, high), following)
+    elif how == "empty":
+        require(not part.shape, "not a scalar")
+        needed, new = lt(high, low), num(int(part.op == "product"))
+    else:
+        k, (end, *others) = part.args[0], (low, low + 1, high) if how == "first" else (high, low, high - 1)
+        taken, remaining = substitute(body, {k.value: end}), rebuild(part, [k, *others, body])
+        needed, new = le(low, high), remaining + taken if part.op == "sum" else remaining * taken
+    return Step((tidied(replacing(goal, part, new)), goal.showing(all_of([*whole, needed]))))
+
+
+@rule("induction.total_step")
+def total_step(goal: Goal, _: Any) -> Step:
+    """A term of a recursion is defined if each step before it is, whatever it starts from."""
+    claim = goal.conclusion
+    require(claim.op == "defined" and claim.args[0].op == "recur", "not the definedness of a recursion")
+    a, t, start, first, last, step = claim.args[0].args
+    wider, index = goal.introducing(t, interval(first, last, closed=(True, False), integers=True))
+    wider, value = wider.introducing(
+        a, node(("vectors", "matrices")[len(a.shape) - 1], *a.shape) if a.shape else interval()
+    )
+    return Step(
+        (
+            goal.showing(all_of([*_whole(first, last), le(first, last)])),
+            *defined(goal, start),
+            *defined(wider, substitute(step, {a.value: value, t.value: index})),
+        )
+    )
+
+
+@rule("induction.bounded_terms")
+def bounded_terms(goal: Goal, data: tuple[str, list[Expr]]) -> Step:
+    """What a sequence's domain says of its start, and of the steps from some indices."""
+    name, indices = data[0], [term(goal, i) for i in data[1]]
+    require(name in goal.domains and goal.domains[name].op == "sequences", "not a sequence")
+    a, t, start, first, step = goal.domains[name].args
+
+    def at(i: Expr) -> Expr:
+        return node("call", goal.variable(name), i)
+
+    facts = [eq(at(first), start), le(0, at(first))]
+    for i in indices:
+        facts += [
+            le(0, at(i)),
+            le(0, at(i + 1)),
+            le(at(i + 1), substitute(step, {a.value: at(i), t.value: i})),
+        ]
+    inside = all_of([*_whole(first), *(c for i in indices for c in (*_whole(i), le(first, i)))])
+    return Step((tidied(goal.assuming(*facts)), goal.showing(inside)))
+
+
+@rule("induction.generalise")
+def generalise(goal: Goal, parts: list[Expr]) -> Step:
+    """What holds of any real numbers holds of the values of some expressions."""
+    chosen = [term(goal, e) for e in parts]
+    require(not any(e.shape or infinity(e) for e in chosen), "not a real number")
+    wider = goal
+    for e in chosen:
+        wider, s = wider.introducing(var("s"), interval())
+        wider = replacing(wider, e, s)
+    return Step((wider, *(goal.showing(node("defined", e)) for e in chosen)))
+
+
+@rule("induction.telescope", "telescoping")
+def telescope(goal: Goal, data: tuple[list[tuple[Expr, Expr]], Expr, str]) -> Step:
+    """Add up F(k + 1) - F(k) <= a combination of summands, or the equation, over their common range.
+
+    The data are pairs of a weight and a sum, F as a function, and the relation.
+    """
+    pairs = [(term(goal, weight), term(goal, part)) for weight, part in data[0]]
+    function, relation = term(goal, data[1], "function"), data[2]
+    require(pairs and function.op == "lambda" and relation in ("le", "eq"), "nothing to add up")
+    require(all(part.op == "sum" and not part.shape and not w.shape for w, part in pairs), "not scalar sums")
+    low, high = pairs[0][1].args[1:3]
+    require(all(part.args[1:3] == (low, high) for _, part in pairs), "the ranges differ")
+    wider, k = goal.introducing(fresh(pairs[0][1].args[0], goal.domains), interval(low, high, integers=True))
+    z, primitive = function.args
+
+    def growth(a: Expr, b: Expr) -> Expr:
+        return core(substitute(primitive, {z.value: b + 1}) - substitute(primitive, {z.value: a}))
+
+    summand = total(w * substitute(part.args[3], {part.args[0].value: k}) for w, part in pairs)
+    added = node(relation, growth(low, high), total(w * part for w, part in pairs))
+    ends = [*_whole(low, high), *[le(low, high + 1)] * (z.value in primitive.free)]
+    return Step(
+        (
+            goal.assuming(added),
+            wider.showing(node(relation, growth(k, k), summand)),
+            goal.showing(all_of(ends)),
+            *defined(goal, growth(low, high), *(w for w, _ in pairs)),
+        )
+    )
+
+
+@rule("induction.binomial", "the binomial theorem")
+def binomial(goal: Goal, data: tuple[Expr, Expr, Expr, list[Expr]]) -> Step:
+    """The sum of C(n, k) xᵏ yⁿ⁻ᵏ k(k - 1)…(k - j + 1) is xʲ times the j-th derivative of (x + y)ⁿ in x.
+
+    The data are the sum, x, y, and the weight of each j from 0.
+    """
+    part, x, y, *weights = (term(goal, e) for e in (*data[:3], *data[3]))
+    require(part.op == "sum" and part.args[1] is num(0), "not a sum from 0")
+    require(not any(e.shape for e in (part, x, y, *weights)), "not a scalar")
+    n = part.args[2]
+    wider, k = goal.introducing(part.args[0], interval(0, n, integers=True))
+
+    def weighted(z: Expr) -> list[Expr]:
+        return [product([w, *(z - i for i in range(j))]) for j, w in enumerate(weights)]
+
+    summand = node("binomial", n, k) * x**k * y ** (n - k) * total(weighted(k))
+    powers = (node("piecewise", (x + y) ** (n - j), le(j, n), 0, truth(True)) for j in range(len(weights)))
+    value = total(c * x**j * power for j, (c, power) in enumerate(zip(weighted(n), powers, strict=True)))
+    return Step(
+        (
+            replacing(goal, part, value),
+            wider.showing(eq(substitute(part.args[3], {part.args[0].value: k}), summand)),
+            goal.showing(all_of([*_whole(n), le(0, n)])),
+        )
+    )

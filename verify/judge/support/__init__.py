@@ -1,0 +1,1 @@
+"""What `supported` and `rejected` rest on: surveys of points, and simulations."""

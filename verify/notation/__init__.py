@@ -1,0 +1,1 @@
+"""The readers and printers. They import only the language."""

@@ -1,0 +1,187 @@
+"""Constructions that claim files and Python statements share, so that both mean the same by them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+
+from verify.language.operators import OPERATORS
+from verify.language.rewrite import fresh, strict, substitute
+from verify.language.shapes import ShapeError, describe
+from verify.language.tree import Expr, infinity, node, num, rational, var
+from verify.notation import caps
+
+_SIZED = ("var", "zeros", "eye", "vectors", "unit", "simplex", "matrices", "symmetric", "psd", "pd")
+SIZED = (*_SIZED, "orthogonal", "gaussian", "sphere", "functions")
+_MATRIX_FORMS = {"exp": "expm", "log": "logm", "sqrt": "sqrtm"}
+
+
+@dataclass(frozen=True)
+class Row:
+    """A transposed vector. The tree has no rows, so one lives only until it is multiplied."""
+
+    vector: Expr
+
+
+Value = Expr | Row
+
+
+def plain(value: Value) -> Expr:
+    if isinstance(value, Row):
+        raise ShapeError("a transposed vector cannot stand here; multiply it with @, or leave out .T")
+    return value
+
+
+def through(value: Value, change: Callable[[Expr], Expr]) -> Value:
+    return Row(change(value.vector)) if isinstance(value, Row) else change(value)
+
+
+def column(value: Value) -> Expr:
+    return value.vector if isinstance(value, Row) else value
+
+
+def transposed(value: Value) -> Value:
+    if isinstance(value, Row):
+        return value.vector
+    if value.kind == "number" and len(value.shape) < 2:
+        return Row(value) if value.shape else value
+    return value.T
+
+
+def arithmetic(op: str, left: Value, right: Value) -> Value:
+    """One of add, sub, mul, div, pow and matmul."""
+    a, b, rows = column(left), column(right), (isinstance(left, Row), isinstance(right, Row))
+    if op == "pow":
+        if len(a.shape) == 1:
+            raise ShapeError("a vector has no powers; use norm(v)**2 or dot(v, v)")
+        return a ** plain(right)
+    if op == "matmul" and rows[1]:
+        if rows[0] or len(a.shape) != 1:
+            raise ShapeError("only a column vector can multiply a transposed vector from the left")
+        if a.op == "matmul" and len(a.args[0].shape) == 1:
+            raise ShapeError("x @ A @ y.T is ambiguous; write x.T @ A @ y, or outer(u, v)")
+        return node("outer", a, b)
+    if op in ("add", "sub") and rows[0] != rows[1]:
+        raise ShapeError("a transposed vector can only be added to another transposed vector")
+    result = node(op, a, b)
+    return Row(result) if any(rows) and result.shape else result
+
+
+def compared(op: str, left: Value, right: Value) -> Expr:
+    """A comparison. Beside a vector or a matrix, the literal 0 is the zero of that shape."""
+    a, b, zero = column(left), column(right), num(0)
+    if op in ("eq", "ne") and (a is zero or b is zero) and (shape := a.shape or b.shape):
+        a, b = (node("zeros", *shape) if side is zero else side for side in (a, b))
+    elif isinstance(left, Row) != isinstance(right, Row):
+        raise ShapeError("a transposed vector can only be compared with another transposed vector")
+    return node(op, a, b)
+
+
+def array(entries: Sequence[Expr], *shape: int) -> Expr:
+    if not 0 < len(entries) <= caps.LITERAL_ENTRIES:
+        raise ShapeError(f"a literal array has from 1 to the limit of {caps.LITERAL_ENTRIES:,} entries")
+    return node("array", *entries, value=shape)
+
+
+def matrix(rows: Sequence[Sequence[Expr]]) -> Expr:
+    if len({len(row) for row in rows}) != 1:
+        raise ShapeError("the rows of a matrix must have the same length")
+    return array([entry for row in rows for entry in row], len(rows), len(rows[0]))
+
+
+def _nested(op: str, args: Sequence[Expr]) -> Expr:
+    middle = (len(args) + 1) // 2
+    return node(op, _nested(op, args[:middle]), _nested(op, args[middle:])) if args[1:] else args[0]
+
+
+def applied(op: str, *args: Expr) -> Expr:
+    """An operator that is written as a function of plain values."""
+    first = args[0] if args else num(0)
+    if op in ("min", "max") and args:
+        return _nested(op, args) if args[1:] else node("smallest" if op == "min" else "largest", first)
+    if op == "diag" and args and not first.shape:
+        return node("diag", array(args, len(args)))
+    if op == "norm" and len(first.shape) == 2:
+        raise ShapeError("the norm of a matrix is ambiguous; use fro(A), opnorm(A) or nuclear(A)")
+    if op == "norm" and args[1:]:
+        raise ShapeError("norm(v) is the Euclidean norm; write others with Sum, or as max(abs(v))")
+    if op == "log" and args[1:]:
+        raise ShapeError("log is the natural logarithm; for another base write log(x)/log(b)")
+    if op in _MATRIX_FORMS and len(first.shape) == 2:
+        raise ShapeError(f"{op} takes a number; for a matrix use {_MATRIX_FORMS[op]}")
+    if op in SIZED:
+        caps.check_sizes(*(args * 2 if op in ("eye", "symmetric", "psd", "pd", "orthogonal") else args))
+    return node(op, *args)
+
+
+def called(body: Expr, arguments: Mapping[str, Expr]) -> Expr:
+    """The body of a function at its arguments: undefined wherever one of them is, used or not."""
+    result = substitute(body, arguments)
+    for argument in arguments.values():
+        result = strict(result, argument)
+    return result
+
+
+def iterated(step: Callable[[Expr], Expr], start: Expr, count: Expr, taken: frozenset[str]) -> Expr:
+    """``step`` applied ``count`` times. ``taken`` holds the free names of ``step``."""
+    state = fresh(var("y", *start.shape), taken | start.free | count.free)
+    body = step(state)
+    return node("recur", state, fresh(var("j"), body.free | {state.value}), start, 0, count, body)
+
+
+def expectation(body: Expr, laws: Mapping[str, Expr]) -> Expr:
+    """The expectation over each of the independent random variables that is free in the body."""
+    if body.kind != "number":
+        raise ShapeError(f"E takes a value, not {describe(body)}; the probability of a condition is P(...)")
+    for name in reversed([name for name in laws if name in body.free]):
+        body = node("expect", var(name, *laws[name].shape), laws[name], body)
+    return body
+
+
+def _scoped(name: str, roots: Sequence[Expr], stop: tuple[str, ...] = ()) -> list[Expr]:
+    """The subexpressions in which this variable occurs free, not looking inside the ``stop`` operators."""
+    found: dict[Expr, None] = {}
+    stack = list(roots)
+    while stack:
+        e = stack.pop()
+        if name in e.free and e not in found and e.op not in stop:
+            found[e] = None
+            bound, outside, inside = OPERATORS[e.op].split(e.args)
+            stack += [*outside, *(n for v in bound for n in v.args)]
+            stack += inside if all(v.value != name for v in bound) else ()
+    return list(found)
+
+
+def counts(name: str, bodies: Sequence[Expr], sequences: Sequence[str] = ()) -> bool:
+    """Whether a variable stands where only an integer makes sense, other than under floor or ceiling."""
+    places: list[Expr] = []
+    for e in _scoped(name, bodies):
+        if e.op in SIZED:
+            places += e.args
+        elif e.op in ("sum", "product", "entry", "tabulate", "tabulate2", "recur"):
+            span = {"tabulate": slice(1, 2), "tabulate2": slice(2, 4), "recur": slice(3, 5)}
+            places += e.args[span.get(e.op, slice(1, 3))]
+        elif (e.op == "call" and e.args[0].value in sequences) or (e.op == "pow" and _negative(e.args[0])):
+            places.append(e.args[1])
+    return any(e.op == "var" and e.value == name for e in _scoped(name, places, ("floor", "ceiling")))
+
+
+def _negative(e: Expr) -> bool:
+    if (value := rational(e)) is not None:
+        return value < 0
+    return e.op == "neg" and (e.args[0].op in ("pi", "exp", "sqrt") and not e.free)
+
+
+def check_varies_alone(x: Expr, bodies: Sequence[Expr]) -> None:
+    """Refuse to bind a variable that is the size of an array which stays fixed."""
+    for e in _scoped(x.value, bodies):
+        if e.op in ("var", "fvar") and e.args and any(e.value in body.free for body in bodies):
+            raise ShapeError(f"{x.value} is the size of {e.value}, so it cannot vary here; use another name")
+
+
+def approach(op: str, x: Expr, point: Expr, bodies: Sequence[Expr], side: str, integer: bool) -> Expr:
+    """A limit or a rate. Only at an infinite point can the variable be an integer, and it has no side."""
+    check_varies_alone(x, bodies)
+    if side not in ("", "+", "-"):
+        raise ShapeError('the side of a limit is "+" or "-"')
+    return node(op, x, point, *bodies, value=("", integer) if infinity(point) else (side, False))

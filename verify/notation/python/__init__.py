@@ -1,0 +1,1 @@
+"""Statements written in Python and SymPy."""

@@ -1,0 +1,190 @@
+"""The unevaluated constructions that bind a variable: sums, limits, expectations, quantifiers, recursions."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+from itertools import count
+from typing import Any
+
+from verify.language.operators import OPERATORS
+from verify.language.rewrite import fresh, substitute
+from verify.language.shapes import ShapeError
+from verify.language.tree import Expr, node, var, walk
+from verify.notation import caps, construct
+from verify.notation.python.held import Held, build, combine, hold, marked, variable
+from verify.notation.python.held_functions import declared
+from verify.notation.text.parser import parse_domain
+
+_serial = count()
+
+
+def _ranged(op: str, body: Any, ranges: tuple[Any, ...]) -> Held:
+    if not ranges or not all(isinstance(r, tuple) and len(r) == 3 for r in ranges):
+        raise ShapeError(f"give the range of the {op} as (variable, low, high)")
+    for x, low, high in ranges:
+        construct.check_varies_alone(variable(x), [hold(body).tree])
+        body = build(op, x, low, high, body)
+    return body
+
+
+def Sum(term: Any, *ranges: tuple[Any, Any, Any]) -> Held:
+    """``Sum(term, (k, a, b))``, both ends included, and empty if b < a. The first range is the innermost."""
+    return _ranged("sum", term, ranges)
+
+
+def Product(factor: Any, *ranges: tuple[Any, Any, Any]) -> Held:
+    """``Product(factor, (k, a, b))``, with ranges as in ``Sum``."""
+    return _ranged("product", factor, ranges)
+
+
+def Integral(integrand: Any, *ranges: tuple[Any, Any, Any]) -> Held:
+    """``Integral(integrand, (t, a, b))``. An improper integral is its limit."""
+    return _ranged("integral", integrand, ranges)
+
+
+def root(f: Any, between: tuple[Any, Any, Any]) -> Held:
+    """``root(f, (x, a, b))``, the only zero of ``f`` in the open interval."""
+    return _ranged("root", f, (between,))
+
+
+def diff(f: Any, x: Any, order: int = 1, *, at: Any = None) -> Held:
+    """The derivative in the scalar ``x``, at ``x`` itself or at another point."""
+    slope = hold(f).diff(x, order)
+    if at is None:
+        return slope
+    return build("diff", x, at, f, value=order) if order else slope.subs(x, at)
+
+
+def _approach(op: str, bodies: tuple[Any, ...], x: Any, point: Any, side: str, integer: bool) -> Held:
+    name = variable(x).value
+
+    def make(bound: Expr, end: Expr, *trees: Expr) -> Expr:
+        return construct.approach(op, bound, end, trees, side, integer or construct.counts(name, trees))
+
+    return combine(make, x, point, *bodies)
+
+
+def Limit(f: Any, x: Any, point: Any, side: str = "", *, integer: bool = False) -> Held:
+    """The limit, two-sided unless ``side`` is "+" or "-".
+
+    At an infinite point ``x`` runs over the integers if ``integer`` is set, if the claim declares it an
+    integer, or if it stands where only an integer can, such as the bound of a sum.
+    """
+    return _approach("limit", (f,), x, point, side, integer)
+
+
+def bigO(f: Any, g: Any, x: Any, point: Any, side: str = "", *, integer: bool = False) -> Held:
+    """``|f| <= C*|g|`` near the point, for some C that may depend on other variables. See ``Limit``."""
+    return _approach("bigO", (f, g), x, point, side, integer)
+
+
+def littleo(f: Any, g: Any, x: Any, point: Any, side: str = "", *, integer: bool = False) -> Held:
+    """``f/g`` tends to 0 at the point. See ``Limit``."""
+    return _approach("littleo", (f, g), x, point, side, integer)
+
+
+def asymptotic(f: Any, g: Any, x: Any, point: Any, side: str = "", *, integer: bool = False) -> Held:
+    """``f/g`` tends to 1 at the point. See ``Limit``."""
+    return _approach("asymptotic", (f, g), x, point, side, integer)
+
+
+def _domain(domain: Any, *context: Any) -> Held:
+    """A domain or law. In text, a name is the symbol of that name in the context, or else a scalar."""
+    if not isinstance(domain, str):
+        return hold(domain)
+    known = {e.value: e for e in walk(*(hold(c).tree for c in context)) if e.op in ("var", "fvar")}
+    return Held(parse_domain(domain, known, undeclared=True))
+
+
+def ForAll(x: Any, domain: Any, condition: Any) -> Held:
+    """The condition holds for every ``x`` in the domain."""
+    return build("forall", x, _domain(domain, condition), condition)
+
+
+def Exists(x: Any, domain: Any, condition: Any) -> Held:
+    """The condition holds for some ``x`` in the domain."""
+    return build("exists", x, _domain(domain, condition), condition)
+
+
+def Lambda(x: Any, body: Any) -> Held:
+    """The function that maps ``x`` to the scalar ``body``."""
+    return build("lambda", x, body)
+
+
+def random(name: str, law: Any) -> Held:
+    """A random symbol that carries its law, so that ``E`` and ``P`` need no claim to know it."""
+    law = _domain(law)
+    if law.tree.kind != "law" or name in law.tree.free:
+        raise ShapeError(f"{name} needs a distribution that does not mention {name}, such as Normal(0, 1)")
+    symbol = declared("var", name, *law.shape)
+    return Held(symbol.content, replace(law.carried, laws={**law.carried.laws, name: law.tree}))
+
+
+def E(value: Any) -> Held:
+    """The expectation over every random symbol that is free in ``value``."""
+    held = hold(value)
+    body, laws = construct.expectation(construct.plain(held.content), {}), dict(held.carried.laws)
+    # A law may mention another random symbol, which must then be averaged over later.
+    while laws:
+        last = [name for name in laws if all(name not in law.free for law in laws.values())]
+        if not last:
+            raise ShapeError(f"the laws of {', '.join(laws)} mention one another in a cycle")
+        body = construct.expectation(body, {name: laws.pop(name) for name in sorted(last)})
+    return Held(marked(body), replace(held.carried, laws={}))
+
+
+def P(condition: Any) -> Held:
+    """The probability of a condition."""
+    return E(build("indicator", condition))
+
+
+def _placeholder(*shape: Any) -> Held:
+    """A symbol to hand to a Python function. No user's symbol can have its name."""
+    return build("var", *shape, value=f"?{next(_serial)}")
+
+
+def _renamed(made: Held, *names: str) -> Held:
+    """A binder with its placeholders replaced by readable names that capture nothing."""
+    e = made.tree
+    bound, outside, inside = OPERATORS[e.op].split(e.args)
+    taken, new = set(e.free), {}
+    for old, name in zip(bound, names, strict=True):
+        new[old.value] = fresh(var(name, *old.args), taken)
+        taken.add(new[old.value].value)
+    return Held(node(e.op, *new.values(), *outside, *(substitute(b, new) for b in inside)), made.carried)
+
+
+def tabulate(entry: Any, *sizes: Any) -> Held:
+    """An array from its entries: ``tabulate(lambda i, j: ..., m, n)`` or ``tabulate(e, (i, n))``."""
+    if len(sizes) not in (1, 2):
+        raise ShapeError("tabulate takes one size for a vector, or two for a matrix")
+    op = "tabulate2" if sizes[1:] else "tabulate"
+    if all(isinstance(size, tuple) and len(size) == 2 for size in sizes):
+        made = build(op, *(i for i, _ in sizes), *(n for _, n in sizes), entry)
+    elif callable(entry):
+        indices = [_placeholder() for _ in sizes]
+        made = _renamed(build(op, *indices, *sizes, entry(*indices)), *"ij"[: len(sizes)])
+    else:
+        raise ShapeError("write it as tabulate(lambda i: ..., n) or tabulate(entry, (i, n))")
+    caps.check_sizes(*made.tree.shape)
+    return made
+
+
+def recur(
+    step: Callable[[Held, Held], Any], start: Any, last: Any, *, first: Any = 0, name: str = "a"
+) -> Held:
+    """``a[last]``, where ``a[first] = start`` and ``a[t + 1] = step(a[t], t)``. The state may be an array."""
+    state, t = _placeholder(*hold(start).shape), _placeholder()
+    return _renamed(build("recur", state, t, start, first, last, step(state, t)), name, "t")
+
+
+def iterate(f: Callable[[Held], Any], start: Any, times: Any) -> Held:
+    """``f`` applied ``times`` times, from ``start``."""
+    return recur(lambda state, _: f(state), start, times, name="y")
+
+
+def Sequences(at_most: Callable[[Held, Held], Any], start: Any, *, first: Any = 0) -> Held:
+    """The domain of nonnegative sequences with ``a[first] = start`` and ``a[t + 1] <= at_most(a[t], t)``."""
+    term, t = _placeholder(), _placeholder()
+    return _renamed(build("sequences", term, t, start, first, at_most(term, t)), "a", "t")

@@ -1,0 +1,206 @@
+"""Statements written in Python, with held or ordinary SymPy expressions."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import sympy as sp
+
+from numerics.errors import InputError
+from verify.language.domains import variable_in
+from verify.language.infinity import check_infinities
+from verify.language.operators import OPERATORS
+from verify.language.rewrite import core, substitute, transform
+from verify.language.shapes import ShapeError, describe, same_shape
+from verify.language.statement import Statement
+from verify.language.tree import Expr, infinity, le, lt, ne, node, rational, walk
+from verify.notation import caps, construct
+from verify.notation.python.held import Held, Measure, hold, merged, unmarked
+from verify.notation.text.declarations import Claim
+from verify.notation.text.parser import parse_formula
+from verify.notation.text.syntax import Source
+
+_SIGNS = {
+    "positive": lambda x: lt(0, x),
+    "negative": lambda x: lt(x, 0),
+    "nonnegative": lambda x: le(0, x),
+    "nonpositive": lambda x: le(x, 0),
+    "nonzero": lambda x: ne(x, 0),
+}
+_APPROACHES = ("limit", "bigO", "littleo", "asymptotic")
+
+
+def lower(expression: Any, variables: Mapping[str, Expr] | None = None) -> Expr:
+    """The tree of one value, such as a hint or a witness. ``variables`` maps names to domains."""
+    if isinstance(expression, str):
+        return parse_formula(expression, variables or {})
+    return unmarked(construct.plain(hold(expression, variables).content), {})
+
+
+def read_statement(
+    show: Any,
+    *,
+    forall: Mapping[Any, Any] | None = None,
+    assume: Any = (),
+    random: Mapping[Any, Any] | None = None,
+) -> tuple[Statement, dict[str, Measure]]:
+    """A statement, and the measures of its quantities by name.
+
+    Domains, laws and conditions may also be text in the claim language. What an ordinary SymPy symbol
+    assumes, such as ``positive=True``, is added after the given hypotheses, since SymPy has used it.
+    """
+    claim, parts = Claim(), list[Held]()
+    declared = claim.declared
+
+    def held(thing: Any, place: str) -> Held:
+        try:
+            parts.append(hold(thing, declared.domains | declared.laws))
+        except ShapeError as error:
+            raise InputError(f"{place}: {error}") from None
+        return parts[-1]
+
+    keys = []
+    for word, table in (("forall", forall), ("random", random)):
+        if not isinstance(table, Mapping | None):
+            raise InputError(f"{word}: expected a dict from each symbol to its domain or law")
+        for key, domain in (table or {}).items():
+            name = key if isinstance(key, str) else _name(held(key, word), word)
+            place = f"{word}.{name}"
+            keys += [] if isinstance(key, str) else [(name, key, place)]
+            if isinstance(domain, str):
+                claim.variable(name, Source(domain, place), random=word == "random")
+            else:
+                tree = (
+                    unmarked(held(domain, place).tree, {}) if word == "random" else held(domain, place).tree
+                )
+                claim.given(name, tree, place, random=word == "random")
+    claim.resolve()
+    variables = {name: variable_in(name, d) for name, d in (declared.domains | declared.laws).items()}
+    for name, key, place in keys:
+        # An ordinary undefined Function does not say what its argument is.
+        if not isinstance(key, sp.FunctionClass):
+            _fit(held(key, place).tree, variables[name], place)
+
+    def finished(e: Expr, place: str) -> Expr:
+        e = _along_integers(unmarked(e, declared.laws), declared.domains)
+        for name in sorted(e.free - declared.domains.keys()):
+            if name in declared.laws or any(name in part.carried.laws for part in parts):
+                raise InputError(f"{place}: {name} is random, so it can stand only inside E(...) or P(...)")
+            raise InputError(f"{place}: {name} has no domain; give it one in forall")
+        if e.depth > caps.DEPTH:
+            raise InputError(f"{place}: {caps.TOO_DEEP}; add many terms with total(...)")
+        odd = {v.value for v in walk(e) if v.op in ("var", "fvar") and variables.get(v.value, v) is not v}
+        try:
+            check_infinities(e)
+            # Substitution checks that each free occurrence has the shape that its domain gives.
+            return substitute(e, {name: variables[name] for name in odd & e.free})
+        except ShapeError as error:
+            raise InputError(f"{place}: {error}") from None
+
+    def condition(thing: Any, place: str) -> Expr:
+        if isinstance(thing, str):
+            return claim.condition(Source(thing, place))
+        e = held(thing, place).tree
+        if e.kind != "truth":
+            raise InputError(f"{place}: expected a condition, got {describe(e)}; compare it with Eq, <= or <")
+        return finished(e, place)
+
+    listed = assume if isinstance(assume, Iterable) and not isinstance(assume, str | sp.Basic) else [assume]
+    hypotheses = tuple(condition(h, f"assume {i}") for i, h in enumerate(listed, 1))
+    conclusion = condition(show, "show")
+    domains = {name: finished(d, f"forall.{name}") for name, d in declared.domains.items()}
+    statement = Statement(_ordered(domains), hypotheses, conclusion)
+    carried = merged([Held(node("true"), part.carried) for part in parts])
+    for symbol in sorted(carried.symbols, key=sp.default_sort_key):
+        statement = _with_assumptions(statement, symbol)
+    return statement, {name: measure for name, measure in carried.measures.items() if measure is not None}
+
+
+def _ordered(domains: dict[str, Expr]) -> tuple[tuple[str, Expr], ...]:
+    """Each variable after those that its domain mentions, which an expectation in it may have added to."""
+    placed: dict[str, Expr] = {}
+    while len(placed) < len(domains):
+        name = next((n for n, d in domains.items() if n not in placed and d.free <= placed.keys()), None)
+        if name is None:
+            raise InputError(
+                f"forall: the domains of {', '.join(sorted(domains.keys() - placed))} form a cycle"
+            )
+        placed[name] = domains[name]
+    return tuple(placed.items())
+
+
+def _name(symbol: Held, place: str) -> str:
+    if symbol.tree.op not in ("var", "fvar"):
+        raise InputError(f"{place}: each key is a symbol, not {symbol}")
+    if symbol.tree.value in symbol.carried.laws:
+        raise InputError(f"{place}: {symbol} is a random symbol with a law of its own; leave it out")
+    return str(symbol.tree.value)
+
+
+def _fit(symbol: Expr, member: Expr, place: str) -> None:
+    if symbol.kind != member.kind or not same_shape(symbol.shape, member.shape):
+        raise InputError(
+            f"{place}: the symbol is {describe(symbol)}, but its domain holds {describe(member)}"
+        )
+
+
+def _along_integers(e: Expr, domains: Mapping[str, Expr]) -> Expr:
+    """Limits at infinity run over the integers where the claim's declarations say that they must."""
+    sequences = [name for name, domain in domains.items() if domain.op == "sequences"]
+
+    def change(part: Expr) -> Expr:
+        if part.op not in _APPROACHES or not infinity(part.args[1]):
+            return part
+        name = part.args[0].value
+        whole = (name in domains and domains[name].op == "integers") or construct.counts(
+            name, part.args[2:], sequences
+        )
+        return node(part.op, *part.args, value=("", True)) if whole else part
+
+    return e if e.ops.isdisjoint(_APPROACHES) else transform(e, change)
+
+
+def _with_assumptions(statement: Statement, symbol: Any) -> Statement:
+    sign = next((word for word in _SIGNS if symbol.assumptions0.get(word)), None)
+    whole = bool(symbol.is_integer)
+    stated = sp.Dummy(real=True, **dict.fromkeys([str(sign)] * bool(sign) + ["integer"] * whole, True))
+    advice = "use a plain symbol, and put what is known of it in forall or assume"
+    if not symbol.assumptions0.items() <= stated.assumptions0.items():
+        raise InputError(f"the symbol {symbol} has assumptions other than real, integer and a sign; {advice}")
+    if not (sign or whole):
+        return statement
+    x = hold(symbol).tree
+    for e in walk(*statement.formulas, *statement.domains.values()):
+        varies = e.op == "diff" and e.args[1] is x and not whole
+        if x in e.args[: OPERATORS[e.op].binds] and not varies and not _respects(e, sign, whole):
+            raise InputError(f"the bound symbol {symbol} has assumptions that its range may break; {advice}")
+    if x.value not in statement.domains:
+        return statement
+    known = set(map(core, statement.facts()))
+    wanted = [node("is_integer", x)] * whole + ([_SIGNS[sign](x)] if sign else [])
+    added = tuple(fact for fact in wanted if fact not in known)
+    return Statement(statement.variables, statement.hypotheses + added, statement.conclusion)
+
+
+def _respects(binder: Expr, sign: str | None, whole: bool) -> bool:
+    """Whether a bound variable evidently has this sign, and is an integer if it must be."""
+    if binder.op in _APPROACHES:
+        side, integers = binder.value
+        point = rational(binder.args[1])
+        positive = infinity(binder.args[1]) > 0 or (
+            point is not None and (point > 0 or (point, side) == (0, "+"))
+        )
+        return (integers or not whole) and (
+            sign is None or (positive and sign not in ("negative", "nonpositive"))
+        )
+    if binder.op not in ("sum", "product", "integral") or (whole and binder.op == "integral"):
+        return False
+    low, high = binder.args[1:3]
+    ends = [
+        rational(end) for end in ([low, high] if binder.op == "integral" and infinity(high) <= 0 else [low])
+    ]
+    # An integral ignores the single point 0.
+    weak = sign == "nonnegative" or binder.op == "integral"
+    positive = all(end is not None and (end > 0 or (weak and end == 0)) for end in ends)
+    return sign is None or (positive and sign not in ("negative", "nonpositive"))

@@ -1,0 +1,1 @@
+"""Claim files and formulas as text."""

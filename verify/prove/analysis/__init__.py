@@ -1,0 +1,1 @@
+"""Tactics about integrals, means, limits and existence."""

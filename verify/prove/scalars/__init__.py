@@ -1,0 +1,1 @@
+"""Tactics about real numbers."""

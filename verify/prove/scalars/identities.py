@@ -1,0 +1,199 @@
+"""Identities by the laws of functions and modulo equations, and inequalities after simplification."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import partial
+from itertools import combinations
+from math import lcm
+from weakref import WeakSet
+
+from flint import fmpq_mpoly
+
+from verify.evaluate.point.interpreter import TooCostly, Undefined
+from verify.judge.kernel import Goal, Proof
+from verify.judge.rules.scalars.identities import equations, is_comparison
+from verify.language.definedness import consequences
+from verify.language.tree import Expr, eq, integer, le, lt, walk
+from verify.prove.engine import Cost, Prover, tactic
+from verify.symbolic.scalars.field import Algebra, Ratio, coefficients, generators
+from verify.symbolic.scalars.normal_form import LAWFUL, NormalForm
+from verify.symbolic.scalars.signs import Signs
+
+MAX_SIZE = 3000
+MAX_PAIRS = 60
+# A polynomial, and then its cofactors over the given equations.
+Combination = list[fmpq_mpoly]
+
+# Simplifying a second time would only reorder terms.
+_simplifying: WeakSet[Prover] = WeakSet()
+
+
+def _lawful(*expressions: Expr) -> bool:
+    """Whether there is a function to which laws apply, beyond whole powers."""
+    return sum(e.size for e in expressions) <= MAX_SIZE and any(
+        e.op in LAWFUL and (e.op != "pow" or integer(e.args[1]) is None) for e in walk(*expressions)
+    )
+
+
+@tactic(310)
+def equal(goal: Goal, prover: Prover) -> Proof | None:
+    claim = goal.conclusion
+    if claim.op not in ("eq", "le") or not is_comparison(claim) or not _lawful(claim):
+        return None
+    prover.spend(3 + claim.size // 8)
+    return prover.by(goal, "identities.equal", [])
+
+
+def _divided(p: Combination, basis: list[Combination]) -> Combination:
+    before = None
+    while before is None or p[0] != before:
+        before = p[0]
+        for g in basis:
+            quotient = divmod(p[0], g[0])[0]
+            p = [a - quotient * b for a, b in zip(p, g, strict=True)]
+    return p
+
+
+def _cofactors(target: Combination, basis: list[Combination], prover: Prover) -> Combination | None:
+    """Buchberger's algorithm, for as long as it is cheap and the target has a remainder."""
+    pairs = list(combinations(basis, 2))
+    for _ in range(MAX_PAIRS):
+        prover.spend(1)
+        target = _divided(target, basis)
+        if target[0].is_zero():
+            return [-c for c in target[1:]]
+        if not pairs:
+            break
+        f, g = pairs.pop(0)
+        a, b = (p.context().term(p.leading_coefficient(), p.monomial(0)) for p in (f[0], g[0]))
+        shared = a.gcd(b)
+        new = _divided([x * (b / shared) - y * (a / shared) for x, y in zip(f, g, strict=True)], basis)
+        if sum(map(len, new)) > 500:
+            break
+        if not new[0].is_zero():
+            pairs += [(old, new) for old in basis]
+            basis = [*basis, new]
+    return None
+
+
+@tactic(320)
+def modulo_equations(goal: Goal, prover: Prover) -> Proof | None:
+    claim, zeros = goal.conclusion, equations(goal)
+    if claim.op not in ("eq", "le") or not is_comparison(claim) or not zeros or claim.size > MAX_SIZE:
+        return None
+    prover.spend(3 + claim.size // 8)
+    algebra = NormalForm(goal, claim)
+    try:
+        target, *given = algebra.forms([claim.args[0] - claim.args[1], *zeros])
+    except (TooCostly, Undefined):
+        return None
+    nothing = [algebra.zero.top] * len(given)
+    basis = [[g.top, *nothing[:i], g.bottom, *nothing[i + 1 :]] for i, g in enumerate(given) if len(g.top)]
+    basis += [[monomial - value, *nothing] for monomial, value in algebra.relations]
+    found = _cofactors([target.top, *nothing], basis, prover) if len(target.top) < 2000 else None
+    if found is None:
+        return None
+    return prover.by(
+        goal, "identities.equal", [algebra.expression(Ratio.of(c, target.bottom)) for c in found]
+    )
+
+
+def solutions(zero: Expr, name: str) -> Iterator[tuple[Expr, Expr]]:
+    """If ``zero`` is linear in the variable: where it vanishes, and the slope, which must not."""
+    algebra = Algebra()
+    try:
+        top = algebra.form(zero).top
+    except (TooCostly, Undefined):
+        return
+    used = [i for i in generators(top) if name in algebra.atoms[i].free]
+    if len(used) == 1 and algebra.atoms[used[0]].op == "var" and top.degrees()[used[0]] == 1:
+        rest, slope = coefficients(top, used[0])
+        yield algebra.expression(Ratio.of(-rest, slope)), algebra.polynomial(slope)
+
+
+@tactic(420)
+def eliminate(goal: Goal, prover: Prover) -> Proof | None:
+    """Solve an equation among the hypotheses for a variable of the conclusion."""
+    claim = goal.conclusion
+    for zero in equations(goal):
+        for name, _ in reversed(goal.variables):
+            for value, slope in solutions(zero, name) if name in claim.free & zero.free else ():
+                if claim is not eq(goal.variable(name), value) and 0 not in Signs(goal).sign(slope):
+                    attempt = partial(prover.by, goal, "identities.eliminate", (name, value))
+                    return prover.within(prover.remaining * 3 // 4, attempt)
+    return None
+
+
+@tactic(430)
+def simplify(goal: Goal, prover: Prover) -> Proof | None:
+    claim = goal.conclusion
+    if not (is_comparison(claim) or claim.op in ("is_integer", "false")) or prover in _simplifying:
+        return None
+    if not _lawful(*goal.formulas):
+        return None
+    prover.spend(3 + claim.size // 8)
+    _simplifying.add(prover)
+    try:
+        attempt = partial(prover.by, goal, "identities.simplify")
+        return prover.within(min(prover.remaining // 3, 600), attempt, cost=Cost.CHEAP)
+    finally:
+        _simplifying.discard(prover)
+
+
+@tactic(435)
+def exponentiate(goal: Goal, prover: Prover) -> Proof | None:
+    """A comparison of sums of logarithms is one of products."""
+    claim = goal.conclusion
+    if claim.op not in ("lt", "le") or "log" not in claim.ops or not is_comparison(claim):
+        return None
+    if claim.args[0].op == "exp" or prover in _simplifying or not _lawful(claim):
+        return None
+    algebra = NormalForm(goal, claim)
+    try:
+        (form,) = algebra.forms([claim.args[1] - claim.args[0]])
+    except (TooCostly, Undefined):
+        return None
+    if not form.bottom.is_one() or form.top.total_degree() != 1:
+        return None
+    scale = lcm(*(int(c.q) for c in form.top.coeffs()))
+    if scale > 12 or any(algebra.atoms[i].op != "log" for i in generators(form.top)):
+        return None
+    return prover.within(prover.remaining // 2, partial(prover.by, goal, "identities.exponentiate", scale))
+
+
+@tactic(650)
+def missing_sign(goal: Goal, prover: Prover) -> Proof | None:
+    """An identity whose laws wait for a sign: find the sign, or else take each in turn."""
+    claim = goal.conclusion
+    if claim.op != "eq" or not is_comparison(claim) or not _lawful(claim):
+        return None
+    prover.spend(3 + claim.size // 8)
+    algebra = NormalForm(goal, claim)
+    try:
+        (form,) = algebra.forms([claim.args[0] - claim.args[1]])
+    except (TooCostly, Undefined):
+        return None
+    inside = [e.args[0] for e in walk(algebra.expression(form)) if e.op == "abs" and not e.shape]
+    for u in dict.fromkeys(inside + algebra.unsigned):
+        options = [lt(0, u), lt(u, 0), le(0, u), le(u, 0)]
+        if u.free <= goal.domains.keys() and len(signs := algebra.signs.sign(u)) > 1:
+            for option in options[: 4 if len(signs) == 3 else 2]:
+                show = partial(prover.prove, goal.showing(option))
+                if option not in goal.hypotheses and prover.within(prover.remaining // 6, show):
+                    return prover.by(goal, "logic.lemmas", [option])
+            test = eq(u, 0) if 0 in signs else lt(0, u)
+            return prover.within(prover.remaining * 3 // 4, partial(prover.by, goal, "logic.cases", test))
+    return None
+
+
+@tactic(440)
+def outside_domain(goal: Goal, prover: Prover) -> Proof | None:
+    claim = goal.conclusion
+    if claim.op != "not" or claim.args[0].op != "defined":
+        return None
+    for index in range(len(consequences(claim.args[0].args[0]))):
+        attempt = partial(prover.by, goal, "identities.outside_domain", index)
+        if proof := prover.within(prover.remaining // 3, attempt):
+            return proof
+    return None

@@ -1,0 +1,1 @@
+"""Tactics about sums, products and recursions."""

@@ -1,0 +1,1 @@
+"""Linear and semidefinite programs, rounded to rationals."""

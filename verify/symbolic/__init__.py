@@ -1,0 +1,1 @@
+"""Exact rewriting, with no evaluation."""

@@ -1,0 +1,1 @@
+"""Arrays of literal sizes, entry by entry."""

@@ -1,0 +1,1 @@
+"""Arrays of every size, as sums over general indices."""

@@ -1,0 +1,426 @@
+"""Arrays of any size through their entries: polynomials in entries, functions of them, and basic sums.
+
+A basic sum runs over one or more indices from 0, and its summand is a single product. A normal form is
+defined, and equal to the original, wherever the original is defined. Under a guard only what is total is
+read; there an entry outside its array counts as 0, and any other undefined atom as some number.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from fractions import Fraction
+from functools import lru_cache, reduce
+from itertools import permutations
+from typing import TypeAlias
+
+from verify.evaluate.point.interpreter import TooCostly, Undefined
+from verify.language.operators import OPERATORS
+from verify.language.rewrite import canonical, core, fresh, rebuild, substitute
+from verify.language.shapes import same_size
+from verify.language.statement import Statement
+from verify.language.tree import Expr, eq, infinity, integer, ne, node, num, product, total, truth, var, walk
+from verify.symbolic.scalars.signs import NEGATIVE, NONNEGATIVE, NONPOSITIVE, POSITIVE, Sign
+
+Monomial: TypeAlias = tuple[tuple[Expr, int], ...]
+Poly: TypeAlias = dict[Monomial, Fraction]
+
+MAX_WORK = 40_000
+MAX_POWER = 12
+MAX_INDICES = 5
+ONE: Poly = {(): Fraction(1)}
+
+_text = lru_cache(maxsize=4096)(repr)
+
+
+def atom(e: Expr, power: int = 1) -> Poly:
+    return {((e, power),): Fraction(1)}
+
+
+def plus(*polys: Poly) -> Poly:
+    found: Poly = {}
+    for p in polys:
+        for monomial, c in p.items():
+            found[monomial] = found.get(monomial, 0) + c
+    return {monomial: c for monomial, c in found.items() if c}
+
+
+def scaled(p: Poly, c: Fraction | int) -> Poly:
+    return {monomial: c * d for monomial, d in p.items() if c}
+
+
+def ordered(powers: Iterable[tuple[Expr, int]]) -> Monomial:
+    return tuple(sorted(((a, k) for a, k in powers if k), key=lambda pair: _text(pair[0])))
+
+
+def written(monomial: Monomial) -> Expr:
+    return product(a if k == 1 else a**k for a, k in monomial)
+
+
+def expression(p: Poly) -> Expr:
+    terms = sorted(((written(monomial), c) for monomial, c in p.items()), key=lambda term: _text(term[0]))
+    return total(num(c) if e is num(1) else e if c == 1 else c * e for e, c in terms)
+
+
+def is_total(e: Expr) -> bool:
+    """Whether nothing but an index or a size could make the expression undefined."""
+    for part in walk(e):
+        operator = OPERATORS[part.op]
+        if part.op in ("entry", "eye", "zeros", "sum") or (part.op == "div" and integer(part.args[1])):
+            continue
+        if operator.opaque or part.op in ("defined", "oo") or (operator.needs and operator.needs(*part.args)):
+            return False
+    return True
+
+
+def is_diagonal(a: Expr) -> bool:
+    """Whether the form of a square matrix shows that it is diagonal."""
+    if len(a.shape) != 2 or not same_size(*a.shape):
+        return False
+    keeps = "add sub mul div neg abs sign transpose matmul inv pinv polar sqrtm mpow"
+    inherited = a.op in keeps.split() and all(is_diagonal(b) for b in a.args if b.shape)
+    return inherited or a.op in ("diag", "eye", "zeros")
+
+
+def indicator(condition: Expr) -> Expr:
+    return node("piecewise", 1, condition, 0, truth(True))
+
+
+def _over(size: Expr, k: Expr, body: Expr) -> Expr:
+    return node("sum", k, 0, core(size - 1), body)
+
+
+def unfolded(e: Expr) -> Expr | None:
+    """One step from an operator on arrays toward their entries, if there is one."""
+    if not e.args or not e.args[0].shape or e.args[0].kind != "number":
+        return None
+    a, k = e.args[0], fresh(var("k"), e.free)
+    match e.op:
+        case "entry":
+            return _entry(a, e.args[1:], k)
+        case "trace":
+            return _over(a.shape[0], k, node("entry", a, k, k))
+        case "dot" | "matmul" if not e.shape:
+            cell = [k, fresh(k, e.free | k.free)][: len(a.shape)]
+            body = node("entry", a, *cell) * node("entry", e.args[1], *cell)
+            for size, index in reversed(list(zip(a.shape, cell, strict=True))):
+                body = _over(size, index, body)
+            return body
+        case "fro":
+            return node("sqrt", node("dot", a, a))
+        case "nuclear" if is_diagonal(a):
+            return node("trace", node("abs", a))
+        case "rank" if is_diagonal(a):
+            return node("trace", node("abs", node("sign", a)))
+        case "opnorm" | "eigmax" if is_diagonal(a):
+            return node("largest", node("diag", node("abs", a) if e.op == "opnorm" else a))
+        case "eigmin" if is_diagonal(a):
+            return -node("largest", -node("diag", a))
+    return None
+
+
+def _entry(a: Expr, cell: Sequence[Expr], k: Expr) -> Expr | None:
+    args, i, j = a.args, cell[0], cell[-1]
+    match a.op:
+        case "zeros":
+            return num(0)
+        case "eye":
+            return indicator(eq(i, j))
+        case "add" | "sub" | "mul" | "div" | "neg" | "abs" | "sign" | "piecewise":
+            return node(a.op, *(node("entry", b, *cell) if b.shape else b for b in args))
+        case "transpose":
+            return node("entry", args[0], j, i)
+        case "outer":
+            return node("entry", args[0], i) * node("entry", args[1], j)
+        case "diag":
+            return (
+                indicator(eq(i, j)) * node("entry", args[0], i) if cell[1:] else node("entry", args[0], i, i)
+            )
+        case "matmul":
+            left = node("entry", args[0], *[i] * (len(args[0].shape) - 1), k)
+            right = node("entry", args[1], k, *[j] * (len(args[1].shape) - 1))
+            return _over(args[1].shape[0], k, left * right)
+        case "tabulate" | "tabulate2":
+            return substitute(args[-1], {x.value: index for x, index in zip(args, cell, strict=False)})
+        case "sum":
+            return node("sum", k, *args[1:3], node("entry", substitute(args[3], {args[0].value: k}), *cell))
+        case "mpow" if integer(args[1]) in (2, 3, 4):
+            return node("entry", reduce(Expr.__matmul__, [args[0]] * (integer(args[1]) or 0)), *cell)
+        case "polar" | "inv" | "sqrtm" | "mpow" | "pinv" if is_diagonal(a):
+            x = node("entry", args[0], i, i)
+            if a.op == "pinv":
+                return indicator(eq(i, j)) * node("piecewise", 1 / x, ne(x, 0), 0, truth(True))
+            values = {"polar": node("sign", x), "inv": 1 / x, "sqrtm": node("sqrt", x)}
+            return indicator(eq(i, j)) * (x ** args[1] if a.op == "mpow" else values[a.op])
+    return None
+
+
+class IndexForms:
+    """``ranges`` gives the size of each index made here. A subclass knows what the hypotheses say."""
+
+    def __init__(self, goal: Statement) -> None:
+        self.goal = goal
+        self.ranges: dict[str, Expr] = {}
+        self.sums: dict[Expr, tuple[tuple[Expr, ...], Monomial]] = {}
+        self.work = 0
+        self._sizes: list[Expr] = []
+        self._forms: dict[Expr, Poly] = {}
+        self._deltas: dict[Expr, Poly] = {}
+
+    def sign(self, e: Expr) -> Sign:
+        """The signs of a normal form, with each index made here anywhere in its range."""
+        raise NotImplementedError
+
+    def is_plain(self, e: Expr) -> bool:
+        """Whether it is a formula in scalar variables and indices."""
+        raise NotImplementedError
+
+    def is_size(self, e: Expr) -> bool:
+        """Whether it is a positive integer that depends on no index made here."""
+        raise NotImplementedError
+
+    def inside(self, index: Expr, size: Expr) -> bool:
+        raise NotImplementedError
+
+    def spend(self, work: int) -> None:
+        self.work += work
+        if self.work > MAX_WORK:
+            raise TooCostly("the limit on sums over entries")
+
+    def size(self, e: Expr) -> Expr:
+        """One fixed way to write a size."""
+        known = next((size for size in self._sizes if same_size(size, e)), None)
+        if known is None:
+            known = expression(self.form(e)) if self.is_plain(e) else e
+            self._sizes.append(known)
+        return known
+
+    def index(self, size: Expr, taken: Iterable[str], stem: str = "ι") -> Expr:
+        """An index of this size. A name is never used for two sizes."""
+        size = self.size(size)
+        k = fresh(var(f"{stem}{self._sizes.index(size)}_"), {*taken, *self.goal.domains})
+        self.ranges[k.value] = size
+        return k
+
+    # Polynomials
+
+    def times(self, *polys: Poly) -> Poly:
+        def both(p: Poly, q: Poly) -> Poly:
+            self.spend(len(p) * len(q))
+            return plus(*(scaled(self._tidy(u + v), c * d) for u, c in p.items() for v, d in q.items()))
+
+        return reduce(both, polys[1:], polys[0]) if polys else ONE
+
+    def _tidy(self, factors: Monomial) -> Poly:
+        """Use δ² = δ, sign(x)³ = sign(x), x sign(x)² = x, and (√x)² = x."""
+        powers: dict[Expr, int] = {}
+        for a, k in factors:
+            powers[a] = powers.get(a, 0) + k
+        for a, k in list(powers.items()):
+            if a in self._deltas and k > 0:
+                powers[a] = 1
+            elif a.op == "sign" and k > 0:
+                idempotent = k % 2 == 0 or self.sign(a.args[0]) <= NONNEGATIVE
+                needless = idempotent and powers.get(a.args[0], 0) > 0
+                powers[a] = 0 if needless else 1 if k % 2 or self.sign(a.args[0]) <= NONNEGATIVE else 2
+            elif a.op in ("sqrt", "abs") and abs(k) > 1:
+                pairs = int(k / 2)
+                rest = ordered({**powers, a: k - 2 * pairs}.items())
+                inner = self._power(self.form(a.args[0]), pairs * (1 if a.op == "sqrt" else 2))
+                return self.times({rest: Fraction(1)}, inner)
+        return {ordered(powers.items()): Fraction(1)}
+
+    def _factored(self, p: Poly) -> tuple[Fraction, Monomial, Poly]:
+        """A nonzero polynomial as a number times a monomial times the rest."""
+        tables = [dict(monomial) for monomial in p]
+        shared = ordered((a, min(t.get(a, 0) for t in tables)) for a in {a: 0 for t in tables for a in t})
+        rest = {
+            ordered({**t, **{a: t.get(a, 0) - k for a, k in shared}}.items()): c
+            for t, c in zip(tables, p.values(), strict=True)
+        }
+        lead = rest[max(rest, key=lambda monomial: _text(written(monomial)))]
+        return lead, shared, scaled(rest, 1 / lead)
+
+    def _cases(self, p: Poly) -> list[tuple[Poly, Poly]]:
+        """The weights δ and 1 − δ for some δ in the polynomial, each with the value that it then has."""
+        delta = next((a for monomial in p for a, k in monomial if a in self._deltas and k > 0), None)
+        if delta is None or any(a is delta and k < 0 for monomial in p for a, k in monomial):
+            return []
+        on = plus(*({tuple(f for f in monomial if f[0] is not delta): c} for monomial, c in p.items()))
+        off = {monomial: c for monomial, c in p.items() if delta not in dict(monomial)}
+        return [(atom(delta), on), (plus(ONE, scaled(atom(delta), -1)), off)]
+
+    def _power(self, p: Poly, k: int) -> Poly:
+        if k >= 0:
+            return self.times(*[p] * k)
+        if not p:
+            raise Undefined("a denominator is identically zero")
+        cases = self._cases(p)
+        if cases and all(q and 0 not in self.sign(expression(q)) for _, q in cases):
+            return plus(*(self.times(weight, self._power(q, k)) for weight, q in cases))
+        c, shared, rest = self._factored(p)
+        inverse = self.times({tuple((a, n * k) for a, n in shared): c**k}, ONE)
+        return inverse if rest == ONE else self.times(inverse, atom(expression(rest), k))
+
+    def _signed(self, op: str, p: Poly) -> Poly:
+        """abs or sign, which are multiplicative. For an atom, |x| is x sign(x)."""
+        if not p:
+            return p
+        if cases := self._cases(p):
+            return plus(*(self.times(weight, self._signed(op, q)) for weight, q in cases))
+        c, shared, rest = self._factored(p)
+        found = [scaled(ONE, 1 if c > 0 else -1)]
+        found += (self._power(self._sign_of(a), abs(k)) for a, k in shared)
+        if op == "sign":
+            return self.times(*found, ONE if rest == ONE else self._sign_of(expression(rest)))
+        signs = self.sign(expression(rest))
+        if not (signs <= NONNEGATIVE or signs <= NONPOSITIVE):
+            return self.times({shared: c}, *found, atom(node("abs", expression(rest))))
+        return self.times({shared: c}, *found, scaled(rest, 1 if signs <= NONNEGATIVE else -1))
+
+    def _sign_of(self, a: Expr) -> Poly:
+        signs = self.sign(a)
+        if signs in (POSITIVE, NEGATIVE):
+            return scaled(ONE, min(signs))
+        return atom(a if a.op == "sign" or a in self._deltas else node("sign", a))
+
+    def _indicator(self, condition: Expr) -> Poly | None:
+        if condition.op in ("true", "false"):
+            return ONE if condition.op == "true" else {}
+        if condition.op in ("not", "and", "or"):
+            found = [p for c in condition.args if (p := self._indicator(c)) is not None]
+            if len(found) < len(condition.args):
+                return None
+            if condition.op == "and":
+                return self.times(*found)
+            none = self.times(*(plus(ONE, scaled(p, -1)) for p in found))
+            return none if condition.op == "not" else plus(ONE, scaled(none, -1))
+        if condition.op not in ("eq", "ne", "lt", "le") or condition.args[0].shape:
+            return None
+        gap = self.form(condition.args[1] - condition.args[0])
+        if condition.op in ("eq", "ne") and gap and self.is_plain(expression(gap)):
+            gap = scaled(gap, 1 / self._factored(gap)[0])
+            delta = indicator(eq(expression(gap), 0))
+            self._deltas[delta] = gap
+            zero = atom(delta) if 0 in self.sign(expression(gap)) else {}
+            return zero if condition.op == "eq" else plus(ONE, scaled(zero, -1))
+        s = self._signed("sign", gap)
+        constant, linear, square = {"eq": (2, 0, -2), "ne": (0, 0, 2), "lt": (0, 1, 1), "le": (2, 1, -1)}[
+            condition.op
+        ]
+        return scaled(
+            plus(scaled(ONE, constant), scaled(s, linear), scaled(self.times(s, s), square)), Fraction(1, 2)
+        )
+
+    def _piecewise(self, e: Expr) -> Poly | None:
+        found: Poly = {}
+        remaining = ONE
+        for value, test in zip(e.args[::2], e.args[1::2], strict=True):
+            if (weight := self._indicator(test)) is None:
+                return None
+            found = plus(found, self.times(remaining, weight, self.form(value)))
+            remaining = self.times(remaining, plus(ONE, scaled(weight, -1)))
+        return found
+
+    # Reading
+
+    def form(self, e: Expr) -> Poly:
+        """The normal form of a scalar expression."""
+        if e not in self._forms:
+            self.spend(1)
+            found = self._form(e)
+            self._forms[e] = atom(canonical(e)) if found is None else found
+        return self._forms[e]
+
+    def _form(self, e: Expr) -> Poly | None:
+        args = e.args
+        match e.op:
+            case "num":
+                return scaled(ONE, e.value)
+            case "oo":
+                raise TooCostly("oo is not a number")
+            case "add" | "sub":
+                return plus(self.form(args[0]), scaled(self.form(args[1]), 1 if e.op == "add" else -1))
+            case "neg":
+                return scaled(self.form(args[0]), -1)
+            case "mul":
+                return self.times(*map(self.form, args))
+            case "div":
+                return self.times(self.form(args[0]), self._power(self.form(args[1]), -1))
+            case "pow" if (k := integer(args[1])) is not None and abs(k) <= MAX_POWER:
+                return self._power(self.form(args[0]), k)
+            case "abs" | "sign":
+                return self._signed(e.op, self.form(args[0]))
+            case "piecewise":
+                return self._piecewise(e) if is_total(e) else None
+            case "sum":
+                return self._sum(*args)
+        if (simpler := unfolded(e)) is not None:
+            return self.form(simpler)
+        if e.op == "entry":
+            cell = [expression(self.form(i)) for i in args[1:]]
+            symmetric = args[0].op == "var" and self.goal.domains[args[0].value].op in (
+                "symmetric",
+                "psd",
+                "pd",
+            )
+            return atom(node("entry", canonical(args[0]), *(sorted(cell, key=_text) if symmetric else cell)))
+        if OPERATORS[e.op].binds or any(a.shape or a.kind != "number" for a in args):
+            return None
+        return atom(rebuild(e, [expression(self.form(a)) for a in args]))
+
+    def _sum(self, x: Expr, low: Expr, high: Expr, body: Expr) -> Poly | None:
+        """The range is not empty, so a factor that is taken out of the sum is defined."""
+        if infinity(low) or infinity(high) or not self.is_size(count := core(high - low + 1)):
+            return None
+        size = self.size(count)
+        k = self.index(size, (body.free - x.free) | low.free)
+        found = []
+        for monomial, c in self.form(substitute(body, {x.value: k if low is num(0) else low + k})).items():
+            moving = tuple(f for f in monomial if k.value in f[0].free)
+            fixed = {tuple(f for f in monomial if f not in moving): c}
+            found.append(self.times(fixed, self._summed(k, moving) if moving else self.form(size)))
+        return plus(*found)
+
+    def _summed(self, k: Expr, monomial: Monomial) -> Poly:
+        for a, power in monomial:
+            if a in self._deltas and power > 0 and (slope := self._deltas[a].get(((k, 1),))):
+                place = expression(plus(atom(k), scaled(self._deltas[a], -1 / slope)))
+                if k.value not in place.free and self.inside(place, self.ranges[k.value]):
+                    rest = written(tuple(f for f in monomial if f[0] is not a))
+                    return self.form(substitute(rest, {k.value: place}))
+        outer = written(monomial).free - k.free
+        indices, factors = [k], []
+        for a, power in monomial:
+            inner, summand = self.sums.get(a, ((), ()))
+            if not inner or power < 0 or len(indices) + power * len(inner) > MAX_INDICES:
+                factors.append(a**power)
+                continue
+            for _ in range(power):
+                names = self._renaming(inner, outer | {i.value for i in indices})
+                indices += names.values()
+                factors.append(substitute(written(summand), names))
+        return self._basic(indices, product(factors), outer)
+
+    def _renaming(self, indices: Sequence[Expr], taken: frozenset[str]) -> dict[str, Expr]:
+        names: dict[str, Expr] = {}
+        for i in indices:
+            names[i.value] = self.index(self.ranges[i.value], taken | {new.value for new in names.values()})
+        return names
+
+    def _basic(self, indices: list[Expr], body: Expr, outer: frozenset[str]) -> Poly:
+        """Finite sums commute. Take the order and the names of the indices that read first."""
+        options = []
+        for order in permutations(indices):
+            sizes = [self._sizes.index(self.ranges[i.value]) for i in order]
+            if sizes == sorted(sizes):
+                names = self._renaming(order, outer)
+                options.append((tuple(names.values()), self.form(substitute(body, names))))
+        named, summand = min(options, key=lambda option: _text(expression(option[1])))
+        found = []
+        for monomial, c in summand.items():
+            whole = written(monomial)
+            for i in reversed(named):
+                whole = _over(self.ranges[i.value], i, whole)
+            self.sums[whole] = named, monomial
+            found.append(scaled(atom(whole), c))
+        return plus(*found)

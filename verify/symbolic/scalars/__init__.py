@@ -1,0 +1,1 @@
+"""Rational functions, powers and signs."""

@@ -1,0 +1,1 @@
+"""Closed forms of integrals and means, with the conditions that they need."""

@@ -1,0 +1,126 @@
+"""An expectation as a sum of products of simpler ones, by linearity, independence and symmetry."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from functools import cache
+
+from verify.language.rewrite import core, substitute
+from verify.language.statement import connected
+from verify.language.tree import Expr, integer, node, num, product, total, walk
+from verify.symbolic.scalars.field import Algebra
+from verify.symbolic.tables.integrands import ONE, ZERO, NotTabled, Setting
+
+MAX_TERMS = 64
+_ODD = frozenset(["sin", "tan", "asin", "atan", "sinh", "tanh", "erf", "sign", "neg", "transpose"])
+_EVEN = frozenset(["cos", "cosh", "abs", "fro"])
+
+
+def joint_law(setting: Setting, e: Expr) -> tuple[dict[Expr, Expr], Expr]:
+    """The independent variables of directly nested expectations, with normal ones made standard."""
+    laws: dict[Expr, Expr] = {}
+    while e.op == "expect":
+        old, law, body = e.args
+        if any(x.value in law.free for x in laws):
+            raise NotTabled("a law that depends on a random variable")
+        x = value = setting.fresh(*old.shape)
+        laws[x] = setting.defined(law)
+        if law.op == "normal" and law.args != (ZERO, ONE):
+            value = law.args[1] * x if law.args[0] is ZERO else law.args[0] + law.args[1] * x
+            laws[x] = node("normal", 0, 1)
+        e = substitute(body, {old.value: value})
+    if e.shape:
+        raise NotTabled("an array")
+    return laws, e
+
+
+def _monomials(e: Expr, names: frozenset[str], most: int) -> list[list[Expr]]:
+    """Lists of factors whose products add up to ``e``, and which are all defined exactly if it is.
+
+    A part with ``most`` of the variables, or fewer, is left whole.
+    """
+    if len(e.free & names) <= most:
+        return [[e]]
+    match e.op, e.args:
+        case "add" | "sub", (a, b):
+            return _monomials(a, names, most) + _monomials(b if e.op == "add" else -b, names, most)
+        case "neg", (a,):
+            return [[num(-1), *factors] for factors in _monomials(a, names, most)]
+        case "div", (a, b) if a is not ONE:
+            return [[*factors, 1 / b] for factors in _monomials(a, names, most)]
+        case "pow", (a, k) if k.op == "num" and 1 <= (integer(k) or 0) <= 6:
+            return _monomials(product([a] * int(k.value)), names, most)
+        case "mul", (a, b):
+            left, right = _monomials(a, names, most), _monomials(b, names, most)
+            if len(left) * len(right) > MAX_TERMS:
+                raise NotTabled("too many terms")
+            return [f + g for f in left for g in right]
+    return [[e]]
+
+
+def _is_odd(e: Expr, names: Collection[str]) -> bool:
+    """Whether ``e`` is seen to change sign with these variables."""
+
+    @cache
+    def sign(part: Expr) -> int:
+        if part.free.isdisjoint(names) or part.op == "var":
+            return 1 if part.free.isdisjoint(names) else -1
+        signs = [sign(a) for a in part.args]
+        match part.op:
+            case "add" | "sub":
+                return signs[0] if signs[0] == signs[1] else 0
+            case "mul" | "div" | "dot" | "matmul":
+                return signs[0] * signs[1]
+            case "entry" if all(s == 1 for s in signs[1:]):
+                return signs[0]
+            case "pow" if (k := integer(part.args[1])) is not None and signs[0]:
+                return signs[0] ** (k % 2)
+        if part.op in _ODD or part.op in _EVEN:
+            return signs[0] if part.op in _ODD else abs(signs[0])
+        return int(all(s == 1 for s in signs))
+
+    return sign(e) == -1
+
+
+def _symmetric(law: Expr) -> bool:
+    if law.op == "uniform":
+        return core(-law.args[1]) is law.args[0]
+    return law.op in ("gaussian", "sphere") or (law.op == "normal" and law.args[0] is ZERO)
+
+
+def products(setting: Setting, e: Expr, *, expand: bool = True) -> list[list[Expr]]:
+    """Lists of factors, each a constant or an expectation. ``expand`` also splits sums in one variable."""
+    laws, body = joint_law(setting, e)
+    names, found = frozenset(x.value for x in laws), []
+    for factors in _monomials(body, names, int(not expand)):
+        setting.spend(len(factors))
+        found.append([f for f in factors if f.free.isdisjoint(names)])
+        waiting = [f for f in factors if f.free & names]
+        while waiting:
+            linked = connected(waiting[0].free & names, [f.free & names for f in waiting])
+            mean = product(f for f in waiting if f.free & linked)
+            waiting = [f for f in waiting if not f.free & linked]
+            for x in reversed(laws):
+                mean = node("expect", x, laws[x], mean) if x.value in linked else mean
+            found[-1].append(mean)
+    return found
+
+
+def by_terms(setting: Setting, e: Expr) -> Expr:
+    """Each factor has to be defined, and one whose integrand is odd under a symmetric law is 0."""
+    return total(product(_tidied(setting, f) for f in factors) for factors in products(setting, e))
+
+
+def _tidied(setting: Setting, factor: Expr) -> Expr:
+    setting.defined(factor)
+    if factor.op != "expect":
+        return factor
+    laws, body = joint_law(setting, factor)
+    flips = [x.value for x, law in laws.items() if _symmetric(law)]
+    if any(_is_odd(body, names) for names in (flips, *([name] for name in flips))):
+        return ZERO
+    # Equal integrands should be written alike.
+    body = body if any(part.shape for part in walk(body)) else core(Algebra().simplified(body))
+    for x in reversed(laws):
+        body = node("expect", x, laws[x], body)
+    return body

@@ -1,0 +1,472 @@
+"""Expectations in closed form. Directly nested ones are one expectation over the joint law."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import cache
+from itertools import pairwise
+from math import factorial
+
+from verify.language.calculus import derivative, expand_derivatives
+from verify.language.definedness import conditions
+from verify.language.domains import interval
+from verify.language.operators import OPERATORS
+from verify.language.rewrite import core, rebuild, substitute
+from verify.language.tree import Expr, integer, le, lt, ne, node, num, product, total, walk
+from verify.symbolic.entries.entries import Expansion, dimensions
+from verify.symbolic.scalars.field import Ratio
+from verify.symbolic.tables.arcs import circle_mean
+from verify.symbolic.tables.integrability import jointly_integrable
+from verify.symbolic.tables.integral_table import OO, PI, integral
+from verify.symbolic.tables.integrands import ONE, ZERO, NotTabled, Setting
+from verify.symbolic.tables.linear_forms import Form, Forms, Summand
+
+MAX_DEGREE = 16
+MAX_PAIRED = 8
+_UNEVEN = ("exp", "log")
+
+
+def closed_form(setting: Setting, e: Expr) -> Expr:
+    """The value of an integral or an expectation, where the setting's needs hold. Raises ``NotTabled``."""
+    e = expand_derivatives(e)
+    if e.op == "integral":
+        x, low, high, body = e.args
+        z = setting.fresh()
+        body = without_inner(setting, z, substitute(body, {x.value: z}))
+        return setting.defined(integral(setting, z, low, high, body, absolute=False))
+    before = dict(setting.needs)
+    try:
+        return _iterated(setting, e)
+    except NotTabled:
+        (x, law, inner), other = e.args, e.args[2].args[1] if e.args[2].op == "expect" else None
+        if other is None or {law.op, other.op} != {"normal"} or x.value in other.free:
+            raise
+    # Two normals are the entries of a Gaussian vector.
+    setting.needs = before
+    g, body = setting.fresh(num(2)), inner.args[2]
+    for i, (y, normal) in enumerate(((inner.args[0], other), (x, law))):
+        (mean, sd), z = setting.defined(normal).args, node("entry", g, i)
+        body = substitute(body, {y.value: sd * z if mean is ZERO else mean + sd * z})
+    return setting.defined(_of_array(setting, g, node("gaussian", 2), body))
+
+
+def _iterated(setting: Setting, e: Expr) -> Expr:
+    if not jointly_integrable(e):
+        # By Tonelli's theorem a square can be integrated one variable at a time.
+        _expectation(setting, _with_body(e, lambda f: node("dot", f, f) if f.shape else f**2))
+    return setting.defined(_expectation(setting, e))
+
+
+def in_scalars(setting: Setting, e: Expr) -> Expr:
+    """An expectation over a random array, through integrals over scalars for which there is no formula."""
+    setting.numeric = True
+    x, law, body = e.args
+    if law.op == "gaussian" and not body.shape and body.op != "expect":
+        forms = Forms(setting, x)
+        radial = forms.scalar(body)
+        if not forms.variables and not forms.squares:
+            # A divergence of this integral is one of the expectation. The range of a wave is cut, since
+            # over the whole half-line the table accepts one that does not converge absolutely.
+            f = radial * _chi(forms.length, product(x.shape))
+            ends = [ZERO, OO] if radial.ops.isdisjoint(("sin", "cos")) else [ZERO, ONE, OO]
+            return total(node("integral", forms.length, a, b, f) for a, b in pairwise(ends))
+    return closed_form(setting, e)
+
+
+def _chi(r: Expr, n: Expr) -> Expr:
+    """The density of a standard Gaussian's length."""
+    return r ** (n - 1) * node("exp", -(r**2) / 2) / (2 ** (n / 2 - 1) * node("gamma", n / 2))
+
+
+def _with_body(e: Expr, change: Callable[[Expr], Expr]) -> Expr:
+    return node("expect", *e.args[:2], _with_body(e.args[2], change)) if e.op == "expect" else change(e)
+
+
+def without_inner(setting: Setting, x: Expr, body: Expr, *, joint: bool = False) -> Expr:
+    """The body without its own integrals and expectations. What they need of ``x``, they need of all x."""
+    outer, setting.needs = setting.needs, {}
+    done: dict[Expr, Expr] = {}
+
+    def visit(e: Expr) -> Expr:
+        if e not in done and (x.value not in e.free or e.ops.isdisjoint(("integral", "expect"))):
+            done[e] = e
+        elif e not in done and e.op in ("integral", "expect"):
+            done[e] = closed_form(setting, e)
+        elif e not in done:
+            if OPERATORS[e.op].binds:
+                raise NotTabled(e.op)
+            done[e] = rebuild(e, [visit(a) for a in e.args])
+        return done[e]
+
+    try:
+        result = _expectation(setting, body) if joint and body.op == "expect" else visit(body)
+        inner = setting.needs
+    finally:
+        setting.needs = outer
+    for need in inner:
+        if x.value not in need.free:
+            setting.need(need)
+        elif (
+            need.op == "defined" and need.args[0].kind == "number" and not (need.args[0].shape or body.shape)
+        ):
+            result = result + 0 * need.args[0]
+        else:
+            domain = node(("vectors", "matrices")[len(x.shape) - 1], *x.shape) if x.shape else interval()
+            setting.need(node("forall", x, domain, need))
+    return result
+
+
+def _expectation(setting: Setting, e: Expr) -> Expr:
+    old, law, body = e.args
+    setting.need(*conditions(law))
+    x = setting.fresh(*old.shape)
+    body = substitute(body, {old.value: x})
+    if law.op == "discrete":
+        values, weights = (Expansion().grid(a) if dimensions(a) else None for a in law.args)
+        if values is None or weights is None:
+            raise NotTabled("a law of variable length")
+        terms = []
+        for (value,), (weight,) in zip(values, weights, strict=True):
+            at = core(substitute(body, {x.value: value}))
+            terms.append(weight * setting.defined(_expectation(setting, at) if at.op == "expect" else at))
+        return total(terms)
+    body = without_inner(setting, x, body, joint=True)
+    if x.value not in body.free:
+        return setting.defined(body)
+    if x.shape:
+        return _of_array(setting, x, law, body)
+    if body.shape:
+        sizes = dimensions(body)
+        if sizes is None or conditions(body):
+            raise NotTabled("an array")
+        cells = (node("expect", x, law, cell) for row in Expansion().grid(body) for cell in row)
+        return node("array", *(_expectation(setting, core(cell)) for cell in cells), value=sizes)
+    a, b = law.args
+    if law.op == "uniform":
+        return setting.simple(integral(setting, x, a, b, body) / (b - a))
+    weighted = substitute(body, {x.value: a + b * x}) * node("exp", -(x**2) / 2)
+    return setting.simple(integral(setting, x, -OO, OO, weighted) / node("sqrt", 2 * PI))
+
+
+def _of_array(setting: Setting, x: Expr, law: Expr, body: Expr) -> Expr:
+    setting.trusts.add("beta-integral" if law.op == "sphere" else "gaussian-moments")
+    if law.op == "mvnormal":
+        body = substitute(body, {x.value: law.args[0] + x})
+    before = dict(setting.needs)
+    try:
+        return _Vector(setting, x, law).mean(body)
+    except NotTabled:
+        if dimensions(x) is None or any(x.value in c.free for c in conditions(body)):
+            raise
+    setting.needs = before
+    setting.need(*conditions(body))
+    return _Vector(setting, x, law).mean(core(Expansion().written(body)))
+
+
+class _Vector:
+    """A centred Gaussian array, or a point on the sphere, which is a standard one over its length."""
+
+    def __init__(self, setting: Setting, x: Expr, law: Expr) -> None:
+        self.setting, self.sphere, self.size = setting, law.op == "sphere", product(x.shape)
+        self.forms = Forms(setting, x, law.args[1] if law.op == "mvnormal" else None)
+        # The probe is the form <y, x>, for a y that meets one other form in 1 and the rest in 0.
+        self.probe, self.probed = setting.fresh(), ZERO
+
+    def mean(self, body: Expr) -> Expr:
+        if body.op == "array":
+            return node("array", *map(self.mean, body.args), value=body.value)
+        if not body.shape:
+            return self._scalar(self.forms.scalar(body))
+        if len(body.shape) == 2:
+            return self._matrix(body)
+        return total(self._summand(s) for s in self.forms.summands(body))
+
+    def _summand(self, s: Summand) -> Expr:
+        """E[f x] lies in the span of the forms on which f depends, and is linear in the probe."""
+        mean = self._scalar(s.scale)
+        if s.array is not None and not s.random:
+            return mean * s.array
+        if any(v.value in s.scale.free for v in self.forms.squares.values()):
+            raise NotTabled("a vector weighted by a quadratic form")
+        terms = []
+        for form, self.probed in self._used(s.scale).items():  # noqa: B020
+            terms.append(self._scalar(s.scale * self.probe) * self.forms.vector(form))
+        if not terms:
+            self._scalar(s.scale * self.forms.length if self.forms.covariance is None else s.scale)
+        found = total(terms) if terms else node("zeros", *self.forms.x.shape)
+        for matrix in (self.forms.covariance, s.array):
+            found = found if matrix is None else matrix @ found
+        return found
+
+    def _matrix(self, body: Expr) -> Expr:
+        if self.forms.x.value not in body.free:
+            return self.setting.defined(body)
+        if body.op in ("add", "sub", "neg"):
+            return rebuild(body, [self._matrix(a) for a in body.args])
+        if body.op in ("mul", "div"):
+            a, b = body.args if body.args[0].shape else body.args[::-1]
+            if a.op == "outer":
+                return self._matrix(node("outer", node(body.op, a.args[0], b), a.args[1]))
+        if body.op != "outer":
+            raise NotTabled("a random matrix")
+        left, right = (self.forms.summands(v) for v in body.args)
+        return total(self._outer(s, t) for s in left for t in right)
+
+    def _outer(self, s: Summand, t: Summand) -> Expr:
+        weight = s.scale * t.scale
+        if s.array is not None and not s.random:
+            return node("outer", s.array, self._summand(t._replace(scale=weight)))
+        if t.array is not None and not t.random:
+            return node("outer", self._summand(s._replace(scale=weight)), t.array)
+        used, covariance = self._used(weight), self.forms.covariance
+        others = self._names() - {v.value for v in used.values()}
+        if _leaves(weight, self._names()) is None or weight.free & others or (self.sphere and used):
+            raise NotTabled("a weighted outer product")
+        # Integration by parts, twice.
+        found = self._scalar(weight) * (node("eye", self.size) if covariance is None else covariance)
+        vectors = {v: self.forms.vector(form) for form, v in used.items()}
+        vectors = {v: a if covariance is None else covariance @ a for v, a in vectors.items()}
+        for u, a in vectors.items():
+            for v, b in vectors.items():
+                found += self._scalar(derivative(derivative(core(weight), u.value), v.value)) * node(
+                    "outer", a, b
+                )
+        found = found if s.array is None else s.array @ found
+        found = found if t.array is None else found @ t.array.T
+        return found / self.size if self.sphere else found
+
+    def _used(self, e: Expr) -> dict[Form, Expr]:
+        return {form: t for form, t in self.forms.variables.items() if t.value in e.free}
+
+    def _names(self) -> set[str]:
+        forms = self.forms
+        return {
+            t.value for t in (*forms.variables.values(), *forms.squares.values(), forms.length, self.probe)
+        }
+
+    def _scalar(self, e: Expr) -> Expr:
+        """A homogeneous function of a Gaussian is one of its direction times a power of its length."""
+        length = self.forms.length
+        if not self.sphere and length.value not in e.free:
+            return self._gaussian(e)
+        if self.forms.covariance is not None:
+            raise NotTabled("the length of a correlated vector")
+        if not self.sphere and e.free & self._names() == {length.value} and not e.ops.isdisjoint(_UNEVEN):
+            return integral(self.setting, length, ZERO, OO, core(e * _chi(length, self.size)))
+        if self.sphere and self.setting.numeric and len(self._used(e)) == 1:
+            return self._by_angle(core(substitute(e, {length.value: ONE})))
+        terms = []
+        for term, degree in [(e, ZERO)] if self.sphere else self._homogeneous(e):
+            for part, own in self._homogeneous(core(substitute(term, {length.value: ONE}))):
+                terms.append(self._gaussian(part) * self._radial(degree) / self._radial(own))
+        return self.setting.simple(total(terms))
+
+    def _by_angle(self, e: Expr) -> Expr:
+        """The angle between a point of the sphere and a fixed vector has a density like sin^(n - 2)."""
+        setting, n, (t,) = self.setting, self.size, self._used(e).values()
+        angle, radius = setting.fresh(), self._root(self._covariance(t, t))
+        values = {t.value: radius * node("cos", angle), self.probe.value: node("cos", angle) / radius}
+        body = substitute(e, values) * node("sin", angle) ** (n - 2)
+        if not body.free.isdisjoint(self._names()):
+            raise NotTabled("a quadratic form")
+        setting.need(le(2, n))
+        scale = node("gamma", n / 2) / (node("sqrt", PI) * node("gamma", (n - 1) / 2))
+        return setting.defined(scale * node("integral", angle, 0, PI, body))
+
+    def _radial(self, degree: Expr) -> Expr:
+        """The mean of this power of a standard Gaussian's length."""
+        n, k = self.size, integer(degree)
+        if k is not None and k % 2 == 0 and 0 <= k <= 4 * MAX_DEGREE:
+            return product(n + j for j in range(0, k, 2))
+        self.setting.need(lt(0, n + degree))
+        return 2 ** (degree / 2) * node("gamma", (n + degree) / 2) / node("gamma", n / 2)
+
+    def _homogeneous(self, e: Expr) -> list[tuple[Expr, Expr]]:
+        """Positively homogeneous terms that add up to ``e``, with their degrees."""
+        self.setting.spend(5)
+        degree = self._degree(e)
+        if degree is not None:
+            return [(e, degree)]
+        match e.op, e.args:
+            case "add" | "sub", (a, b):
+                return self._homogeneous(a) + self._homogeneous(b if e.op == "add" else -b)
+            case "neg", (a,):
+                return [(-f, d) for f, d in self._homogeneous(a)]
+            case "div", (a, b) if self._degree(b) is not None:
+                return self._homogeneous(a * (1 / b))
+            case "pow", (a, k) if 1 <= (integer(k) or 0) <= MAX_DEGREE:
+                return self._homogeneous(product([a] * int(k.value)))
+            case "mul", (a, b):
+                found: dict[Expr, list[Expr]] = {}
+                for f, c in self._homogeneous(a):
+                    for g, d in self._homogeneous(b):
+                        found.setdefault(self.setting.simple(c + d), []).append(f * g)
+                return [(total(terms), d) for d, terms in found.items()]
+        raise NotTabled("not a sum of homogeneous functions")
+
+    def _degree(self, e: Expr) -> Expr | None:
+        setting, names, degrees = self.setting, self._names(), dict[Expr, Expr]()
+        for part in walk(e):
+            inner = [degrees[a] for a in part.args]
+            alike = {d for a, d in zip(part.args, inner, strict=True) if a is not ZERO and a.kind != "truth"}
+            if names.isdisjoint(part.free):
+                degree = ZERO
+            elif part.op == "var":
+                degree = num(2) if part in self.forms.squares.values() else ONE
+            elif part.op in ("mul", "div"):
+                degree = setting.simple(inner[0] + inner[1] if part.op == "mul" else inner[0] - inner[1])
+            elif part.op == "sqrt" or (part.op == "pow" and names.isdisjoint(part.args[1].free)):
+                degree = setting.simple(inner[0] * (setting.defined(part.args[1]) if inner[1:] else ONE / 2))
+            elif part.op in ("add", "sub", "neg", "abs", "min", "max", "piecewise") and len(alike) <= 1:
+                degree = alike.pop() if alike else ZERO
+            elif alike <= {ZERO} or (part.op in ("sign", "lt", "le", "eq", "ne") and len(alike) == 1):
+                degree = ZERO
+            else:
+                return None
+            degrees[part] = degree
+        return degrees[e]
+
+    def _covariance(self, s: Expr, t: Expr) -> Expr:
+        if self.probe in (s, t):
+            return ONE if self.probed in (s, t) else ZERO
+        forms = {variable: form for form, variable in self.forms.variables.items()}
+        return self.setting.simple(self.forms.inner(forms[s], forms[t]))
+
+    def _gaussian(self, e: Expr) -> Expr:
+        variables = [*self._used(e).values(), *[self.probe] * (self.probe.value in e.free)]
+        squares = {t: a for a, t in self.forms.squares.items() if t.value in e.free}
+        leaves = _leaves(e, self._names())
+        if leaves is not None:
+            for leaf in leaves:
+                self.setting.defined(leaf)
+            return self._polynomial(e, variables, squares)
+        if squares or len(variables) > 3:
+            raise NotTabled("too many forms")
+        # The forms under a kink or a function come first, so that they depend on the fewest normals.
+        variables.sort(key=lambda t: (t is self.probe, _leaves(e, {t.value}) is not None))
+        reduced, degree = self._independent(e, variables), self._degree(e)
+        if reduced.op == "expect" and reduced.args[2].op == "expect" and len(variables) == 2:
+            (x, _, (y, _, body)), k = (
+                (*reduced.args[:2], reduced.args[2].args),
+                None if degree is None else integer(degree),
+            )
+            before = dict(self.setting.needs)
+            with suppress(NotTabled):
+                if k is not None and 0 <= k <= MAX_DEGREE:
+                    radial = (
+                        2 ** (num(k) / 2) * node("gamma", num(k + 2) / 2)
+                        if k % 2
+                        else 2 ** (k // 2) * factorial(k // 2)
+                    )
+                    return self.setting.simple(core(radial * circle_mean(self.setting, body, x, y, k)))
+            self.setting.needs = before
+        if reduced.op != "expect" or self.setting.numeric:
+            return self.setting.defined(reduced)
+        return _iterated(self.setting, reduced)
+
+    def _independent(self, e: Expr, variables: list[Expr]) -> Expr:
+        """The mean of ``e`` over independent normals, by Cholesky's factorisation of the covariances."""
+        setting, rows = self.setting, list[list[Expr]]()
+        for i, t in enumerate(variables):
+            row: list[Expr] = []
+            for s, earlier in zip(variables[:i], rows, strict=True):
+                rest = setting.simple(self._covariance(s, t) - total(map(Expr.__mul__, row, earlier)))
+                if rest is not ZERO:
+                    setting.need(ne(earlier[-1], 0))
+                row.append(rest if rest is ZERO else setting.simple(rest / earlier[-1]))
+            # The part of the probe that is independent of the forms has mean 0.
+            rest = ZERO if t is self.probe else self._covariance(t, t) - total(c**2 for c in row)
+            rows.append([*row, self._root(setting.simple(rest))])
+        normals = [setting.fresh() for _ in variables]
+        values = (total(c * z for c, z in zip(row, normals, strict=False) if c is not ZERO) for row in rows)
+        e = substitute(e, {t.value: value for t, value in zip(variables, values, strict=True)})
+        for z in reversed(normals):
+            e = node("expect", z, node("normal", 0, 1), e) if z.value in e.free else e
+        return e
+
+    def _root(self, e: Expr) -> Expr:
+        if e.op == "dot" and e.args[0] is e.args[1]:
+            return node("fro", e.args[0])
+        if e not in (ZERO, ONE):
+            # It is a conditional variance.
+            self.setting.grant(le(0, e))
+        return e if e in (ZERO, ONE) else self.setting.defined(node("sqrt", e))
+
+    def _polynomial(self, e: Expr, variables: list[Expr], squares: dict[Expr, Expr]) -> Expr:
+        """Isserlis' theorem, as a recursion on the powers of the forms."""
+        setting, algebra = self.setting, self.setting.algebra
+
+        @cache
+        def moment(powers: tuple[int, ...]) -> Ratio:
+            setting.spend(2)
+            if sum(powers) % 2 or not any(powers):
+                return algebra.number(int(not any(powers)))
+            first, found = next(i for i, k in enumerate(powers) if k), algebra.number(0)
+            rest = tuple(k - (i == first) for i, k in enumerate(powers))
+            for j, count in enumerate(rest):
+                if count and (c := self._covariance(variables[first], variables[j])) is not ZERO:
+                    found += algebra.form(count * c) * moment(tuple(k - (i == j) for i, k in enumerate(rest)))
+            return found
+
+        ratio, found = algebra.form(e), algebra.number(0)
+        unknowns = [*variables, *squares]
+        for t in unknowns:
+            algebra.atom(t)
+        places = [algebra.atoms.index(t) for t in unknowns]
+        if ratio.top.total_degree() > 10 * MAX_DEGREE:
+            raise NotTabled("a high degree")
+        for exponents, c in ratio.top.terms():
+            setting.spend(1)
+            powers = [int(exponents[i]) for i in places]
+            others = algebra.ring.term(c, [0 if i in places else k for i, k in enumerate(exponents)])
+            if any(powers[len(variables) :]):
+                listed = [t for t, k in zip(unknowns, powers, strict=True) for _ in range(k)]
+                found += Ratio.whole(others) * algebra.form(self._paired(listed, squares))
+            else:
+                found += Ratio.whole(others) * moment(tuple(powers[: len(variables)]))
+        return setting.written(found / Ratio.whole(ratio.bottom))
+
+    def _paired(self, factors: list[Expr], squares: dict[Expr, Expr]) -> Expr:
+        """Isserlis' theorem with quadratic forms: pairs of x join into chains aᵀ A B b and traces."""
+        vectors = {t: form for form, t in self.forms.variables.items()}
+        ends = [self.forms.vector(vectors[t]) for t in factors if t not in squares]
+        matrices = [squares[t] for t in factors if t in squares]
+        if self.forms.covariance is not None or len(ends) + 2 * len(matrices) > MAX_PAIRED:
+            raise NotTabled("a long product of quadratic forms")
+
+        def pairings(ends: list[Expr], matrices: list[Expr]) -> Iterator[Expr]:
+            self.setting.spend(2)
+            if not ends and not matrices:
+                yield ONE
+                return
+            first, ends, matrices = (ends[0], ends[1:], matrices) if ends else (matrices[0], [], matrices[1:])
+            if len(first.shape) == 2:
+                yield from (node("trace", first) * rest for rest in pairings([], matrices))
+            for i, end in enumerate(ends):
+                yield from (node("dot", first, end) * r for r in pairings(ends[:i] + ends[i + 1 :], matrices))
+            for i, matrix in enumerate(matrices):
+                others = matrices[:i] + matrices[i + 1 :]
+                for joined in (matrix @ first, matrix.T @ first):
+                    vector = len(first.shape) == 1
+                    yield from (
+                        pairings([joined, *ends], others) if vector else pairings([], [joined, *others])
+                    )
+
+        return total(pairings(ends, matrices))
+
+
+def _leaves(e: Expr, names: set[str]) -> list[Expr] | None:
+    """If ``e`` is a polynomial in the names, parts without them that are all defined exactly if it is."""
+    found: list[Expr] = []
+    for part in walk(e):
+        if names.isdisjoint(part.free):
+            found += [part] * (part is e)
+            continue
+        natural = part.op == "pow" and part.args[1].op == "num" and (integer(part.args[1]) or 0) > 0
+        if part.op == "div" and names.isdisjoint(part.args[1].free):
+            found.append(1 / part.args[1])
+        elif not natural and part.op not in ("var", "add", "sub", "mul", "neg"):
+            return None
+        found += (a for a in part.args if names.isdisjoint(a.free))
+    return found

@@ -1,0 +1,1 @@
+"""Arrays of every size, as words in letters that do not commute."""
