@@ -10,6 +10,7 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from importlib import import_module
+from inspect import signature
 from typing import Any, TypeAlias
 
 from verify.evaluate.point.interpreter import Undecided, Undefined
@@ -55,7 +56,7 @@ class Basis:
     numeric: bool
 
 
-Check: TypeAlias = Callable[[Goal, Any], Step]
+Check: TypeAlias = Callable[..., Step]
 _RULES: dict[str, tuple[Check, str]] = {}
 _applied: dict[Hashable, Step] = {}
 
@@ -102,6 +103,17 @@ def _frozen(data: Any) -> Any:
     return tuple(map(_frozen, data)) if isinstance(data, list | tuple) else (type(data), data)
 
 
+def _call(check: Check, goal: Goal, data: Any) -> Step:
+    """A rule's fields are its keyword-only parameters, and the data gives them by name."""
+    if check.__code__.co_argcount == 2:
+        return check(goal, data)
+    try:
+        bound = signature(check).bind(goal, **(data or {}))
+    except TypeError as error:
+        raise Refused(f"the step has other fields than its rule: {error}") from None
+    return check(goal, **bound.kwargs)
+
+
 def apply(name: str, goal: Goal, data: Any = None) -> Step:
     """One step. Steps are remembered, so that checking a proof just found costs little."""
     key = (name, goal, _frozen(data))
@@ -109,7 +121,7 @@ def apply(name: str, goal: Goal, data: Any = None) -> Step:
         if len(_applied) > 20_000:
             _applied.clear()
         try:
-            step = _find(name)[0](goal, data)
+            step = _call(_find(name)[0], goal, data)
             _applied[key] = Step(tuple(g.core() for g in step.subgoals), step.trusts, step.numeric)
         except (ShapeError, Undecided, Undefined, NoDerivative) as error:
             raise Refused(f"{name}: {error}") from error

@@ -123,8 +123,9 @@ class Prover:
         finally:
             self.limit, self.cost = outer
 
-    def by(self, goal: Goal, rule: str, data: Any = None) -> Proof | None:
-        """Apply a rule, and prove what it leaves."""
+    def by(self, goal: Goal, rule: str, data: Any = None, /, **fields: Any) -> Proof | None:
+        """Apply a rule with these fields, and prove what it leaves."""
+        data = fields or data
         self.spend(1)
         try:
             subgoals = apply(rule, goal, data).subgoals
