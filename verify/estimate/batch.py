@@ -19,8 +19,9 @@ import numpy as np
 
 from verify.estimate import batch_binders
 from verify.estimate.batch_arrays import SCALAR, STRUCTURAL, is_whole, padded, spectral, structural
-from verify.evaluate.point.interpreter import MAX_ENTRIES, SPECTRAL, Scope, TooCostly
+from verify.evaluate.point.interpreter import MAX_ENTRIES, SPECTRAL, Scope
 from verify.language.calculus import NoDerivative, expand_derivatives
+from verify.language.errors import TooCostly
 from verify.language.tree import Expr, infinity
 
 # What the difference of two sides is divided by: the sizes of the sides, of their terms, or nothing.

@@ -13,8 +13,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from verify.estimate.batch_arrays import is_whole, member, padded, spectral
-from verify.evaluate.point.interpreter import Scope, TooCostly
+from verify.evaluate.point.interpreter import Scope
 from verify.language.domains import FUNCTION_DOMAINS, SCALAR_DOMAINS
+from verify.language.errors import TooCostly
 from verify.language.tree import Expr, infinity, walk
 
 if TYPE_CHECKING:

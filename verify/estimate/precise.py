@@ -17,7 +17,8 @@ from typing import Any
 import mpmath
 from mpmath import mp, mpf
 
-from verify.evaluate.point.interpreter import Interpreter, Scope, TooCostly, Undecided, Undefined, array
+from verify.evaluate.point.interpreter import Interpreter, Scope, array
+from verify.language.errors import TooCostly, Undecided, Undefined
 from verify.language.rewrite import core
 from verify.language.tree import Expr, infinity, walk
 

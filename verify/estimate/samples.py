@@ -10,8 +10,8 @@ from random import Random
 from flint import arb, fmpq, fmpq_mat
 
 from verify.evaluate.point.ball import Point, enclose
-from verify.evaluate.point.interpreter import Undecided, Undefined
 from verify.language.domains import FUNCTION_DOMAINS, SCALAR_DOMAINS
+from verify.language.errors import Undecided, Undefined
 from verify.language.statement import Statement
 from verify.language.tree import Expr, infinity, node, num
 from verify.symbolic.scalars.field import fraction

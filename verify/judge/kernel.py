@@ -13,9 +13,9 @@ from importlib import import_module
 from inspect import signature
 from typing import Any, TypeAlias
 
-from verify.evaluate.point.interpreter import Undecided, Undefined
 from verify.judge.rules import HOMES
 from verify.language.calculus import NoDerivative
+from verify.language.errors import Undecided, Undefined
 from verify.language.infinity import check_infinities
 from verify.language.rewrite import core, substitute
 from verify.language.shapes import ShapeError

@@ -7,10 +7,10 @@ from typing import Any
 from flint import arb, ctx, fmpq
 
 from verify.evaluate.point.ball import PRECISIONS, Outcome, Point, decide, enclose
-from verify.evaluate.point.interpreter import Undecided, Undefined
 from verify.judge.evidence import Evidence, Shows, Witness
 from verify.judge.kernel import Goal, Refused, check, require
 from verify.judge.rules.logic import belongs
+from verify.language.errors import Undecided, Undefined
 from verify.language.infinity import check_infinities
 from verify.language.logic import normal
 from verify.language.rewrite import core, substitute

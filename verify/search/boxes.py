@@ -12,8 +12,9 @@ from flint import ctx, fmpq
 from verify.evaluate.boxes.intervals import Interval, IntervalArithmetic, box_of
 from verify.evaluate.boxes.ranges import INF, MINUS_INF
 from verify.evaluate.point.ball import Point
-from verify.evaluate.point.interpreter import Scope, TooCostly, Undecided, Undefined
+from verify.evaluate.point.interpreter import Scope
 from verify.language.domains import SCALAR_DOMAINS
+from verify.language.errors import TooCostly, Undecided, Undefined
 from verify.language.tree import Expr, num
 from verify.search.equations import simplest_between
 from verify.search.scales import gaps

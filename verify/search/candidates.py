@@ -11,9 +11,9 @@ from random import Random
 
 from verify.estimate.samples import literal
 from verify.evaluate.point.ball import NOWHERE, Point
-from verify.evaluate.point.interpreter import Undecided, Undefined
 from verify.judge.witnesses import at
 from verify.language.domains import FUNCTION_DOMAINS, SCALAR_DOMAINS
+from verify.language.errors import Undecided, Undefined
 from verify.language.statement import Statement
 from verify.language.tree import Expr, infinity, num, walk
 from verify.search.arrays import Planter, simple_arrays

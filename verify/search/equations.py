@@ -13,10 +13,10 @@ from flint import fmpq, fmpq_mat
 
 from verify.estimate.samples import literal
 from verify.evaluate.point.ball import Point
-from verify.evaluate.point.interpreter import Undecided, Undefined
 from verify.judge.witnesses import at
 from verify.language.definedness import conditions
 from verify.language.domains import SCALAR_DOMAINS
+from verify.language.errors import Undecided, Undefined
 from verify.language.logic import normal, parts
 from verify.language.rewrite import fresh, substitute
 from verify.language.shapes import ShapeError

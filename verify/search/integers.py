@@ -9,9 +9,10 @@ import numpy as np
 
 from verify.estimate.batch import TIE, Batch
 from verify.evaluate.point.ball import Point
-from verify.evaluate.point.interpreter import Scope, TooCostly
+from verify.evaluate.point.interpreter import Scope
 from verify.judge.witnesses import at
 from verify.language.domains import bounds
+from verify.language.errors import TooCostly
 from verify.language.logic import normal, parts
 from verify.language.tree import Expr, all_of, infinity, num, total, var
 from verify.search.space import FLOATS_A_STEP

@@ -13,10 +13,11 @@ from flint import ctx
 
 from verify.estimate.samples import sample_member, sample_points
 from verify.evaluate.point.ball import Outcome, Point, decide
-from verify.evaluate.point.interpreter import Scope, Undecided, Undefined
+from verify.evaluate.point.interpreter import Scope
 from verify.judge.support.estimates import Estimating
 from verify.judge.witnesses import at
 from verify.language.domains import FUNCTION_DOMAINS
+from verify.language.errors import Undecided, Undefined
 from verify.language.rewrite import core, substitute
 from verify.language.shapes import ShapeError
 from verify.language.statement import Statement

@@ -9,10 +9,10 @@ from flint import fmpq, fmpq_mat
 
 from verify.estimate.samples import literal
 from verify.evaluate.point.ball import Point
-from verify.evaluate.point.interpreter import Undecided, Undefined
 from verify.judge.witnesses import at
 from verify.language.calculus import derivative
 from verify.language.domains import SCALAR_DOMAINS
+from verify.language.errors import Undecided, Undefined
 from verify.language.logic import normal, parts
 from verify.language.tree import Expr, node, num, var, walk
 from verify.search.candidates import Candidates

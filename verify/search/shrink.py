@@ -9,7 +9,7 @@ from math import floor, gcd, lcm, log10
 
 from verify.estimate.samples import literal
 from verify.evaluate.point.ball import Point
-from verify.evaluate.point.interpreter import Undecided, Undefined
+from verify.language.errors import Undecided, Undefined
 from verify.language.tree import Expr, num
 from verify.search.equations import Equations, simplest_between
 from verify.search.trials import Result, height, is_rational

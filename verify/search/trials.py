@@ -12,11 +12,11 @@ from flint import arb, ctx, fmpq
 
 from verify.estimate.samples import midpoint
 from verify.evaluate.point.ball import PRECISIONS, BallArithmetic, Outcome, Point
-from verify.evaluate.point.interpreter import TooCostly, Undecided, Undefined
 from verify.judge.evidence import Shows
 from verify.judge.kernel import Refused
 from verify.judge.support.estimates import Estimating
 from verify.judge.witnesses import at, obligation
+from verify.language.errors import TooCostly, Undecided, Undefined
 from verify.language.logic import parts
 from verify.language.rewrite import core
 from verify.language.statement import Statement

@@ -6,7 +6,8 @@ from flint import arb, ctx, fmpq
 
 from verify.evaluate.analysis import enclosures
 from verify.evaluate.point.ball import BallArithmetic, Outcome, decide, enclose
-from verify.evaluate.point.interpreter import Scope, TooCostly, Undecided, Undefined
+from verify.evaluate.point.interpreter import Scope
+from verify.language.errors import TooCostly, Undecided, Undefined
 from verify.notation.text.claimfile import statement
 
 RANDOM = {

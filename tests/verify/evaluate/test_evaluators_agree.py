@@ -11,7 +11,7 @@ from flint import arb, ctx
 from verify.estimate.batch import Batch
 from verify.estimate.precise import approximate
 from verify.evaluate.point.ball import Outcome, decide, enclose
-from verify.evaluate.point.interpreter import Undecided, Undefined
+from verify.language.errors import Undecided, Undefined
 from verify.language.tree import node, num
 from verify.notation.text.claimfile import statement
 

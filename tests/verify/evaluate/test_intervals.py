@@ -10,8 +10,8 @@ from flint import arb, ctx, fmpq
 from verify.evaluate.boxes.intervals import Interval, box_of, range_of, truth_on
 from verify.evaluate.boxes.taylor import coefficients
 from verify.evaluate.point.ball import Outcome, enclose
-from verify.evaluate.point.interpreter import Undecided, Undefined
 from verify.language.calculus import derivative
+from verify.language.errors import Undecided, Undefined
 from verify.language.tree import node, num, var
 from verify.notation.text.claimfile import statement
 

@@ -8,8 +8,8 @@ import pytest
 from flint import arb
 
 from verify.evaluate.point.ball import Outcome, decide, enclose
-from verify.evaluate.point.interpreter import Undecided, Undefined
 from verify.evaluate.smt import axioms, smt
+from verify.language.errors import Undecided, Undefined
 from verify.language.rewrite import core
 from verify.language.tree import all_of, eq, le, lt, node, num, truth, var
 from verify.notation.text.claimfile import statement

@@ -6,10 +6,10 @@ import pytest
 from flint import arb, ctx, fmpq
 
 from verify.evaluate.point.ball import Outcome, decide, enclose
-from verify.evaluate.point.interpreter import Undecided, Undefined
 from verify.judge.kernel import Refused, apply, check
 from verify.judge.rules.scalars.stirling import series
 from verify.language.domains import interval
+from verify.language.errors import Undecided, Undefined
 from verify.language.tree import all_of, node, num, var, walk
 from verify.notation.text.claimfile import statement
 from verify.prove.engine import Cost, Prover

@@ -9,9 +9,9 @@ from flint import arb, ctx
 from verify.evaluate.asymptotics.expansions import NoValue
 from verify.evaluate.asymptotics.partial_sums import PartialSums
 from verify.evaluate.point.ball import Outcome, decide, enclose
-from verify.evaluate.point.interpreter import Undecided, Undefined
 from verify.judge.kernel import Refused, apply, check
 from verify.language.codec import decode, encode
+from verify.language.errors import Undecided, Undefined
 from verify.language.rewrite import core
 from verify.language.tree import all_of, negation, node, num, truth, var
 from verify.notation.text.claimfile import statement

@@ -9,9 +9,9 @@ import pytest
 
 from verify.estimate.samples import midpoint, sample_points
 from verify.evaluate.point.ball import Outcome, decide, enclose
-from verify.evaluate.point.interpreter import Undecided, Undefined
 from verify.evaluate.smt import smt
 from verify.judge.kernel import Refused, apply, check
+from verify.language.errors import Undecided, Undefined
 from verify.language.rewrite import core
 from verify.language.tree import all_of, eq, le, node, num, truth
 from verify.notation.text.claimfile import statement

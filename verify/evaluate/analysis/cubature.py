@@ -10,7 +10,8 @@ from flint import acb, arb, ctx, fmpq
 from verify.evaluate.analysis import tails
 from verify.evaluate.analysis.quadrature import holomorphic, legendre
 from verify.evaluate.boxes.ranges import Interval
-from verify.evaluate.point.interpreter import Interpreter, Scope, TooCostly, Undecided
+from verify.evaluate.point.interpreter import Interpreter, Scope
+from verify.language.errors import TooCostly, Undecided
 from verify.language.tree import Expr, node
 
 # The centre and the half-width along each axis.

@@ -13,8 +13,9 @@ from verify.evaluate.analysis.cubature import over_plane, over_square
 from verify.evaluate.analysis.quadrature import Quadrature
 from verify.evaluate.boxes.ranges import INF, MINUS_INF
 from verify.evaluate.point.ball import BallArithmetic
-from verify.evaluate.point.interpreter import Scope, TooCostly, Undecided, Undefined, array
+from verify.evaluate.point.interpreter import Scope, array
 from verify.language.calculus import NoDerivative, expand_derivatives
+from verify.language.errors import TooCostly, Undecided, Undefined
 from verify.language.rewrite import core, fresh, substitute
 from verify.language.shapes import ShapeError
 from verify.language.tree import (

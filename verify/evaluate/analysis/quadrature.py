@@ -21,7 +21,8 @@ from flint import acb, arb, ctx, fmpq
 from verify.evaluate.analysis import tails
 from verify.evaluate.boxes.intervals import IntervalArithmetic
 from verify.evaluate.boxes.ranges import INF, MINUS_INF, Interval
-from verify.evaluate.point.interpreter import Interpreter, Scope, TooCostly, Undecided, Undefined
+from verify.evaluate.point.interpreter import Interpreter, Scope
+from verify.language.errors import TooCostly, Undecided, Undefined
 from verify.language.operators import OPERATORS
 from verify.language.rewrite import rebuild
 from verify.language.tree import Expr, num, walk

@@ -17,9 +17,10 @@ from flint import arb, ctx, fmpq
 from verify.evaluate.boxes.iterated import StagewiseArithmetic
 from verify.evaluate.boxes.ranges import INF, MINUS_INF, Interval
 from verify.evaluate.boxes.taylor import TaylorArithmetic, coefficients
-from verify.evaluate.point.interpreter import Interpreter, Scope, TooCostly, Undecided, Undefined, array
+from verify.evaluate.point.interpreter import Interpreter, Scope, array
 from verify.evaluate.point.scalars import Scalar
 from verify.language.calculus import NoDerivative, derivative
+from verify.language.errors import TooCostly, Undecided, Undefined
 from verify.language.tree import Expr, infinity
 from verify.symbolic.scalars.field import fraction
 

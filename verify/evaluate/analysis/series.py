@@ -14,8 +14,9 @@ from verify.evaluate.analysis.quadrature import Quadrature, wanted_bits
 from verify.evaluate.analysis.smooth_sums import smooth_sum
 from verify.evaluate.boxes.ranges import INF, Interval, hull
 from verify.evaluate.boxes.taylor import coefficients
-from verify.evaluate.point.interpreter import Interpreter, Scope, TooCostly, Undecided, Undefined
+from verify.evaluate.point.interpreter import Interpreter, Scope
 from verify.language.calculus import NoDerivative, derivative
+from verify.language.errors import TooCostly, Undecided, Undefined
 from verify.language.rewrite import core, replace, substitute
 from verify.language.tree import Expr, infinity, integer, le, lt, ne, node, num, product, total, walk
 from verify.symbolic.scalars.field import Algebra, fraction

@@ -12,8 +12,9 @@ from functools import lru_cache
 from flint import arb, ctx, fmpq, fmpq_poly
 
 from verify.evaluate.boxes.taylor import TaylorArithmetic, coefficients
-from verify.evaluate.point.interpreter import Interpreter, Scope, Undecided, Undefined
+from verify.evaluate.point.interpreter import Interpreter, Scope
 from verify.evaluate.point.scalars import Scalar
+from verify.language.errors import Undecided, Undefined
 from verify.language.tree import Expr
 
 LEAST_HALF = 16

@@ -16,7 +16,8 @@ from verify.evaluate.boxes import ranges
 from verify.evaluate.boxes.ranges import INF, MINUS_INF, Interval, hull
 from verify.evaluate.boxes.taylor import coefficients
 from verify.evaluate.point import scalars
-from verify.evaluate.point.interpreter import Interpreter, Scope, TooCostly, Undecided, Undefined
+from verify.evaluate.point.interpreter import Interpreter, Scope
+from verify.language.errors import TooCostly, Undecided, Undefined
 from verify.language.tree import Expr, node, var
 
 Scale = tuple[Interval, ...]

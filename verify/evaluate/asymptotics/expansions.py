@@ -14,8 +14,8 @@ from flint import fmpq
 
 from verify.evaluate.asymptotics.germs import Germ, Germs, Imprecise
 from verify.evaluate.point.ball import enclose
-from verify.evaluate.point.interpreter import TooCostly, Undecided, Undefined
 from verify.language.calculus import NoDerivative, derivative, expand_derivatives
+from verify.language.errors import TooCostly, Undecided, Undefined
 from verify.language.rewrite import core, substitute
 from verify.language.statement import Statement
 from verify.language.tree import Expr, infinity, integer, node, product, total, var

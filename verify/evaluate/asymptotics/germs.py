@@ -13,7 +13,7 @@ from functools import cmp_to_key
 from typing import TypeAlias
 
 from verify.evaluate.point.ball import NOWHERE, Outcome, settle
-from verify.evaluate.point.interpreter import TooCostly, Undecided
+from verify.language.errors import TooCostly, Undecided
 from verify.language.statement import Statement
 from verify.language.tree import Expr, eq, lt, ne, node, product, total
 from verify.symbolic.scalars.field import Ratio

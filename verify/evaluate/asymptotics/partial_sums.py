@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from verify.evaluate.asymptotics.expansions import Expansions
 from verify.evaluate.asymptotics.germs import Germ, Imprecise, Monomial, Term
 from verify.evaluate.point.ball import Outcome, decide
-from verify.evaluate.point.interpreter import Undecided
 from verify.language.domains import interval
+from verify.language.errors import Undecided
 from verify.language.rewrite import canonical, core, fresh, rebuild, substitute
 from verify.language.tree import Expr, eq, infinity, integer, lt, node, num, product, total, var
 from verify.symbolic.scalars.field import Algebra, Ratio

@@ -17,8 +17,9 @@ from flint import ctx
 from verify.evaluate.boxes import ranges
 from verify.evaluate.boxes.ranges import INF, REALS, Interval, hull
 from verify.evaluate.point.ball import BallArithmetic, Outcome
-from verify.evaluate.point.interpreter import Interpreter, Scope, TooCostly, Undecided, Undefined
+from verify.evaluate.point.interpreter import Interpreter, Scope
 from verify.language.domains import SCALAR_DOMAINS
+from verify.language.errors import TooCostly, Undecided, Undefined
 from verify.language.statement import Statement
 from verify.language.tree import Expr, all_of, infinity, le, total
 from verify.symbolic.scalars.field import Algebra

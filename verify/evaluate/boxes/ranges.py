@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 from flint import arb, ctx, fmpq
 
 from verify.evaluate.point import scalars
-from verify.evaluate.point.interpreter import Undecided
+from verify.language.errors import Undecided
 
 # Ends beyond 2**±MAX_EXPONENT are moved outward, so that they stay short.
 MAX_EXPONENT = 8192

@@ -15,8 +15,9 @@ from flint import arb, arb_series, ctx, fmpq
 
 from verify.evaluate.point import scalars
 from verify.evaluate.point.ball import BallArithmetic
-from verify.evaluate.point.interpreter import Scope, TooCostly, Undecided
+from verify.evaluate.point.interpreter import Scope
 from verify.evaluate.point.scalars import Scalar
+from verify.language.errors import TooCostly, Undecided
 from verify.language.tree import Expr
 
 

@@ -14,8 +14,9 @@ from flint import arb
 from verify.evaluate.boxes.intervals import Box, Interval
 from verify.evaluate.boxes.iterated import StagewiseArithmetic
 from verify.evaluate.boxes.taylor import TaylorArithmetic, coefficients
-from verify.evaluate.point.interpreter import Scope, TooCostly, Undecided, Undefined
+from verify.evaluate.point.interpreter import Scope
 from verify.evaluate.point.scalars import Scalar
+from verify.language.errors import TooCostly, Undecided, Undefined
 from verify.language.logic import normal
 from verify.language.tree import Expr, infinity, node
 

@@ -14,8 +14,9 @@ from flint import arb, arb_mat, ctx, fmpq, fmpq_mat
 from numerics.rigorous import spectral
 from verify.evaluate.point import scalars
 from verify.evaluate.point.compiled import long_run
-from verify.evaluate.point.interpreter import Interpreter, Scope, TooCostly, Undecided, Undefined, array
+from verify.evaluate.point.interpreter import Interpreter, Scope, array
 from verify.evaluate.point.scalars import Scalar
+from verify.language.errors import TooCostly, Undecided, Undefined
 from verify.language.rewrite import core
 from verify.language.shapes import same_size
 from verify.language.tree import Expr, eq, node

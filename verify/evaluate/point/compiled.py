@@ -9,7 +9,8 @@ from typing import Any
 
 from flint import arb, ctx, fmpq
 
-from verify.evaluate.point.interpreter import Interpreter, Scope, Undecided, Undefined
+from verify.evaluate.point.interpreter import Interpreter, Scope
+from verify.language.errors import Undecided, Undefined
 from verify.language.tree import Expr, infinity, node
 
 # Shorter runs, and any run at a higher precision, are left to the interpreter, which keeps them exact.

@@ -17,6 +17,7 @@ from typing import Any
 import numpy as np
 
 from verify.language.calculus import NoDerivative, expand_derivatives
+from verify.language.errors import TooCostly, Undecided, Undefined
 from verify.language.operators import OPERATORS
 from verify.language.rewrite import core, rebuild, substitute
 from verify.language.tree import Expr, eq, infinity, lt, node
@@ -31,18 +32,6 @@ _PLAIN: dict[str, Callable[..., Any]] = {
     "mul": operator.mul,
     "neg": operator.neg,
 }
-
-
-class Undefined(Exception):
-    """The expression has no value, for certain: at every point that the arguments enclose."""
-
-
-class Undecided(Exception):
-    """This arithmetic cannot tell the value, or even whether there is one."""
-
-
-class TooCostly(Undecided):
-    """A limit on steps or size was reached, so more precision will not help."""
 
 
 class Scope:

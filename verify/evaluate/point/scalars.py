@@ -7,7 +7,7 @@ from typing import Any, TypeAlias, cast
 
 from flint import arb, ctx, fmpq, fmpz
 
-from verify.evaluate.point.interpreter import Undecided
+from verify.language.errors import Undecided
 
 Scalar: TypeAlias = fmpq | arb
 

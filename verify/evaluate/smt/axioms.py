@@ -11,7 +11,7 @@ from flint import arb, ctx
 
 from verify.estimate.samples import midpoint
 from verify.evaluate.point.ball import enclose
-from verify.evaluate.point.interpreter import Undecided, Undefined
+from verify.language.errors import Undecided, Undefined
 from verify.language.rewrite import substitute
 from verify.language.tree import (
     Expr,

@@ -19,9 +19,9 @@ from typing import Any, Literal
 
 from flint import fmpq_mpoly
 
-from verify.evaluate.point.interpreter import TooCostly, Undefined
 from verify.evaluate.smt import axioms
 from verify.language.domains import SCALAR_DOMAINS, bounds
+from verify.language.errors import TooCostly, Undefined
 from verify.language.operators import OPERATORS
 from verify.language.rewrite import canonical, core, fresh, replace, substitute, unguarded
 from verify.language.statement import Statement

@@ -15,9 +15,10 @@ from verify.estimate.batch import Batch
 from verify.estimate.batch_arrays import spectral
 from verify.estimate.samples import midpoint, sample_member
 from verify.evaluate.point.ball import BallArithmetic
-from verify.evaluate.point.interpreter import Scope, TooCostly, Undecided, Undefined, array
+from verify.evaluate.point.interpreter import Scope, array
 from verify.evaluate.point.scalars import Scalar
 from verify.language.domains import FUNCTION_DOMAINS, SCALAR_DOMAINS
+from verify.language.errors import TooCostly, Undecided, Undefined
 from verify.language.tree import Expr, infinity, node, num, walk
 
 DIGITS = 50

@@ -5,10 +5,10 @@ from __future__ import annotations
 from flint import ctx
 
 from verify.evaluate.point.ball import Outcome, Point
-from verify.evaluate.point.interpreter import TooCostly
 from verify.judge.evidence import Evidence, Shows, Survey
 from verify.judge.support.estimates import DIGITS, Estimating
 from verify.judge.witnesses import at, obligation
+from verify.language.errors import TooCostly
 from verify.language.statement import Statement
 
 STEPS = 250_000

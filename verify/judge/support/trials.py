@@ -15,11 +15,12 @@ from flint import arb, ctx
 from numerics.errors import InputError
 from verify.estimate.samples import midpoint
 from verify.evaluate.point.ball import BallArithmetic, Outcome, Point
-from verify.evaluate.point.interpreter import Scope, TooCostly, Undecided
+from verify.evaluate.point.interpreter import Scope
 from verify.evaluate.point.scalars import Scalar, compare
 from verify.judge import witnesses
 from verify.judge.evidence import Evidence, Shows, Witness
 from verify.judge.support import ladders, readings
+from verify.language.errors import TooCostly, Undecided
 from verify.language.rewrite import core, substitute
 from verify.language.statement import Statement
 from verify.language.tree import Expr, all_of, infinity, node

@@ -15,12 +15,12 @@ from random import Random
 
 from verify.estimate.samples import midpoint, sample_member
 from verify.evaluate.point.ball import Outcome, decide, enclose
-from verify.evaluate.point.interpreter import Undecided, Undefined
 from verify.evaluate.smt import smt
 from verify.judge.kernel import Goal, Proof
 from verify.judge.rules.logic import belongs
 from verify.judge.rules.scalars.identities import is_comparison
 from verify.language.domains import FUNCTION_DOMAINS, SCALAR_DOMAINS
+from verify.language.errors import Undecided, Undefined
 from verify.language.logic import normal, parts
 from verify.language.rewrite import core, substitute
 from verify.language.shapes import same_shape, same_size

@@ -7,11 +7,11 @@ from contextlib import suppress
 from functools import lru_cache, partial
 
 from verify.evaluate.analysis import series
-from verify.evaluate.point.interpreter import Undecided, Undefined
 from verify.judge.kernel import Goal, Proof, Refused, apply
 from verify.judge.rules.analysis.integrals import NEAR_A_POINT, beneath, increases
 from verify.judge.rules.scalars.identities import is_comparison
 from verify.language.calculus import NoDerivative, derivative
+from verify.language.errors import Undecided, Undefined
 from verify.language.operators import OPERATORS
 from verify.language.rewrite import canonical, core, fresh, replace, substitute
 from verify.language.shapes import ShapeError

@@ -8,10 +8,10 @@ from typing import Any
 from weakref import WeakKeyDictionary
 
 from verify.evaluate.asymptotics.germs import Imprecise, NeedsSign
-from verify.evaluate.point.interpreter import Undecided, Undefined
 from verify.judge.kernel import Goal, Proof, Refused
 from verify.judge.rules.analysis.limits import LOCAL, Study
 from verify.language.calculus import NoDerivative
+from verify.language.errors import Undecided, Undefined
 from verify.language.tree import Expr, eq, infinity, lt, ne, node, num, walk
 from verify.prove.engine import Prover, tactic
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 from functools import lru_cache
 from typing import Any
 
-from verify.evaluate.point.interpreter import Undecided
 from verify.judge.kernel import Goal
+from verify.language.errors import Undecided
 from verify.language.rewrite import core
 from verify.language.tree import Expr, infinity, walk
 from verify.symbolic.scalars.signs import POSITIVE, Signs

@@ -8,12 +8,12 @@ from functools import partial
 from itertools import pairwise
 
 from verify.evaluate.asymptotics.germs import Imprecise, NeedsSign
-from verify.evaluate.point.interpreter import Undecided, Undefined
 from verify.judge.kernel import Goal, Proof, Refused
 from verify.judge.rules.analysis.far import beyond_a_threshold, ending_at, towards
 from verify.judge.rules.analysis.limits import RATES
 from verify.judge.rules.scalars.identities import is_comparison
 from verify.language.domains import SCALAR_DOMAINS, bounds
+from verify.language.errors import Undecided, Undefined
 from verify.language.logic import parts
 from verify.language.rewrite import core, replace, substitute
 from verify.language.tree import Expr, all_of, infinity, integer, lt, node, num, total, walk

@@ -7,11 +7,11 @@ from contextlib import suppress
 from functools import partial
 from itertools import islice, permutations, product
 
-from verify.evaluate.point.interpreter import Undecided, Undefined
 from verify.judge.kernel import Goal, Proof, Refused, apply
 from verify.judge.rules.arrays.indices import in_scalars
 from verify.judge.rules.scalars.identities import is_comparison
 from verify.language.calculus import NoDerivative, derivative
+from verify.language.errors import Undecided, Undefined
 from verify.language.rewrite import canonical, core, fresh, replace, substitute, unguarded
 from verify.language.shapes import ShapeError, same_size
 from verify.language.tree import Expr, eq, infinity, le, ne, node, num, total, var, walk

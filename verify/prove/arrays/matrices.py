@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from functools import partial
 
-from verify.evaluate.point.interpreter import Undecided, Undefined
 from verify.judge.kernel import Goal, Proof
 from verify.judge.rules.arrays.matrices import reduced
+from verify.language.errors import Undecided, Undefined
 from verify.language.shapes import ShapeError
 from verify.language.tree import walk
 from verify.prove.engine import Cost, Prover, tactic

@@ -9,10 +9,11 @@ from flint import ctx
 
 from verify.evaluate.boxes.intervals import PRECISION, Box, Interval, box_of
 from verify.evaluate.boxes.ranges import INF, MINUS_INF
-from verify.evaluate.point.interpreter import Scope, TooCostly, Undecided, Undefined
+from verify.evaluate.point.interpreter import Scope
 from verify.judge.kernel import Goal, Proof
 from verify.judge.rules.scalars.boxes import Region, halves, region
 from verify.language.domains import SCALAR_DOMAINS
+from verify.language.errors import TooCostly, Undecided, Undefined
 from verify.prove.engine import Cost, Prover, tactic
 from verify.symbolic.scalars.field import fraction
 

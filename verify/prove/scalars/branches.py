@@ -5,9 +5,9 @@ from __future__ import annotations
 from functools import partial
 from math import lcm
 
-from verify.evaluate.point.interpreter import TooCostly, Undefined
 from verify.judge.kernel import Goal, Proof
 from verify.judge.rules.scalars.branches import BRANCHING, MAX_MODULUS, branches
+from verify.language.errors import TooCostly, Undefined
 from verify.language.rewrite import unguarded
 from verify.language.tree import Expr, num, walk
 from verify.prove.engine import Cost, Prover, tactic

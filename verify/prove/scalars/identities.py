@@ -10,10 +10,10 @@ from weakref import WeakSet
 
 from flint import fmpq_mpoly
 
-from verify.evaluate.point.interpreter import TooCostly, Undefined
 from verify.judge.kernel import Goal, Proof
 from verify.judge.rules.scalars.identities import equations, is_comparison
 from verify.language.definedness import consequences
+from verify.language.errors import TooCostly, Undefined
 from verify.language.tree import Expr, eq, integer, le, lt, walk
 from verify.prove.engine import Cost, Prover, tactic
 from verify.symbolic.scalars.field import Algebra, Ratio, coefficients, generators

@@ -17,13 +17,14 @@ from weakref import WeakKeyDictionary
 
 from verify.evaluate.boxes.intervals import IntervalArithmetic
 from verify.evaluate.boxes.ranges import Infinite
-from verify.evaluate.point.interpreter import Scope, Undecided, Undefined
+from verify.evaluate.point.interpreter import Scope
 from verify.judge.kernel import Goal, Proof, Refused, apply
 from verify.judge.rules.logic import first_integer, normalised
 from verify.judge.rules.scalars.monotone import gap, is_inequality, is_last
 from verify.judge.rules.scalars.stirling import gamma_value
 from verify.language.calculus import CONTINUOUS, NoDerivative, derivative
 from verify.language.domains import SCALAR_DOMAINS, interval
+from verify.language.errors import Undecided, Undefined
 from verify.language.rewrite import core, substitute
 from verify.language.tree import Expr, eq, infinity, lt, num
 from verify.prove.engine import Cost, Prover, tactic

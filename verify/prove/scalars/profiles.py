@@ -12,9 +12,10 @@ from flint import arb, ctx, fmpq, fmpq_mpoly
 
 from verify.estimate.samples import midpoint
 from verify.evaluate.point.ball import BallArithmetic
-from verify.evaluate.point.interpreter import Scope, Undecided, Undefined
+from verify.evaluate.point.interpreter import Scope
 from verify.evaluate.point.scalars import Scalar
 from verify.judge.kernel import Goal
+from verify.language.errors import Undecided, Undefined
 from verify.language.rewrite import substitute
 from verify.language.tree import Expr, infinity, integer, node, num, product, total, walk
 from verify.prove.engine import Prover

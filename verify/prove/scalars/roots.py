@@ -8,9 +8,9 @@ from fractions import Fraction
 from functools import partial
 from itertools import combinations
 
-from verify.evaluate.point.interpreter import Undecided, Undefined
 from verify.judge.kernel import Goal, Proof
 from verify.language.domains import SCALAR_DOMAINS
+from verify.language.errors import Undecided, Undefined
 from verify.language.rewrite import core, substitute
 from verify.language.tree import Expr, infinity, num, walk
 from verify.prove.engine import Prover, tactic

@@ -13,10 +13,10 @@ from typing import Any
 import numpy as np
 from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx
 
-from verify.evaluate.point.interpreter import TooCostly, Undefined
 from verify.evaluate.smt.axioms import definition
 from verify.judge.kernel import Goal, Proof
 from verify.judge.rules.scalars.identities import is_comparison
+from verify.language.errors import TooCostly, Undefined
 from verify.language.rewrite import core
 from verify.language.tree import Expr, eq, le, lt, num
 from verify.prove.engine import Cost, Prover, tactic

@@ -11,9 +11,9 @@ from random import Random
 from verify.estimate.samples import midpoint, sample_points
 from verify.evaluate.asymptotics.partial_sums import PartialSums
 from verify.evaluate.point.ball import Outcome, Point, decide, enclose
-from verify.evaluate.point.interpreter import Undecided, Undefined
 from verify.judge.kernel import Goal
 from verify.language.domains import FUNCTION_DOMAINS, SCALAR_DOMAINS, interval
+from verify.language.errors import Undecided, Undefined
 from verify.language.rewrite import core, fresh, replace, substitute
 from verify.language.tree import Expr, all_of, le, lt, node, num, truth, var
 from verify.prove.engine import Prover

@@ -7,11 +7,11 @@ from contextlib import suppress
 from functools import lru_cache, partial
 from math import comb, factorial
 
-from verify.evaluate.point.interpreter import Undecided, Undefined
 from verify.judge.kernel import Goal, Proof, Refused, apply
 from verify.judge.rules.analysis.limits import LOCAL
 from verify.judge.rules.scalars.identities import is_comparison
 from verify.judge.rules.sequences.induction import RANGED, index_form
+from verify.language.errors import Undecided, Undefined
 from verify.language.rewrite import core, fresh, replace, substitute
 from verify.language.tree import Expr, eq, infinity, integer, node, num, product, total, var, walk
 from verify.prove.analysis.existence import plausible

@@ -5,9 +5,9 @@ from __future__ import annotations
 from functools import partial
 from typing import Any, TypeAlias
 
-from verify.evaluate.point.interpreter import Undecided, Undefined
 from verify.judge.kernel import Goal, Proof, Refused, apply
 from verify.judge.rules.scalars.identities import is_comparison
+from verify.language.errors import Undecided, Undefined
 from verify.language.tree import Expr, integer, walk
 from verify.prove.engine import Cost, Prover
 from verify.prove.scalars.algebra import ask_z3

@@ -9,8 +9,8 @@ from __future__ import annotations
 from itertools import product as tuples
 from math import prod
 
-from verify.evaluate.point.interpreter import TooCostly
 from verify.language.definedness import conditions, consequences
+from verify.language.errors import TooCostly
 from verify.language.operators import OPERATORS
 from verify.language.rewrite import core, rebuild, substitute
 from verify.language.tree import Expr, all_of, any_of, eq, integer, node, num, product, total

@@ -10,7 +10,7 @@ from functools import cache, reduce
 from itertools import combinations
 from typing import TypeAlias
 
-from verify.evaluate.point.interpreter import Undecided, Undefined
+from verify.language.errors import Undecided, Undefined
 from verify.language.tree import Expr, all_of, any_of, eq, integer, le, ne, node, num, product, total, truth
 from verify.symbolic.scalars.field import Algebra
 

@@ -13,7 +13,7 @@ from functools import lru_cache, reduce
 from itertools import permutations
 from typing import TypeAlias
 
-from verify.evaluate.point.interpreter import TooCostly, Undefined
+from verify.language.errors import TooCostly, Undefined
 from verify.language.operators import OPERATORS
 from verify.language.rewrite import canonical, core, fresh, rebuild, substitute
 from verify.language.shapes import same_size

@@ -12,7 +12,7 @@ from math import comb
 
 from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx
 
-from verify.evaluate.point.interpreter import TooCostly, Undefined
+from verify.language.errors import TooCostly, Undefined
 from verify.language.operators import OPERATORS
 from verify.language.rewrite import canonical, rebuild
 from verify.language.tree import Expr, num, product, total

@@ -9,7 +9,7 @@ from fractions import Fraction
 from functools import reduce
 from math import factorial, floor
 
-from verify.evaluate.point.interpreter import TooCostly, Undefined
+from verify.language.errors import TooCostly, Undefined
 from verify.language.logic import normal
 from verify.language.statement import Statement
 from verify.language.tree import Expr, node, num

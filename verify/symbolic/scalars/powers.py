@@ -13,8 +13,8 @@ from math import gcd, lcm, prod
 
 from flint import fmpq_mat, fmpq_mpoly, fmpz
 
-from verify.evaluate.point.interpreter import TooCostly, Undefined
 from verify.language.definedness import consequences
+from verify.language.errors import TooCostly, Undefined
 from verify.language.statement import Statement
 from verify.language.tree import Expr, node
 from verify.symbolic.scalars.field import MAX_DEGREE, Algebra, Ratio, factors, fraction, generators

@@ -16,8 +16,8 @@ from typing import TypeAlias
 
 from flint import fmpq_mpoly
 
-from verify.evaluate.point.interpreter import TooCostly, Undefined
 from verify.language.definedness import consequences
+from verify.language.errors import TooCostly, Undefined
 from verify.language.logic import normal, parts
 from verify.language.rewrite import core
 from verify.language.statement import Statement

@@ -11,8 +11,8 @@ from dataclasses import dataclass
 from functools import reduce
 from typing import NamedTuple, TypeAlias
 
-from verify.evaluate.point.interpreter import TooCostly
 from verify.language.definedness import conditions
+from verify.language.errors import TooCostly
 from verify.language.logic import normal
 from verify.language.rewrite import core, fresh
 from verify.language.tree import Expr, all_of, integer, node, num, truth, var, walk

@@ -12,7 +12,7 @@ from functools import reduce
 from heapq import heappop, heappush
 from typing import TypeAlias
 
-from verify.evaluate.point.interpreter import TooCostly
+from verify.language.errors import TooCostly
 from verify.language.shapes import ShapeError, same_size
 from verify.language.tree import Expr, num
 from verify.symbolic.scalars.field import Algebra, Ratio
