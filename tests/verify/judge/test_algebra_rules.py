@@ -7,6 +7,7 @@ import pytest
 from verify.evaluate.point.ball import Outcome, decide
 from verify.judge.kernel import Proof, Refused, apply, check
 from verify.language.codec import decode, encode
+from verify.language.logic import normal
 from verify.language.rewrite import core
 from verify.language.tree import all_of, node, num, var
 from verify.notation.text.claimfile import statement
@@ -185,22 +186,23 @@ def test_enumeration_reaches_every_point_without_overflow():
             run(show, a="integer (0, 3]", b=b)
 
 
-def squares(rows, weight=1, multiplier=1, strict=None):
-    gram = [[Fraction(x) for x in row] for row in rows]
-    blocks = [(num(weight), [X, num(1)], gram)]
-    return {"multiplier": num(multiplier), "blocks": blocks, "zeros": [], "strict": strict}
+def by_squares(text, rows, weight=1, multiplier=1, spare=0, **point):
+    terms = [(num(spare), [])] * bool(spare) + [
+        (num(multiplier), [normal(goal(text).conclusion, negated=True)])
+    ]
+    squares = [(num(weight), [X, num(1)], [[Fraction(x) for x in row] for row in rows])]
+    return not stopped("squares.weighted", text, {"terms": terms, "squares": squares}, **point)
 
 
 def test_gram_matrices_are_checked_exactly():
-    assert not stopped("squares.weighted", "x^2 + 2*x + 2 > 0", squares([[1, 1], [1, 2]], strict=(0, 1)), x=0)
-    assert stopped("squares.weighted", "x^2 + 2*x + 2 > 0", squares([[1, 1], [1, 2]]))
-    assert stopped("squares.weighted", "x^2 + 2*x + 1 > 0", squares([[1, 1], [1, 1]], strict=(0, 1)))
-    assert stopped("squares.weighted", "x^2 + 2*x + 0.99 >= 0", squares([[1, 1], [1, "0.99"]]))
-    assert stopped("squares.weighted", "x^2 + 2*x + 0.99 >= 0", squares([[1, 1], [1, 2]]))
-    assert stopped("squares.weighted", "x^2 + 4*x + 1 >= 0", squares([[1, 4], [0, 1]]))
-    assert stopped("squares.weighted", "2*x >= 0", squares([[0, 1], [1, 0]]))
-    assert stopped("squares.weighted", "x^2 + 1 <= 0", squares([[1, 0], [0, 1]], weight=-1), x=0)
-    assert stopped("squares.weighted", "x^2 + 1 <= 0", squares([[1, 0], [0, 1]], multiplier=-1), x=0)
+    assert by_squares("x^2 + 2*x + 3 > 0", [[1, 1], [1, 2]], spare=1, x=0)
+    assert not by_squares("x^2 + 2*x + 2 > 0", [[1, 1], [1, 2]])
+    assert not by_squares("x^2 + 2*x + 0.99 >= 0", [[1, 1], [1, "0.99"]])
+    assert not by_squares("x^2 + 2*x + 0.99 >= 0", [[1, 1], [1, 2]])
+    assert not by_squares("x^2 + 4*x + 1 >= 0", [[1, 4], [0, 1]])
+    assert not by_squares("2*x >= 0", [[0, 1], [1, 0]])
+    assert not by_squares("x^2 + 1 <= 0", [[1, 0], [0, 1]], weight=-1, x=0)
+    assert not by_squares("x^2 + 1 <= 0", [[1, 0], [0, 1]], multiplier=-1, x=0)
 
 
 @pytest.mark.parametrize(
@@ -218,4 +220,4 @@ def test_a_sum_of_squares_is_found_and_survives_storage(text):
     prover.limit = 4000
     proof = search(goal(text), prover)
     stored = Proof(proof.rule, decode(encode(proof.data)), proof.premises)
-    assert "sum of squares" in check(stored, goal(text)).methods
+    assert "weighted sum" in check(stored, goal(text)).methods

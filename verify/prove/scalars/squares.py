@@ -5,18 +5,20 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
+from fractions import Fraction
 from functools import partial
 from itertools import combinations, combinations_with_replacement, product
 from math import comb, prod
 from typing import Any
 
 import numpy as np
-from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx
+from flint import fmpq, fmpq_mat, fmpq_mpoly, fmpq_mpoly_ctx
 
 from verify.evaluate.smt.axioms import definition
 from verify.judge.kernel import Goal, Proof
 from verify.judge.rules.scalars.identities import is_comparison
 from verify.language.errors import TooCostly, Undefined
+from verify.language.logic import normal
 from verify.language.rewrite import core
 from verify.language.tree import Expr, eq, le, lt, num
 from verify.prove.engine import Cost, Prover, tactic
@@ -58,6 +60,7 @@ class _Problem:
 
     def __init__(self, goal: Goal) -> None:
         self.algebra, self.signs = Algebra(), Signs(goal)
+        self.denial = normal(goal.conclusion, negated=True)
         ratio = self.algebra.form(goal.conclusion.args[1] - goal.conclusion.args[0])
         if len(ratio.top) > MAX_ROWS or any(
             self.algebra.atoms[i].op not in _ALGEBRAIC for i in generators(ratio.top)
@@ -261,16 +264,23 @@ def _certificate(
         )
         for zero in problem.zeros
     ]
-    return {
-        "multiplier": problem.algebra.polynomial(problem.below) * written(multiplier),
-        "blocks": blocks,
-        "zeros": [
-            (written(z), outside * written(c))
-            for z, c in zip(problem.zeros, cofactors, strict=True)
-            if len(c)
-        ],
-        "strict": None,
-    }
+    denial = problem.algebra.polynomial(problem.below) * written(multiplier), [problem.denial]
+    zeros = zip(problem.zeros, cofactors, strict=True)
+    vanishing = [(outside * written(c), [eq(0, written(z))]) for z, c in zeros if len(c)]
+    return {"terms": [denial, *vanishing], "squares": blocks}
+
+
+def _make_strict(data: dict[str, Any], signs: Signs) -> None:
+    """Take a little of a square that is positive out of its block, to be the first term."""
+    for weight, members, rows in data["squares"]:
+        for i, q in enumerate(members):
+            if signs.sign(weight * q**2) <= POSITIVE:
+                gram = fmpq_mat([[fmpq(x.numerator, x.denominator) for x in row] for row in rows])
+                # The matrix stays definite until 1 / (G⁻¹)ᵢᵢ is taken from its entry.
+                share = Fraction(1, int(gram.inv()[i, i].floor()) + 1)
+                rows[i][i] -= share
+                data["terms"].insert(0, (share * weight * q**2, []))
+                return
 
 
 def _by_squares(goal: Goal, prover: Prover) -> Proof | None:
@@ -283,18 +293,12 @@ def _by_squares(goal: Goal, prover: Prover) -> Proof | None:
             data = _search(problem, plan, points, prover)
             if data is None:
                 continue
-            if goal.conclusion.op == "lt":
-                positive = (
-                    (k, i)
-                    for k, (weight, members, _) in enumerate(data["blocks"])
-                    for i, q in enumerate(members)
-                    if problem.signs.sign(weight * q**2) <= POSITIVE
-                )
-                data["strict"] = next(positive, None)
             multiplier = problem.written(plan[0])
             if not problem.signs.sign(multiplier) <= POSITIVE and lt(0, multiplier) not in goal.hypotheses:
                 return prover.by(goal, "logic.cases", lt(num(0), multiplier))
-            if proof := prover.by(goal, "squares.weighted", data):
+            if goal.conclusion.op == "lt":
+                _make_strict(data, problem.signs)
+            if proof := prover.by(goal, "squares.weighted", **data):
                 return proof
     return None
 

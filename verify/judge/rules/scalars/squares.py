@@ -1,19 +1,31 @@
-"""Inequalities that are sums of squares with nonnegative weights."""
+"""Comparisons that follow from a weighted sum of known facts, their products, and squares."""
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from fractions import Fraction
-from typing import Any
+from typing import TypeAlias
 
 from flint import fmpq, fmpq_mat
 
 from verify.judge.kernel import Goal, Step, require, rule, term
 from verify.judge.rules.scalars.algebra import left_to_define
 from verify.judge.rules.scalars.identities import is_comparison
-from verify.language.tree import Expr, eq, le, lt
+from verify.language.logic import normal
+from verify.language.tree import Expr, le, lt, product
 from verify.symbolic.scalars.field import Algebra, Ratio
+from verify.symbolic.scalars.signs import Signs
+
+Term: TypeAlias = tuple[Expr, Sequence[Expr]]  # a weight, and the facts whose gaps it multiplies
+Square: TypeAlias = tuple[Expr, Sequence[Expr], Sequence[Sequence[Fraction]]]  # g, q and G in g qᵀ G q
 
 MAX_BLOCK = 200
+
+
+def gap(fact: Expr) -> Expr:
+    """What a comparison says is positive (``<``, ``!=``), not negative (``<=``) or zero (``==``)."""
+    difference = fact.args[1] - fact.args[0]
+    return difference**2 if fact.op == "ne" else difference
 
 
 def is_definite(gram: fmpq_mat) -> bool:
@@ -22,48 +34,44 @@ def is_definite(gram: fmpq_mat) -> bool:
     return bool(order.is_one()) and all(upper[i, i] > 0 for i in range(gram.nrows()))
 
 
-@rule("squares.weighted", "sum of squares")
-def weighted(goal: Goal, data: dict[str, Any]) -> Step:
-    """m (right - left) = Σ g qᵀ G q + Σ c z, with m > 0, each g >= 0, each G positive definite, each z = 0.
+def _quadratic(algebra: Algebra, members: list[Expr], rows: Sequence[Sequence[Fraction]]) -> Ratio:
+    size = len(members)
+    require(0 < size <= MAX_BLOCK and [len(row) for row in rows] == [size] * size, "a block has no such size")
+    require(all(isinstance(x, Fraction) for row in rows for x in row), "a Gram matrix is not exact")
+    gram = fmpq_mat([[fmpq(x.numerator, x.denominator) for x in row] for row in rows])
+    require(gram == gram.transpose() and is_definite(gram), "a Gram matrix is not positive definite")
+    q, zero = [algebra.form(member) for member in members], algebra.ring.constant(0)
+    require(all(member.bottom.is_one() for member in q), "a square is not of a polynomial")
+    images = (sum((q[j].top * gram[i, j] for j in range(size)), zero) for i in range(size))
+    return Ratio.whole(sum((member.top * image for member, image in zip(q, images, strict=True)), zero))
 
-    ``blocks`` lists (g, q, G) and ``zeros`` lists (z, c). For a strict inequality, ``strict`` points to a
-    block and a member of its q with g q² > 0, which makes that block positive.
+
+@rule("squares.weighted", "weighted sum")
+def weighted(goal: Goal, *, terms: Sequence[Term], squares: Sequence[Square] = ()) -> Step:
+    """Were the conclusion false, terms that are not negative, the first positive, would add up to zero.
+
+    A term is its weight times the ``gap`` of each of its facts. A fact is the conclusion's denial, or else
+    has to be shown. A weight may be negative only beside an equation.
     """
-    claim = goal.conclusion
-    require(claim.op in ("lt", "le") and is_comparison(claim), "not a scalar inequality")
-    algebra = Algebra()
-    used: list[Expr] = []
+    denial, algebra, known = normal(goal.conclusion, negated=True), Algebra(), Signs(goal)
+    require(terms and all(f.op in ("lt", "ne") for f in terms[0][1]), "the first term may be zero")
+    found, needed, used = algebra.number(0), [], [goal.conclusion]
 
-    def checked(e: object) -> Expr:
+    def scalar(e: Expr) -> Expr:
         used.append(term(goal, e))
         require(not used[-1].shape, "expected a scalar")
         return used[-1]
 
-    multiplier = checked(data["multiplier"])
-    rest = algebra.form(multiplier * (claim.args[1] - claim.args[0]))
-    needed = [lt(0, multiplier)]
-    for weight, members, rows in data["blocks"]:
-        size = len(members)
-        require(
-            0 < size <= MAX_BLOCK and [len(row) for row in rows] == [size] * size, "a block has no such size"
-        )
-        require(all(isinstance(x, Fraction) for row in rows for x in row), "a Gram matrix is not exact")
-        gram = fmpq_mat([[fmpq(x.numerator, x.denominator) for x in row] for row in rows])
-        require(gram == gram.transpose() and is_definite(gram), "a Gram matrix is not positive definite")
-        q = [algebra.form(checked(member)) for member in members]
-        require(all(member.bottom.is_one() for member in q), "a square is not of a polynomial")
-        zero = algebra.ring.constant(0)
-        images = (sum((q[j].top * gram[i, j] for j in range(size)), zero) for i in range(size))
-        square = sum((member.top * image for member, image in zip(q, images, strict=True)), zero)
-        rest -= algebra.form(checked(weight)) * Ratio.whole(square)
-        needed.append(le(0, used[-1]))
-    for vanishing, cofactor in data["zeros"]:
-        rest -= algebra.form(checked(cofactor) * checked(vanishing))
-        needed.append(eq(used[-1], 0))
-    require(rest.top.is_zero(), "the squares do not add up")
-    if claim.op == "lt":
-        require(data["strict"] is not None, "no term is strictly positive")
-        block, index = data["strict"]
-        weight, members, _ = data["blocks"][block]
-        needed.append(lt(0, checked(weight) * checked(members[index]) ** 2))
-    return Step((*map(goal.showing, dict.fromkeys(needed)), *left_to_define(goal, claim, *used)))
+    for place, (weight, listed) in enumerate(terms):
+        weight, facts = scalar(weight), [term(goal, fact, "truth") for fact in listed]
+        require(all(map(is_comparison, facts)), "a fact does not compare scalars")
+        found += algebra.form(product([weight, *map(gap, facts)]))
+        needed += (f for f in facts if f is not denial and f not in goal.hypotheses)
+        if all(f.op != "eq" for f in facts):
+            needed.append(le(0, weight) if place else lt(0, weight))
+    for weight, members, rows in squares:
+        needed.append(le(0, weight := scalar(weight)))
+        found += algebra.form(weight) * _quadratic(algebra, list(map(scalar, members)), rows)
+    require(found.top.is_zero(), "the terms do not add up to zero")
+    unseen = [goal.showing(c) for c in dict.fromkeys(needed) if not known.holds(c)]
+    return Step((*unseen, *left_to_define(goal, *used, *needed, known=known)))
