@@ -5,13 +5,13 @@ from __future__ import annotations
 from fractions import Fraction
 
 from verify.language.definedness import conditions
+from verify.language.functions import FUNCTIONS
 from verify.language.rewrite import fresh, substitute, transform
 from verify.language.tree import Expr, all_of, infinity, lt, ne, node, num, rational, total, var, walk
 
 # Each is continuous on the set where it is defined. So is a power, unless the exponent moves at base 0.
-CONTINUOUS = frozenset(
-    "var add sub mul div neg pow sqrt exp log sin cos tan asin acos atan sinh cosh tanh erf erfc "  # noqa: SIM905
-    "gamma loggamma polygamma abs min max".split()
+CONTINUOUS = frozenset(["var", "add", "sub", "mul", "div", "neg", "pow", "polygamma", "min", "max"]).union(
+    name for name, f in FUNCTIONS.items() if f.continuous
 )
 
 
@@ -31,14 +31,16 @@ def derivative(e: Expr, name: str, order: int = 1) -> Expr:
     return e
 
 
-def _unbroken(e: Expr, name: str) -> bool:
-    """Whether ``e`` is seen to be continuous in a variable, within the set where it is defined."""
-    return all(
-        part.op in CONTINUOUS
-        and (part.op != "pow" or name not in part.args[1].free or (rational(part.args[0]) or 0) > 0)
-        for part in walk(e)
-        if name in part.free
-    )
+def continuity(e: Expr, name: str) -> list[Expr] | None:
+    """Conditions under which ``e`` is continuous in a variable, within the set where it is defined.
+
+    None if it may jump whatever holds.
+    """
+    moving = [part for part in walk(e) if name in part.free]
+    if any(part.op not in CONTINUOUS or part.shape for part in moving):
+        return None
+    bases = (part.args[0] for part in moving if part.op == "pow" and name in part.args[1].free)
+    return [lt(0, base) for base in bases if not (rational(base) or 0) > 0]
 
 
 def _atoms(test: Expr) -> list[Expr]:
@@ -64,47 +66,6 @@ def _times(a: Expr, b: Expr) -> Expr:
     if a.op == b.op == "num":
         return num(a.value * b.value)
     return b if a is num(1) else a if b is num(1) else a * b
-
-
-def _outer(e: Expr) -> Expr | None:
-    """The derivative of a function of one scalar in that scalar."""
-    x = e.args[0]
-    match e.op:
-        case "exp":
-            return e
-        case "log":
-            return 1 / x
-        case "sqrt":
-            return 1 / (2 * e)
-        case "sin":
-            return node("cos", x)
-        case "cos":
-            return -node("sin", x)
-        case "tan":
-            return 1 + e**2
-        case "asin" | "acos":
-            return (1 if e.op == "asin" else -1) / node("sqrt", 1 - x**2)
-        case "atan":
-            return 1 / (1 + x**2)
-        case "sinh" | "cosh":
-            return node("cosh" if e.op == "sinh" else "sinh", x)
-        case "tanh":
-            return 1 - e**2
-        case "erf" | "erfc":
-            return (2 if e.op == "erf" else -2) * node("exp", -(x**2)) / node("sqrt", node("pi"))
-        case "gamma":
-            return e * node("polygamma", x, value=0)
-        case "loggamma":
-            return node("polygamma", x, value=0)
-        case "polygamma":
-            return node("polygamma", x, value=e.value + 1)
-        case "abs":
-            return x / e
-        case "sign":
-            return node("piecewise", 0, ne(x, 0))
-        case "floor":
-            return node("piecewise", 0, ne(x, e))
-    return None
 
 
 class _Differentiator:
@@ -157,7 +118,7 @@ class _Differentiator:
                 if_less, if_greater = (a, b) if e.op == "min" else (b, a)
                 chosen = node("piecewise", d(if_less), lt(a, b), d(if_greater), lt(b, a))
                 # The argument that is not chosen must not jump past the other.
-                jumping = [d(side) for side in args if not _unbroken(side, self.name)]
+                jumping = [d(side) for side in args if continuity(side, self.name) != []]
                 return chosen + 0 * total(jumping) if jumping else chosen
             case "piecewise":
                 return self._piecewise(e)
@@ -176,10 +137,11 @@ class _Differentiator:
             case "call" if not args[1].shape:
                 z = fresh(var("z"), e.free)
                 return _times(node("diff", z, args[1], node("call", args[0], z), value=1), d(args[1]))
-        outer = _outer(e) if len(args) == 1 and not args[0].shape and args[0].kind == "number" else None
-        if outer is None:
+            case "polygamma":
+                return _times(node("polygamma", *args, value=e.value + 1), d(args[0]))
+        if e.op not in FUNCTIONS or e.shape:
             raise NoDerivative(e.op)
-        return _times(outer, d(args[0]))
+        return _times(FUNCTIONS[e.op].derivative(args[0], e), d(args[0]))
 
     def _power(self, e: Expr, base: Expr, exponent: Expr) -> Expr:
         if self._moves(exponent):

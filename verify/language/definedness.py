@@ -8,6 +8,12 @@ from verify.language.rewrite import core, fresh, substitute, unguarded
 from verify.language.tree import Expr, all_of, any_of, implies, infinity, integer, negation, node
 
 
+def needs(e: Expr) -> list[Expr]:
+    """Core conditions under which the operator of ``e`` is defined, given that its arguments are."""
+    listed = OPERATORS[e.op].needs
+    return [core(c) for c in listed(*e.args)] if listed else []
+
+
 def conditions(e: Expr) -> list[Expr]:
     """Conditions that together imply that ``e``, a core expression, is defined.
 
@@ -63,25 +69,23 @@ def conditions(e: Expr) -> list[Expr]:
                 indices, sizes, (body,) = operator.split(args)
                 ranges = [interval(0, core(n - 1), integers=True) for n in sizes]
                 return visit(node("zeros", *sizes)) + throughout(indices, ranges, body)
+            case "sequences":
+                # A sequence at which the step is undefined is merely no member.
+                return among(operator.split(args)[1]) + needs(part)
             case "reals" | "integers":
                 return among(tuple(end for end in args if not infinity(end)))
             case "lt" | "le" | "eq" | "ne" if infinity(args[0]) or infinity(args[1]):
                 return among(tuple(side for side in args if not infinity(side)))
         if operator.opaque or operator.binds or part.op == "oo":
             return [node("defined", part)]
-        needs = [core(c) for c in operator.needs(*args)] if operator.needs else []
-        return among(args) + needs
+        return among(args) + needs(part)
 
     return visit(e)
 
 
 def consequences(e: Expr) -> list[Expr]:
     """Conditions that hold, and are defined, wherever ``e`` is defined."""
-    found = []
-    for part in unguarded(e):
-        operator = OPERATORS[part.op]
-        if operator.needs and operator.sharp:
-            found += [core(c) for c in operator.needs(*part.args)]
+    found = [c for part in unguarded(e) if OPERATORS[part.op].sharp for c in needs(part)]
     return [c for c in dict.fromkeys(found) if not _evident(c)]
 
 

@@ -1,13 +1,34 @@
-"""The sets over which variables range, and membership as a condition."""
+"""The sets over which variables range, a record each, and membership as a condition."""
 
 from __future__ import annotations
 
-from numerics.errors import InputError
-from verify.language.rewrite import fresh, substitute
-from verify.language.tree import Expr, Operand, eq, infinity, le, lt, ne, node, num, var
+from collections.abc import Callable
+from dataclasses import dataclass
 
-SCALAR_DOMAINS = ("reals", "integers")
-FUNCTION_DOMAINS = ("functions", "sequences")
+from numerics.errors import InputError
+from verify.language.operators import OPERATORS, size_needs, square
+from verify.language.rewrite import fresh, substitute
+from verify.language.shapes import signature, sizes
+from verify.language.tree import Expr, Operand, Operator, eq, infinity, integer, le, lt, ne, node, num, var
+
+
+@dataclass(frozen=True)
+class Domain:
+    """A family of sets. ``usage`` shows how one is written, and begins with the word for it.
+
+    ``holds`` takes a value of the right shape and the set, and lists conditions that all hold exactly when
+    the value is a member. In ``latex``, each <i> is argument i; without it, the typesetter knows the set.
+    """
+
+    name: str
+    usage: str
+    operator: Operator
+    holds: Callable[[Expr, Expr], list[Expr]]
+    latex: str = ""
+
+    @property
+    def word(self) -> str:
+        return self.usage.split("(")[0].split()[0].rstrip(",")
 
 
 def interval(
@@ -26,9 +47,14 @@ def interval(
     return node("integers" if integers else "reals", *ends, value=included)
 
 
+def everywhere(*shape: Expr) -> Expr:
+    """All the reals, vectors or matrices of a shape."""
+    return node(("vectors", "matrices")[len(shape) - 1], *shape) if shape else interval()
+
+
 def variable_in(name: str, domain: Expr) -> Expr:
     """The variable of this name that ranges over the domain."""
-    return node("fvar" if domain.op in FUNCTION_DOMAINS else "var", *domain.shape, value=name)
+    return node("fvar" if OPERATORS[domain.op].of_functions else "var", *domain.shape, value=name)
 
 
 def bounds(x: Expr, domain: Expr) -> list[Expr]:
@@ -44,26 +70,7 @@ def bounds(x: Expr, domain: Expr) -> list[Expr]:
 
 def membership(x: Expr, domain: Expr) -> list[Expr]:
     """Conditions that all hold exactly when ``x``, of the right shape and defined, is in the domain."""
-    if domain.op in SCALAR_DOMAINS:
-        return [node("is_integer", x)] * (domain.op == "integers") + bounds(x, domain)
-    if domain.op == "sequences":
-        return _bounded_sequence(x, domain)
-    found = [c for n in dict.fromkeys(domain.shape) for c in (node("is_integer", n), le(1, n))]
-    match domain.op:
-        case "unit":
-            found.append(eq(node("dot", x, x), 1))
-        case "simplex":
-            i, n = fresh(var("i"), x.free | domain.free), domain.shape[0]
-            found += [le(node("largest", -x), 0), eq(node("sum", i, 0, n - 1, node("entry", x, i)), 1)]
-        case "symmetric":
-            found.append(eq(x, x.T))
-        case "psd":
-            found.append(node("is_psd", x))
-        case "pd":
-            found += [node("is_psd", x), ne(node("det", x), 0)]
-        case "orthogonal":
-            found.append(eq(x.T @ x, node("eye", domain.shape[0])))
-    return found
+    return size_needs(*dict.fromkeys(domain.shape)) + DOMAINS[domain.op].holds(x, domain)
 
 
 def applied(function: Expr, argument: Expr) -> Expr:
@@ -73,12 +80,22 @@ def applied(function: Expr, argument: Expr) -> Expr:
     return node("call", function, argument)
 
 
+def _in_simplex(x: Expr, domain: Expr) -> list[Expr]:
+    i, n = fresh(var("i"), x.free | domain.free), domain.shape[0]
+    return [le(node("largest", -x), 0), eq(node("sum", i, 0, n - 1, node("entry", x, i)), 1)]
+
+
+def _first_is_whole(_a: Expr, _t: Expr, _start: Expr, first: Expr, _step: Expr) -> list[Expr]:
+    return [node("is_integer", first)] if integer(first) is None else []
+
+
 def _bounded_sequence(x: Expr, domain: Expr) -> list[Expr]:
     a, t, start, first, step = domain.args
     k = fresh(t, x.free | domain.free)
     indices = interval(first, integers=True)
     bound = substitute(step, {a.value: applied(x, k), t.value: k})
     return [
+        *_first_is_whole(*domain.args),
         eq(applied(x, first), start),
         node("forall", k, indices, le(0, applied(x, k))),
         node("forall", k, indices, le(applied(x, k + 1), bound)),
@@ -89,6 +106,50 @@ def unbounded(name: str, domain: Expr) -> Expr:
     """All the reals, integers, vectors or matrices among which a domain lies."""
     if domain.op in SCALAR_DOMAINS:
         return interval(integers=domain.op == "integers")
-    if not domain.shape or domain.op == "functions":
+    if domain.op in FUNCTION_DOMAINS:
         raise InputError(f"{name} is a function, which has no bounds to drop")
-    return node(("vectors", "matrices")[len(domain.shape) - 1], *domain.shape)
+    return everywhere(*domain.shape)
+
+
+# lower bound, upper bound; value: whether each is included
+_BETWEEN = Operator(signature("xx", "domain"))
+_VECTORS = Operator(signature("x", "domain", sizes), size_needs)
+_SQUARES = Operator(signature("x", "domain", square), size_needs)
+
+_RECORDS = [
+    Domain("reals", "real (a, b]", _BETWEEN, bounds),
+    Domain("integers", "integer [a, b]", _BETWEEN, lambda x, d: [node("is_integer", x), *bounds(x, d)]),
+    Domain("vectors", "vector(n)", _VECTORS, lambda *_: [], r"\mathbb{R}^{<0>}"),
+    Domain(
+        "unit", "unit(n)", _VECTORS, lambda x, _: [eq(node("dot", x, x), 1)],
+        r"\{u \in \mathbb{R}^{<0>} : \lVert u \rVert = 1\}",
+    ),
+    Domain("simplex", "simplex(n)", _VECTORS, _in_simplex, r"\Delta_{<0>}"),
+    Domain("matrices", "matrix(m, n)", Operator(signature("xx", "domain", sizes), size_needs), lambda *_: []),
+    Domain("symmetric", "symmetric(n)", _SQUARES, lambda x, _: [eq(x, x.T)], r"\mathbb{S}^{<0>}"),
+    Domain("psd", "psd(n)", _SQUARES, lambda x, _: [node("is_psd", x)], r"\mathbb{S}_{+}^{<0>}"),
+    Domain(
+        "pd", "pd(n)", _SQUARES, lambda x, _: [node("is_psd", x), ne(node("det", x), 0)],
+        r"\mathbb{S}_{++}^{<0>}",
+    ),
+    Domain(
+        "orthogonal", "orthogonal(n)", _SQUARES, lambda x, d: [eq(x.T @ x, node("eye", d.shape[0]))],
+        r"\mathrm{O}(<0>)",
+    ),
+    # All real functions of an argument of the given shape.
+    Domain(
+        "functions", "function, or function(n) for a function of a vector",
+        Operator(signature("x*", "domain", sizes), size_needs, of_functions=True), lambda *_: [],
+    ),
+    # The nonnegative sequences with a[first] = start and a[t + 1] <= next(a[t], t).
+    Domain(
+        "sequences", "sequences(a, t, start, first, next)",
+        Operator(signature("kkxxx", "domain"), _first_is_whole, binds=2, bodies=1, of_functions=True),
+        _bounded_sequence,
+    ),
+]  # fmt: skip
+
+DOMAINS = {domain.name: domain for domain in _RECORDS}
+SCALAR_DOMAINS = ("reals", "integers")
+FUNCTION_DOMAINS = tuple(domain.name for domain in _RECORDS if domain.operator.of_functions)
+OPERATORS.update({domain.name: domain.operator for domain in _RECORDS})

@@ -1,5 +1,7 @@
 """The operator table: each operator's arguments, shape rule, and where it is defined.
 
+Functions of one number, domains and laws are entered from their records, in the modules of those names.
+
 The argument pattern has a letter an argument (see ``shapes``). A binder's leading arguments are the
 variables that it binds, and its trailing ones are the bodies in which they are bound.
 
@@ -10,15 +12,15 @@ before any arithmetic or prover sees it.
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
-from typing import Any
 
 from verify.language import shapes
-from verify.language.shapes import Args, Rule, common, scalar_after, signature
+from verify.language.shapes import Rule, common, scalar_after, signature
+from verify.language.tree import OPERATORS as OPERATORS
 from verify.language.tree import (
     Expr,
+    Operator,
     all_of,
     any_of,
     eq,
@@ -28,32 +30,9 @@ from verify.language.tree import (
     ne,
     negation,
     node,
-    num,
     rational,
     truth,
 )
-
-
-@dataclass(frozen=True)
-class Operator:
-    """``needs`` lists conditions under which the operator is defined, given that its arguments are.
-
-    They are also necessary unless ``sharp`` is false. ``opaque`` marks an operator whose definedness is
-    a question of analysis, such as convergence, which only the operator ``defined`` can state.
-    """
-
-    typed: Rule
-    needs: Callable[..., list[Expr]] | None = None
-    sharp: bool = True
-    opaque: bool = False
-    binds: int = 0
-    bodies: int = 0
-    means: Callable[[Args, Any], Expr] | None = None
-
-    def split(self, args: Args) -> tuple[Args, Args, Args]:
-        """The bound variables, the arguments outside their scope, and those inside it."""
-        end = len(args) - self.bodies
-        return args[: self.binds], args[self.binds : end], args[end:]
 
 
 def _whole(x: Expr) -> Expr:
@@ -70,7 +49,7 @@ def _power_needs(base: Expr, exponent: Expr) -> list[Expr]:
     return [le(0, base) if k > 0 else lt(0, base)]
 
 
-def _no_pole(x: Expr) -> Expr:
+def no_pole(x: Expr) -> Expr:
     return any_of([lt(0, x), negation(_whole(x))])
 
 
@@ -93,7 +72,7 @@ def _index_needs(a: Expr, *indices: Expr) -> list[Expr]:
     return [c for i, n in zip(indices, a.shape, strict=True) for c in (_whole(i), le(0, i), lt(i, n))]
 
 
-def _size_needs(*sizes: Expr) -> list[Expr]:
+def size_needs(*sizes: Expr) -> list[Expr]:
     return [c for n in sizes for c in (_whole(n), le(1, n))]
 
 
@@ -101,7 +80,7 @@ def _gap_needs(a: Expr, count: Expr) -> list[Expr]:
     values, last = node("svals", a), shapes.smaller_side(a)
     kept = node("entry", values, count - 1)
     gap = any_of([eq(count, last), lt(node("entry", values, count), kept)])
-    return [*_size_needs(count), le(count, last), lt(0, kept), gap]
+    return [*size_needs(count), le(count, last), lt(0, kept), gap]
 
 
 def _printed(x: Expr, text: str, *, truncated: bool) -> Expr:
@@ -113,7 +92,7 @@ def _printed(x: Expr, text: str, *, truncated: bool) -> Expr:
     return all_of([low, high])
 
 
-def _like_first(a: Expr, *_: Expr) -> shapes.Shape:
+def like_first(a: Expr, *_: Expr) -> shapes.Shape:
     return a.shape
 
 
@@ -123,7 +102,7 @@ def _like_body(x: Expr, *args: Expr) -> shapes.Shape:
     return args[-1].shape
 
 
-def _square(n: Expr) -> shapes.Shape:
+def square(n: Expr) -> shapes.Shape:
     return shapes.sizes(n, n)
 
 
@@ -134,7 +113,7 @@ def _notation(typed: Rule, means: Callable[..., Expr]) -> Operator:
 _REAL = signature("x")
 _ORDER = signature("NN", "truth", shapes.ordered)
 _EQUALITY = signature("NN", "truth", scalar_after(common))
-_SQUARE_TO_SQUARE = signature("S", shape=_like_first)
+_SQUARE_TO_SQUARE = signature("S", shape=like_first)
 _RANGE = signature("kxxN", shape=_like_body)
 _QUANTIFIER = Operator(signature("VDt", "truth", shapes.bound_over), binds=1, bodies=1)
 _RATE = Operator(signature("kxxx", "truth"), opaque=True, binds=1, bodies=2)
@@ -150,22 +129,14 @@ _ARITHMETIC = {
     "add": Operator(signature("NN", shape=common)),
     "sub": Operator(signature("NN", shape=common)),
     "mul": Operator(signature("NN", shape=shapes.scaled)),
-    "div": Operator(signature("Nx", shape=_like_first), lambda _, b: [ne(b, 0)]),
-    "neg": Operator(signature("N", shape=_like_first)),
+    "div": Operator(signature("Nx", shape=like_first), lambda _, b: [ne(b, 0)]),
+    "neg": Operator(signature("N", shape=like_first)),
     "pow": Operator(signature("xx"), _power_needs),
-    **dict.fromkeys(["exp", "sin", "cos", "atan", "sinh", "cosh", "tanh", "erf", "erfc"], Operator(_REAL)),
-    **dict.fromkeys(["log", "loggamma"], Operator(_REAL, lambda x: [lt(0, x)])),
-    **dict.fromkeys(["asin", "acos"], Operator(_REAL, lambda x: [le(-1, x), le(x, 1)])),
-    **dict.fromkeys(["abs", "sign"], Operator(signature("N", shape=_like_first))),
     **dict.fromkeys(["min", "max"], Operator(signature("xx"))),
-    "sqrt": Operator(_REAL, lambda x: [le(0, x)]),
-    "tan": Operator(_REAL, lambda x: [ne(node("cos", x), 0)]),
-    "gamma": Operator(_REAL, lambda x: [_no_pole(x)]),
     # value: the order; order 0 is the digamma function
-    "polygamma": Operator(_REAL, lambda x: [_no_pole(x)]),
+    "polygamma": Operator(_REAL, lambda x: [no_pole(x)]),
     # The falling factorial over k! for an integer k, so 0 for k < 0; otherwise the ratio of gammas.
-    "binomial": Operator(signature("xx"), lambda n, k: [any_of([_whole(k), _no_pole(n + 1)])]),
-    "floor": Operator(_REAL),
+    "binomial": Operator(signature("xx"), lambda n, k: [any_of([_whole(k), no_pole(n + 1)])]),
     # value, condition, value, condition, ...: the first value whose condition holds; undefined if none does
     "piecewise": Operator(shapes.piecewise),
     "factorial": _notation(_REAL, lambda x: node("gamma", x + 1)),
@@ -196,7 +167,7 @@ _CALCULUS = {
     ),
     # value: the name; arguments: the shape of the function's argument. Its values are scalars.
     "fvar": Operator(signature("x*", "function", shapes.sizes)),
-    "lambda": Operator(signature("Vx", "function", _like_first), binds=1, bodies=1),
+    "lambda": Operator(signature("Vx", "function", like_first), binds=1, bodies=1),
     # A function variable is total, except that a sequence has no term outside its index range.
     "call": Operator(signature("FN", shape=scalar_after(common)), opaque=True),
     # variable, law, body
@@ -210,8 +181,8 @@ _MATRICES = {
     # i, n, body: the vector whose entry i is the body. i, j, m, n, body: likewise a matrix.
     "tabulate": Operator(signature("kxx", shape=lambda _, n, __: shapes.sizes(n)), binds=1, bodies=1),
     "tabulate2": Operator(signature("kkxxx", shape=lambda *a: shapes.sizes(*a[2:4])), binds=2, bodies=1),
-    "zeros": Operator(signature("xx*", shape=shapes.sizes), _size_needs),
-    "eye": Operator(signature("x", shape=_square), _size_needs),
+    "zeros": Operator(signature("xx*", shape=shapes.sizes), size_needs),
+    "eye": Operator(signature("x", shape=square), size_needs),
     "entry": Operator(signature("Ax*", shape=shapes.entry), _index_needs),
     # As in NumPy, a vector is a row on the left and a column on the right.
     "matmul": Operator(signature("AA", shape=shapes.contracted)),
@@ -225,7 +196,7 @@ _MATRICES = {
     "largest": Operator(signature("v")),
     "inv": Operator(_SQUARE_TO_SQUARE, lambda a: [_invertible(a)]),
     "pinv": Operator(signature("M", shape=lambda a: a.shape[::-1])),
-    "mpow": Operator(signature("Sx", shape=_like_first), _matrix_power_needs, sharp=False),
+    "mpow": Operator(signature("Sx", shape=like_first), _matrix_power_needs, sharp=False),
     # Singular values descend and eigenvalues ascend.
     "svals": Operator(signature("M", shape=lambda a: (shapes.smaller_side(a),))),
     "eigvals": Operator(signature("S", shape=lambda a: a.shape[:1]), _symmetric, sharp=False),
@@ -234,9 +205,9 @@ _MATRICES = {
     "sqrtm": Operator(_SQUARE_TO_SQUARE, lambda a: [node("is_psd", a)], sharp=False),
     "expm": Operator(_SQUARE_TO_SQUARE),
     "logm": Operator(_SQUARE_TO_SQUARE, lambda a: [node("is_psd", a), _invertible(a)], sharp=False),
-    "polar": Operator(signature("M", shape=_like_first)),
+    "polar": Operator(signature("M", shape=like_first)),
     # The polar factor of the leading singular values, which must be positive and apart from the rest.
-    "truncated_polar": Operator(signature("Mx", shape=_like_first), _gap_needs),
+    "truncated_polar": Operator(signature("Mx", shape=like_first), _gap_needs),
     "norm": _notation(signature("v"), lambda v: node("fro", v)),
     "smallest": _notation(signature("v"), lambda v: -node("largest", -v)),
 }
@@ -268,45 +239,6 @@ _LOGIC = {
     ),
 }
 
-_DOMAINS = {
-    # lower bound, upper bound; value: whether each is included
-    **dict.fromkeys(["reals", "integers"], Operator(signature("xx", "domain"))),
-    **dict.fromkeys(
-        ["vectors", "unit", "simplex"], Operator(signature("x", "domain", shapes.sizes), _size_needs)
-    ),
-    "matrices": Operator(signature("xx", "domain", shapes.sizes), _size_needs),
-    **dict.fromkeys(
-        ["symmetric", "psd", "pd", "orthogonal"], Operator(signature("x", "domain", _square), _size_needs)
-    ),
-    # All real functions of an argument of the given shape.
-    "functions": Operator(signature("x*", "domain", shapes.sizes), _size_needs),
-    # a, t, start, first, next: the nonnegative sequences with a[first] = start, a[t + 1] <= next(a[t], t)
-    "sequences": Operator(signature("kkxxx", "domain"), binds=2, bodies=1),
-}
-
-
-def _weights_need(_: Expr, weights: Expr) -> list[Expr]:
-    ones = node("tabulate", node("var", value="_"), weights.shape[0], 1)
-    return [le(node("largest", -weights), 0), eq(node("dot", ones, weights), 1)]
-
-
-def _covariance_shape(mean: Expr, covariance: Expr) -> shapes.Shape:
-    return common(mean, node("diag", covariance))
-
-
-_LAWS = {
-    "normal": Operator(signature("xx", "law"), lambda _, sd: [le(0, sd)]),
-    "uniform": Operator(signature("xx", "law"), lambda a, b: [lt(a, b)]),
-    "discrete": Operator(signature("vv", "law", scalar_after(common)), _weights_need),
-    "gaussian": Operator(signature("xx*", "law", shapes.sizes), _size_needs),
-    "mvnormal": Operator(signature("vS", "law", _covariance_shape), lambda _, c: [node("is_psd", c)]),
-    "sphere": Operator(signature("x", "law", shapes.sizes), _size_needs),
-    "bernoulli": _notation(
-        signature("x", "law"),
-        lambda p: node("discrete", node("array", 1, 0, value=(2,)), node("array", p, num(1) - p, value=(2,))),
-    ),
-}
-
 _DYNAMICS = {
     # definition, inputs; value: the name. A quantity that a simulator can also measure from the inputs.
     "quantity": Operator(lambda args, _: (args[0].kind, args[0].shape), means=lambda args, _: args[0]),
@@ -314,4 +246,4 @@ _DYNAMICS = {
     "measured": Operator(shapes.measured, opaque=True),
 }
 
-OPERATORS: dict[str, Operator] = _ARITHMETIC | _CALCULUS | _MATRICES | _LOGIC | _DOMAINS | _LAWS | _DYNAMICS
+OPERATORS.update(_ARITHMETIC | _CALCULUS | _MATRICES | _LOGIC | _DYNAMICS)

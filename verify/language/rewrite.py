@@ -10,8 +10,6 @@ from verify.language.operators import OPERATORS
 from verify.language.shapes import ShapeError, describe, same_shape
 from verify.language.tree import Expr, infinity, node, num, rational, walk
 
-_BINDERS = frozenset(op for op, operator in OPERATORS.items() if operator.binds)
-
 
 def rebuild(e: Expr, args: Collection[Expr]) -> Expr:
     """The operator of ``e`` on other arguments. A call of a lambda is replaced by the lambda's body."""
@@ -181,7 +179,7 @@ def canonical(e: Expr) -> Expr:
     done: dict[Expr, Expr] = {}
 
     def visit(part: Expr) -> Expr:
-        if part.ops.isdisjoint(_BINDERS) and "call" not in part.ops:
+        if "call" not in part.ops and not any(OPERATORS[op].binds for op in part.ops):
             return part
         if part not in done:
             bound, outside, inside = OPERATORS[part.op].split(part.args)

@@ -7,10 +7,9 @@ from fractions import Fraction
 from typing import Any, TypeAlias
 
 from numerics.errors import InputError
-from verify.language.tree import Expr, Kind, Shape, num, rational
+from verify.language.tree import OPERATORS, Args, Expr, Kind, Shape, node, num, rational
 
 Typed: TypeAlias = tuple[Kind, Shape]
-Args: TypeAlias = tuple[Expr, ...]
 Rule: TypeAlias = Callable[[Args, Any], Typed]
 
 SCALAR: Typed = ("number", ())
@@ -133,8 +132,6 @@ def diagonal(a: Expr) -> Shape:
 
 
 def smaller_side(a: Expr) -> Expr:
-    from verify.language.tree import node
-
     m, n = a.shape
     rows, columns = rational(m), rational(n)
     if rows is not None and columns is not None:
@@ -154,7 +151,7 @@ def scalar_after(check: Callable[..., object]) -> Callable[..., Shape]:
 
 def bound_over(variable: Expr, source: Expr, body: Expr) -> Shape:
     common(variable, source)
-    if (variable.op == "fvar") != (source.op in ("functions", "sequences")):
+    if (variable.op == "fvar") != OPERATORS[source.op].of_functions:
         raise ShapeError("a function ranges over functions, and a value over values")
     return body.shape
 

@@ -10,7 +10,8 @@ Nodes are interned: two nodes are the same object exactly when they are the same
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
 from functools import lru_cache
@@ -19,6 +20,7 @@ from weakref import WeakValueDictionary
 
 Kind: TypeAlias = Literal["number", "truth", "domain", "law", "function"]
 Shape: TypeAlias = "tuple[Expr, ...]"
+Args: TypeAlias = "tuple[Expr, ...]"
 Operand: TypeAlias = "Expr | int | Fraction"
 
 _interned: WeakValueDictionary[Hashable, Expr] = WeakValueDictionary()
@@ -99,6 +101,34 @@ class Expr:
         return node("transpose", self)
 
 
+@dataclass(frozen=True)
+class Operator:
+    """``needs`` lists conditions under which the operator is defined, given that its arguments are.
+
+    They are also necessary unless ``sharp`` is false. ``opaque`` marks an operator whose definedness is
+    a question of analysis, such as convergence, which only the operator ``defined`` can state.
+    ``of_functions`` marks a domain whose members are functions.
+    """
+
+    typed: Callable[[Args, Any], tuple[Kind, Shape]]
+    needs: Callable[..., list[Expr]] | None = None
+    sharp: bool = True
+    opaque: bool = False
+    binds: int = 0
+    bodies: int = 0
+    means: Callable[[Args, Any], Expr] | None = None
+    of_functions: bool = False
+
+    def split(self, args: Args) -> tuple[Args, Args, Args]:
+        """The bound variables, the arguments outside their scope, and those inside it."""
+        end = len(args) - self.bodies
+        return args[: self.binds], args[self.binds : end], args[end:]
+
+
+# Filled by ``operators`` and by the modules of records, whose own rules build nodes.
+OPERATORS: dict[str, Operator] = {}
+
+
 def node(op: str, *operands: Operand, value: Any = None) -> Expr:
     """Apply an operator of the table. Raises ``ShapeError`` if the arguments do not fit it."""
     args = tuple([a if type(a) is Expr else num(a) for a in operands])
@@ -106,8 +136,6 @@ def node(op: str, *operands: Operand, value: Any = None) -> Expr:
     known = _interned.get(key)
     if known is not None:
         return known
-    from verify.language.operators import OPERATORS  # the table's own rules build nodes
-
     operator = OPERATORS[op]
     e = Expr()
     e.op, e.args, e.value = key

@@ -17,9 +17,10 @@ from typing import Any
 import numpy as np
 
 from verify.language.calculus import NoDerivative, expand_derivatives
+from verify.language.definedness import needs
 from verify.language.errors import TooCostly, Undecided, Undefined
 from verify.language.operators import OPERATORS
-from verify.language.rewrite import core, rebuild, substitute
+from verify.language.rewrite import rebuild, substitute
 from verify.language.tree import Expr, eq, infinity, lt, node
 
 MAX_ENTRIES = 250_000
@@ -53,17 +54,12 @@ class Scope:
         return scope
 
 
-@lru_cache(maxsize=50_000)
-def _needs(e: Expr) -> tuple[Expr, ...]:
-    needs = OPERATORS[e.op].needs
-    return tuple(map(core, needs(*e.args))) if needs else ()
-
-
 def _complex_spectrum(a: Expr) -> Expr:
     """A sign that some eigenvalue is not real: by Cauchy and Schwarz, real ones have (Σλ)² ≤ n Σλ²."""
     return lt(a.shape[0] * node("trace", a @ a), node("trace", a) ** 2)
 
 
+_needs = lru_cache(maxsize=50_000)(needs)
 _worked_out = lru_cache(maxsize=1000)(lambda e: expand_derivatives(e, strict=True))
 
 

@@ -7,11 +7,10 @@ from typing import Any, TypeAlias, cast
 
 from flint import arb, ctx, fmpq, fmpz
 
-from verify.language.errors import Undecided
+from verify.language.errors import TooCostly, Undecided
+from verify.language.functions import FUNCTIONS
 
 Scalar: TypeAlias = fmpq | arb
-
-_ARB_NAMES = {"loggamma": "lgamma"}
 
 
 def exact_bits() -> int:
@@ -152,4 +151,6 @@ def apply(op: str, args: list[Scalar], datum: Any = None) -> Scalar:
             return _polygamma(arb(x), datum)
         case "gamma" if isinstance(x, fmpq) and x.q == 1 and 0 < x * x.height_bits() <= exact_bits():
             return fmpq(fmpz.fac_ui(x.p - 1))
-    return getattr(arb(x), _ARB_NAMES.get(op, op))()
+    if op not in FUNCTIONS:
+        raise TooCostly(op)
+    return getattr(arb(x), FUNCTIONS[op].called("arb"))()
