@@ -52,6 +52,8 @@ def _fits(op: str, args: list[Expr], datum: Any) -> bool:
             return types is int and datum >= 0
         case "reals" | "integers":
             return types == (bool, bool)
+        case "expect":
+            return datum is None or datum is True
         case "array":
             return types in ((int,), (int, int))
         case "measured":

@@ -170,8 +170,8 @@ _CALCULUS = {
     "lambda": Operator(signature("Vx", "function", like_first), binds=1, bodies=1),
     # A function variable is total, except that a sequence has no term outside its index range.
     "call": Operator(signature("FN", shape=scalar_after(common)), opaque=True),
-    # variable, law, body
-    "expect": Operator(signature("VLN", shape=shapes.bound_over), opaque=True, binds=1, bodies=1),
+    # variable, law, body; value: True if it forms one joint mean with the body (see ``means``)
+    "expect": Operator(shapes.mean, opaque=True, binds=1, bodies=1),
     "indicator": _notation(signature("t"), lambda c: node("piecewise", 1, c, 0, truth(True))),
 }
 

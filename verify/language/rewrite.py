@@ -130,6 +130,8 @@ def replace(e: Expr, replacements: Mapping[Expr, Expr]) -> Expr:
                 done[part] = part
             elif names:
                 safe = {old: new for old, new in replacements.items() if not names & (old.free | new.free)}
+                if part.op == "expect" and part.value:
+                    safe.pop(inside[0], None)  # it is the rest of a joint mean, and no value
                 done[part] = rebuild(
                     part, [*bound, *map(visit, outside), *(replace(a, safe) for a in inside)]
                 )

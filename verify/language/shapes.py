@@ -156,6 +156,13 @@ def bound_over(variable: Expr, source: Expr, body: Expr) -> Shape:
     return body.shape
 
 
+def mean(args: Args, joint: Any) -> Typed:
+    expect("VLN", args)
+    if joint is not None and (joint is not True or args[2].op != "expect"):
+        raise ShapeError("the inner part of a joint mean has no value of its own")
+    return "number", bound_over(*args)
+
+
 def literal(args: Args, dimensions: Any) -> Typed:
     expect("xx*", args)
     count = dimensions[0] * (dimensions[1] if len(dimensions) == 2 else 1)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
+from verify.language.means import averaged, mean
 from verify.language.operators import OPERATORS
 from verify.language.rewrite import fresh, strict, substitute
 from verify.language.shapes import ShapeError, describe
@@ -129,13 +130,16 @@ def iterated(step: Callable[[Expr], Expr], start: Expr, count: Expr, taken: froz
     return node("recur", state, fresh(var("j"), body.free | {state.value}), start, 0, count, body)
 
 
-def expectation(body: Expr, laws: Mapping[str, Expr]) -> Expr:
-    """The expectation over each of the independent random variables that is free in the body."""
+def expectation(body: Expr, laws: Mapping[str, Expr], *, extend: bool = False) -> Expr:
+    """The joint mean over the random variables that are free in the body.
+
+    With ``extend`` the body is the mean over the other variables of the same ``E``.
+    """
     if body.kind != "number":
         raise ShapeError(f"E takes a value, not {describe(body)}; the probability of a condition is P(...)")
-    for name in reversed([name for name in laws if name in body.free]):
-        body = node("expect", var(name, *laws[name].shape), laws[name], body)
-    return body
+    outer = [(var(name, *law.shape), law) for name, law in laws.items() if name in body.free]
+    inner, body = averaged(body) if extend else ([], body)
+    return mean([*outer, *inner], body)
 
 
 def _scoped(name: str, roots: Sequence[Expr], stop: tuple[str, ...] = ()) -> list[Expr]:

@@ -53,8 +53,6 @@ def test_an_inner_mean_of_a_joint_law_is_not_rewritten():
     joint = goal.conclusion.args[0]
     with pytest.raises(Refused, match="joint"):
         apply("pointwise.integrand", goal, (joint, num(0)))
-    with pytest.raises(Refused, match="joint"):
-        apply("pointwise.integrand", goal, (node("expect", *joint.args[:2], 0), joint.args[2]))
 
 
 def test_a_radial_mean_has_to_converge_absolutely():

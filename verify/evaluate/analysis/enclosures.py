@@ -16,7 +16,8 @@ from verify.evaluate.point.ball import BallArithmetic
 from verify.evaluate.point.interpreter import Scope, array
 from verify.language.calculus import NoDerivative, expand_derivatives
 from verify.language.errors import TooCostly, Undecided, Undefined
-from verify.language.rewrite import core, fresh, substitute
+from verify.language.means import averaged, mean
+from verify.language.rewrite import core, fresh, rebuild, substitute
 from verify.language.shapes import ShapeError
 from verify.language.tree import (
     Expr,
@@ -117,7 +118,7 @@ def _enclose(balls: BallArithmetic, e: Expr, scope: Scope) -> Any:
     x = fresh(var("x"), {part.value for part in walk(e) if part.op == "var"})
     body = _written_out(substitute(e.args[-1], {e.args[0].value: x}))
     if body.op == "array":
-        return array((balls.value(node(e.op, x, *e.args[1:-1], f), scope) for f in body.args), body.value)
+        return array((balls.value(rebuild(e, [x, *e.args[1:-1], f]), scope) for f in body.args), body.value)
     if body.shape:
         raise TooCostly("an array under an integral")
     if e.op in ("integral", "sum") and _keeps_swinging(balls, e, x, body, scope):
@@ -138,7 +139,7 @@ def _on_the_line(e: Expr) -> Expr:
     t = fresh(var("x"), {part.value for part in walk(e) if part.op in ("var", "fvar")})
     signs, halves = (node("array", *pair, value=(2,)) for pair in ((1, -1), (num(1) / 2,) * 2))
     scalar = node("discrete", signs, halves) if law.op == "sphere" else node("normal", 0, 1)
-    return core(node("expect", t, scalar, substitute(body, {x.value: node("array", t, value=(1,))})))
+    return core(rebuild(e, [t, scalar, substitute(body, {x.value: node("array", t, value=(1,))})]))
 
 
 def _with_sizes(e: Expr, scope: Scope) -> Expr:
@@ -291,13 +292,14 @@ def _factored(balls: BallArithmetic, e: Expr, scope: Scope) -> Any:
     means = [f for factors in terms for f in factors if f.op == "expect" and f.args[0].value not in e.free]
     if any(f.args[2].op == "expect" for f in means):
         return None
-    inner = e
-    while inner.op == "expect":
-        balls.require(inner.args[1], scope)
-        inner = inner.args[2]
+    laws, body = averaged(e, nested=True)
+    for _, law in laws:
+        balls.require(law, scope)
     try:
         return balls.value(core(total(map(product, terms))), scope)
     except Undefined:
+        if mean(laws, body) is not e:
+            return None  # nested means may exist where the joint one does not
         # Infinite terms may cancel, and an infinite factor counts only if the others are not 0.
         sizes = (node("expect", *f.args[:2], node("abs", f.args[2])) if f in means else f for f in terms[0])
         zero_free = (node("or", negation(node("defined", f)), ne(f, 0)) for f in sizes)

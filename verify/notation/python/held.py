@@ -61,8 +61,9 @@ def merged(parts: Sequence[Held]) -> Carried:
     return Carried(measures, laws, frozenset().union(*(carried.symbols for carried in loaded)))
 
 
-def marked(body: Expr) -> Expr:
-    return node("expect", var(_MARK), node("normal", 0, 1), body)
+def marked(body: Expr, *, extend: bool = False) -> Expr:
+    """``extend`` says that the body is the same ``E``, over the symbols that carry their laws."""
+    return node("expect", var(_MARK), node("normal", 0, 1), body, value=extend or None)
 
 
 def unmarked(e: Expr, laws: Mapping[str, Expr]) -> Expr:
@@ -70,7 +71,7 @@ def unmarked(e: Expr, laws: Mapping[str, Expr]) -> Expr:
 
     def change(part: Expr) -> Expr:
         is_mark = part.op == "expect" and part.args[0].value == _MARK
-        return construct.expectation(part.args[2], laws) if is_mark else part
+        return construct.expectation(part.args[2], laws, extend=bool(part.value)) if is_mark else part
 
     def apart(part: Expr) -> Expr:
         # These binders' names were not the author's choice, so they must not meet a law or its variable.

@@ -124,14 +124,17 @@ def random(name: str, law: Any) -> Held:
 def E(value: Any) -> Held:
     """The expectation over every random symbol that is free in ``value``."""
     held = hold(value)
-    body, laws = construct.expectation(construct.plain(held.content), {}), dict(held.carried.laws)
+    body = content = construct.expectation(construct.plain(held.content), {})
+    laws = dict(held.carried.laws)
     # A law may mention another random symbol, which must then be averaged over later.
     while laws:
         last = [name for name in laws if all(name not in law.free for law in laws.values())]
         if not last:
             raise ShapeError(f"the laws of {', '.join(laws)} mention one another in a cycle")
-        body = construct.expectation(body, {name: laws.pop(name) for name in sorted(last)})
-    return Held(marked(body), replace(held.carried, laws={}))
+        body = construct.expectation(
+            body, {name: laws.pop(name) for name in sorted(last)}, extend=body is not content
+        )
+    return Held(marked(body, extend=body is not content), replace(held.carried, laws={}))
 
 
 def P(condition: Any) -> Held:

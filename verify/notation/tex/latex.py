@@ -12,6 +12,7 @@ from collections import Counter
 from dataclasses import dataclass
 from itertools import count
 
+from verify.language.means import averaged
 from verify.language.operators import OPERATORS
 from verify.language.statement import Statement
 from verify.language.tree import Expr, infinity, num, rational, walk
@@ -172,8 +173,8 @@ class _Printer:
             if not others and names[z.value] == 1 and z.value not in free | local and law.free <= free - local
         }
         # A bare E averages over every listed variable in it, so one that it holds fixed cannot be listed.
-        inner = {e.args[2] for e in self.parts if e.op == "expect"}
-        direct = {a for e in self.parts for a in e.args if e.op != "expect"} | set(roots)
+        inner = {e.args[2] for e in self.parts if e.op == "expect" and e.value}
+        direct = {a for e in self.parts for a in e.args if e.op != "expect" or not e.value} | set(roots)
         for e in self.parts:
             if e.op == "expect" and (e not in inner or e in direct) and e.free & names.keys():
                 return {}
@@ -381,12 +382,10 @@ class _Printer:
         return rf"\left. {text} \right|_{{{self.text(x)} = {self.text(point)}}}", BIG
 
     def _expectation(self, e: Expr) -> Printed:
-        over = []
-        while True:
-            z, law, e = e.args
-            over.append(self.text(z) if z in self.random else rf"{self.text(z)} \sim {self.text(law)}")
-            if e.op != "expect" or e in self.names:
-                break
+        laws, e = averaged(e)
+        over = [
+            self.text(z) if z in self.random else rf"{self.text(z)} \sim {self.text(law)}" for z, law in laws
+        ]
         below = "_{" + r",\ ".join(over) + "}" if any(r"\sim" in text for text in over) else ""
         if e.op == "indicator":
             return rf"\mathbb{{P}}{below}" + _fenced(self.text(e.args[0])), ATOM

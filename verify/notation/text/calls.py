@@ -159,6 +159,9 @@ def _expectation(reader: Reader, word: str, parts: Parts) -> Expr:
         variable, text = _group(parts[1], 2)
         name, law = _name(reader, variable), reader.domain(text)
         scope, z = reader.scope.binding(var(name, *law.shape))
+        if parts[2:]:
+            rest = _expectation(reader.within(scope), word, [parts[0], *parts[2:]])
+            return named(node("expect", z, law, rest, value=True), name)
         body = reader.within(scope).expr(parts[0])
         return named(node("expect", z, law, node("indicator", body) if word == "P" else body), name)
     body = reader.expr(parts[0])
@@ -229,8 +232,8 @@ _SPECIAL: dict[str, tuple[Callable[[Reader, str, Parts], Expr], int, int, str]] 
     "Limit": (_approach, 3, 4, 'f, x, a[, "+" or "-"]'),
     **dict.fromkeys(["bigO", "littleo", "asymptotic"], (_approach, 4, 5, "f, g, x, point")),
     **dict.fromkeys(["forall", "exists"], (_quantified, 3, 3, 'x, "real (0, oo)", condition')),
-    "E": (_expectation, 1, 2, "value"),
-    "P": (_expectation, 1, 2, "condition"),
+    "E": (_expectation, 1, 9, "value"),
+    "P": (_expectation, 1, 9, "condition"),
     "Piecewise": (_piecewise, 1, 1000, "(a, condition), (b, True)"),
     "iterate": (_iterate, 3, 3, "f, x, count"),
     "recur": (_recursion, 6, 6, "a, t, start, first, last, next"),

@@ -11,6 +11,7 @@ from __future__ import annotations
 from decimal import Decimal
 from fractions import Fraction
 
+from verify.language.means import averaged
 from verify.language.tree import Expr, infinity, walk
 from verify.notation import construct
 from verify.notation.text.calls import DOMAINS
@@ -128,11 +129,12 @@ def _print(e: Expr, done: dict[Expr, Printed]) -> Printed:
         case "lambda":
             return f"{args[0][0]} -> {args[1][0]}", LAMBDA
         case "diverges":
-            return f"{_atom(e, args)} == oo", RELATION
-    return _atom(e, args), ATOM
+            return f"{_atom(e, done)} == oo", RELATION
+    return _atom(e, done), ATOM
 
 
-def _atom(e: Expr, args: list[Printed]) -> str:
+def _atom(e: Expr, done: dict[Expr, Printed]) -> str:
+    args = [done[a] for a in e.args]
     op, texts = e.op, [text for text, _ in args]
     name = _NAMES.get(op, op)
     match op:
@@ -171,7 +173,8 @@ def _atom(e: Expr, args: list[Printed]) -> str:
         case "forall" | "exists":
             texts[1] = _quoted(texts[1])
         case "expect":
-            name, texts = "E", [texts[2], f"({texts[0]}, {_quoted(texts[1])})"]
+            laws, body = averaged(e)
+            name, texts = "E", [done[body][0], *(f"({x.value}, {_quoted(done[law][0])})" for x, law in laws)]
         case "tabulate" | "tabulate2":
             rank = len(e.shape)
             name, texts = "tabulate", [texts[-1], *(f"({texts[i]}, {texts[rank + i]})" for i in range(rank))]

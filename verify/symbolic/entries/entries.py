@@ -222,7 +222,7 @@ class Expansion:
                 options = [entries(a) if a.shape else [self.written(a)] * (m * n) for a in args]
                 return shaped([node("piecewise", *branches) for branches in zip(*options, strict=True)])
             case "expect":
-                return shaped([node("expect", args[0], self.written(args[1]), x) for x in entries(args[2])])
+                return shaped([rebuild(e, [args[0], self.written(args[1]), x]) for x in entries(args[2])])
             case "inv":
                 return forms.inverse(self.grid(args[0]))
             case "polar":

@@ -6,6 +6,7 @@ from collections.abc import Collection
 from functools import cache
 
 from verify.language.calculus import CONTINUOUS
+from verify.language.means import averaged
 from verify.language.tree import Expr, integer, walk
 
 # Every law of the language integrates a function of this growth.
@@ -23,15 +24,14 @@ def continuous(e: Expr, name: str) -> bool:
 
 
 def jointly_integrable(e: Expr) -> bool:
-    """Whether nested expectations converge absolutely over the joint law if each converges in turn."""
-    laws: dict[str, Expr] = {}
-    fixed = True
-    while e.op == "expect":
-        fixed = fixed and e.args[1].free.isdisjoint(laws) and e.args[0].value not in laws
-        laws[e.args[0].value], e = e.args[1], e.args[2]
-    if fixed and (len(laws) == 1 or all(law.op == "discrete" for law in laws.values())):
-        return True
-    return fixed and growth(e, laws) <= EXPONENTIAL
+    """Whether a joint mean is seen to converge absolutely if it does over one variable at a time."""
+    laws, body = averaged(e)
+    names = [x.value for x, _ in laws]
+    if len(set(names)) < len(names) or any(law.free & set(names[:i]) for i, (_, law) in enumerate(laws)):
+        return False
+    return (
+        len(laws) == 1 or all(law.op == "discrete" for _, law in laws) or growth(body, names) <= EXPONENTIAL
+    )
 
 
 def growth(e: Expr, names: Collection[str]) -> int:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection
 from functools import cache
 
+from verify.language.means import averaged, mean
 from verify.language.rewrite import core, substitute
 from verify.language.statement import connected
 from verify.language.tree import Expr, integer, node, num, product, total, walk
@@ -17,9 +18,9 @@ _EVEN = frozenset(["cos", "cosh", "abs", "fro"])
 
 
 def joint_law(setting: Setting, e: Expr) -> tuple[dict[Expr, Expr], Expr]:
-    """The independent variables of directly nested expectations, with normal ones made standard."""
+    """The independent variables of a joint mean, with normal ones made standard."""
     laws: dict[Expr, Expr] = {}
-    while e.op == "expect":
+    for _ in averaged(e)[0]:
         old, law, body = e.args
         if any(x.value in law.free for x in laws):
             raise NotTabled("a law that depends on a random variable")
@@ -90,7 +91,8 @@ def _symmetric(law: Expr) -> bool:
 
 def products(setting: Setting, e: Expr, *, expand: bool = True) -> list[list[Expr]]:
     """Lists of factors, each a constant or an expectation. ``expand`` also splits sums in one variable."""
-    laws, body = joint_law(setting, e)
+    # By Fubini's theorem, nested means equal the joint one if that exists.
+    laws, body = joint_law(setting, mean(*averaged(e, nested=True)))
     names, found = frozenset(x.value for x in laws), []
     for factors in _monomials(body, names, int(not expand)):
         setting.spend(len(factors))
@@ -98,11 +100,9 @@ def products(setting: Setting, e: Expr, *, expand: bool = True) -> list[list[Exp
         waiting = [f for f in factors if f.free & names]
         while waiting:
             linked = connected(waiting[0].free & names, [f.free & names for f in waiting])
-            mean = product(f for f in waiting if f.free & linked)
+            together = product(f for f in waiting if f.free & linked)
             waiting = [f for f in waiting if not f.free & linked]
-            for x in reversed(laws):
-                mean = node("expect", x, laws[x], mean) if x.value in linked else mean
-            found[-1].append(mean)
+            found[-1].append(mean(((x, laws[x]) for x in laws if x.value in linked), together))
     return found
 
 
@@ -121,6 +121,4 @@ def _tidied(setting: Setting, factor: Expr) -> Expr:
         return ZERO
     # Equal integrands should be written alike.
     body = body if any(part.shape for part in walk(body)) else core(Algebra().simplified(body))
-    for x in reversed(laws):
-        body = node("expect", x, laws[x], body)
-    return body
+    return mean(laws.items(), body)

@@ -1,8 +1,8 @@
-"""Expectations in closed form. Directly nested ones are one expectation over the joint law."""
+"""Expectations in closed form."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
 from itertools import pairwise
@@ -11,6 +11,7 @@ from math import factorial
 from verify.language.calculus import derivative, expand_derivatives
 from verify.language.definedness import conditions
 from verify.language.domains import interval
+from verify.language.means import averaged, mean
 from verify.language.operators import OPERATORS
 from verify.language.rewrite import core, rebuild, substitute
 from verify.language.tree import Expr, integer, le, lt, ne, node, num, product, total, walk
@@ -42,19 +43,20 @@ def closed_form(setting: Setting, e: Expr) -> Expr:
         (x, law, inner), other = e.args, e.args[2].args[1] if e.args[2].op == "expect" else None
         if other is None or {law.op, other.op} != {"normal"} or x.value in other.free:
             raise
-    # Two normals are the entries of a Gaussian vector.
+    # Two normals are the entries of a Gaussian vector. Nested means equal the joint one if that exists.
     setting.needs = before
     g, body = setting.fresh(num(2)), inner.args[2]
     for i, (y, normal) in enumerate(((inner.args[0], other), (x, law))):
-        (mean, sd), z = setting.defined(normal).args, node("entry", g, i)
-        body = substitute(body, {y.value: sd * z if mean is ZERO else mean + sd * z})
+        (centre, sd), z = setting.defined(normal).args, node("entry", g, i)
+        body = substitute(body, {y.value: sd * z if centre is ZERO else centre + sd * z})
     return setting.defined(_of_array(setting, g, node("gaussian", 2), body))
 
 
 def _iterated(setting: Setting, e: Expr) -> Expr:
     if not jointly_integrable(e):
         # By Tonelli's theorem a square can be integrated one variable at a time.
-        _expectation(setting, _with_body(e, lambda f: node("dot", f, f) if f.shape else f**2))
+        laws, f = averaged(e)
+        _expectation(setting, mean(laws, node("dot", f, f) if f.shape else f**2))
     return setting.defined(_expectation(setting, e))
 
 
@@ -79,12 +81,13 @@ def _chi(r: Expr, n: Expr) -> Expr:
     return r ** (n - 1) * node("exp", -(r**2) / 2) / (2 ** (n / 2 - 1) * node("gamma", n / 2))
 
 
-def _with_body(e: Expr, change: Callable[[Expr], Expr]) -> Expr:
-    return node("expect", *e.args[:2], _with_body(e.args[2], change)) if e.op == "expect" else change(e)
+def without_inner(
+    setting: Setting, x: Expr, body: Expr, *, joint: bool = False, diffuse: bool = False
+) -> Expr:
+    """The body without its own integrals and expectations. What they need of ``x``, they need of all x.
 
-
-def without_inner(setting: Setting, x: Expr, body: Expr, *, joint: bool = False) -> Expr:
-    """The body without its own integrals and expectations. What they need of ``x``, they need of all x."""
+    With ``joint`` the body is the rest of a joint mean. With ``diffuse`` single values of x do not count.
+    """
     outer, setting.needs = setting.needs, {}
     done: dict[Expr, Expr] = {}
 
@@ -100,13 +103,15 @@ def without_inner(setting: Setting, x: Expr, body: Expr, *, joint: bool = False)
         return done[e]
 
     try:
-        result = _expectation(setting, body) if joint and body.op == "expect" else visit(body)
+        result = _expectation(setting, body) if joint else visit(body)
         inner = setting.needs
     finally:
         setting.needs = outer
     for need in inner:
         if x.value not in need.free:
             setting.need(need)
+        elif diffuse and _almost_everywhere(setting, x, need):
+            continue
         elif (
             need.op == "defined" and need.args[0].kind == "number" and not (need.args[0].shape or body.shape)
         ):
@@ -115,6 +120,16 @@ def without_inner(setting: Setting, x: Expr, body: Expr, *, joint: bool = False)
             domain = node(("vectors", "matrices")[len(x.shape) - 1], *x.shape) if x.shape else interval()
             setting.need(node("forall", x, domain, need))
     return result
+
+
+def _almost_everywhere(setting: Setting, x: Expr, need: Expr) -> bool:
+    """Whether a need asks only that some nonzero polynomials in ``x`` do not vanish."""
+    for c in conditions(need.args[0]) if need.op == "defined" else [*conditions(need), need]:
+        gap = c.args[0] - c.args[1] if c.op == "ne" and not c.args[0].shape else ZERO
+        leaves = _leaves(gap, {x.value})
+        if leaves is None or any(leaf.op != "num" for leaf in leaves) or setting.algebra.is_zero(gap):
+            return False
+    return True
 
 
 def _expectation(setting: Setting, e: Expr) -> Expr:
@@ -129,9 +144,12 @@ def _expectation(setting: Setting, e: Expr) -> Expr:
         terms = []
         for (value,), (weight,) in zip(values, weights, strict=True):
             at = core(substitute(body, {x.value: value}))
-            terms.append(weight * setting.defined(_expectation(setting, at) if at.op == "expect" else at))
+            if at.op == "expect":
+                at = _expectation(setting, at) if e.value else closed_form(setting, at)
+            terms.append(weight * setting.defined(at))
         return total(terms)
-    body = without_inner(setting, x, body, joint=True)
+    diffuse = law.op == "uniform" or (law.op == "normal" and setting.holds(lt(0, law.args[1])))
+    body = without_inner(setting, x, body, joint=bool(e.value), diffuse=diffuse)
     if x.value not in body.free:
         return setting.defined(body)
     if x.shape:
@@ -184,9 +202,9 @@ class _Vector:
 
     def _summand(self, s: Summand) -> Expr:
         """E[f x] lies in the span of the forms on which f depends, and is linear in the probe."""
-        mean = self._scalar(s.scale)
+        scale = self._scalar(s.scale)
         if s.array is not None and not s.random:
-            return mean * s.array
+            return scale * s.array
         if any(v.value in s.scale.free for v in self.forms.squares.values()):
             raise NotTabled("a vector weighted by a quadratic form")
         terms = []
@@ -346,7 +364,7 @@ class _Vector:
         # The forms under a kink or a function come first, so that they depend on the fewest normals.
         variables.sort(key=lambda t: (t is self.probe, _leaves(e, {t.value}) is not None))
         reduced, degree = self._independent(e, variables), self._degree(e)
-        if reduced.op == "expect" and reduced.args[2].op == "expect" and len(variables) == 2:
+        if reduced.op == "expect" and reduced.value and len(variables) == 2:
             (x, _, (y, _, body)), k = (
                 (*reduced.args[:2], reduced.args[2].args),
                 None if degree is None else integer(degree),
@@ -381,9 +399,7 @@ class _Vector:
         normals = [setting.fresh() for _ in variables]
         values = (total(c * z for c, z in zip(row, normals, strict=False) if c is not ZERO) for row in rows)
         e = substitute(e, {t.value: value for t, value in zip(variables, values, strict=True)})
-        for z in reversed(normals):
-            e = node("expect", z, node("normal", 0, 1), e) if z.value in e.free else e
-        return e
+        return mean(((z, node("normal", 0, 1)) for z in normals if z.value in e.free), e)
 
     def _root(self, e: Expr) -> Expr:
         if e.op == "dot" and e.args[0] is e.args[1]:

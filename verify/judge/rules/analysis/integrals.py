@@ -262,7 +262,7 @@ def unfold(goal: Goal, data: tuple[Expr, int]) -> Step:
         part.op == "expect" and part.args[1].op in ("normal", "uniform") and sign in (-1, 0, 1), "no density"
     )
     x, law, body = part.args
-    require(body.op != "expect", "a joint law")
+    require(not part.value, "a joint law")
     wider, y = goal.introducing(x, support(part))
     (a, b), body = law.args, substitute(body, {x.value: y})
     if law.op == "uniform":

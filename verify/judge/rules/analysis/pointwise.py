@@ -32,7 +32,7 @@ def integrand(goal: Goal, data: tuple[Expr, Expr]) -> Step:
     new = term(goal, node("expect", x, law, data[1]))
     require(new.args[0] is x and new.args[1] is law and new.shape == mean.shape, "another variable or shape")
     # Inner means may agree although only one of the two converges over the joint law.
-    require("expect" not in (body.op, new.args[2].op), "a joint law")
+    require(not mean.value, "a joint law")
     wider, y = almost_everywhere(goal, mean)
     same = wider.showing(eq(*(substitute(e, {x.value: y}) for e in (body, new.args[2]))))
     hypotheses = tuple(replace(h, {mean: new}) for h in goal.hypotheses)
