@@ -9,7 +9,8 @@ from random import Random
 
 from flint import arb, fmpq, fmpq_mat
 
-from verify.evaluate.point.ball import Point, enclose
+from verify.evaluate.analysis.arithmetic import enclose
+from verify.evaluate.point.ball import Point
 from verify.language.domains import FUNCTION_DOMAINS, SCALAR_DOMAINS
 from verify.language.errors import Undecided, Undefined
 from verify.language.statement import Statement

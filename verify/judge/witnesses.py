@@ -6,7 +6,8 @@ from typing import Any
 
 from flint import arb, ctx, fmpq
 
-from verify.evaluate.point.ball import PRECISIONS, Outcome, Point, decide, enclose
+from verify.evaluate.analysis.arithmetic import decide, enclose
+from verify.evaluate.point.ball import PRECISIONS, Outcome, Point
 from verify.judge.evidence import Evidence, Shows, Witness
 from verify.judge.kernel import Goal, Refused, check, require
 from verify.judge.rules.logic import belongs

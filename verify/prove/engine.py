@@ -16,7 +16,8 @@ from random import Random
 from typing import Any, TypeAlias
 
 from verify.estimate.samples import sample_points
-from verify.evaluate.point.ball import Outcome, decide
+from verify.evaluate.analysis.arithmetic import decide
+from verify.evaluate.point.ball import Outcome
 from verify.judge.kernel import Goal, Proof, Refused, apply
 from verify.language.tree import Expr, all_of
 

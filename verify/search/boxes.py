@@ -9,6 +9,7 @@ from typing import Any
 
 from flint import ctx, fmpq
 
+from verify.evaluate.analysis.arithmetic import AnalyticArithmetic
 from verify.evaluate.boxes.intervals import Interval, IntervalArithmetic, box_of
 from verify.evaluate.boxes.ranges import INF, MINUS_INF
 from verify.evaluate.point.ball import Point
@@ -44,7 +45,7 @@ def subdivide(trials: Trials) -> Iterator[Point | None]:
     """The centres of boxes, by turns the box where the gap could be lowest and the largest one left."""
     statement = trials.statement
     scalar = all(domain.op in SCALAR_DOMAINS for domain in statement.domains.values())
-    whole = box_of(statement) if scalar and len(trials.names) <= MAX_VARIABLES else None
+    whole = box_of(statement, AnalyticArithmetic) if scalar and len(trials.names) <= MAX_VARIABLES else None
     if whole is None:
         return
     wanted, ticket = gaps(statement.conclusion), count()
@@ -53,7 +54,7 @@ def subdivide(trials: Trials) -> Iterator[Point | None]:
     done: set[int] = set()
 
     def consider(box: dict[str, Interval], depth: int) -> None:
-        arithmetic, scope = IntervalArithmetic(steps=5000), Scope(box)
+        arithmetic, scope = IntervalArithmetic(steps=5000, constants=AnalyticArithmetic), Scope(box)
 
         def value(e: Expr) -> Any:
             try:

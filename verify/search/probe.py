@@ -12,7 +12,8 @@ from typing import Any
 from flint import ctx
 
 from verify.estimate.samples import sample_member, sample_points
-from verify.evaluate.point.ball import Outcome, Point, decide
+from verify.evaluate.analysis.arithmetic import decide
+from verify.evaluate.point.ball import Outcome, Point
 from verify.evaluate.point.interpreter import Scope
 from verify.judge.support.estimates import Estimating
 from verify.judge.witnesses import at

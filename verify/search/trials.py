@@ -11,7 +11,8 @@ from typing import Any, TypeVar
 from flint import arb, ctx, fmpq
 
 from verify.estimate.samples import midpoint
-from verify.evaluate.point.ball import PRECISIONS, BallArithmetic, Outcome, Point
+from verify.evaluate.analysis.arithmetic import AnalyticArithmetic
+from verify.evaluate.point.ball import PRECISIONS, Outcome, Point
 from verify.judge.evidence import Shows
 from verify.judge.kernel import Refused
 from verify.judge.support.estimates import Estimating
@@ -82,10 +83,10 @@ class Trials:
 
     def run(
         self,
-        task: Callable[[BallArithmetic], T],
+        task: Callable[[AnalyticArithmetic], T],
         bits: int = 128,
         steps: int | None = None,
-        kind: Callable[..., BallArithmetic] = BallArithmetic,
+        kind: Callable[..., AnalyticArithmetic] = AnalyticArithmetic,
     ) -> T:
         """Do something in ball arithmetic, and count its steps."""
         steps = steps or self.usual

@@ -7,7 +7,8 @@ from itertools import islice, product
 from random import Random
 
 from verify.estimate.samples import sample_points
-from verify.evaluate.point.ball import Outcome, Point, decide
+from verify.evaluate.analysis.arithmetic import decide
+from verify.evaluate.point.ball import Outcome, Point
 from verify.judge.evidence import Shows
 from verify.judge.witnesses import at, obligation
 from verify.language.domains import FUNCTION_DOMAINS

@@ -5,7 +5,8 @@ import pytest
 from flint import arb, ctx, fmpq
 
 from verify.evaluate.analysis import enclosures
-from verify.evaluate.point.ball import BallArithmetic, Outcome, decide, enclose
+from verify.evaluate.analysis.arithmetic import AnalyticArithmetic, decide, enclose
+from verify.evaluate.point.ball import Outcome
 from verify.evaluate.point.interpreter import Scope
 from verify.language.errors import TooCostly, Undecided, Undefined
 from verify.notation.text.claimfile import statement
@@ -202,16 +203,16 @@ def test_a_huge_exponent_in_an_integrand_is_too_costly(without_tables):
 def test_a_wide_parameter_gives_a_ball_for_all_its_values():
     e = formula("E(max(tanh(z), a))")
     with ctx.workprec(128):
-        wide = BallArithmetic().value(e, Scope({"a": arb(0.5, 0.125)}))
-        assert all(wide.contains(BallArithmetic().value(e, Scope({"a": fmpq(k, 8)}))) for k in (3, 5))
+        wide = AnalyticArithmetic().value(e, Scope({"a": arb(0.5, 0.125)}))
+        assert all(wide.contains(AnalyticArithmetic().value(e, Scope({"a": fmpq(k, 8)}))) for k in (3, 5))
 
 
 def test_work_is_counted_alike_each_time():
     e, used = formula("E(tanh(z)^4)"), []
     for _ in range(2):
-        arithmetic = BallArithmetic(steps=100_000)
+        arithmetic = AnalyticArithmetic(steps=100_000)
         arithmetic.value(e, Scope({}))
         used.append(100_000 - arithmetic.steps)
     assert used[0] == used[1] > 100
     with pytest.raises(TooCostly):
-        BallArithmetic(steps=100).value(e, Scope({}))
+        AnalyticArithmetic(steps=100).value(e, Scope({}))

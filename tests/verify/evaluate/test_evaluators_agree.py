@@ -10,7 +10,8 @@ from flint import arb, ctx
 
 from verify.estimate.batch import Batch
 from verify.estimate.precise import approximate
-from verify.evaluate.point.ball import Outcome, decide, enclose
+from verify.evaluate.analysis.arithmetic import decide, enclose
+from verify.evaluate.point.ball import Outcome
 from verify.language.errors import Undecided, Undefined
 from verify.language.tree import node, num
 from verify.notation.text.claimfile import statement

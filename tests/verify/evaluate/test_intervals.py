@@ -7,9 +7,12 @@ from random import Random
 import pytest
 from flint import arb, ctx, fmpq
 
-from verify.evaluate.boxes.intervals import Interval, box_of, range_of, truth_on
+from verify.evaluate.analysis.arithmetic import enclose
+from verify.evaluate.boxes.intervals import Interval, IntervalArithmetic, box_of
+from verify.evaluate.boxes.ranges import INF, MINUS_INF
 from verify.evaluate.boxes.taylor import coefficients
-from verify.evaluate.point.ball import Outcome, enclose
+from verify.evaluate.point.ball import Outcome
+from verify.evaluate.point.interpreter import Scope
 from verify.language.calculus import derivative
 from verify.language.errors import Undecided, Undefined
 from verify.language.tree import node, num, var
@@ -17,6 +20,20 @@ from verify.notation.text.claimfile import statement
 
 UNARY = "exp log sqrt sin cos tan asin acos atan sinh cosh tanh erf erfc gamma loggamma abs sign floor neg"
 BINARY = "add sub mul div pow min max binomial"
+
+
+def range_of(e, box):
+    with ctx.workprec(128):
+        return IntervalArithmetic(steps=200_000).value(e, Scope(box))
+
+
+def truth_on(condition, box):
+    try:
+        return {True: Outcome.TRUE, False: Outcome.FALSE, None: Outcome.UNKNOWN}[range_of(condition, box)]
+    except Undefined:
+        return Outcome.UNDEFINED
+    except Undecided:
+        return Outcome.UNKNOWN
 
 
 def formula(rng, depth):
@@ -62,7 +79,11 @@ def test_a_range_holds_every_value():
             high = low + Fraction(rng.choice([1, 2, 4, 16]), 4)
             t = rng.choice([0, 1, Fraction(1, 2), Fraction(rng.randint(1, 99), 100)])
             closed = (t == 0 or rng.random() < 0.5, t == 1 or rng.random() < 0.5)
-            box[name] = Interval.between(*(None if rng.random() < 0.1 else b for b in (low, high)), closed)
+            a, b = (
+                far if rng.random() < 0.1 else Interval.of(x).low
+                for x, far in ((low, MINUS_INF), (high, INF))
+            )
+            box[name] = Interval(a, b, a is MINUS_INF or not closed[0], b is INF or not closed[1])
             point[name] = num(low + t * (high - low))
         try:
             found = range_of(e, box)

@@ -3,7 +3,8 @@
 import pytest
 from flint import arb, ctx
 
-from verify.evaluate.point.ball import Outcome, decide, enclose
+from verify.evaluate.analysis.arithmetic import decide, enclose
+from verify.evaluate.point.ball import Outcome
 from verify.notation.text.claimfile import statement
 
 

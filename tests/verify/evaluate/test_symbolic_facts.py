@@ -7,7 +7,8 @@ from random import Random
 import pytest
 from flint import arb
 
-from verify.evaluate.point.ball import Outcome, decide, enclose
+from verify.evaluate.analysis.arithmetic import decide, enclose
+from verify.evaluate.point.ball import Outcome
 from verify.evaluate.smt import axioms, smt
 from verify.language.errors import Undecided, Undefined
 from verify.language.rewrite import core

@@ -4,7 +4,8 @@ from fractions import Fraction
 
 import pytest
 
-from verify.evaluate.point.ball import Outcome, decide
+from verify.evaluate.analysis.arithmetic import decide
+from verify.evaluate.point.ball import Outcome
 from verify.judge.kernel import Proof, Refused, apply, check
 from verify.language.codec import decode, encode
 from verify.language.logic import normal

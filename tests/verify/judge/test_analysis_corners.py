@@ -3,8 +3,9 @@
 import pytest
 from flint import arb, fmpq
 
+from verify.evaluate.analysis.arithmetic import AnalyticArithmetic, decide
 from verify.evaluate.analysis.quadrature import Quadrature
-from verify.evaluate.point.ball import BallArithmetic, Outcome, decide
+from verify.evaluate.point.ball import Outcome
 from verify.evaluate.point.interpreter import Scope
 from verify.judge.kernel import Refused, apply
 from verify.language.calculus import derivative
@@ -80,7 +81,7 @@ def test_random_vectors_of_length_one(text, outcome):
 
 def test_a_piece_with_no_bound_comes_before_one_with_a_huge_error():
     x = var("x")
-    quadrature = Quadrature(x, BallArithmetic(), Scope({}))
+    quadrature = Quadrature(x, AnalyticArithmetic(), Scope({}))
     quadrature._gauss = lambda body, _: (arb(0), (arb(2) ** (2**1100)).upper()) if body is x else None
     quadrature._bounds = lambda *_: ()
     huge, unbounded = (quadrature._piece(body, fmpq(0), fmpq(1)) for body in (x, 1 / x))

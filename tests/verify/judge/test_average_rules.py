@@ -2,7 +2,8 @@
 
 import pytest
 
-from verify.evaluate.point.ball import Outcome, decide
+from verify.evaluate.analysis.arithmetic import decide
+from verify.evaluate.point.ball import Outcome
 from verify.judge.kernel import Refused, apply, check
 from verify.language.rewrite import core
 from verify.language.tree import all_of, node, num, walk

@@ -3,7 +3,8 @@
 import pytest
 
 from numerics.errors import InputError
-from verify.evaluate.point.ball import Outcome, decide
+from verify.evaluate.analysis.arithmetic import decide
+from verify.evaluate.point.ball import Outcome
 from verify.judge.evidence import Shows
 from verify.judge.kernel import Refused, apply
 from verify.judge.witnesses import obligation

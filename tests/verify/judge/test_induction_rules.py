@@ -4,7 +4,8 @@ from itertools import product
 
 import pytest
 
-from verify.evaluate.point.ball import Outcome, decide
+from verify.evaluate.analysis.arithmetic import decide
+from verify.evaluate.point.ball import Outcome
 from verify.judge.evidence import Shows
 from verify.judge.kernel import Refused, apply, check
 from verify.judge.witnesses import obligation

@@ -1,6 +1,7 @@
 import pytest
 
-from verify.evaluate.point.ball import Outcome, decide
+from verify.evaluate.analysis.arithmetic import decide
+from verify.evaluate.point.ball import Outcome
 from verify.judge.kernel import Refused, apply, check
 from verify.judge.witnesses import at
 from verify.language.domains import interval

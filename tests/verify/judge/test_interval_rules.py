@@ -5,7 +5,8 @@ from fractions import Fraction
 import pytest
 from flint import arb, ctx, fmpq
 
-from verify.evaluate.point.ball import Outcome, decide, enclose
+from verify.evaluate.analysis.arithmetic import decide, enclose
+from verify.evaluate.point.ball import Outcome
 from verify.judge.kernel import Refused, apply, check
 from verify.judge.rules.scalars.stirling import series
 from verify.language.domains import interval

@@ -6,9 +6,10 @@ from random import Random
 import pytest
 from flint import arb, ctx
 
+from verify.evaluate.analysis.arithmetic import decide, enclose
 from verify.evaluate.asymptotics.expansions import NoValue
 from verify.evaluate.asymptotics.partial_sums import PartialSums
-from verify.evaluate.point.ball import Outcome, decide, enclose
+from verify.evaluate.point.ball import Outcome
 from verify.judge.kernel import Refused, apply, check
 from verify.language.codec import decode, encode
 from verify.language.errors import Undecided, Undefined

@@ -8,7 +8,8 @@ from random import Random
 import pytest
 
 from verify.estimate.samples import midpoint, sample_points
-from verify.evaluate.point.ball import Outcome, decide, enclose
+from verify.evaluate.analysis.arithmetic import decide, enclose
+from verify.evaluate.point.ball import Outcome
 from verify.evaluate.smt import smt
 from verify.judge.kernel import Refused, apply, check
 from verify.language.errors import Undecided, Undefined

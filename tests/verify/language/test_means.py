@@ -3,7 +3,8 @@
 import pytest
 
 from verify import Claim
-from verify.evaluate.point.ball import Outcome, decide
+from verify.evaluate.analysis.arithmetic import decide
+from verify.evaluate.point.ball import Outcome
 from verify.judge.kernel import apply, check
 from verify.language.codec import decode, encode
 from verify.language.means import averaged

@@ -10,7 +10,8 @@ from flint import acb, arb, ctx, fmpq
 from verify.evaluate.analysis import tails
 from verify.evaluate.analysis.quadrature import holomorphic, legendre
 from verify.evaluate.boxes.ranges import Interval
-from verify.evaluate.point.interpreter import Interpreter, Scope
+from verify.evaluate.point.ball import BallArithmetic
+from verify.evaluate.point.interpreter import Scope
 from verify.language.errors import TooCostly, Undecided
 from verify.language.tree import Expr, node
 
@@ -22,7 +23,7 @@ PLANE_STEPS = 25_000
 
 
 def over_square(
-    body: Expr, axes: tuple[Expr, Expr], span: tuple[fmpq, fmpq], balls: Interpreter, scope: Scope
+    body: Expr, axes: tuple[Expr, Expr], span: tuple[fmpq, fmpq], balls: BallArithmetic, scope: Scope
 ) -> arb:
     """The integral over a square, given by the centre and half-width of a side.
 
@@ -75,7 +76,7 @@ def over_square(
     raise TooCostly("the limit on the cells of a double integral")
 
 
-def over_plane(body: Expr, axes: tuple[Expr, Expr], balls: Interpreter, scope: Scope) -> arb:
+def over_plane(body: Expr, axes: tuple[Expr, Expr], balls: BallArithmetic, scope: Scope) -> arb:
     """The mean over two independent standard normals, which is shown to converge absolutely.
 
     Outside the square, the larger |x| or |y| is some m, whose density is below 8 m exp(-m²/2) / 2π.

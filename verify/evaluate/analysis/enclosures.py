@@ -58,7 +58,7 @@ def enclosure(arithmetic: BallArithmetic, e: Expr, scope: Scope) -> Any:
     # A value that is remembered costs what it did, so that no result depends on what ran before.
     key = (e, ctx.prec, steps, *values.values()) if exact else None
     if key not in _remembered:
-        balls = BallArithmetic(steps=steps)
+        balls = arithmetic.rigorous(steps=steps)
         try:
             found = _enclose(balls, e, Scope(values))
         except (Undecided, Undefined) as error:

@@ -21,7 +21,8 @@ from flint import acb, arb, ctx, fmpq
 from verify.evaluate.analysis import tails
 from verify.evaluate.boxes.intervals import IntervalArithmetic
 from verify.evaluate.boxes.ranges import INF, MINUS_INF, Interval
-from verify.evaluate.point.interpreter import Interpreter, Scope
+from verify.evaluate.point.ball import BallArithmetic
+from verify.evaluate.point.interpreter import Scope
 from verify.language.errors import TooCostly, Undecided, Undefined
 from verify.language.operators import OPERATORS
 from verify.language.rewrite import rebuild
@@ -86,7 +87,7 @@ def _operation(e: Expr, exponent: Any) -> Callable[..., acb]:
     raise TooCostly(f"{e.op} in an integrand")
 
 
-def holomorphic(body: Expr, variables: tuple[Expr, ...], balls: Interpreter, scope: Scope) -> Function:
+def holomorphic(body: Expr, variables: tuple[Expr, ...], balls: BallArithmetic, scope: Scope) -> Function:
     """A function that raises ``Undecided`` unless the body extends holomorphically over a complex ball."""
     places, values = {x: i for i, x in enumerate(variables)}, [acb(0)] * len(variables)
     names = {x.value for x in variables}
@@ -150,7 +151,7 @@ class Piece:
 class Quadrature:
     """Integrates over ``x``. The scope holds a rational or a ball for each other variable."""
 
-    def __init__(self, x: Expr, balls: Interpreter, scope: Scope) -> None:
+    def __init__(self, x: Expr, balls: BallArithmetic, scope: Scope) -> None:
         self.x, self.balls, self.scope = x, balls, scope
         self.size, self._count = arb(0), 0
         self._functions: dict[Expr, Function] = {}
@@ -217,7 +218,7 @@ class Quadrature:
         return Piece((rank, self._count), low, high, body, *found)
 
     def _in_intervals(self, span: Interval, task: Callable[[IntervalArithmetic, Scope], Any]) -> Any:
-        intervals = IntervalArithmetic(steps=self.balls.steps // 2)
+        intervals = IntervalArithmetic(steps=self.balls.steps // 2, constants=self.balls.rigorous)
         before = intervals.steps
         try:
             return task(intervals, self._box.bind((self.x, span)))

@@ -17,7 +17,8 @@ from flint import arb, ctx, fmpq
 from verify.evaluate.boxes.iterated import StagewiseArithmetic
 from verify.evaluate.boxes.ranges import INF, MINUS_INF, Interval
 from verify.evaluate.boxes.taylor import TaylorArithmetic, coefficients
-from verify.evaluate.point.interpreter import Interpreter, Scope, array
+from verify.evaluate.point.ball import BallArithmetic
+from verify.evaluate.point.interpreter import Scope, array
 from verify.evaluate.point.scalars import Scalar
 from verify.language.calculus import NoDerivative, derivative
 from verify.language.errors import TooCostly, Undecided, Undefined
@@ -49,14 +50,14 @@ def _cuts(low: Any, high: Any) -> list[fmpq]:
 class _Function:
     """The body of a root. Its work is charged to ``owner``, and a sign of None is unknown."""
 
-    def __init__(self, owner: Interpreter, e: Expr, scope: Scope) -> None:
+    def __init__(self, owner: BallArithmetic, e: Expr, scope: Scope) -> None:
         self.owner, self.name, self.body = owner, e.args[0].value, e.args[3]
         names = sorted(self.body.free - {self.name})
         self.balls = {name: scope.home(frozenset([name])).values.get(name) for name in names}
         self.box = Scope({name: _interval(x) for name, x in self.balls.items()})
 
     def over(self, e: Expr, x: Interval) -> Interval | None:
-        arithmetic = StagewiseArithmetic(steps=self.owner.steps)
+        arithmetic = StagewiseArithmetic(steps=self.owner.steps, constants=self.owner.rigorous)
         try:
             found: Interval = arithmetic.value(e, Scope({self.name: x}, self.box))
         except TooCostly:
@@ -73,7 +74,7 @@ class _Function:
 
     def slope(self, x: Interval) -> arb | None:
         """The derivative, if the function is smooth on the closure of ``x`` and strictly monotone."""
-        arithmetic = TaylorArithmetic(steps=self.owner.steps)
+        arithmetic = TaylorArithmetic(steps=self.owner.steps, constants=self.owner.rigorous)
         with suppress(Undecided, Undefined):
             at = {**self.balls, self.name: x.ball()}
             rate = coefficients(self.body, self.name, at, 1, arithmetic=arithmetic)[1]  # type: ignore[arg-type]
@@ -136,7 +137,7 @@ class _Function:
         return simple if x.holds(simple.low) and self.sign(self.body, simple) == 0 else x
 
 
-def only_zero(owner: Interpreter, e: Expr, scope: Scope) -> Scalar:
+def only_zero(owner: BallArithmetic, e: Expr, scope: Scope) -> Scalar:
     """The value of a ``root``. Raises ``Undefined`` if there is certainly no zero, or more than one."""
     far = {1: Interval(INF, INF), -1: Interval(MINUS_INF, MINUS_INF)}
     low, high = (far.get(infinity(end)) or _interval(owner.value(end, scope)) for end in e.args[1:3])

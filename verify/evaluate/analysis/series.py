@@ -13,8 +13,9 @@ from verify.evaluate.analysis import tails
 from verify.evaluate.analysis.quadrature import Quadrature, wanted_bits
 from verify.evaluate.analysis.smooth_sums import smooth_sum
 from verify.evaluate.boxes.ranges import INF, Interval, hull
-from verify.evaluate.boxes.taylor import coefficients
-from verify.evaluate.point.interpreter import Interpreter, Scope
+from verify.evaluate.boxes.taylor import TaylorArithmetic, coefficients
+from verify.evaluate.point.ball import BallArithmetic
+from verify.evaluate.point.interpreter import Scope
 from verify.language.calculus import NoDerivative, derivative
 from verify.language.errors import TooCostly, Undecided, Undefined
 from verify.language.rewrite import core, replace, substitute
@@ -129,7 +130,7 @@ def _geometric(setting: Setting, powers: list[Expr], r: Expr, low: Expr) -> Expr
     return r**low * setting.simple(core(total(terms)))
 
 
-def enclose(balls: Interpreter, e: Expr, scope: Scope) -> Any:
+def enclose(balls: BallArithmetic, e: Expr, scope: Scope) -> Any:
     """A scalar series, or a product of eventually positive factors. Raises ``Undefined`` if it diverges."""
     k, low, high, body = e.args
     if infinity(low) > 0 or infinity(high) < 0:
@@ -152,7 +153,7 @@ def enclose(balls: Interpreter, e: Expr, scope: Scope) -> Any:
     return _series(balls, k, balls.integer(low, scope), body, scope)
 
 
-def _past_a_head(balls: Interpreter, e: Expr, scope: Scope) -> Any:
+def _past_a_head(balls: BallArithmetic, e: Expr, scope: Scope) -> Any:
     """A product with no sum of logarithms: that sum diverges, or an early factor is not positive."""
     k, low, high, body = e.args
     start, logarithm = max(balls.integer(low, scope), 0) + EARLY_FACTORS, node("log", body)
@@ -173,7 +174,7 @@ def _past_a_head(balls: Interpreter, e: Expr, scope: Scope) -> Any:
     raise TooCostly("a product that may vanish or change sign")
 
 
-def _by_parity(balls: Interpreter, k: Expr, body: Expr, scope: Scope) -> list[Expr]:
+def _by_parity(balls: BallArithmetic, k: Expr, body: Expr, scope: Scope) -> list[Expr]:
     """The body at the even and at the odd k, without powers of negative constants."""
     changes: list[dict[Expr, Expr]] = [{}, {}]
     for e in walk(body):
@@ -187,7 +188,7 @@ def _by_parity(balls: Interpreter, k: Expr, body: Expr, scope: Scope) -> list[Ex
     return list(dict.fromkeys(replace(body, change) for change in changes))
 
 
-def long_sum(balls: Interpreter, k: Expr, first: int, last: int, body: Expr, scope: Scope) -> arb:
+def long_sum(balls: BallArithmetic, k: Expr, first: int, last: int, body: Expr, scope: Scope) -> arb:
     """A finite sum in blocks. One with alternating signs is taken over the even and the odd k apart."""
     bodies = _by_parity(balls, k, body, scope)
     if len(bodies) == 1:
@@ -201,7 +202,7 @@ def long_sum(balls: Interpreter, k: Expr, first: int, last: int, body: Expr, sco
     return sum(halves, arb(0))
 
 
-def _series(balls: Interpreter, k: Expr, first: int, body: Expr, scope: Scope) -> arb:
+def _series(balls: BallArithmetic, k: Expr, first: int, body: Expr, scope: Scope) -> arb:
     bodies, spare = _by_parity(balls, k, body, scope), balls.steps // 2
     head, size, done, stop = arb(0), arb(0), first, max(first, 0) // 2 * 2 + 8
     best: arb | None = None
@@ -272,7 +273,8 @@ def _euler_maclaurin(tail: tails.Tail, k: Expr, bodies: list[Expr]) -> arb:
         raise Undecided("the remainder of a series") from None
     end = INF if step == 1 else start + 1
     found = Quadrature(k, balls, tail.scope).over(f, start, end, spare=balls.steps // 2) / step
+    taylor = TaylorArithmetic(constants=balls.rigorous)
     for parity in range(step):
-        c = coefficients(f, k.value, {**tail.scope.values, k.value: start + parity}, 3)
+        c = coefficients(f, k.value, {**tail.scope.values, k.value: start + parity}, 3, arithmetic=taylor)
         found += (-1) ** parity * (c[0] / 2 - step * c[1] / 12 + step**3 * c[3] / 120)
     return found + error * step**4 / 720 * arb(0, 1)

@@ -12,7 +12,8 @@ from functools import lru_cache
 from flint import arb, ctx, fmpq, fmpq_poly
 
 from verify.evaluate.boxes.taylor import TaylorArithmetic, coefficients
-from verify.evaluate.point.interpreter import Interpreter, Scope
+from verify.evaluate.point.ball import BallArithmetic, Maker
+from verify.evaluate.point.interpreter import Scope
 from verify.evaluate.point.scalars import Scalar
 from verify.language.errors import Undecided, Undefined
 from verify.language.tree import Expr
@@ -30,13 +31,13 @@ def _power_sums(half: int, order: int) -> list[fmpq]:
 
 
 def _block(
-    body: Expr, name: str, values: Mapping[str, Scalar], first: int, half: int, size: arb
+    body: Expr, name: str, values: Mapping[str, Scalar], first: int, half: int, size: arb, constants: Maker
 ) -> arb | None:
     """The sum of 2 ``half`` + 1 terms, if they are all defined and its error is small beside ``size``."""
     order, centre = 2 * (ctx.prec // 12), first + half
 
     def series(x: Scalar) -> list[arb]:
-        taylor = TaylorArithmetic(steps=20 * body.size)
+        taylor = TaylorArithmetic(steps=20 * body.size, constants=constants)
         return coefficients(body, name, {**values, name: x}, order, arithmetic=taylor)
 
     try:
@@ -48,7 +49,7 @@ def _block(
     return found if error <= (size + found.abs_lower()) / 2 ** (ctx.prec * 2 // 5) else None
 
 
-def smooth_sum(arithmetic: Interpreter, k: Expr, first: int, last: int, body: Expr, scope: Scope) -> arb:
+def smooth_sum(arithmetic: BallArithmetic, k: Expr, first: int, last: int, body: Expr, scope: Scope) -> arb:
     """A ball of about 2/5 of the working precision. Raises ``Undecided`` unless the term varies slowly."""
     values = {name: scope.home(frozenset([name])).values.get(name) for name in body.free - {k.value}}
     scalars = {name: x for name, x in values.items() if isinstance(x, fmpq | arb)}
@@ -70,7 +71,10 @@ def smooth_sum(arithmetic: Interpreter, k: Expr, first: int, last: int, body: Ex
             else:
                 arithmetic.spend(cost)
                 half = 1 << (room.bit_length() - 1)
-                count, part = 2 * half + 1, _block(body, k.value, scalars, first, half, size)
+                count, part = (
+                    2 * half + 1,
+                    _block(body, k.value, scalars, first, half, size, arithmetic.rigorous),
+                )
             if part is None:
                 refusals, half = refusals + 1, half // 8
             else:

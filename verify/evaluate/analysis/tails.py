@@ -16,7 +16,8 @@ from verify.evaluate.boxes import ranges
 from verify.evaluate.boxes.ranges import INF, MINUS_INF, Interval, hull
 from verify.evaluate.boxes.taylor import coefficients
 from verify.evaluate.point import scalars
-from verify.evaluate.point.interpreter import Interpreter, Scope
+from verify.evaluate.point.ball import BallArithmetic
+from verify.evaluate.point.interpreter import Scope
 from verify.language.errors import TooCostly, Undecided, Undefined
 from verify.language.tree import Expr, node, var
 
@@ -59,7 +60,7 @@ class Bound(NamedTuple):
 class Tail:
     """Bounds beyond ``start``. ``constants`` evaluates what does not depend on the variable."""
 
-    def __init__(self, start: fmpq, constants: Interpreter, scope: Scope) -> None:
+    def __init__(self, start: fmpq, constants: BallArithmetic, scope: Scope) -> None:
         self.constants, self.scope, self.start = constants, scope, start
         y = arb(start)
         log = y.log()

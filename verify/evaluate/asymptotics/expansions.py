@@ -12,8 +12,8 @@ from math import factorial, prod
 
 from flint import fmpq
 
+from verify.evaluate.analysis.arithmetic import enclose
 from verify.evaluate.asymptotics.germs import Germ, Germs, Imprecise
-from verify.evaluate.point.ball import enclose
 from verify.language.calculus import NoDerivative, derivative, expand_derivatives
 from verify.language.errors import TooCostly, Undecided, Undefined
 from verify.language.rewrite import core, substitute

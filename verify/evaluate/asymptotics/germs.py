@@ -12,7 +12,8 @@ from fractions import Fraction
 from functools import cmp_to_key
 from typing import TypeAlias
 
-from verify.evaluate.point.ball import NOWHERE, Outcome, settle
+from verify.evaluate.analysis.arithmetic import settle
+from verify.evaluate.point.ball import NOWHERE, Outcome
 from verify.language.errors import TooCostly, Undecided
 from verify.language.statement import Statement
 from verify.language.tree import Expr, eq, lt, ne, node, product, total

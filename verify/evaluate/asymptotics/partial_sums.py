@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from verify.evaluate.analysis.arithmetic import decide
 from verify.evaluate.asymptotics.expansions import Expansions
 from verify.evaluate.asymptotics.germs import Germ, Imprecise, Monomial, Term
-from verify.evaluate.point.ball import Outcome, decide
+from verify.evaluate.point.ball import Outcome
 from verify.language.domains import interval
 from verify.language.errors import Undecided
 from verify.language.rewrite import canonical, core, fresh, rebuild, substitute

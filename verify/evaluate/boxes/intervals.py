@@ -1,8 +1,8 @@
 """The range of an expression, and the truth of a condition, over a box of intervals.
 
 >>> from verify.language.tree import node, var
->>> range_of(node("exp", -var("x")), {"x": Interval.between(0, None)})
-(0, 1.000000000]
+>>> IntervalArithmetic().value(node("exp", -var("x")), Scope({"x": ranges.POSITIVE}))
+(0, 1.000000000)
 """
 
 from __future__ import annotations
@@ -16,7 +16,7 @@ from flint import ctx
 
 from verify.evaluate.boxes import ranges
 from verify.evaluate.boxes.ranges import INF, REALS, Interval, hull
-from verify.evaluate.point.ball import BallArithmetic, Outcome
+from verify.evaluate.point.ball import BallArithmetic, Maker
 from verify.evaluate.point.interpreter import Interpreter, Scope
 from verify.language.domains import SCALAR_DOMAINS
 from verify.language.errors import TooCostly, Undecided, Undefined
@@ -31,10 +31,13 @@ PRECISION = 128
 class IntervalArithmetic(Interpreter):
     """A value encloses the expression over the whole box, and shows that it is defined there.
 
-    ``rounded`` records whether any irrational value was enclosed in a ball.
+    It is ``Undefined`` only if it is so throughout. ``constants`` makes the arithmetic for integrals, roots
+    and the like. ``rounded`` records whether any irrational value was enclosed in a ball.
     """
 
-    rounded = False
+    def __init__(self, *, steps: int = 3_000_000, constants: Maker = BallArithmetic) -> None:
+        super().__init__(steps=steps)
+        self.constants, self.rounded = constants, False
 
     def constant(self, value: Fraction) -> Interval:
         return Interval.of(value)
@@ -70,7 +73,7 @@ class IntervalArithmetic(Interpreter):
         values = {name: scope.home(frozenset([name])).values.get(name) for name in e.free}
         if e.kind != "number" or e.shape or not all(isinstance(x, Interval) for x in values.values()):
             raise TooCostly(e.op)
-        balls = BallArithmetic(steps=self.steps)
+        balls = self.constants(steps=self.steps)
         point = {name: x.low if x.is_point else x.ball() for name, x in values.items() if x is not None}
         self.rounded = True
         try:
@@ -110,34 +113,13 @@ class IntervalArithmetic(Interpreter):
         return found
 
 
-def range_of(e: Expr, box: Box, *, precision: int = PRECISION, steps: int = 200_000) -> Interval:
-    """An enclosure of a scalar core expression, which is thereby shown to be defined on the whole box.
-
-    Raises ``Undefined`` if it is defined nowhere in the box, and ``Undecided`` if that is not known.
-    """
-    with ctx.workprec(precision):
-        return IntervalArithmetic(steps=steps).value(e, Scope(box))
-
-
-def truth_on(condition: Expr, box: Box, *, precision: int = PRECISION, steps: int = 200_000) -> Outcome:
-    """What a core condition is at every point of the box, or ``UNKNOWN``."""
-    try:
-        with ctx.workprec(precision):
-            answer = IntervalArithmetic(steps=steps).value(condition, Scope(box))
-    except Undefined:
-        return Outcome.UNDEFINED
-    except Undecided:
-        return Outcome.UNKNOWN
-    return Outcome.UNKNOWN if answer is None else Outcome.TRUE if answer else Outcome.FALSE
-
-
-def box_of(statement: Statement) -> dict[str, Interval] | None:
+def box_of(statement: Statement, constants: Maker = BallArithmetic) -> dict[str, Interval] | None:
     """A box around the domains of a core statement's scalar variables, or None if one is empty."""
     box: dict[str, Interval] = {}
     with ctx.workprec(PRECISION):
         for name, domain in statement.variables:
             if domain.op in SCALAR_DOMAINS:
-                members = IntervalArithmetic(steps=20_000).members(domain, Scope(box))
+                members = IntervalArithmetic(steps=20_000, constants=constants).members(domain, Scope(box))
                 if members is None:
                     return None
                 box[name] = members

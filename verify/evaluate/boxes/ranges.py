@@ -6,15 +6,18 @@ taken from an Arb ball at flint's current precision, rounded outward.
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from fractions import Fraction
-from functools import total_ordering
+from functools import lru_cache, total_ordering
 from typing import Any, NamedTuple
 
 from flint import arb, ctx, fmpq
 
 from verify.evaluate.point import scalars
+from verify.evaluate.point.ball import enclose
 from verify.language.errors import Undecided
+from verify.language.functions import FUNCTIONS, Function
+from verify.language.tree import Expr, infinity
 
 # Ends beyond 2**±MAX_EXPONENT are moved outward, so that they stay short.
 MAX_EXPONENT = 8192
@@ -83,18 +86,6 @@ class Interval(NamedTuple):
         low, high = _below(x), -_below(-x)
         return Interval(
             low, high, low is MINUS_INF or (low == 0 and x > 0), high is INF or (high == 0 and x < 0)
-        )
-
-    @staticmethod
-    def between(
-        low: Fraction | int | None, high: Fraction | int | None, closed: tuple[bool, bool] = (True, True)
-    ) -> Interval:
-        """The reals between two rationals, of which the first is the smaller. None is no bound."""
-        return Interval(
-            MINUS_INF if low is None else Interval.of(low).low,
-            INF if high is None else Interval.of(high).low,
-            low is None or not closed[0],
-            high is None or not closed[1],
         )
 
     def __repr__(self) -> str:
@@ -224,26 +215,41 @@ def _within(y: Interval, known: Interval) -> Interval:
     return y.meet(known) or known
 
 
-def _monotone(op: str, x: Interval, datum: Any) -> Interval:
-    """A strictly monotone function, from its limits at the ends of its natural domain."""
-    start: Any = MINUS_INF
-    match op:
-        case "exp":
-            limits = _limit(_ZERO), _limit(INF)
-        case "sinh":
-            limits = _limit(MINUS_INF), _limit(INF)
-        case "tanh" | "erf":
-            limits = _limit(-_ONE), _limit(_ONE)
-        case "erfc":
-            limits = _limit(fmpq(2)), _limit(_ZERO)
-        case "atan":
-            limits = Interval.of(-arb.pi() / 2), Interval.of(arb.pi() / 2)
-        case _:
-            start = _ZERO
-            limits = _limit(INF if datum and datum % 2 else MINUS_INF), _limit(_ZERO if datum else INF)
-    first = limits[0] if x.low == start else _at(op, x.low, datum=datum)
-    last = limits[1] if x.high is INF else first if x.is_point else _at(op, x.high, datum=datum)
-    return _within(spanned(x, first, last), spanned(REALS, *limits))
+def _enclosed(end: Expr) -> Interval:
+    """An end of an interval in a function's record."""
+    if infinity(end):
+        return _limit(INF if infinity(end) > 0 else MINUS_INF)
+    return Interval.of(enclose(end, precision=ctx.prec))
+
+
+@lru_cache(maxsize=500)
+def _ends(known: Expr, _bits: int) -> tuple[Interval, ...]:
+    return tuple(map(_enclosed, known.args))
+
+
+def _values(f: Function) -> Interval:
+    low_closed, high_closed = f.values.value
+    return spanned(Interval(None, None, not low_closed, not high_closed), *_ends(f.values, ctx.prec))
+
+
+def _monotone(
+    op: str, x: Interval, limits: Sequence[Interval], edges: Sequence[Any], datum: Any = None
+) -> Interval:
+    """A strictly monotone function. At the ``edges`` of its domain it goes no further than its ``limits``."""
+    first = limits[0] if x.low_open and x.low == edges[0] else _at(op, x.low, datum=datum)
+    if x.high_open and x.high == edges[1]:
+        return spanned(x, first, limits[1])
+    return spanned(x, first, first if x.is_point else _at(op, x.high, datum=datum))
+
+
+def _recorded(f: Function, x: Interval) -> Interval:
+    """What follows from a function's record."""
+    known = _values(f)
+    if f.direction:
+        low, high = _ends(f.domain, ctx.prec)
+        limits = _ends(f.values, ctx.prec)[:: f.direction]
+        return _within(_monotone(f.name, x, limits, (low.low, high.high)), known)
+    return _within(Interval.of(scalars.apply(f.name, [x.ball()])), known) if x.bounded else known
 
 
 def _absolute(x: Interval) -> Interval:
@@ -336,16 +342,17 @@ def apply(op: str, args: list[Interval], datum: Any = None) -> Interval:
             return -_maximum(-x, -args[1])
         case "sin" | "cos":
             return _wave(op, x)
-        case "tan" | "asin" | "acos":
+        case "tan":
             return spanned(x, _at(op, x.low), _at(op, x.high))
         case "cosh":
             x = _absolute(x)
             y = spanned(x, _at(op, x.low), _limit(INF) if x.high is INF else _at(op, x.high))
             return _within(y, Interval(_ONE, INF, x.positive, True))
-        case "exp" | "log" | "sinh" | "tanh" | "erf" | "erfc" | "atan":
-            return _monotone(op, x, None)
         case "polygamma" if x.positive:
-            return _monotone(op, x, datum)
+            limits = _limit(INF if datum % 2 else MINUS_INF), _limit(_ZERO if datum else INF)
+            return _within(_monotone(op, x, limits, (_ZERO, INF), datum), spanned(REALS, *limits))
         case "gamma" | "loggamma" if x.positive:
             return _gamma(op, x)
+    if op in FUNCTIONS and (FUNCTIONS[op].direction or not x.is_point):
+        return _recorded(FUNCTIONS[op], x)
     return Interval.of(scalars.apply(op, [a.low if a.is_point else a.ball() for a in args], datum))

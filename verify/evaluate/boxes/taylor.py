@@ -14,11 +14,12 @@ from typing import Any
 from flint import arb, arb_series, ctx, fmpq
 
 from verify.evaluate.point import scalars
-from verify.evaluate.point.ball import BallArithmetic
+from verify.evaluate.point.ball import BallArithmetic, Maker
 from verify.evaluate.point.interpreter import Scope
 from verify.evaluate.point.scalars import Scalar
 from verify.language.errors import TooCostly, Undecided
-from verify.language.tree import Expr
+from verify.language.functions import FUNCTIONS, SMOOTH
+from verify.language.tree import Expr, node, var
 
 
 @contextmanager
@@ -41,7 +42,14 @@ def _composed(outer: list[arb], x: arb_series) -> arb_series:
 
 
 class TaylorArithmetic(BallArithmetic):
-    """Ball arithmetic in which a scalar may also be a series in one variable."""
+    """Ball arithmetic in which a scalar may also be a series in one variable.
+
+    ``constants`` makes the arithmetic for sums, integrals and roots that do not depend on that variable.
+    """
+
+    def __init__(self, *, steps: int = 200_000, constants: Maker = BallArithmetic) -> None:
+        super().__init__(steps=steps)
+        self.constants = constants
 
     def tidy(self, x: Any) -> Any:
         if not isinstance(x, arb_series):
@@ -85,11 +93,16 @@ class TaylorArithmetic(BallArithmetic):
     def analytic(self, e: Expr, scope: Scope) -> Any:
         if self._moves(e, scope):
             raise TooCostly(e.op)
-        balls = BallArithmetic(steps=self.steps)
+        balls = self.constants(steps=self.steps)
         try:
             return balls.value(e, scope)
         finally:
             self.steps = balls.steps
+
+    def _sum(self, e: Expr, scope: Scope) -> Any:
+        return super()._sum(e, scope) if self._moves(e, scope) else self.analytic(e, scope)
+
+    _product = _sum
 
     @staticmethod
     def _moves(e: Expr, scope: Scope) -> bool:
@@ -132,15 +145,22 @@ class TaylorArithmetic(BallArithmetic):
             case "polygamma":
                 values = [arb(scalars.apply(op, [x[0]], datum + k)) / factorial(k) for k in range(ctx.cap)]
                 return _composed(values, x)
-            case "loggamma":
-                return x.lgamma()
             case "binomial":
                 return self._binomial_of(x, args[1])
-            case "exp" | "log" | "sqrt" | "sin" | "cos" | "tan" | "asin" | "acos" | "atan":
-                return getattr(x, op)()
-            case "erf" | "erfc" | "gamma":
-                return getattr(x, op)()
-        raise TooCostly(op)
+        if op not in SMOOTH:
+            raise TooCostly(op)
+        known = getattr(x, FUNCTIONS[op].called("arb"), None)
+        return known() if known else _composed(self._integrated(op, x[0]), x)
+
+    def _integrated(self, op: str, at: arb) -> list[arb]:
+        """The coefficients of a function, from its value and the shorter series of its derivative."""
+        u, terms = var("u"), ctx.cap
+        slope = FUNCTIONS[op].derivative(u, node(op, u))
+        if terms > 2:
+            rest = coefficients(slope, "u", {"u": at}, terms - 2, arithmetic=self)
+        else:
+            rest = [self.value(slope, Scope({"u": at}))]
+        return [arb(scalars.apply(op, [at])), *(arb(c) / k for k, c in enumerate(rest, 1))]
 
     def _power(self, x: Any, y: Any) -> Any:
         if isinstance(y, fmpq) and y.q == 1:
@@ -172,12 +192,11 @@ def coefficients(
     ``at`` gives a rational or a ball for each variable, this one included. Raises ``Undecided`` unless
     ``e`` is seen to be smooth in that variable there, or ``Undefined``.
 
-    >>> from verify.language.tree import var
     >>> [int(c.fmpz()) for c in coefficients(1 / (1 - 2 * var("x")), "x", {"x": fmpq(0)}, 3)]
     [1, 2, 4, 8]
     """
     with _length(max(order, 1) + 1):
         scope = Scope({**at, name: arb_series([arb(at[name]), 1])})
-        result = (arithmetic or TaylorArithmetic(steps=200_000)).value(e, scope)
+        result = (arithmetic or TaylorArithmetic()).value(e, scope)
     known = result.coeffs() if isinstance(result, arb_series) else [arb(result)]
     return [*known, *[arb(0)] * (order + 1)][: order + 1]

@@ -14,6 +14,7 @@ from flint import arb
 from verify.evaluate.boxes.intervals import Box, Interval
 from verify.evaluate.boxes.iterated import StagewiseArithmetic
 from verify.evaluate.boxes.taylor import TaylorArithmetic, coefficients
+from verify.evaluate.point.ball import Maker
 from verify.evaluate.point.interpreter import Scope
 from verify.evaluate.point.scalars import Scalar
 from verify.language.errors import TooCostly, Undecided, Undefined
@@ -65,14 +66,15 @@ class Forms:
     ``losses`` says, of the last Taylor form that fell short, how much each variable's width took from it.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, constants: Maker) -> None:
+        self.constants = constants
         self.work = 0
         self.rounded = False
         self.losses: dict[str, arb] = {}
 
     def plain(self, e: Expr, scope: Scope) -> Interval | bool | None:
         """The value in intervals. Raises ``Undefined`` or ``Undecided``."""
-        arithmetic = StagewiseArithmetic(steps=STEPS)
+        arithmetic = StagewiseArithmetic(steps=STEPS, constants=self.constants)
         try:
             return arithmetic.value(e, scope)
         finally:
@@ -112,7 +114,7 @@ class Forms:
         return answer is False or (answer is None and self.holds(_denial(e), scope))
 
     def _series(self, e: Expr, name: str, at: dict[str, Scalar]) -> list[arb]:
-        arithmetic = TaylorArithmetic(steps=STEPS)
+        arithmetic = TaylorArithmetic(steps=STEPS, constants=self.constants)
         self.rounded = True
         try:
             return coefficients(e, name, at, ORDER, arithmetic=arithmetic)

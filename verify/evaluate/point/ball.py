@@ -1,8 +1,11 @@
-"""Rigorous evaluation: exact rationals as far as they go, and Arb balls beyond."""
+"""Rigorous evaluation of finite formulas: exact rationals as far as they go, and Arb balls beyond.
+
+Integrals, continuous means, series and roots are refused here. ``analysis.arithmetic`` adds them.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from enum import Enum
 from fractions import Fraction
 from types import MappingProxyType
@@ -22,6 +25,8 @@ from verify.language.shapes import same_size
 from verify.language.tree import Expr, eq, node
 
 Point: TypeAlias = Mapping[str, Expr]
+# Makes a ball arithmetic from its limit on `steps`.
+Maker: TypeAlias = "Callable[..., BallArithmetic]"
 NOWHERE: Point = MappingProxyType({})
 PRECISIONS = (128, 512, 2048, 8192)
 MAX_SPECTRAL_SIZE = 64
@@ -52,6 +57,11 @@ class BallArithmetic(Interpreter):
     """Encloses values at flint's current precision. ``rounded`` records whether any ball was needed."""
 
     rounded = False
+
+    @staticmethod
+    def rigorous(*, steps: int) -> BallArithmetic:
+        """A new arithmetic that reaches as far as this one, and takes none of a subclass's liberties."""
+        return BallArithmetic(steps=steps)
 
     def constant(self, value: Fraction) -> Scalar:
         return fmpq(value.numerator, value.denominator)
@@ -127,26 +137,6 @@ class BallArithmetic(Interpreter):
         self.rounded = self.rounded or quick is not None
         return super()._recur(e, scope) if quick is None else quick
 
-    def analytic(self, e: Expr, scope: Scope) -> Any:
-        if e.op not in ("integral", "expect", "sum", "product"):
-            return super().analytic(e, scope)
-        from verify.evaluate.analysis.enclosures import enclosure  # it is built on this class
-
-        return enclosure(self, e, scope)
-
-    def _root(self, e: Expr, scope: Scope) -> Any:
-        from verify.evaluate.analysis.roots import only_zero  # it is built on this class
-
-        self.rounded = True
-        try:
-            return only_zero(self, e, scope)
-        except Undecided as doubt:
-            # A subclass may be content with an estimate.
-            try:
-                return self.analytic(e, scope)
-            except TooCostly:
-                raise doubt from None
-
     # Balls cannot show that two entries are equal, so symmetry is read from the expression's form.
 
     def _eq(self, e: Expr, scope: Scope) -> bool | None:
@@ -212,23 +202,20 @@ class BallArithmetic(Interpreter):
         return Outcome.UNKNOWN if answer is None else Outcome.TRUE if answer else Outcome.FALSE
 
 
-def decide(
+def settle(
     condition: Expr,
     point: Point = NOWHERE,
     *,
     precisions: Sequence[int] = PRECISIONS,
     steps: int = 3_000_000,
-) -> Outcome:
-    """The truth of a core condition at a point, at rising precision (in bits) until it is known."""
-    return settle(condition, point, precisions=precisions, steps=steps)[0]
-
-
-def settle(
-    condition: Expr, point: Point, *, precisions: Sequence[int] = PRECISIONS, steps: int = 3_000_000
+    kind: Maker = BallArithmetic,
 ) -> tuple[Outcome, bool]:
-    """As :func:`decide`, and whether balls were needed."""
+    """The truth of a core condition at a point, and whether balls were needed.
+
+    The precision, in bits, rises until it is known.
+    """
     for bits in precisions:
-        arithmetic = BallArithmetic(steps=steps)
+        arithmetic = kind(steps=steps)
         try:
             with ctx.workprec(bits):
                 outcome = arithmetic.outcome(condition, point)
@@ -240,11 +227,23 @@ def settle(
     return Outcome.UNKNOWN, True
 
 
-def enclose(e: Expr, point: Point = NOWHERE, *, precision: int = 256, steps: int = 3_000_000) -> Any:
+def decide(condition: Expr, point: Point = NOWHERE, **options: Any) -> Outcome:
+    """As :func:`settle`, but only the truth."""
+    return settle(condition, point, **options)[0]
+
+
+def enclose(
+    e: Expr,
+    point: Point = NOWHERE,
+    *,
+    precision: int = 256,
+    steps: int = 3_000_000,
+    kind: Maker = BallArithmetic,
+) -> Any:
     """The value of a core expression: a rational, a ball or an array of them.
 
     Raises ``Undefined`` or ``Undecided``.
     """
-    arithmetic = BallArithmetic(steps=steps)
+    arithmetic = kind(steps=steps)
     with ctx.workprec(precision):
         return arithmetic.value(e, arithmetic.scope(point))

@@ -4,20 +4,17 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable
-from contextlib import suppress
 from typing import Any
 
 from flint import arb, ctx, fmpq
 
 from verify.evaluate.point.interpreter import Interpreter, Scope
 from verify.language.errors import Undecided, Undefined
-from verify.language.tree import Expr, infinity, node
+from verify.language.tree import Expr, infinity
 
 # Shorter runs, and any run at a higher precision, are left to the interpreter, which keeps them exact.
 LEAST_TERMS = 2000
 MOST_BITS = 128
-# From this length on, a term that varies slowly is summed in blocks, at up to four times that precision.
-BLOCK_TERMS = 30_000
 
 Step = Callable[[arb, arb], arb]
 _TOTAL = {name: getattr(operator, name) for name in ("add", "sub", "mul", "neg", "abs")}
@@ -65,18 +62,11 @@ def long_run(arithmetic: Interpreter, e: Expr, scope: Scope) -> arb | None:
     None leaves it to the interpreter.
     """
     ends, body = e.args[-3:-1], e.args[-1]
-    if e.shape or body.size > 200 or ctx.prec > 4 * MOST_BITS or any(map(infinity, ends)):
+    if e.shape or body.size > 200 or ctx.prec > MOST_BITS or any(map(infinity, ends)):
         return None
     first, last = (arithmetic.integer(end, scope) for end in ends)
     recursive = e.op == "recur"
-    if last - first >= BLOCK_TERMS and not recursive:
-        from verify.evaluate.analysis.series import long_sum  # it is built on the arithmetic that calls this
-
-        with suppress(Undecided):
-            if e.op == "sum":
-                return long_sum(arithmetic, e.args[0], first, last, body, scope)
-            return long_sum(arithmetic, e.args[0], first, last, node("log", body), scope).exp()
-    if last - first < LEAST_TERMS or ctx.prec > MOST_BITS:
+    if last - first < LEAST_TERMS:
         return None
     try:
         step = _compiled(arithmetic, body, (e.args[0].value, e.args[int(recursive)].value), scope)

@@ -10,7 +10,7 @@ from fractions import Fraction
 from flint import arb, ctx
 
 from verify.estimate.samples import midpoint
-from verify.evaluate.point.ball import enclose
+from verify.evaluate.analysis.arithmetic import enclose
 from verify.language.errors import Undecided, Undefined
 from verify.language.rewrite import substitute
 from verify.language.tree import (

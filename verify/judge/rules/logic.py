@@ -5,7 +5,8 @@ from __future__ import annotations
 from dataclasses import replace as updated
 from typing import Any
 
-from verify.evaluate.point.ball import NOWHERE, Outcome, settle
+from verify.evaluate.analysis.arithmetic import settle
+from verify.evaluate.point.ball import NOWHERE, Outcome
 from verify.judge.kernel import Goal, Step, require, rule, term
 from verify.language.calculus import expand_derivatives
 from verify.language.definedness import conditions, consequences

@@ -14,7 +14,7 @@ from flint import arb, ctx, fmpq
 from verify.estimate.batch import Batch
 from verify.estimate.batch_arrays import spectral
 from verify.estimate.samples import midpoint, sample_member
-from verify.evaluate.point.ball import BallArithmetic
+from verify.evaluate.analysis.arithmetic import AnalyticArithmetic
 from verify.evaluate.point.interpreter import Scope, array
 from verify.evaluate.point.scalars import Scalar
 from verify.language.domains import FUNCTION_DOMAINS, SCALAR_DOMAINS
@@ -32,7 +32,7 @@ _STEPWISE = frozenset(["sum", "product", "recur"])
 _RUNGS = (3, 4, 6, 9, 13, 18, 25, 36, 50, 71, 100, 141, 200)
 
 
-class Estimating(BallArithmetic):
+class Estimating(AnalyticArithmetic):
     """Takes overlapping balls as equal, and estimates what balls cannot enclose.
 
     ``digits`` is the least number of digits to which two numbers taken as equal agree. ``liberties`` says

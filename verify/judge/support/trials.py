@@ -14,7 +14,8 @@ from flint import arb, ctx
 
 from numerics.errors import InputError
 from verify.estimate.samples import midpoint
-from verify.evaluate.point.ball import BallArithmetic, Outcome, Point
+from verify.evaluate.analysis.arithmetic import AnalyticArithmetic
+from verify.evaluate.point.ball import Outcome, Point
 from verify.evaluate.point.interpreter import Scope
 from verify.evaluate.point.scalars import Scalar, compare
 from verify.judge import witnesses
@@ -74,7 +75,7 @@ def _resolution(a: Any, b: Any) -> float:
     return float(2 * width / (arb(1) if lost or min(sizes) == 0 else max(sizes)))
 
 
-class _Measuring(BallArithmetic):
+class _Measuring(AnalyticArithmetic):
     """Evaluates with readings as balls. If ``lenient``, an equation that they cannot break holds."""
 
     def __init__(self, trial: Trial, log: _Log, *, lenient: bool) -> None:

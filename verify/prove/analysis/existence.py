@@ -14,7 +14,8 @@ from itertools import chain, islice, product
 from random import Random
 
 from verify.estimate.samples import midpoint, sample_member
-from verify.evaluate.point.ball import Outcome, decide, enclose
+from verify.evaluate.analysis.arithmetic import decide, enclose
+from verify.evaluate.point.ball import Outcome
 from verify.evaluate.smt import smt
 from verify.judge.kernel import Goal, Proof
 from verify.judge.rules.logic import belongs

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from itertools import product
 
-from verify.evaluate.point.ball import Outcome, decide
+from verify.evaluate.analysis.arithmetic import decide
+from verify.evaluate.point.ball import Outcome
 from verify.judge.evidence import Certificate
 from verify.judge.kernel import Goal, Proof, Refused, apply
 from verify.judge.rules.logic import first_integer, last_integer

@@ -7,6 +7,7 @@ from typing import Any
 
 from flint import ctx
 
+from verify.evaluate.analysis.arithmetic import AnalyticArithmetic
 from verify.evaluate.boxes.intervals import PRECISION, Box, Interval, box_of
 from verify.evaluate.boxes.ranges import INF, MINUS_INF
 from verify.evaluate.point.interpreter import Scope
@@ -61,7 +62,7 @@ def _broken(seen: Region, box: Box) -> bool:
 
 def subdivision(goal: Goal, prover: Prover, steps: int) -> list[Any] | None:
     """Cuts for the rule ``cover``, found depth first. Gives up where boxes shrink without settling."""
-    whole, seen = box_of(goal), region(goal)
+    whole, seen = box_of(goal, AnalyticArithmetic), region(goal)
     if whole is None:
         return []
     names = sorted(seen.conclusion.free.union(*(c.free for c in seen.constraints)))

@@ -15,6 +15,7 @@ from itertools import chain, islice, product
 from typing import Any, NamedTuple, TypeAlias
 from weakref import WeakKeyDictionary
 
+from verify.evaluate.analysis.arithmetic import AnalyticArithmetic
 from verify.evaluate.boxes.intervals import IntervalArithmetic
 from verify.evaluate.boxes.ranges import Infinite
 from verify.evaluate.point.interpreter import Scope
@@ -89,7 +90,7 @@ def _ends(goal: Goal) -> Iterator[Move]:
     for name in _movable(goal):
         domain, points = goal.domains[name], samples(goal)[:5]
         if domain.op == "integers" and not domain.free:
-            members = IntervalArithmetic().members(domain, Scope({}))
+            members = IntervalArithmetic(constants=AnalyticArithmetic).members(domain, Scope({}))
             ends = [None if isinstance(end, Infinite) else int(end) for end in (members or ())[:2]]
             if ends and (tight := interval(*ends, integers=True)) is not domain:
                 yield "monotone.confine", (name, tight, [])

@@ -11,7 +11,7 @@ from random import Random
 from flint import arb, ctx, fmpq, fmpq_mpoly
 
 from verify.estimate.samples import midpoint
-from verify.evaluate.point.ball import BallArithmetic
+from verify.evaluate.analysis.arithmetic import AnalyticArithmetic
 from verify.evaluate.point.interpreter import Scope
 from verify.evaluate.point.scalars import Scalar
 from verify.judge.kernel import Goal
@@ -44,7 +44,7 @@ def transcendental(e: Expr, name: str | None = None) -> list[Expr]:
 def value_at(e: Expr, scope: Scope) -> Scalar | None:
     """None where the value is undefined or unknown."""
     with suppress(Undecided, Undefined), ctx.workprec(_BITS):
-        return BallArithmetic(steps=5000).value(e, scope)
+        return AnalyticArithmetic(steps=5000).value(e, scope)
     return None
 
 
@@ -109,7 +109,7 @@ def plausible(goal: Goal, prover: Prover) -> bool:
     if goal.conclusion.op in ("lt", "le") and goal.conclusion.args[1].op == "limit":
         prover.spend(2)
         return _tends_above_zero(goal)
-    arithmetic = BallArithmetic(steps=100_000)
+    arithmetic = AnalyticArithmetic(steps=100_000)
     try:
         with ctx.workprec(_BITS):
             for scope in samples(goal):

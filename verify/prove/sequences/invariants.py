@@ -9,8 +9,9 @@ from math import ceil, floor
 from random import Random
 
 from verify.estimate.samples import midpoint, sample_points
+from verify.evaluate.analysis.arithmetic import decide, enclose
 from verify.evaluate.asymptotics.partial_sums import PartialSums
-from verify.evaluate.point.ball import Outcome, Point, decide, enclose
+from verify.evaluate.point.ball import Outcome, Point
 from verify.judge.kernel import Goal
 from verify.language.domains import FUNCTION_DOMAINS, SCALAR_DOMAINS, interval
 from verify.language.errors import Undecided, Undefined

@@ -8,6 +8,7 @@ from typing import Any
 
 from flint import ctx
 
+from verify.evaluate.analysis.arithmetic import AnalyticArithmetic
 from verify.evaluate.boxes.intervals import PRECISION, Box, Interval, IntervalArithmetic, box_of
 from verify.evaluate.boxes.ranges import INF, MINUS_INF
 from verify.evaluate.boxes.taylor_forms import Forms
@@ -24,7 +25,7 @@ class Region:
     """A goal seen box by box. Variables that are not scalars have no box, so nothing about them is used."""
 
     def __init__(self, goal: Goal) -> None:
-        self.forms = Forms()
+        self.forms = Forms(AnalyticArithmetic)
         self.conclusion = normal(goal.conclusion)
         self.linked = [(n, d) for n, d in goal.variables if d.op in SCALAR_DOMAINS and d.free]
         inside = [c for name, domain in self.linked for c in bounds(goal.variable(name), domain)]
@@ -36,7 +37,9 @@ class Region:
         """A box around the admissible points of this one, or None if it is seen to have none."""
         result = dict(box)
         for name, domain in self.linked:
-            members = IntervalArithmetic(steps=20_000).members(domain, Scope(result))
+            members = IntervalArithmetic(steps=20_000, constants=AnalyticArithmetic).members(
+                domain, Scope(result)
+            )
             part = None if members is None else members.meet(result[name])
             if part is None:
                 return None
@@ -79,7 +82,7 @@ def cover(goal: Goal, cuts: list[Any]) -> Step:
     With the single entry None, this is the range of the conclusion over the whole of the domains.
     """
     require(len(cuts) <= MAX_BOXES, f"more than {MAX_BOXES} boxes")
-    whole, seen = box_of(goal), region(goal)
+    whole, seen = box_of(goal, AnalyticArithmetic), region(goal)
     waiting: list[Box] = [] if whole is None else [whole]
     for cut in cuts:
         require(waiting, "the subdivision has too many entries")

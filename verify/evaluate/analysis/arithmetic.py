@@ -1,0 +1,70 @@
+"""Ball arithmetic with integrals, means, series, roots and very long sums, all of which ``point`` refuses.
+
+>>> from verify.language.tree import lt, var
+>>> t = var("t")
+>>> claim = lt(node("integral", t, 0, 1, t), 1)
+>>> ball.decide(claim).value, decide(claim).value
+('unknown', 'true')
+"""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+from flint import ctx
+
+from verify.evaluate.analysis.enclosures import enclosure
+from verify.evaluate.analysis.roots import only_zero
+from verify.evaluate.analysis.series import long_sum
+from verify.evaluate.point import ball
+from verify.evaluate.point.interpreter import Scope
+from verify.language.errors import TooCostly, Undecided
+from verify.language.tree import Expr, infinity, node
+
+# From this length on, and up to this precision, a term that varies slowly is summed in blocks.
+BLOCK_TERMS = 30_000
+BLOCK_BITS = 512
+
+
+class AnalyticArithmetic(ball.BallArithmetic):
+    @staticmethod
+    def rigorous(*, steps: int) -> AnalyticArithmetic:
+        return AnalyticArithmetic(steps=steps)
+
+    def analytic(self, e: Expr, scope: Scope) -> Any:
+        if e.op not in ("integral", "expect", "sum", "product"):
+            return super().analytic(e, scope)
+        return enclosure(self, e, scope)
+
+    def _sum(self, e: Expr, scope: Scope) -> Any:
+        k, *ends, body = e.args
+        if not (e.shape or body.size > 200 or ctx.prec > BLOCK_BITS or any(map(infinity, ends))):
+            first, last = (self.integer(end, scope) for end in ends)
+            if last - first >= BLOCK_TERMS:
+                with suppress(Undecided):
+                    found = long_sum(
+                        self, k, first, last, body if e.op == "sum" else node("log", body), scope
+                    )
+                    self.rounded = True
+                    return found if e.op == "sum" else found.exp()
+        return super()._sum(e, scope)
+
+    _product = _sum
+
+    def _root(self, e: Expr, scope: Scope) -> Any:
+        self.rounded = True
+        try:
+            return only_zero(self, e, scope)
+        except Undecided as doubt:
+            # A subclass may be content with an estimate.
+            try:
+                return self.analytic(e, scope)
+            except TooCostly:
+                raise doubt from None
+
+
+decide = partial(ball.decide, kind=AnalyticArithmetic)
+settle = partial(ball.settle, kind=AnalyticArithmetic)
+enclose = partial(ball.enclose, kind=AnalyticArithmetic)
