@@ -18,7 +18,8 @@ from verify import load
 from verify.language.statement import Statement
 from verify.run.checking import check_all
 from verify.run.options import Options
-from verify.run.workers import cores, map_guarded
+from verify.run.processes import cores
+from verify.run.workers import map_guarded
 
 BUDGET = 20
 CASES = Path(__file__).parent / "cases"

@@ -26,7 +26,7 @@ Targets = Annotated[
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
 Budget = Annotated[
     float | None,
-    typer.Option(metavar="SECONDS", help="Hard limit for each claim.  [default: 60; 1800 if thorough]"),
+    typer.Option(metavar="SECONDS", help="Processor time for each claim.  [default: 60; 1800 if thorough]"),
 ]
 Seed = Annotated[int, typer.Option(metavar="N", help="Seed of the search and the simulations.")]
 Effort = Annotated[str, typer.Option(metavar="quick|thorough", help="How many steps and samples to use.")]
@@ -63,7 +63,7 @@ def check(
     lemmacheck check g-kappa lens/theorem-2
 
     Exit status: 0 every claim met its expectation, 1 one did not, 2 bad input, 3 the only misses are
-    inconclusive, 4 internal error.
+    inconclusive or cut off, 4 internal error.
     """
     from verify.report.folder import prepare, write_report
     from verify.run.options import Options
@@ -141,7 +141,7 @@ def run(
 ) -> list[Result]:
     from verify.cli.progress import progress
     from verify.run.checking import check_all
-    from verify.run.workers import cores
+    from verify.run.processes import cores
 
     with progress(len(claims)) as advance:
         return check_all(

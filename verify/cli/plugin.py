@@ -30,7 +30,7 @@ _WORKERS: pytest.StashKey[Workers] = pytest.StashKey()
 def pytest_addoption(parser: pytest.Parser) -> None:
     group = parser.getgroup("lemmacheck")
     group.addoption("--lemmacheck-out", metavar="DIR", help="write the report on the claims here")
-    group.addoption("--lemmacheck-budget", type=float, metavar="SECONDS", help="hard limit for each claim")
+    group.addoption("--lemmacheck-budget", type=float, metavar="SECONDS", help="processor time per claim")
     group.addoption(
         "--lemmacheck-seed", type=int, default=0, metavar="N", help="seed of the search and simulations"
     )
@@ -168,7 +168,7 @@ class _Reporter:
         if not self.results or hasattr(self.config, "workerinput"):
             return
         from verify.report.folder import write_report
-        from verify.report.terminal import FAILURES, headline, tally
+        from verify.report.terminal import FAILURES, cut_off_lines, headline, tally
         from verify.run.result import document, from_json
         from verify.run.targets import natural
 
@@ -177,7 +177,7 @@ class _Reporter:
         for result in results:
             if result["verdict"] in FAILURES:
                 terminalreporter.line(headline(result))
-        terminalreporter.line(tally(results))
+        terminalreporter.line("\n".join([*cut_off_lines(results), tally(results)]))
         if (out := _out(self.config)) is not None:
             report = document(
                 map(from_json, results), _options(self.config), complete=self._complete(exitstatus)

@@ -19,7 +19,8 @@ def progress(total: int) -> Iterator[Callable[[Result], None]]:
     elif not sys.stderr.isatty():
         done = count(1)
         yield lambda r: print(
-            f"[{next(done)}/{total}] {r.id}: {r.verdict} ({r.seconds:.1f} s)", file=sys.stderr
+            f"[{next(done)}/{total}] {r.id}: {r.verdict}{', cut off' * bool(r.cut_off)} ({r.seconds:.1f} s)",
+            file=sys.stderr,
         )
     else:
         from rich.console import Console

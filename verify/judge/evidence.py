@@ -9,6 +9,9 @@ from typing import Any
 from verify.evaluate.point.ball import Point
 from verify.judge.kernel import Proof
 
+# The methods whose evidence can support a claim, and only once their work has finished.
+SEARCH, SIMULATION = "search", "simulation"
+
 
 class Shows(StrEnum):
     PROOF = "proof"

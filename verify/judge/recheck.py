@@ -16,7 +16,7 @@ from verify.language.tree import walk
 from verify.notation.text.printer import to_text
 from verify.notation.text.syntax import RESERVED
 
-_SIMULATED = (Shows.AGREEMENT, Shows.DYNAMICS, Shows.MISMATCH, Shows.CONTRADICTION)
+_SIMULATED = (Shows.AGREEMENT, Shows.DYNAMICS, Shows.MISMATCH, Shows.CONTRADICTION, Shows.NOTHING)
 
 
 @dataclass(frozen=True)
@@ -76,7 +76,8 @@ def _recheck(result: dict[str, Any]) -> Recheck:
         for e in result["evidence"]
         if e["method"] == "simulation" and e["shows"] in _SIMULATED
     ]
-    earned = verdict(evidence + simulated, special_case=bool(result.get("special_case")))
+    special_case, finished = bool(result.get("special_case")), not result.get("unfinished")
+    earned = verdict(evidence + simulated, special_case=special_case, finished=finished)
     if claimed is not Verdict.INCONCLUSIVE and not earned.meets(claimed):
         return Recheck(f"the evidence earns {earned}, not {claimed}")
     audit = result.get("audit", {})

@@ -7,7 +7,7 @@ from enum import StrEnum
 from typing import TypeAlias
 
 from verify.judge import witnesses
-from verify.judge.evidence import Certificate, Evidence, Shows, Survey, Vacuity, Witness
+from verify.judge.evidence import SIMULATION, Certificate, Evidence, Shows, Survey, Vacuity, Witness
 from verify.judge.kernel import Basis, check, require
 from verify.judge.support import survey
 from verify.language.statement import Statement
@@ -77,12 +77,14 @@ _INCOMPATIBLE = [
 ]
 
 
-def verdict(evidence: Iterable[Evidence], *, special_case: bool = False) -> Verdict:
+def verdict(evidence: Iterable[Evidence], *, special_case: bool = False, finished: bool = True) -> Verdict:
     """The strongest verdict that the evidence allows.
 
     A proof counts only beside an admissible point, since contradictory hypotheses prove anything. The
     statement of a ``special_case`` stands for a wider claim, which it can refute but only support.
+    Nothing is supported unless the planned search and simulation have ``finished``.
     """
+    evidence = list(evidence)
     items = {item.shows: item for item in evidence}
     for one, other in _INCOMPATIBLE:
         if one & items.keys() and other & items.keys():
@@ -98,7 +100,8 @@ def verdict(evidence: Iterable[Evidence], *, special_case: bool = False) -> Verd
         return Verdict.REJECTED
     if Shows.PROOF in items and Shows.EXAMPLE in items:
         if special_case:
-            return Verdict.SUPPORTED
+            return Verdict.SUPPORTED if finished else Verdict.INCONCLUSIVE
         return Verdict.CERTIFIED if items[Shows.PROOF].numeric else Verdict.PROVED
-    agreed = Shows.AGREEMENT in items and Shows.DOUBT not in items
-    return Verdict.SUPPORTED if agreed else Verdict.INCONCLUSIVE
+    silent = {item.shows for item in evidence if item.method == SIMULATION} == {Shows.NOTHING}
+    agreed = Shows.AGREEMENT in items and Shows.DOUBT not in items and not silent
+    return Verdict.SUPPORTED if agreed and finished else Verdict.INCONCLUSIVE

@@ -23,7 +23,13 @@ def score(audits: Sequence[Audit]) -> str:
     killed, mutants = (sum(audit[key] for audit in audits) for key in ("killed", "mutants"))
     counts = Counter(row["status"] for row in dropped(audits))
     needs = ", ".join(f"{counts[status]} {status}" for status in STATUSES if counts[status])
-    return f"{killed} of {mutants} mutants killed" + f"; of the hypotheses and bounds, {needs}" * bool(needs)
+    rows = [*audits, *dropped(audits), *(row for audit in audits for row in audit["mutations"])]
+    stopped = sum(bool(row.get("cut_off")) for row in rows) + sum(len(audit["stopped"]) for audit in audits)
+    return (
+        f"{killed} of {mutants} mutants killed"
+        + f"; of the hypotheses and bounds, {needs}" * bool(needs)
+        + f"; {stopped} cut off" * bool(stopped)
+    )
 
 
 def _shared(a: str, b: str) -> int:
@@ -57,9 +63,11 @@ def has_slack(item: dict[str, Any]) -> bool:
 
 
 def lines(audit: Audit) -> Iterator[str]:
+    yield from filter(None, [audit.get("cut_off")])
     for mutation in audit["mutations"]:
         if mutation["status"] != "killed":
             label = "also true" if mutation["status"] == "true" else "undecided"
+            label += ", cut off" * bool(mutation.get("cut_off"))
             yield f"{label} ({mutation['kind']}): {mutation['show']}"
     for row in audit["mutations"] + dropped([audit]):
         if "error" in row:

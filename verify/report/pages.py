@@ -121,10 +121,12 @@ def _render(template: str, report: dict[str, Any], syntax: Any = None, **more: A
         "counts": outline.counts,
         "script_name": scripts.file_name,
         "sides": terminal.sides,
+        "left_open": terminal.left_open,
     }
     return environment.get_template(template).render(
         report=report,
         papers=outline.papers(report),
+        stopped=[result for result in report["results"] if result["cut_off"]],
         outline=outline,
         drawings=drawings,
         audits=audits,

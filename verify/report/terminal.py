@@ -53,23 +53,38 @@ def detail_lines(result: dict[str, Any]) -> Iterator[str]:
         yield f"uses: {', '.join(result['uses'])}" + why * (unproved and result["verdict"] not in FAILURES)
     if result["trusts"]:
         yield f"trusts: {', '.join(result['trusts'])}"
-    yield from filter(None, [result["reason"] or result["cut_off"], *result["error"].splitlines()])
+    yield from filter(None, [left_open(result), *result["error"].splitlines()])
+
+
+def left_open(result: dict[str, Any]) -> str:
+    """Why the claim is inconclusive, or where the work on it was stopped."""
+    unfinished = " and the ".join(result.get("unfinished", ()))
+    return (result["cut_off"] or result["reason"]) + f"; the {unfinished} did not finish" * bool(unfinished)
+
+
+def cut_off_lines(results: Sequence[dict[str, Any]]) -> list[str]:
+    stopped = [f"  {r['id']} ({r['verdict']}): {left_open(r)}" for r in results if r["cut_off"]]
+    return ["Cut off:", *stopped] if stopped else []
 
 
 def headline(result: dict[str, Any]) -> str:
     verdict = result["verdict"] or "internal error"
-    if not result["met"] and result["expected"] != "supported":
+    if result["cut_off"]:
+        verdict += ", cut off"
+    if not result["met"] and result["expected"] not in ("supported", result["verdict"]):
         verdict += f" (expected {result['expected']})"
     return f"{result['id']}: {verdict}" + (f" [{result['finding']}]" if result["finding"] else "")
 
 
 def tally(results: Sequence[dict[str, Any]]) -> str:
     counts = Counter(result["verdict"] or "internal error" for result in results)
-    return ", ".join(f"{counts[v]} {v}" for v in (*VERDICTS, "internal error") if counts[v])
+    verdicts = ", ".join(f"{counts[v]} {v}" for v in (*VERDICTS, "internal error") if counts[v])
+    stopped = sum(bool(result["cut_off"]) for result in results)
+    return verdicts + f"; {stopped} cut off" * bool(stopped)
 
 
 def summary(results: Sequence[dict[str, Any]]) -> str:
-    """Misses first and in full, then the expected failures, then the count."""
+    """Misses first and in full, then the expected failures, what was cut off, and the count."""
     missed = [r for r in results if not r["met"]]
     findings = [r for r in results if r["met"] and r["verdict"] in FAILURES]
     brief = len(results) > _FEW
@@ -78,6 +93,7 @@ def summary(results: Sequence[dict[str, Any]]) -> str:
         lines += [headline(result), *(f"  {line}" for line in detail_lines(result))]
     if brief and findings:
         lines += ["Fail as printed, as expected:", *(f"  {headline(result)}" for result in findings)]
+    lines += cut_off_lines(results) if brief else []
     if len(results) > 1:
         lines.append(f"{len(results)} claims: {tally(results)}; {len(missed)} not as expected")
     return "\n".join(lines)

@@ -68,7 +68,8 @@ def audit(
 
 def _blank(result: Result) -> Row:
     lists: Row = {key: [] for key in ("mutations", "hypotheses", "bounds", "tightest", "stopped")}
-    return {"id": result.id, "verdict": result.verdict, "mutants": 0, "killed": 0, "undecided": 0, **lists}
+    counts = dict.fromkeys(("mutants", "killed", "undecided"), 0)
+    return {"id": result.id, "verdict": result.verdict, "cut_off": result.cut_off, **counts, **lists}
 
 
 def _probe(claim: Claim, certificate: dict[str, Any], options: Options) -> Probe:

@@ -13,7 +13,7 @@ from verify.run.workers import Workers
 
 
 def check(claim: Claim, *, budget: float | None = None, seed: int = 0, effort: str = "quick") -> Result:
-    """Search, prove and simulate one claim, in a worker that is killed after ``budget`` seconds.
+    """Search, prove and simulate one claim, in a worker that gets ``budget`` seconds of processor time.
 
     Raises ``InternalError`` if a simulator or the toolkit fails, or if the evidence conflicts.
     """

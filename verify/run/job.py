@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import dataclasses
 import io
 import pickle
@@ -15,7 +16,7 @@ from verify.files import write_atomically
 from verify.run import cache
 from verify.run.claim import Claim, Plot
 from verify.run.options import Options
-from verify.run.pipeline import Inquiry
+from verify.run.pipeline import Inquiry, planned
 from verify.run.result import Result, concluded, described
 from verify.simulate.lab import Lab, Spread
 
@@ -31,17 +32,20 @@ def work(claim: Claim, options: Options, notes: Path, entry: Path | None, spread
 
 
 def _afresh(claim: Claim, options: Options, notes: Path, spread: Spread) -> Result:
-    """Whatever is established is written to ``notes`` at once, with the stage in progress."""
-    start = time.monotonic()
+    """``notes`` always holds the result that would be due if the work were stopped now, and its stage."""
+    start = time.process_time()
     result = blank = described(claim)
     recorded: list[object] | None = None
 
     def note(inquiry: Inquiry) -> None:
         nonlocal result, recorded
-        evidence = list(inquiry.evidence.values())
-        if evidence != recorded:
-            result, recorded = concluded(claim, blank, evidence, inquiry.findings), list(evidence)
-        write_atomically(notes, pickle.dumps((result, inquiry.stage)))
+        evidence, unfinished = list(inquiry.evidence.values()), list(inquiry.unfinished)
+        if [evidence, unfinished] != recorded:
+            result = concluded(claim, blank, evidence, inquiry.findings, unfinished)
+            recorded = [evidence, unfinished]
+        # On a full disk the work goes on, and only what would be salvaged is lost.
+        with contextlib.suppress(OSError):
+            write_atomically(notes, pickle.dumps((result, inquiry.stage, time.process_time() - start)))
 
     try:
         inquiry = Inquiry(claim, options, note, spread)
@@ -53,19 +57,21 @@ def _afresh(claim: Claim, options: Options, notes: Path, spread: Spread) -> Resu
             result = dataclasses.replace(result, plots=[_drawn(plot, lab) for plot in claim.plots])
     except (MemoryError, InputError):
         raise
-    except Exception:
+    except BaseException:  # a simulator may call sys.exit
         result = dataclasses.replace(blank, verdict=None, error=traceback.format_exc())
-    return dataclasses.replace(result, seconds=round(time.monotonic() - start, 3))
+    return dataclasses.replace(result, seconds=round(time.process_time() - start, 3))
 
 
 def salvaged(claim: Claim, notes: Path, cause: str, seconds: float) -> Result:
     """What a worker had established when it was stopped."""
-    result, stage = (
-        pickle.loads(notes.read_bytes()) if notes.exists() else (described(claim), "reading the claim")
-    )
+    if notes.exists():
+        result, stage, noted = pickle.loads(notes.read_bytes())
+    else:
+        result = dataclasses.replace(described(claim), unfinished=planned(claim))
+        stage, noted = "reading the claim", 0.0
     cut_off = f"stopped during {stage} by {cause}"
     reason = cut_off if result.verdict == "inconclusive" else ""
-    return dataclasses.replace(result, cut_off=cut_off, reason=reason, seconds=round(seconds, 3))
+    return dataclasses.replace(result, cut_off=cut_off, reason=reason, seconds=round(max(seconds, noted), 3))
 
 
 def _drawn(plot: Plot, lab: Lab) -> dict[str, str]:

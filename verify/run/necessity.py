@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
-from verify.judge.evidence import Certificate, Shows, Witness
+from verify.judge.evidence import SIMULATION, Certificate, Shows, Witness
 from verify.judge.recheck import dropped_text
 from verify.judge.storage import restored, stored
 from verify.judge.verdicts import Verdict
@@ -83,6 +83,7 @@ def outcome(result: Result) -> Row:
         "verdict": result.verdict,
         "witness": next(points, None) if result.witness is None else result.witness,
         "evidence": [{"method": item["method"], "scope": item["scope"]} for item in result.evidence[:1]],
+        "cut_off": result.cut_off,
         "reason": result.cut_off or result.reason or next(doubts, ""),
     }
     return row | ({"error": result.error} if result.error else {})
@@ -90,7 +91,8 @@ def outcome(result: Result) -> Row:
 
 def _row(claim: Claim, item: int | str, result: Result) -> Row:
     # A proof is about the definitions, which may describe the dynamics only under the hypothesis.
-    doubted = any((e["method"], e["shows"]) == ("simulation", Shows.DOUBT) for e in result.evidence)
+    doubted = any((e["method"], e["shows"]) == (SIMULATION, Shows.DOUBT) for e in result.evidence)
+    doubted = doubted or SIMULATION in result.unfinished
     status = (
         "needed" if result.verdict in BROKEN else "unneeded" if proved(result) and not doubted else "unknown"
     )

@@ -13,7 +13,7 @@ THOROUGH_BUDGET = 1800.0
 
 @dataclass(frozen=True)
 class Options:
-    """``budget`` is the seconds after which a claim's worker is killed; it never changes what is tried."""
+    """``budget`` is the processor time after which a claim's worker is killed. It changes nothing else."""
 
     budget: float | None = None
     seed: int = 0

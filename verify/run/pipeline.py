@@ -7,7 +7,7 @@ from functools import partial
 from itertools import chain
 
 from verify.evaluate.point.ball import Point
-from verify.judge.evidence import Certificate, Evidence, Shows, Survey, Vacuity, Witness
+from verify.judge.evidence import SEARCH, SIMULATION, Certificate, Evidence, Shows, Survey, Vacuity, Witness
 from verify.judge.kernel import Refused
 from verify.judge.support import trials
 from verify.judge.verdicts import Finding, examine
@@ -30,8 +30,17 @@ MAX_LEADS = 6
 _FAILED = (Shows.COUNTEREXAMPLE, Shows.UNDEFINED)
 
 
+def planned(claim: Claim) -> list[str]:
+    """The work that has to finish before the claim can be called supported."""
+    searched = not claim.unchecked and "measured" not in claim.statement.ops
+    return [SEARCH] * searched + [SIMULATION] * bool(claim.measures)
+
+
 class Inquiry:
-    """Gathers checked evidence on a claim, and calls ``progress`` each time there is more."""
+    """Gathers checked evidence on a claim, and calls ``progress`` each time there is more.
+
+    ``unfinished`` is what is left of the planned work.
+    """
 
     def __init__(
         self,
@@ -48,6 +57,7 @@ class Inquiry:
         self.findings: dict[Shows, Finding] = {}
         self.leads: list[Witness] = []
         self.stage = "reading the claim"
+        self.unfinished = planned(claim)
 
     def shown(self, *kinds: Shows) -> bool:
         return any(shows in kinds for shows, _ in self.evidence)
@@ -74,18 +84,28 @@ class Inquiry:
         self._search(1)
         self._search_beyond()
         self._prove(Cost.MODERATE)
+        if self.settled:
+            self._finish(SEARCH)
         simulated_at = self.findings.get(Shows.COUNTEREXAMPLE)
         self._simulate()
         if self.claim.prove or self.options.thorough or not self.agreed:
             if not self.settled:
                 self._search(2)
+            # Points that evaluation left open may still fall to the provers, which is part of the search.
+            if self.shown(Shows.PROOF) or not any(lead.shows in _FAILED for lead in self.leads):
+                self._finish(SEARCH)
             self._prove(Cost.HEAVY)
+        self._finish(SEARCH)
         if self.findings.get(Shows.COUNTEREXAMPLE) is not simulated_at:
             self._simulate()
         self._prove_small_sizes()
 
     def _begin(self, stage: str) -> None:
         self.stage = stage
+        self.progress(self)
+
+    def _finish(self, work: str) -> None:
+        self.unfinished = [other for other in self.unfinished if other != work]
         self.progress(self)
 
     def _record(self, evidence: Evidence) -> None:
@@ -198,9 +218,13 @@ class Inquiry:
                 self.offer(certificate)
 
     def _simulate(self) -> None:
-        if not self.claim.measures or self.shown(Shows.VACUITY):
-            return
-        self._begin("the simulation")
+        if self.claim.measures and not self.shown(Shows.VACUITY):
+            self.unfinished = sorted({*self.unfinished, SIMULATION})
+            self._begin("the simulation")
+            self._run_simulators()
+        self._finish(SIMULATION)
+
+    def _run_simulators(self) -> None:
         domain = trials.without_measurements(self.statement)
         leads = [Witness(Shows.EXAMPLE, point, None) for point in self._trial_points(domain)]
         examples = [

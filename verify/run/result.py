@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from verify.judge.evidence import Evidence, Shows, Witness
+from verify.judge.evidence import SIMULATION, Evidence, Shows, Witness
 from verify.judge.facts import FACTS
 from verify.judge.recheck import as_text
 from verify.judge.storage import stored
@@ -53,9 +53,15 @@ class Result:
     latex: dict[str, Any] | None = None
     plots: list[dict[str, str]] = field(default_factory=list)
     certificate: dict[str, Any] | None = None
+    unfinished: list[str] = field(default_factory=list)
 
     @property
     def met(self) -> bool:
+        """Whether the verdict is as expected, and no simulator that could contradict it was cut off."""
+        return self.as_expected and SIMULATION not in self.unfinished
+
+    @property
+    def as_expected(self) -> bool:
         """Whether the verdict is the expected one, or a stronger one of its kind."""
         return self.verdict is not None and Verdict(self.verdict).meets(Verdict(self.expected))
 
@@ -101,10 +107,14 @@ def described(claim: Claim) -> Result:
 
 
 def concluded(
-    claim: Claim, blank: Result, evidence: Sequence[Evidence], findings: dict[Shows, Finding]
+    claim: Claim,
+    blank: Result,
+    evidence: Sequence[Evidence],
+    findings: dict[Shows, Finding],
+    unfinished: list[str],
 ) -> Result:
     """``blank`` with the judge's verdict on the evidence."""
-    decided = verdict(evidence, special_case=bool(claim.special_case))
+    decided = verdict(evidence, special_case=bool(claim.special_case), finished=not unfinished)
     witness = findings.get(Shows.COUNTEREXAMPLE) or findings.get(Shows.UNDEFINED)
     point = witness.point if isinstance(witness, Witness) else None
     latex = blank.latex
@@ -123,6 +133,7 @@ def concluded(
         trusts={key: FACTS[key] for e in listed for key in e.trusts},
         reason=_reason(evidence) if decided is Verdict.INCONCLUSIVE else "",
         latex=latex,
+        unfinished=unfinished,
         certificate=None if claim.unchecked else stored(claim.statement, findings.values()),
     )
 
@@ -147,8 +158,8 @@ def _reason(evidence: Sequence[Evidence]) -> str:
 
 
 def exit_status(results: Iterable[Result]) -> int:
-    """0 if no claim missed, 4 after an internal error, 3 if all misses are inconclusive, and else 1."""
-    missed = {result.verdict for result in results if not result.met}
+    """0 if no claim missed, 4 after an internal error, 3 if all misses were left open, and else 1."""
+    missed = {Verdict.INCONCLUSIVE if r.as_expected else r.verdict for r in results if not r.met}
     return 0 if not missed else 4 if None in missed else 3 if missed == {Verdict.INCONCLUSIVE} else 1
 
 

@@ -3,15 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import cache
+from math import inf
 
 from verify.evaluate.point.ball import Point
 from verify.judge.evidence import Shows, Survey, Witness
+from verify.judge.support.survey import edges
 from verify.language.domains import FUNCTION_DOMAINS
 from verify.language.tree import Expr, num
 from verify.search.finders import Finders
 from verify.search.trials import UNDECIDED, Result, height, is_rational
 
 SURVEYED = 12
+CONSIDERED = 60
 _ANALYTIC = frozenset(
     "limit diverges bigO littleo asymptotic forall exists integral expect oo diff root".split()  # noqa: SIM905
 )
@@ -49,6 +53,7 @@ def leftovers(find: Finders, stage: int, *, brief: bool = False) -> Iterator[Wit
         *proposed[:1],
         *large[:1],
         *earliest[::-1],
+        *(_innermost(find, points, earliest)[:1] if stage and not brief else ()),
         *irrational[:12],
         *proposed[1:3],
         *points[:4],
@@ -80,7 +85,7 @@ def leftovers(find: Finders, stage: int, *, brief: bool = False) -> Iterator[Wit
         yield from (Witness(Shows.UNDEFINED, point, None) for point in undefined[:1])
     if stage and not doubtful:
         slow = brief and not find.statement.ops.isdisjoint(("integral", "expect", "root"))
-        yield _survey(find, warnings, 2 if slow else SURVEYED)
+        yield _survey(find, warnings, 2 if slow else SURVEYED, brief=brief)
 
 
 def _extremes(points: list[Point]) -> list[Point]:
@@ -103,12 +108,32 @@ def _varied(points: list[Point]) -> list[Point]:
     return [*firsts.values(), *(point for point in points if point not in firsts.values())]
 
 
-def _survey(find: Finders, warnings: list[Point], count: int) -> Survey:
+def _innermost(find: Finders, points: list[Point], taken: list[Point]) -> list[Point]:
+    """The simplest points on the fewest edges, if those ``taken`` all lie on more.
+
+    A scan leaves hundreds of points that differ in one integer, so only a few of those are considered.
+    """
+    count = cache(lambda key: len(edges(find.statement, dict(zip(find.trials.names, key, strict=True)))))
+    reached = min((count(find.trials.key(point)) for point in taken), default=inf)
+    if not reached:
+        return []
+    others = [name for name, domain in find.statement.variables if domain.op != "integers"]
+    alike: dict[tuple[Expr, ...], list[Point]] = {}
+    for point in sorted(points, key=height):
+        alike.setdefault(tuple(point[name] for name in others), []).append(point)
+    varied = [point for group in alike.values() for point in group[: max(3, CONSIDERED // len(alike))]]
+    varied = varied[:CONSIDERED] + varied[CONSIDERED :: 1 + len(varied) // CONSIDERED]
+    inner = [point for point in varied if count(find.trials.key(point)) < reached]
+    return sorted(inner, key=lambda point: count(find.trials.key(point)))[:3]
+
+
+def _survey(find: Finders, warnings: list[Point], count: int, *, brief: bool) -> Survey:
     """Varied admissible points, the generic ones last, with any that look false."""
     held = find.trials.points(Result.HOLDS)
     pool = [point for point in held if height(point) < 3000] + _undecided(find)
-    pool = sorted(pool, key=height)[: max(SURVEYED, len(pool) * 3 // 4)]
-    chosen = [*warnings, *pool[:: max(1, len(pool) // SURVEYED)][:SURVEYED][-count:]]
+    simple = sorted(pool, key=height)[: max(SURVEYED, len(pool) * 3 // 4)]
+    spread = simple[:: max(1, len(simple) // SURVEYED)][:SURVEYED][-count:]
+    chosen = [*warnings, *([] if brief else _innermost(find, pool, spread)), *spread]
     points = {find.trials.key(point): point for point in chosen}
     samples = find.samples + len(held) if find.statement.variables else 0
     return Survey(tuple(points.values()), samples, _coverage(find, [*held, *chosen]))

@@ -1,18 +1,36 @@
+import operator
 import os
+import select
 import signal
+import subprocess
+import sys
 import time
+from contextlib import closing
 
 import pytest
 import sympy as sp
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import verify
 from verify import Claim, InputError, InternalError
 from verify.math import Eq, Real, measured, quantity, symbols
+from verify.report.folder import write_report
+from verify.report.terminal import summary
 from verify.run.checking import check_all
 from verify.run.claim import dropping
 from verify.run.options import Options
+from verify.run.pipeline import Inquiry
+from verify.run.processes import Pool, Stopped
+from verify.run.result import described, document, exit_status
 
 x = symbols("x")
+
+
+def spend_the_budget():
+    """Work until the processor's timer, which is brought forward, ends this process."""
+    assert signal.setitimer(signal.ITIMER_PROF, 0.01)[0] > 0
+    while True:
+        pass
 
 
 def simulated(id, measure):
@@ -66,10 +84,82 @@ def test_a_simulator_that_raises_is_an_error():
 
 
 def test_a_cut_off_claim_keeps_what_was_established():
-    slow = quantity("q", x, measure=lambda lab, x: time.sleep(600), of=(x,))
-    result = verify.check(Claim("c", forall={x: Real}, show=slow > 0), budget=4)
-    assert result.verdict == "refuted"
-    assert "budget of 4 s" in result.cut_off
+    slow = quantity("q", x, measure=lambda lab, x: spend_the_budget(), of=(x,))
+    result = verify.check(Claim("c", forall={x: Real}, show=slow > 0, expect="refuted"), budget=40)
+    assert (result.verdict, result.unfinished, result.met) == ("refuted", ["simulation"], False)
+    assert result.cut_off == "stopped during the simulation by the budget of 40 s"
+    assert exit_status([result]) == 3
+
+
+def test_the_budget_counts_processor_time_and_the_clock_is_a_backstop():
+    def outcome(function):
+        with closing(Pool(1, 0.4, function)) as pool:
+            return pool.outcome(pool.submit(operator.call))
+
+    assert outcome(lambda: time.sleep(0.5) or "rested") == "rested"
+    with pytest.raises(Stopped, match="the clock"):
+        outcome(lambda: time.sleep(600))
+    with closing(Pool(1, 100, spend_the_budget)) as pool, pytest.raises(Stopped, match=r"^the budget"):
+        pool.outcome(pool.submit(operator.call))
+
+
+@pytest.mark.parametrize(
+    ("step", "verdict", "unfinished"),
+    [("_search", "inconclusive", ["search"]), ("_prove_small_sizes", "supported", [])],
+)
+def test_support_needs_the_whole_search(monkeypatch, tmp_path, step, verdict, unfinished):
+    original = getattr(Inquiry, step)
+
+    def interrupted(self, *stage):
+        return original(self, *stage) if stage in ((0,), (1,)) else spend_the_budget()
+
+    monkeypatch.setattr(Inquiry, step, interrupted)
+    monkeypatch.setattr(Inquiry, "_prove", lambda *_: None)
+    claim = Claim("slow", forall={"n": "integer [0, 9]"}, show="n < 10")
+    (result,) = check_all([claim], Options())
+    assert any(item["shows"] == "agreement" for item in result.evidence)
+    assert (result.verdict, result.unfinished) == (verdict, unfinished)
+    others = [described(Claim(f"other-{k}", show="1 < 2", expect="inconclusive")) for k in range(6)]
+    report = document([result, *others], Options())
+    text = summary(report["results"])
+    assert "1 cut off" in text and f"slow ({verdict}): stopped during" in text
+    write_report(report, tmp_path)
+    for name in ("index.html", "report.md", "errata.tex"):
+        assert "slow" in (tmp_path / name).read_text().partition("Cut off (1)")[2][:200]
+
+
+def test_a_simulator_that_declines_every_point_supports_nothing():
+    silent = quantity("q", x**2, measure=lambda lab, x: None, of=(x,))
+    assert verify.check(Claim("c", forall={x: Real}, show=silent >= 0, prove=False)).verdict == "inconclusive"
+
+
+def test_a_simulator_that_exits_costs_only_its_own_claim():
+    first, second = check_all(
+        [simulated("a", lambda lab: sys.exit(0)), simulated("b", lambda lab: 1)], Options()
+    )
+    assert (first.verdict, second.verdict) == (None, "supported")
+    assert "SystemExit" in first.error
+
+
+@pytest.mark.parametrize("end", [spend_the_budget, lambda: 1])
+def test_a_simulators_child_ends_with_the_run(end):
+    reading, writing = os.pipe()
+
+    def measure(lab):
+        subprocess.Popen(["sleep", "600"], pass_fds=[writing])
+        return end()
+
+    verify.check(simulated("c", measure))
+    os.close(writing)
+    assert select.select([reading], [], [], 60)[0] and os.read(reading, 1) == b""
+
+
+def test_a_worker_runs_one_thread_of_each_library():
+    def threads(lab):
+        return 2 - max(library["num_threads"] for library in threadpool_info())
+
+    with threadpool_limits(2):
+        assert verify.check(simulated("c", threads)).verdict == "supported"
 
 
 @pytest.mark.parametrize(

@@ -1,11 +1,17 @@
 """Support for claims that balls cannot evaluate, and none for their false neighbours."""
 
+from fractions import Fraction
+from random import Random
+
 import pytest
 
 from verify.judge.evidence import Shows, Survey
+from verify.judge.support import survey
 from verify.judge.verdicts import Verdict, examine, verdict
 from verify.language.tree import num
 from verify.notation.text.claimfile import statement
+from verify.search.finders import Finders
+from verify.search.leads import leftovers
 
 KEYS = {
     "random": {"z": "normal(0, 1)", "w": "normal(0, 1)", "G": "gaussian(3, 3)", "g": "gaussian(3)"},
@@ -97,3 +103,42 @@ def test_a_doubt_cancels_an_earlier_agreement():
     agreement, doubt = (examine(claim, Survey(({"x": num(k)},))) for k in (1, 3))
     assert verdict([agreement]) is Verdict.SUPPORTED
     assert verdict([agreement, doubt]) is Verdict.INCONCLUSIVE
+
+
+@pytest.mark.parametrize(
+    ("keys", "edge"),
+    [
+        ({"forall": {"b": "real [1/2, 9]"}}, "1/2"),
+        ({"forall": {"b": "real"}, "assume": ["2*b >= 1"]}, "1/2"),
+        ({"forall": {"b": "real"}}, "0"),
+        ({"forall": {"b": "real (0, 9)"}}, "1"),
+        ({"forall": {"b": "integer [1, 9]"}}, "1"),
+    ],
+)
+def test_points_on_an_edge_support_nothing_while_an_interior_one_is_open(keys, edge):
+    claim = statement("Integral(1/cos(x)^2, (x, 0, b)) >= 0", **keys).core()
+    on_edge, undecided = {"b": num(Fraction(edge))}, {"b": num(2)}
+    assert examine(claim, Survey((on_edge, undecided))).shows is Shows.NOTHING
+
+
+def test_a_domain_without_an_interior_is_supported_by_its_edge():
+    claim = statement("x*y == 0", forall={"x": "real [0, 0]", "y": "real"}).core()
+    points = [{"x": num(x), "y": num(2)} for x in (0, 3)]
+    assert examine(claim, Survey(tuple(points))).shows is Shows.AGREEMENT
+
+
+def test_an_interior_point_is_tried_after_the_edges_have_used_the_steps(monkeypatch):
+    monkeypatch.setattr(survey, "ENOUGH_STEPS", 0)
+    claim = statement("n*s == 0", forall={"n": "integer", "s": "real (-oo, 0]"}).core()
+    points = [{"n": num(n), "s": num(s)} for n, s in ((2, 0), (3, 0), (4, 0), (5, 0), (2, -2))]
+    assert examine(claim, Survey(tuple(points))).shows is Shows.DOUBT
+
+
+def test_a_scan_along_an_edge_does_not_crowd_the_interior_out_of_the_survey():
+    claim = statement("n*s <= 0", forall={"n": "integer [1, oo)", "s": "real (-oo, 0]"}).core()
+    finders = Finders(claim, Random(0), (), 1, 1)
+    inner = {"n": num(1000), "s": num(Fraction(-1234, 567))}
+    for point in (inner, *({"n": num(n), "s": num(0)} for n in range(1, 400))):
+        finders.trials.result(point)
+    (found,) = (item for item in leftovers(finders, 1) if isinstance(item, Survey))
+    assert inner in found.points
