@@ -9,9 +9,10 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
+from functools import cache
 from importlib import import_module
 from inspect import signature
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, get_type_hints
 
 from verify.judge.rules import HOMES
 from verify.language.calculus import NoDerivative
@@ -90,11 +91,25 @@ def term(goal: Goal, e: object, kind: str = "number") -> Expr:
     return core(substitute(e, {name: goal.variable(name) for name in e.free}))
 
 
+def assumed(goal: Goal, hypothesis: Expr) -> Expr:
+    """Check that a certificate's condition is one of the goal's hypotheses."""
+    require(hypothesis in goal.hypotheses, "no such hypothesis")
+    return hypothesis
+
+
 def _find(name: str) -> tuple[Check, str]:
     require(name in HOMES, f"there is no rule {name}")
     if name not in _RULES:
         import_module(HOMES[name])
     return _RULES[name]
+
+
+@cache
+def fields(name: str) -> dict[str, Any]:
+    """The type of each field of a rule. The fields are its keyword-only parameters."""
+    check = _find(name)[0]
+    types = get_type_hints(check)
+    return {p.name: types[p.name] for p in signature(check).parameters.values() if p.kind is p.KEYWORD_ONLY}
 
 
 def _frozen(data: Any) -> Any:

@@ -10,14 +10,14 @@ from verify.evaluate.analysis.arithmetic import decide, enclose
 from verify.evaluate.point.ball import PRECISIONS, Outcome, Point
 from verify.judge.evidence import Evidence, Shows, Witness
 from verify.judge.kernel import Goal, Refused, check, require
-from verify.judge.rules.logic import belongs
+from verify.judge.rules.logic import as_member, belongs
 from verify.language.errors import Undecided, Undefined
 from verify.language.infinity import check_infinities
 from verify.language.logic import normal
 from verify.language.rewrite import core, substitute
 from verify.language.shapes import ShapeError
 from verify.language.statement import Statement
-from verify.language.tree import Expr, all_of, infinity, le, negation, node
+from verify.language.tree import Expr, all_of, infinity, negation, node
 
 _RELATIONS = {"eq": "==", "ne": "!=", "lt": "<", "le": "<=", "gt": ">", "ge": ">="}
 _SCOPES = {
@@ -31,16 +31,6 @@ def at(e: Expr, point: Point) -> Expr:
     return core(substitute(core(e), point))
 
 
-def _on_its_range(value: Expr, domain: Expr) -> Expr:
-    """A sequence has no terms outside its range of indices, whatever its formula gives there."""
-    if domain.op != "sequences" or value.op != "lambda":
-        return value
-    (k, body), first = value.args, domain.args[3]
-    if body.op == "recur" and body.args[3:5] == (first, k):
-        return value
-    return node("lambda", k, node("piecewise", body, all_of([node("is_integer", k), le(first, k)])))
-
-
 def obligation(statement: Statement, shows: Shows, point: Point) -> Goal:
     """The goal, without variables, which says that the point is admissible and does what is claimed."""
     require(shows in _SCOPES, "not a role for a witness")
@@ -49,7 +39,7 @@ def obligation(statement: Statement, shows: Shows, point: Point) -> Goal:
     require(not any(map(infinity, point.values())), "oo is not a number")
     try:
         check_infinities(*point.values())
-        point = {name: _on_its_range(point[name], at(domain, point)) for name, domain in statement.variables}
+        point = {name: as_member(point[name], at(domain, point)) for name, domain in statement.variables}
         for name in point:
             at(statement.variable(name), point)  # checks the value's shape
         needed = [c for name, domain in statement.variables for c in belongs(point[name], at(domain, point))]

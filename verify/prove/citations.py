@@ -62,7 +62,7 @@ def _in_each_step(prover: Prover, goal: Goal, uses: Sequence[Use], steps: int, c
 
 
 def _at_once(prover: Prover, goal: Goal, uses: Sequence[Use], steps: int, cost: Cost) -> Proof | None:
-    use, data = uses[0], (uses[0].statement.core(), uses[0].values)
+    use, data = uses[0], {"statement": uses[0].statement.core(), "values": uses[0].values}
     try:
         other, admissible, rest = apply("citations.use", goal, data).subgoals
     except Refused:

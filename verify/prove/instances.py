@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import islice
 
-from verify.judge.kernel import Goal, Proof
+from verify.judge.kernel import Goal, Proof, apply
 from verify.judge.rules.analysis.quantifiers import universal_part
+from verify.judge.rules.logic import belongs
 from verify.language.domains import SCALAR_DOMAINS
 from verify.language.logic import normal, parts
 from verify.language.rewrite import canonical, fresh, substitute
 from verify.language.shapes import same_shape
-from verify.language.tree import Expr, infinity, num, walk
+from verify.language.tree import Expr, all_of, infinity, num, walk
 from verify.prove.engine import Prover, tactic
 from verify.prove.scalars.identities import solutions
 
@@ -20,16 +21,37 @@ MAX_VALUES = 7
 MAX_INSTANCES = 50
 
 
+def from_instance(goal: Goal, prover: Prover, universal: Expr, value: Expr) -> Proof | None:
+    """Show that a value lies in the domain of a universal hypothesis, and then the goal from that case."""
+    data = {"statements": [all_of(belongs(value, universal.args[1]))]}
+    member, rest = apply("logic.lemmas", goal, data).subgoals
+    first = prover.prove(member)
+    second = first and prover.by(rest, "quantifiers.instances", [(rest.hypotheses.index(universal), [value])])
+    return Proof("logic.lemmas", data, (first, second)) if first and second else None
+
+
+def with_instance(
+    goal: Goal, prover: Prover, universal: Expr, value: Expr, rest: Callable[[Goal], Proof | None]
+) -> Proof | None:
+    """Add one case of a universal hypothesis to the hypotheses, and go on with ``rest``."""
+    x, _, body = universal.args
+    data = {"statements": [substitute(body, {x.value: value})]}
+    case, wider = apply("logic.lemmas", goal, data).subgoals
+    first = from_instance(case, prover, universal, value)
+    second = first and rest(wider)
+    return Proof("logic.lemmas", data, (first, second)) if first and second else None
+
+
 @tactic(35)
 def verbatim(goal: Goal, prover: Prover) -> Proof | None:
     """A claim about a run that is a universal hypothesis at one of the integer variables."""
-    for index, h in enumerate(goal.hypotheses):
+    for h in goal.hypotheses:
         if h.op != "forall" or h.args[1].op != "integers" or "recur" not in h.ops:
             continue
         for value in (goal.variable(name) for name, domain in goal.variables if domain.op == "integers"):
             instance = normal(substitute(h.args[2], {h.args[0].value: value}))
             if canonical(goal.conclusion) in map(canonical, parts(instance, "and")) and (
-                proof := prover.by(goal, "logic.instantiate", (index, value))
+                proof := from_instance(goal, prover, h, value)
             ):
                 return proof
     return None

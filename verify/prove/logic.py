@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from functools import partial
 
-from verify.judge.kernel import Goal, Proof
+from verify.evaluate.point.ball import Outcome, decide
+from verify.judge.kernel import Goal, Proof, apply
 from verify.judge.rules.logic import first_integer, last_integer, normalised
 from verify.language.calculus import expand_derivatives
 from verify.language.definedness import conditions
+from verify.language.tree import Expr
 from verify.prove.engine import Cost, GiveUp, Prover, tactic
 
 FEW_CASES = 40
@@ -31,10 +33,21 @@ def immediate(goal: Goal, prover: Prover) -> Proof | None:
     proof = prover.by(goal, "logic.assumption")
     if proof is None and not goal.conclusion.free:
         proof = prover.by(goal, "logic.evaluate")
-    for index, hypothesis in enumerate(goal.hypotheses):
+    for hypothesis in goal.hypotheses:
         if proof is None and not hypothesis.free:
-            proof = prover.by(goal, "logic.absurd", index)
+            prover.spend(1)
+            outcome = decide(hypothesis)
+            if outcome in (Outcome.FALSE, Outcome.UNDEFINED):
+                proof = _absurd(goal, prover, hypothesis, outcome is Outcome.UNDEFINED)
     return proof
+
+
+def _absurd(goal: Goal, prover: Prover, hypothesis: Expr, undefined: bool) -> Proof | None:
+    """A hypothesis without variables fails, whatever the others say."""
+    data = {"hypothesis": hypothesis, "undefined": undefined}
+    (denial,) = apply("logic.conflict", goal, data).subgoals
+    proof = prover.by(denial, "logic.evaluate") or prover.by(denial, "logic.forget", kept=[])
+    return proof and Proof("logic.conflict", data, (proof,))
 
 
 @tactic(30)
@@ -56,7 +69,9 @@ def hinted_lemmas(goal: Goal, prover: Prover) -> Proof | None:
         return None
     prover.hints = tuple(h for h in hints if h not in lemmas)
     try:
-        return prover.within(prover.remaining * 3 // 4, lambda: prover.by(goal, "logic.lemmas", lemmas))
+        return prover.within(
+            prover.remaining * 3 // 4, partial(prover.by, goal, "logic.lemmas", statements=lemmas)
+        )
     finally:
         prover.hints = hints
 
@@ -85,25 +100,27 @@ def disjunction(goal: Goal, prover: Prover) -> Proof | None:
     if goal.conclusion.op != "or":
         return None
     last = len(goal.conclusion.args) - 1
-    proof = prover.within(prover.remaining // 2, lambda: prover.by(goal, "logic.choose", last))
+    proof = prover.within(prover.remaining // 2, lambda: prover.by(goal, "logic.choose", index=last))
     for index in range(last):
         if proof is None:
-            proof = prover.within(prover.remaining // 4, partial(prover.by, goal, "logic.choose", index))
+            proof = prover.within(
+                prover.remaining // 4, partial(prover.by, goal, "logic.choose", index=index)
+            )
     return proof
 
 
 @tactic(610)
 def alternatives(goal: Goal, prover: Prover) -> Proof | None:
-    index = next((i for i, h in enumerate(goal.hypotheses) if h.op == "or"), None)
-    return None if index is None else prover.by(goal, "logic.alternatives", index)
+    first = next((h for h in goal.hypotheses if h.op == "or"), None)
+    return None if first is None else prover.by(goal, "logic.alternatives", hypothesis=first)
 
 
 @tactic(620)
 def conflicting(goal: Goal, prover: Prover) -> Proof | None:
     if goal.conclusion.op != "false":
         return None
-    for index in reversed(range(len(goal.hypotheses))):
-        proof = prover.within(prover.remaining // 2, partial(prover.by, goal, "logic.conflict", index))
+    for h in reversed(goal.hypotheses):
+        proof = prover.within(prover.remaining // 2, partial(prover.by, goal, "logic.conflict", hypothesis=h))
         if proof is not None:
             return proof
     return None
@@ -115,5 +132,5 @@ def few_values(goal: Goal, prover: Prover) -> Proof | None:
     for name, domain in goal.variables:
         first, last = first_integer(domain), last_integer(domain)
         if first is not None and last is not None and 0 <= last - first < FEW_CASES:
-            return prover.by(goal, "logic.peel", (name, last - first + 1))
+            return prover.by(goal, "logic.peel", name=name, count=last - first + 1)
     return None

@@ -10,7 +10,7 @@ from typing import Any
 from numerics.errors import InputError
 from verify.files import write_atomically
 
-FORMATS = (1,)
+FORMATS = (1, 2)
 COMPLETE_MARK = "<!-- lemmacheck: full report -->"
 
 
@@ -71,5 +71,5 @@ def read_report(path: Path) -> dict[str, Any]:
     if not isinstance(results, list) or not all(isinstance(r, dict) and "id" in r for r in results):
         raise InputError(f"{path} is not a report: it needs a list `results`, each with an `id`")
     if report.get("format") not in FORMATS:
-        raise InputError(f"{path} has format {report.get('format')!r}, and this version reads {FORMATS[-1]}")
+        raise InputError(f"{path} has format {report.get('format')!r}, and this version reads 1 and 2")
     return report

@@ -18,7 +18,7 @@ from verify.run.claim import Claim
 from verify.run.options import Options
 from verify.run.targets import command, paper_title
 
-FORMAT = 1
+FORMAT = 2
 
 
 class InternalError(RuntimeError):

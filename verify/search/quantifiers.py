@@ -46,10 +46,10 @@ def _exhibited(goal: Goal, values: Sequence[Expr]) -> Proof:
     if "exists" not in claim.ops or not values:
         return by("logic.evaluate")
     if claim.op == "exists":
-        return by("logic.exhibit", values[0], values[1:])
+        return by("logic.exhibit", {"value": values[0]}, values[1:])
     for index in range(len(claim.args)) if claim.op == "or" else ():
         try:
-            return by("logic.choose", index)
+            return by("logic.choose", {"index": index})
         except Refused:
             continue
     return by("logic.split")

@@ -27,7 +27,7 @@ def test_infinity_is_not_a_defined_value(e):
     with pytest.raises(Refused):
         apply("algebra.z3", Statement((), (), node("defined", e)), Z3)
     with pytest.raises(Refused):
-        apply("logic.exhibit", statement('exists(x, "real", forall(y, "real", y < x))').core(), e)
+        apply("logic.exhibit", statement('exists(x, "real", forall(y, "real", y < x))').core(), {"value": e})
     with pytest.raises(Refused):
         obligation(statement("x < oo", forall={"x": "real"}), Shows.COUNTEREXAMPLE, {"x": e})
     assert not apply("algebra.z3", statement("x < oo", forall={"x": "real"}).core(), Z3).subgoals
@@ -36,7 +36,7 @@ def test_infinity_is_not_a_defined_value(e):
 def test_an_infinite_limit_is_not_rewritten_to_infinity():
     goal = statement("Limit(x, x, oo) > 5").core()
     with pytest.raises(Refused):
-        apply("logic.rewrite", goal, (goal.conclusion.args[1], OO))
+        apply("logic.rewrite", goal, {"old": goal.conclusion.args[1], "new": OO})
 
 
 def test_a_limit_differs_from_infinity_exactly_when_it_does_not_equal_it():

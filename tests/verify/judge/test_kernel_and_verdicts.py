@@ -34,12 +34,16 @@ def test_evaluation_accepts_only_what_it_sees_to_be_true(show):
 def test_a_certificate_cannot_bring_in_a_variable():
     goal = statement('exists(y, "real", y > x)', forall=REAL).core()
     with pytest.raises(Refused, match="unknown variable"):
-        apply("logic.exhibit", goal, var("z"))
+        apply("logic.exhibit", goal, {"value": var("z")})
 
 
 def test_peeling_leaves_the_rest_of_the_range():
     goal = statement("n < 2", forall={"n": "integer [0, 2]"}).core()
-    assert [len(g.variables) for g in apply("logic.peel", goal, ("n", 2)).subgoals] == [0, 0, 1]
+    assert [len(g.variables) for g in apply("logic.peel", goal, {"name": "n", "count": 2}).subgoals] == [
+        0,
+        0,
+        1,
+    ]
 
 
 def test_a_guarded_hypothesis_says_nothing_of_definedness():

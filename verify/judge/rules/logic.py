@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 from dataclasses import replace as updated
-from typing import Any
 
 from verify.evaluate.analysis.arithmetic import settle
 from verify.evaluate.point.ball import NOWHERE, Outcome
-from verify.judge.kernel import Goal, Step, require, rule, term
+from verify.judge.kernel import Goal, Step, assumed, require, rule, term
 from verify.language.calculus import expand_derivatives
 from verify.language.definedness import conditions, consequences
-from verify.language.domains import FUNCTION_DOMAINS, interval, membership
+from verify.language.domains import FUNCTION_DOMAINS, applied, interval, membership
 from verify.language.logic import normal, parts
-from verify.language.rewrite import canonical, core, replace, substitute, unguarded
-from verify.language.tree import Expr, all_of, any_of, eq, infinity, integer, le, lt, node, num, truth
+from verify.language.rewrite import canonical, core, fresh, replace, substitute, unguarded
+from verify.language.shapes import same_shape
+from verify.language.tree import Expr, all_of, any_of, eq, infinity, integer, le, negation, node, num, truth
 
 MAX_CASES = 2000
 _LAW_FACTS = dict.fromkeys(["normal", "gaussian", "mvnormal"], "gaussian-moments") | {
@@ -27,35 +27,48 @@ def defined(goal: Goal, *expressions: Expr) -> tuple[Goal, ...]:
     return tuple(goal.showing(c) for c in needed)
 
 
+def _index_range(k: Expr, domain: Expr) -> Expr:
+    return all_of([node("is_integer", k), le(domain.args[3], k)])
+
+
+def _ends_with_its_range(value: Expr, domain: Expr) -> bool:
+    """Whether a formula visibly has no terms outside the indices of a domain of sequences."""
+    (k, body), first = value.args, domain.args[3]
+    recursion = body.op == "recur" and body.args[3:5] == (first, k)
+    guarded = body.op == "piecewise" and body.args[1:] == (_index_range(k, domain),)
+    return k.value not in first.free and (recursion or guarded)
+
+
+def as_member(value: Expr, domain: Expr) -> Expr:
+    """What a value stands for in a domain: a sequence has no terms outside its range of indices."""
+    if domain.op != "sequences" or value.op != "lambda" or _ends_with_its_range(value, domain):
+        return value
+    k = fresh(value.args[0], value.free | domain.free)
+    return node("lambda", k, node("piecewise", applied(value, k), _index_range(k, domain)))
+
+
 def belongs(value: Expr, domain: Expr) -> list[Expr]:
-    """Conditions saying that a value is defined and lies in a domain."""
+    """Conditions saying that a value and a domain are defined, and that the one lies in the other."""
+    require(same_shape(value.shape, domain.shape), "the value has another shape than its domain")
     if domain.op not in FUNCTION_DOMAINS:
         return [node("defined", value), *membership(value, domain)]
     require(value.op == "lambda", "a function must be given by a formula")
     if domain.op == "sequences":
-        return membership(value, domain)
+        require(_ends_with_its_range(value, domain), "the sequence has terms outside its range")
+        return [*conditions(domain), *membership(value, domain)]
+    require(domain.op == "functions", f"no formula is known to lie in the domain {domain.op}")
     x, body = value.args
     everywhere = node(("vectors", "matrices")[len(x.shape) - 1], *x.shape) if x.shape else interval()
-    return [node("forall", x, everywhere, node("defined", body))]
+    return [*conditions(domain), node("forall", x, everywhere, node("defined", body))]
 
 
 @rule("logic.evaluate", "evaluation")
-def evaluate(goal: Goal, _: Any) -> Step:
+def evaluate(goal: Goal) -> Step:
     """A conclusion without variables is true, exactly or in balls."""
     require(not goal.conclusion.free, "the conclusion has variables")
     outcome, rounded = settle(goal.conclusion, NOWHERE)
     require(outcome is Outcome.TRUE, f"the conclusion evaluates to {outcome.value}")
     return Step((), tuple(fact for law, fact in _LAW_FACTS.items() if law in goal.conclusion.ops), rounded)
-
-
-@rule("logic.absurd")
-def absurd(goal: Goal, index: int) -> Step:
-    """A hypothesis without variables is false or undefined, so no point is admissible."""
-    hypothesis = goal.hypotheses[index]
-    require(not hypothesis.free, "the hypothesis has variables")
-    outcome, rounded = settle(hypothesis, NOWHERE)
-    require(outcome in (Outcome.FALSE, Outcome.UNDEFINED), "the hypothesis may hold")
-    return Step(numeric=rounded)
 
 
 def known(goal: Goal) -> set[Expr]:
@@ -74,7 +87,8 @@ def known(goal: Goal) -> set[Expr]:
 
 
 @rule("logic.assumption")
-def assumption(goal: Goal, _: Any) -> Step:
+def assumption(goal: Goal) -> Step:
+    """The conclusion is among the hypotheses, or among what they visibly imply."""
     facts = known(goal)
     require(canonical(normal(goal.conclusion)) in facts or truth(False) in facts, "not among the hypotheses")
     return Step()
@@ -103,27 +117,28 @@ def normalised(goal: Goal) -> Goal:
 
 
 @rule("logic.normalise")
-def normalise(goal: Goal, _: Any) -> Step:
+def normalise(goal: Goal) -> Step:
+    """Negations move inward, hypotheses are split, and what they say exists gets a name."""
     return Step((normalised(goal),))
 
 
 @rule("logic.forget")
-def forget(goal: Goal, kept: list[int] | None) -> Step:
-    """Keep only the listed hypotheses, or by default all that is linked to the conclusion."""
+def forget(goal: Goal, *, kept: list[Expr] | None = None) -> Step:
+    """The goal is shown from the listed hypotheses alone, or from those linked to its conclusion."""
     if kept is not None:
-        goal = updated(goal, hypotheses=tuple(goal.hypotheses[i] for i in kept))
+        goal = updated(goal, hypotheses=tuple(assumed(goal, h) for h in kept))
     return Step((goal.relevant(),))
 
 
 @rule("logic.split")
-def split(goal: Goal, _: Any) -> Step:
-    """Each part of a conjunction, on its own."""
+def split(goal: Goal) -> Step:
+    """A conjunction holds if each of its parts does."""
     require(goal.conclusion.op == "and", "not a conjunction")
     return Step(tuple(map(goal.showing, goal.conclusion.args)))
 
 
 @rule("logic.choose")
-def choose(goal: Goal, index: int) -> Step:
+def choose(goal: Goal, *, index: int) -> Step:
     """A disjunction holds if the parts before one are defined and, where they are false, it is true."""
     options = goal.conclusion.args
     require(goal.conclusion.op == "or" and 0 <= index < len(options), "no such part of a disjunction")
@@ -132,69 +147,50 @@ def choose(goal: Goal, index: int) -> Step:
     return Step((last, *defined(goal, any_of(earlier))))
 
 
-@rule("logic.reorder")
-def reorder(goal: Goal, index: int) -> Step:
-    """Move one part of a disjunction to the end. Where the original is defined, it has the same value."""
-    options = goal.conclusion.args
-    require(goal.conclusion.op == "or" and 0 <= index < len(options), "no such part of a disjunction")
-    moved = any_of([*options[:index], *options[index + 1 :], options[index]])
-    return Step((goal.showing(moved), *defined(goal, goal.conclusion)))
-
-
-@rule("logic.contradiction")
-def contradiction(goal: Goal, _: Any) -> Step:
-    """The conclusion is defined, and its negation cannot hold."""
-    refuting = goal.assuming(normal(goal.conclusion, negated=True)).showing(truth(False))
-    return Step((refuting, *defined(goal, goal.conclusion)))
+def _without(goal: Goal, hypothesis: Expr) -> Goal:
+    assumed(goal, hypothesis)
+    return updated(goal, hypotheses=tuple(h for h in goal.hypotheses if h is not hypothesis))
 
 
 @rule("logic.conflict")
-def conflict(goal: Goal, index: int) -> Step:
-    """One hypothesis is false wherever the others hold, so no point is admissible."""
-    others = tuple(h for h in goal.hypotheses if h is not goal.hypotheses[index])
-    denial = normal(goal.hypotheses[index], negated=True)
-    return Step((updated(goal, hypotheses=(*others, *consequences(denial)), conclusion=denial),))
+def conflict(goal: Goal, *, hypothesis: Expr, undefined: bool = False) -> Step:
+    """One hypothesis is false, or is undefined, wherever the others hold, so no point is admissible."""
+    others = _without(goal, hypothesis)
+    if undefined:
+        return Step((others.showing(negation(node("defined", hypothesis))),))
+    denial = normal(hypothesis, negated=True)
+    return Step((others.assuming(*consequences(denial)).showing(denial),))
 
 
 @rule("logic.definedness")
-def definedness(goal: Goal, _: Any) -> Step:
+def definedness(goal: Goal) -> Step:
+    """An expression is defined if each operator in it gets the arguments that it needs."""
     require(goal.conclusion.op == "defined", "not a claim of definedness")
     return Step(defined(goal, goal.conclusion.args[0]))
 
 
 @rule("logic.introduce")
-def introduce(goal: Goal, _: Any) -> Step:
+def introduce(goal: Goal) -> Step:
+    """A universal claim holds if its domain is defined and its body holds at an arbitrary member."""
     require(goal.conclusion.op == "forall", "not a universal claim")
     x, domain, body = goal.conclusion.args
     wider, y = goal.introducing(x, domain)
-    bounds = () if domain.op in FUNCTION_DOMAINS else defined(goal, domain)
-    return Step((wider.showing(substitute(body, {x.value: y})), *bounds))
+    return Step((wider.showing(substitute(body, {x.value: y})), *defined(goal, domain)))
 
 
 @rule("logic.exhibit")
-def exhibit(goal: Goal, value: Expr) -> Step:
+def exhibit(goal: Goal, *, value: Expr) -> Step:
+    """An existential claim holds if its body does at a given member of its domain."""
     require(goal.conclusion.op == "exists", "not an existential claim")
     x, domain, body = goal.conclusion.args
-    value = term(goal, value, x.kind)
-    return Step(
-        (goal.showing(substitute(body, {x.value: value})), goal.showing(all_of(belongs(value, domain))))
-    )
-
-
-@rule("logic.instantiate")
-def instantiate(goal: Goal, data: tuple[int, Expr]) -> Step:
-    """Use a universal hypothesis at a member of its domain."""
-    hypothesis = goal.hypotheses[data[0]]
-    require(hypothesis.op == "forall", "not a universal hypothesis")
-    x, domain, body = hypothesis.args
-    value = term(goal, data[1], x.kind)
-    return Step(
-        (goal.showing(all_of(belongs(value, domain))), goal.assuming(substitute(body, {x.value: value})))
-    )
+    value = as_member(term(goal, value, x.kind), domain)
+    member = all_of(belongs(value, domain))
+    return Step((goal.showing(substitute(body, {x.value: value})), goal.showing(member)))
 
 
 @rule("logic.cases")
-def cases(goal: Goal, condition: Expr) -> Step:
+def cases(goal: Goal, *, condition: Expr) -> Step:
+    """The goal is shown where a defined condition holds, and where it fails."""
     condition = term(goal, condition, "truth")
     return Step(
         (goal.assuming(condition), goal.assuming(normal(condition, negated=True)), *defined(goal, condition))
@@ -202,38 +198,28 @@ def cases(goal: Goal, condition: Expr) -> Step:
 
 
 @rule("logic.alternatives")
-def alternatives(goal: Goal, index: int) -> Step:
-    """A case for each part of a disjunction among the hypotheses."""
-    hypothesis = goal.hypotheses[index]
+def alternatives(goal: Goal, *, hypothesis: Expr) -> Step:
+    """The goal is shown from each part of a disjunction among the hypotheses."""
+    rest = _without(goal, hypothesis)
     require(hypothesis.op == "or", "not a disjunction")
-    rest = updated(goal, hypotheses=tuple(h for h in goal.hypotheses if h is not hypothesis))
     return Step(tuple(rest.assuming(option) for option in hypothesis.args))
 
 
 @rule("logic.lemmas")
-def lemmas(goal: Goal, statements: list[Expr]) -> Step:
-    """Show some conditions in turn, each from those before it, and then the goal from them all."""
+def lemmas(goal: Goal, *, statements: list[Expr]) -> Step:
+    """Some conditions are shown in turn, each from those before it, and then the goal from them all."""
     shown = [term(goal, statement, "truth") for statement in statements]
     steps = [goal.assuming(*shown[:i]).showing(lemma) for i, lemma in enumerate(shown)]
     return Step((*steps, goal.assuming(*shown)))
 
 
 @rule("logic.rewrite")
-def rewrite(goal: Goal, data: tuple[Expr, Expr]) -> Step:
-    """Replace a subexpression, in the conclusion and the hypotheses, by one shown to equal it."""
-    old, new = (term(goal, e) for e in data)
+def rewrite(goal: Goal, *, old: Expr, new: Expr) -> Step:
+    """A subexpression is replaced, in the conclusion and the hypotheses, by one shown to equal it."""
+    old, new = term(goal, old), term(goal, new)
     hypotheses = tuple(replace(h, {old: new}) for h in goal.hypotheses)
     changed = updated(goal, hypotheses=hypotheses, conclusion=replace(goal.conclusion, {old: new}))
     return Step((goal.showing(eq(old, new)), changed))
-
-
-@rule("logic.between")
-def between(goal: Goal, data: tuple[Expr, bool]) -> Step:
-    """a ≤ b through a middle term. For a < b, the flag says that the first half is the strict one."""
-    require(goal.conclusion.op in ("lt", "le"), "not an inequality")
-    (a, b), middle, strict = goal.conclusion.args, term(goal, data[0]), goal.conclusion.op == "lt"
-    first, second = (lt if strict and data[1] else le), (lt if strict and not data[1] else le)
-    return Step((goal.showing(first(a, middle)), goal.showing(second(middle, b))))
 
 
 def first_integer(domain: Expr) -> int | None:
@@ -248,9 +234,9 @@ def last_integer(domain: Expr) -> int | None:
 
 
 @rule("logic.peel", "case by case")
-def peel(goal: Goal, data: tuple[str, int]) -> Step:
-    """The first few values of an integer variable one by one, and then the rest, if any are left."""
-    name, count = data
+def peel(goal: Goal, *, name: str, count: int) -> Step:
+    """The first few values of an integer variable are taken one by one, and then the rest together."""
+    require(name in goal.domains, "no such variable")
     domain = goal.domains[name]
     first, last = first_integer(domain), last_integer(domain)
     require(first is not None and 0 < count <= MAX_CASES, "no first value, or too many cases")
@@ -265,8 +251,8 @@ def peel(goal: Goal, data: tuple[str, int]) -> Step:
 
 
 @rule("logic.differentiate")
-def differentiate(goal: Goal, _: Any) -> Step:
-    """Work out the derivatives in the conclusion. That can only shrink the set where it is defined."""
+def differentiate(goal: Goal) -> Step:
+    """The derivatives in the conclusion are worked out, which can only shrink the set where it is defined."""
     claim = goal.conclusion
     inner = claim.args[0] if claim.op == "defined" else claim
     require("defined" not in inner.ops, "the conclusion may depend on a derivative being undefined")

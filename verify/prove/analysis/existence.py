@@ -18,7 +18,7 @@ from verify.evaluate.analysis.arithmetic import decide, enclose
 from verify.evaluate.point.ball import Outcome
 from verify.evaluate.smt import smt
 from verify.judge.kernel import Goal, Proof
-from verify.judge.rules.logic import belongs
+from verify.judge.rules.logic import as_member, belongs
 from verify.judge.rules.scalars.identities import is_comparison
 from verify.language.domains import FUNCTION_DOMAINS, SCALAR_DOMAINS
 from verify.language.errors import Undecided, Undefined
@@ -176,6 +176,7 @@ def _guesses(goal: Goal, prover: Prover) -> Iterator[Expr]:
 
 def _at(goal: Goal, claim: Expr, value: Expr) -> Goal:
     x, domain, _ = goal.conclusion.args
+    value = as_member(value, domain)
     return goal.showing(all_of([*belongs(value, domain), substitute(claim, {x.value: value})]))
 
 
@@ -183,7 +184,7 @@ def _steps(goal: Goal, prover: Prover) -> Iterator[tuple[str, object]]:
     """Rules to try, with data that sampling does not rule out."""
     x, domain, body = goal.conclusion.args
     guesses = list(dict.fromkeys(map(core, _guesses(goal, prover))))
-    working = (("logic.exhibit", v) for v in guesses if plausible(_at(goal, body, v), prover))
+    working = (("logic.exhibit", {"value": v}) for v in guesses if plausible(_at(goal, body, v), prover))
     nested = "exists" in body.ops
     yield from islice(working, len(guesses) if nested else 2)
     if body.op in ("lt", "le") and domain.op in SCALAR_DOMAINS and goal.conclusion.free:
@@ -211,7 +212,7 @@ def _steps(goal: Goal, prover: Prover) -> Iterator[tuple[str, object]]:
         search = wider.assuming(substitute(body, {x.value: y})).showing(truth(True))
         fine = (num(Fraction(k, 8 if domain.op == "reals" else 1)) for n in range(1, 100) for k in (n, -n))
         values = chain((point[y.value] for point in smt.models(search, "admissible", steps=50)), fine)
-        yield from (("logic.exhibit", v) for v in values if plausible(_at(goal, body, v), prover))
+        yield from (("logic.exhibit", {"value": v}) for v in values if plausible(_at(goal, body, v), prover))
     yield from working
 
 

@@ -109,7 +109,7 @@ def _degenerate_case(goal: Goal, prover: Prover, unmet: Expr) -> Proof | None:
     x = goal.variable(name)
     if x.op != "var" or x.shape or Signs(goal).sign(x) in ({0}, {1}, {-1}, {-1, 1}):
         return None
-    return prover.within(prover.remaining // 2, partial(prover.by, goal, "logic.cases", eq(x, 0)))
+    return prover.within(prover.remaining // 2, partial(prover.by, goal, "logic.cases", condition=eq(x, 0)))
 
 
 @tactic(120)

@@ -80,9 +80,9 @@ def by_sign(goal: Goal, needed: NeedsSign, prover: Prover) -> Proof | None:
         for option in options:
             show = partial(prover.prove, goal.showing(option))
             if option not in goal.hypotheses and prover.within(prover.remaining // 5, show):
-                return prover.by(goal, "logic.lemmas", [option])
+                return prover.by(goal, "logic.lemmas", statements=[option])
         test = lt(0, c) if ne(c, 0) in goal.hypotheses else eq(c, 0)
-        return prover.by(goal, "logic.cases", test) if c.free else None
+        return prover.by(goal, "logic.cases", condition=test) if c.free else None
     finally:
         _splits[prover] = depth
 

@@ -34,7 +34,7 @@ def _rewritten(goal: Goal, data: tuple[Expr, Expr], lemmas: list[Expr], prover: 
         same, rest = apply("pointwise.integrand", goal, data).subgoals
     except Refused:
         return None
-    first = prover.by(same, "logic.lemmas", lemmas)
+    first = prover.by(same, "logic.lemmas", statements=lemmas)
     second = first and prover.prove(rest)
     return Proof("pointwise.integrand", data, (first, second)) if first and second else None
 

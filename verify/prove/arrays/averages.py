@@ -141,11 +141,11 @@ def _exhibit(prover: Prover, goal: Goal) -> Proof | None:
     """Try each index of the goal as the witness, and leave the claim about it to z3."""
     for name, domain in goal.variables:
         if domain is goal.conclusion.args[1]:
-            body, inside = apply("logic.exhibit", goal, goal.variable(name)).subgoals
+            body, inside = apply("logic.exhibit", goal, {"value": goal.variable(name)}).subgoals
             prover.spend(15)
             first = prover.by(body, "algebra.z3", ("nlsat", False, 50))
             if first and (second := prover.prove(inside)):
-                return Proof("logic.exhibit", goal.variable(name), (first, second))
+                return Proof("logic.exhibit", {"value": goal.variable(name)}, (first, second))
     return None
 
 

@@ -172,7 +172,7 @@ def _term_proof(each: Goal, prover: Prover) -> Proof | None:
     """A weight is split off first, which leaves the provers of scalars one variable fewer."""
     term = each.conclusion.args[1]
     if each.conclusion.op == "le" and term.op == "mul" and term.args[0].op == "entry":
-        data = [le(0, term.args[1])]
+        data = {"statements": [le(0, term.args[1])]}
         factor, rest = apply("logic.lemmas", each, data).subgoals
         if (first := _generic(factor, prover, 700)) and (second := _generic(rest, prover, 200)):
             return Proof("logic.lemmas", data, (first, second))

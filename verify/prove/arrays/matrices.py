@@ -46,10 +46,10 @@ def rewriting(goal: Goal, prover: Prover) -> Proof | None:
 @tactic(208)
 def array_alternatives(goal: Goal, prover: Prover) -> Proof | None:
     """An equation between arrays is of no use inside a disjunction."""
-    for index, h in enumerate(goal.hypotheses):
+    for h in goal.hypotheses:
         if h.op == "or" and any(e.op == "eq" and e.args[0].shape for e in walk(h)) and symbolic_arrays(goal):
             return prover.within(
-                prover.remaining * 3 // 4, partial(prover.by, goal, "logic.alternatives", index)
+                prover.remaining * 3 // 4, partial(prover.by, goal, "logic.alternatives", hypothesis=h)
             )
     return None
 

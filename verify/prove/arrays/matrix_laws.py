@@ -16,6 +16,7 @@ from verify.language.shapes import same_shape
 from verify.language.tree import Expr, node, num, total, walk
 from verify.prove.arrays.matrices import by_traces, symbolic_arrays
 from verify.prove.engine import Cost, Prover, tactic
+from verify.prove.instances import with_instance
 from verify.prove.scalars.algebra import ask_z3
 
 Use: TypeAlias = tuple[str, list[Expr]]
@@ -129,11 +130,15 @@ def extreme_vectors(goal: Goal, prover: Prover) -> Proof | None:
 def _chain(goal: Goal, prover: Prover, steps: list[Callable[[Goal], tuple[str, Any]]]) -> Proof | None:
     """Apply rules that each add to the hypotheses, and then ask the provers without the universal ones."""
     if not steps:
-        kept = [i for i, h in enumerate(goal.hypotheses) if h.op != "forall"]
-        return prover.by(goal, "logic.forget", kept)
+        kept = [h for h in goal.hypotheses if h.op != "forall"]
+        return prover.by(goal, "logic.forget", kept=kept)
     rule, data = steps[0](goal)
+    if rule == "instance":
+        return with_instance(
+            goal, prover, goal.hypotheses[data[0]], data[1], lambda g: _chain(g, prover, steps[1:])
+        )
     subgoals = apply(rule, goal, data).subgoals
-    main = subgoals[-1 if rule == "logic.instantiate" else 0]
+    main = subgoals[0]
     proofs = []
     for subgoal in subgoals:
         if (
@@ -156,7 +161,7 @@ def _at_extremes(
         def step(goal: Goal) -> tuple[str, Any]:
             new = [goal.variable(v) for v, _ in goal.variables[-count - len(shape) + 1 :]]
             column = total(new[-count:])
-            return "logic.instantiate", (index, node("outer", column, new[0]) if shape[1:] else column)
+            return "instance", (index, node("outer", column, new[0]) if shape[1:] else column)
 
         return step
 
@@ -178,7 +183,7 @@ def positive_diagonals(goal: Goal, prover: Prover) -> Proof | None:
     lemmas = [node("is_psd", found[0]), node("ne", node("det", found[0]), 0)]
     if lemmas[0] in goal.hypotheses:
         return None
-    return prover.within(prover.remaining // 2, partial(prover.by, goal, "logic.lemmas", lemmas))
+    return prover.within(prover.remaining // 2, partial(prover.by, goal, "logic.lemmas", statements=lemmas))
 
 
 @tactic(202, Cost.MODERATE)
@@ -235,7 +240,9 @@ def matrix_scale(goal: Goal, prover: Prover) -> Proof | None:
     hints = [core(h) for h in prover.hints if h.kind == "number" and not h.shape]
     for value in [*hints[:3], *fits[:1], num(1)]:
         if value.free <= goal.domains.keys():
-            proof = prover.within(prover.remaining // 2, partial(prover.by, goal, "logic.exhibit", value))
+            proof = prover.within(
+                prover.remaining // 2, partial(prover.by, goal, "logic.exhibit", value=value)
+            )
             if proof is not None:
                 return proof
     return None

@@ -82,7 +82,7 @@ def size_by_size(goal: Goal, prover: Prover) -> Proof | None:
     for name in size_variables(goal):
         first, last = first_integer(goal.domains[name]), last_integer(goal.domains[name])
         if first is not None and last is not None and 0 <= last - first < FEW_SIZES:
-            data = (name, last - first + 1)
+            data = {"name": name, "count": last - first + 1}
             return prover.within(prover.remaining * 3 // 4, lambda: prover.by(goal, "logic.peel", data))  # noqa: B023
     return None
 

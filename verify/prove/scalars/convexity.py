@@ -41,8 +41,8 @@ def sign_of_a_sum(goal: Goal, prover: Prover) -> Proof | None:
     claim = goal.conclusion
     if claim.op != "exists" or not _long_sums(claim.args[2], claim.args[0].value):
         return None
-    steps: list[tuple[str, int | None]] = [("convexity.one_term", None), ("convexity.descent", None)]
-    cases = [("logic.alternatives", i) for i, h in enumerate(goal.hypotheses) if h.op == "or"][:1]
+    steps: list[tuple[str, object]] = [("convexity.one_term", None), ("convexity.descent", None)]
+    cases = [("logic.alternatives", {"hypothesis": h}) for h in goal.hypotheses if h.op == "or"][:1]
     for rule, data in [*cases, *steps] if claim.args[2].args[-1:] == (num(0),) else [*steps, *cases]:
         if proof := prover.within(prover.remaining * 3 // 4, partial(prover.by, goal, rule, data)):
             return proof

@@ -181,9 +181,11 @@ def missing_sign(goal: Goal, prover: Prover) -> Proof | None:
             for option in options[: 4 if len(signs) == 3 else 2]:
                 show = partial(prover.prove, goal.showing(option))
                 if option not in goal.hypotheses and prover.within(prover.remaining // 6, show):
-                    return prover.by(goal, "logic.lemmas", [option])
+                    return prover.by(goal, "logic.lemmas", statements=[option])
             test = eq(u, 0) if 0 in signs else lt(0, u)
-            return prover.within(prover.remaining * 3 // 4, partial(prover.by, goal, "logic.cases", test))
+            return prover.within(
+                prover.remaining * 3 // 4, partial(prover.by, goal, "logic.cases", condition=test)
+            )
     return None
 
 

@@ -322,7 +322,7 @@ class _Search:
         yield from islice(series, 1)
         for name in _movable(goal) if patience else ():
             if first_integer(goal.domains[name]) is not None:
-                yield _Plan([("logic.peel", (name, 2))], True)
+                yield _Plan([("logic.peel", {"name": name, "count": 2})], True)
             elif any(goal.domains[name].value):
                 yield _Plan([("monotone.interior", name)], True)
 
@@ -369,6 +369,6 @@ def one_sign(goal: Goal, prover: Prover) -> Proof | None:
     for sides in (claim.args, claim.args[::-1]) if claim.op == "ne" and not claim.args[0].shape else ():
         ordered = goal.showing(lt(*sides))
         if _fits(ordered) and plausible(ordered, prover):
-            attempt = partial(prover.by, goal, "logic.lemmas", [ordered.conclusion])
+            attempt = partial(prover.by, goal, "logic.lemmas", statements=[ordered.conclusion])
             return prover.within(prover.remaining // 2, attempt)
     return None

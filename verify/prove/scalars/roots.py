@@ -93,5 +93,5 @@ def spurious_parameter(goal: Goal, prover: Prover) -> Proof | None:
                 if part.op != "var" and part.free <= goal.domains.keys():
                     form = Factored(goal, part, prover)
                     if not (plain := form.written(form.ratio)).free:
-                        return prover.by(goal, "logic.rewrite", (part, plain))
+                        return prover.by(goal, "logic.rewrite", old=part, new=plain)
     return None

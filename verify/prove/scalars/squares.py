@@ -295,7 +295,7 @@ def _by_squares(goal: Goal, prover: Prover) -> Proof | None:
                 continue
             multiplier = problem.written(plan[0])
             if not problem.signs.sign(multiplier) <= POSITIVE and lt(0, multiplier) not in goal.hypotheses:
-                return prover.by(goal, "logic.cases", lt(num(0), multiplier))
+                return prover.by(goal, "logic.cases", condition=lt(num(0), multiplier))
             if goal.conclusion.op == "lt":
                 _make_strict(data, problem.signs)
             if proof := prover.by(goal, "squares.weighted", **data):

@@ -31,7 +31,11 @@ def _move(goal: Goal, run: Expr) -> tuple[str, object] | None:
             if side.op != "recur" or "recur" in value.ops or (gap := _ahead(run, side.args[-2])) is None:
                 continue
             if canonical(side) is canonical(rebuild(run, [*run.args[:-2], side.args[-2], run.args[-1]])):
-                return ("induction.unfold", (run, "last")) if gap else ("logic.rewrite", (run, value))
+                return (
+                    ("induction.unfold", (run, "last"))
+                    if gap
+                    else ("logic.rewrite", {"old": run, "new": value})
+                )
     if _behind(goal, run):
         return "induction.unfold", (run, "last")
     gap = _ahead(run, run.args[-3])
@@ -67,7 +71,7 @@ def tabulated_states(goal: Goal, prover: Prover) -> Proof | None:
                 )
             else:
                 continue
-            return prover.by(goal, "logic.rewrite", (table, rebuild(table, [*table.args[:2], entry])))
+            return prover.by(goal, "logic.rewrite", old=table, new=rebuild(table, [*table.args[:2], entry]))
     return None
 
 

@@ -153,8 +153,8 @@ def preparation(goal: Goal, prover: Prover) -> tuple[list[Move], Goal]:
         make(("quantifiers.instances", uses))
     make(("logic.normalise", None))
     make(("induction.tidy", None))
-    for pair in _known_arrays(goal)[:1]:
-        make(("logic.rewrite", pair))
+    for old, new in _known_arrays(goal)[:1]:
+        make(("logic.rewrite", {"old": old, "new": new}))
     if unknowns := [e for e in indexed(*goal.formulas) if e.free and not e.shape]:
         make(("induction.generalise", unknowns))
     return moves, goal
@@ -200,13 +200,13 @@ def at_the_bounds(prover: Prover, unknowns: list[str], goal: Goal) -> Proof | No
                 return None
             if proof := ask_z3(goal, prover, min(prover.remaining // 3, 400) + 1):
                 return proof
-        kept = [i for i, h in enumerate(goal.hypotheses) if h.free.isdisjoint(unknowns)]
+        kept = {"kept": [h for h in goal.hypotheses if h.free.isdisjoint(unknowns)]}
         for lemma in islice(dict.fromkeys(islice(_extremes(goal, claim, unknowns[::-1]), 20)), 6):
             if lemma is not claim and plausible(
                 apply("logic.forget", goal.showing(lemma), kept).subgoals[0], prover
             ):
                 shown = partial(then, prover, move=("logic.forget", kept), rest=prover.prove)
-                attempt = partial(then, prover, goal, ("logic.lemmas", [lemma]), shown)
+                attempt = partial(then, prover, goal, ("logic.lemmas", {"statements": [lemma]}), shown)
                 if proof := prover.within(prover.remaining * 2 // 3, attempt):
                     return proof
     return prover.prove(goal)
@@ -269,8 +269,10 @@ def total_step(goal: Goal, prover: Prover) -> Proof | None:
 
 @tactic(105)
 def known_arrays(goal: Goal, prover: Prover) -> Proof | None:
-    for pair in _known_arrays(goal)[:1]:
-        return prover.within(prover.remaining * 3 // 4, partial(prover.by, goal, "logic.rewrite", pair))
+    for old, new in _known_arrays(goal)[:1]:
+        return prover.within(
+            prover.remaining * 3 // 4, partial(prover.by, goal, "logic.rewrite", old=old, new=new)
+        )
     return None
 
 

@@ -114,8 +114,8 @@ def _strengthenings(goal: Goal, name: str, first: Expr, given: list[Expr], prove
 def _by_induction(goal: Goal, name: str, prover: Prover) -> Proof | None:
     # A lemma about the same terms does not pass from n + 1 to n, so it is shown again as an invariant.
     given = [h for h in goal.hypotheses if name in h.free and indexed(h)]
-    kept = [i for i, h in enumerate(goal.hypotheses) if h not in given]
-    bare = replace(goal, hypotheses=tuple(goal.hypotheses[i] for i in kept))
+    kept = [h for h in goal.hypotheses if h not in given]
+    bare = replace(goal, hypotheses=tuple(kept))
     first = _first(bare, name)
     if first is None:
         return None
@@ -132,18 +132,20 @@ def _by_induction(goal: Goal, name: str, prover: Prover) -> Proof | None:
             if claim is goal.conclusion:
                 return induct(g)
             lemma = all_of([*(e for e in invariants if num(0) in e.args), claim])
-            shown, used = apply("logic.lemmas", g, [lemma]).subgoals
+            shown, used = apply("logic.lemmas", g, {"statements": [lemma]}).subgoals
             last = as_unknowns(prover, used)
             proof = last and induct(shown)
-            return Proof("logic.lemmas", [lemma], (proof, last)) if proof and last else None
+            return Proof("logic.lemmas", {"statements": [lemma]}, (proof, last)) if proof and last else None
 
         def peeled(g: Goal) -> Proof | None:
             count = (integer(first) or 0) + cases - (start or 0)
             return (
-                then(prover, g, ("logic.peel", (name, count)), strengthened, -1) if cases else strengthened(g)
+                then(prover, g, ("logic.peel", {"name": name, "count": count}), strengthened, -1)
+                if cases
+                else strengthened(g)
             )
 
-        moves = [("logic.forget", kept)] * bool(given)
+        moves = [("logic.forget", {"kept": kept})] * bool(given)
         return prover.within(prover.remaining * 3 // 4, partial(following, prover, goal, moves, peeled))
 
     tried: dict[Plan, int | None] = {}

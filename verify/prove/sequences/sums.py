@@ -136,9 +136,9 @@ def termwise(goal: Goal, prover: Prover) -> Proof | None:
 
 
 def _from_the_bound(prover: Prover, lemma: Expr, goal: Goal) -> Proof | None:
-    kept = list(range(len(goal.hypotheses) - 1))
-    shown = partial(then, prover, move=("logic.forget", kept), rest=prover.prove)
-    return then(prover, goal, ("logic.lemmas", [lemma]), shown)
+    kept = list(goal.hypotheses[:-1])
+    shown = partial(then, prover, move=("logic.forget", {"kept": kept}), rest=prover.prove)
+    return then(prover, goal, ("logic.lemmas", {"statements": [lemma]}), shown)
 
 
 def _binomial_data(part: Expr) -> tuple[Expr, Expr, Expr, list[Expr]] | None:
@@ -194,7 +194,7 @@ def closed_forms(goal: Goal, prover: Prover) -> Proof | None:
         prover.spend(100)
         if (value := closed_form(part)) is not None and plausible(goal.showing(eq(part, value)), prover):
             return prover.within(
-                prover.remaining * 3 // 4, partial(prover.by, goal, "logic.rewrite", (part, value))
+                prover.remaining * 3 // 4, partial(prover.by, goal, "logic.rewrite", old=part, new=value)
             )
     return None
 

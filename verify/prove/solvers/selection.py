@@ -148,9 +148,10 @@ def _scalar_proof(goal: Goal, prover: Prover, steps: int) -> Proof | None:
         near = _selected(goal) or near
     options = [near] if many or (steps > LONG and not all(map(_algebraic, walk(claim)))) else []
     for kept in [*options, None] if not many or prover.cost > Cost.CHEAP else options:
-        smaller = goal if kept is None and not claim.free else apply("logic.forget", goal, kept).subgoals[0]
+        data = None if kept is None else {"kept": [goal.hypotheses[i] for i in kept]}
+        smaller = goal if kept is None and not claim.free else apply("logic.forget", goal, data).subgoals[0]
         if (proof := _directly(smaller, prover, steps)) is not None:
-            return proof if smaller is goal else Proof("logic.forget", kept, (proof,))
+            return proof if smaller is goal else Proof("logic.forget", data, (proof,))
     return None
 
 
