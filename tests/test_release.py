@@ -10,9 +10,11 @@ import typer
 
 import verify
 from verify.cli import app
-from verify.judge.recheck import as_text, recheck
-from verify.judge.rules import HOMES
+from verify.judge.recheck import as_text
+from verify.language.rewrite import transform
+from verify.language.tree import node
 from verify.report.folder import read_report, write_report
+from verify.run.rechecking import recheck_report
 
 ROOT = Path(__file__).parent.parent
 RELEASED = ROOT / "tests/data/released"
@@ -49,22 +51,22 @@ def interface():
     for name, command in typer.main.get_command(app).commands.items():
         yield from (f"lemmacheck {name} {flag}" for p in command.params for flag in p.opts if "-" in flag)
     yield from (claim.id for claim in verify.load())
-    yield from (f"rule {name}" for name in HOMES)
 
 
 def promised():
     return set(RECORD.read_text().splitlines())
 
 
-def test_every_released_name_argument_flag_id_and_rule_is_still_there():
+def test_every_released_name_argument_flag_and_id_is_still_there():
     assert not promised() - set(interface())
 
 
 @pytest.mark.parametrize("folder", FORMATS, ids=lambda folder: folder.name)
 def test_a_released_report_rechecks_and_renders(folder, tmp_path):
     report = read_report(folder / "report.json")
-    assert not {result["id"]: fault for result in report["results"] if (fault := recheck(result).fault)}
-    page = write_report(report, tmp_path).read_text()
+    outcomes = recheck_report(report, 600, jobs=1)
+    assert not {outcome.result["id"]: outcome.fault for outcome in outcomes if outcome.fault}
+    page = write_report(report | {"results": [outcome.result for outcome in outcomes]}, tmp_path).read_text()
     assert all(result["id"] in page for result in report["results"])
     today = verify.check(verify.Claim("c", show="1 < 2")).to_json()
     assert report["results"][0].keys() - {"audit"} <= today.keys()
@@ -72,7 +74,10 @@ def test_a_released_report_rechecks_and_renders(folder, tmp_path):
 
 @pytest.mark.parametrize("folder", FORMATS, ids=lambda folder: folder.name)
 def test_a_released_claim_file_means_what_it_meant(folder):
-    read = {claim.id: as_text(claim.statement) for claim in verify.load(str(folder / "claims.toml"))}
+    def nested(e):  # as the record prints a joint mean
+        return transform(e, lambda part: node("expect", *part.args) if part.op == "expect" else part)
+
+    read = {c.id: as_text(c.statement.mapped(nested)) for c in verify.load(str(folder / "claims.toml"))}
     assert read == json.loads((folder / "claims.json").read_text())
 
 

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from verify.cli.check import AsJson
+from verify.cli.check import AsJson, Jobs
 
 
 def recheck(
@@ -13,6 +13,8 @@ def recheck(
         Path, typer.Argument(metavar="REPORT.json", help="A report or its folder, or the output of --json.")
     ],
     as_json: AsJson = False,
+    budget: Annotated[float | None, typer.Option(help="Seconds for each result.")] = None,
+    jobs: Jobs = None,
 ) -> None:
     """Check a report's certificates and witnesses again, with no search.
 
@@ -23,21 +25,16 @@ def recheck(
     """
     import json
 
-    from verify.judge.recheck import Recheck
-    from verify.judge.recheck import recheck as check_again
     from verify.report.folder import read_report
-    from verify.run.options import DEFAULT_BUDGET
-    from verify.run.workers import map_guarded
+    from verify.run.options import Options
+    from verify.run.rechecking import recheck_report
 
-    results = read_report(report / "report.json" if report.is_dir() else report)["results"]
-    # In workers, since a stranger's certificate can be made to run for ever.
-    stopped = Recheck(f"the check passed the limit of {DEFAULT_BUDGET:g} s, or that on memory")
-    outcomes = [
-        found or stopped for found in map_guarded(check_again, [(r,) for r in results], DEFAULT_BUDGET)
-    ]
+    seconds = Options(budget).seconds
+    document = read_report(report / "report.json" if report.is_dir() else report)
+    outcomes = recheck_report(document, seconds, jobs)
     rows = [
-        {"id": r["id"], "verdict": r.get("verdict"), "fault": o.fault, "rests_on": list(o.rests_on)}
-        for r, o in zip(results, outcomes, strict=True)
+        {"id": o.result["id"], "verdict": o.result.get("verdict"), "fault": o.fault, "rests_on": o.rests_on}
+        for o in outcomes
     ]
     failed = [row for row in rows if row["fault"]]
     if as_json:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -45,8 +46,13 @@ def _plainly_named(statement: Statement) -> bool:
 
 def recheck(result: dict[str, Any]) -> Recheck:
     """Check one entry of a report: its findings, that they are about what it prints, and its verdict."""
+    return guarded(lambda: _recheck(result))
+
+
+def guarded(check: Callable[[], Recheck]) -> Recheck:
+    """The outcome of a check on data from a file, where an exception is a fault of that data."""
     try:
-        return _recheck(result)
+        return check()
     except (Refused, InputError, InconsistentEvidence) as error:
         return Recheck(str(error))
     except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError, RecursionError) as error:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from numerics.errors import InputError
@@ -39,8 +39,13 @@ def stored(statement: Statement, findings: Iterable[Finding]) -> dict[str, Any]:
     return encode({"statement": statement, "findings": list(map(item, findings)), "steps": steps})
 
 
-def restored(document: dict[str, Any]) -> tuple[Statement, list[Finding]]:
-    """The inverse of :func:`stored`. Nothing in the findings has been checked yet."""
+def restored(
+    document: dict[str, Any], changed: Callable[[Any], Any] = lambda data: data
+) -> tuple[Statement, list[Finding]]:
+    """The inverse of :func:`stored`. Nothing in the findings has been checked yet.
+
+    ``changed`` gets the decoded data first, which is how an earlier format is read.
+    """
     proofs: list[Proof] = []
 
     def finding(item: Any) -> Finding:
@@ -56,7 +61,7 @@ def restored(document: dict[str, Any]) -> tuple[Statement, list[Finding]]:
         raise ValueError("an unknown kind of finding")
 
     try:
-        data = decode(document)
+        data = changed(decode(document))
         for rule, datum, premises in data["steps"]:
             proofs.append(Proof(rule, datum, tuple(proofs[i] for i in premises)))
         if not isinstance(data["statement"], Statement):

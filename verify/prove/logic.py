@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from functools import partial
 
-from verify.evaluate.point.ball import Outcome, decide
+from verify.evaluate.analysis.arithmetic import decide
+from verify.evaluate.point.ball import Outcome
 from verify.judge.kernel import Goal, Proof, apply
 from verify.judge.rules.logic import first_integer, last_integer, normalised
 from verify.language.calculus import expand_derivatives

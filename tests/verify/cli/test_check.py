@@ -51,7 +51,7 @@ def test_a_one_line_claim_gives_the_stable_keys(lemmacheck):
     run = lemmacheck("check", "--show", "n^2 < 10", "--forall", "n: integer [0, oo)", "--json")
     document = json.loads(run.stdout)
     (result,) = document["results"]
-    assert (run.returncode, document["format"]) == (1, 1)
+    assert (run.returncode, document["format"]) == (1, 2)
     assert (result["verdict"], result["witness"]) == ("refuted", {"n": "4"})
     assert {"id", "seconds"} <= result.keys()
     assert {"method", "scope"} <= result["evidence"][0].keys()

@@ -1,0 +1,186 @@
+"""Opens a report of format 1. The upgrade is untrusted: what it returns still has to pass ``recheck``.
+
+A result keeps its statement, its points and its verdict. Its proofs are fitted to today's rules, and all
+that was printed from the statement or from a proof is printed again.
+"""
+
+from __future__ import annotations
+
+import dataclasses
+import re
+from typing import Any
+
+from numerics.errors import InputError
+from verify.judge.evidence import Certificate, Evidence, Shows, Survey, Vacuity, Witness
+from verify.judge.facts import FACTS
+from verify.judge.kernel import Goal, Proof, Refused, require
+from verify.judge.recheck import as_text, dropped_text
+from verify.judge.storage import restored, stored
+from verify.judge.verdicts import Finding, Verdict, examine
+from verify.judge.witnesses import obligation
+from verify.language.rewrite import canonical, core, transform
+from verify.language.statement import Statement
+from verify.language.tree import Expr, infinity, negation, node, num, truth
+from verify.notation.tex.latex import statement_latex, to_latex
+from verify.notation.text.claimfile import read_entry
+from verify.notation.text.parser import parse_formula
+from verify.notation.text.printer import to_text
+from verify.run.upgrade.steps import Mender
+
+Json = dict[str, Any]
+
+
+def upgraded(result: Json) -> Json:
+    """One result of format 1 in today's format. Raises ``Refused`` if a proof cannot be completed."""
+    if result.get("certificate") is None:
+        return result
+    mender = Mender()
+    statement, findings = _mended(result["certificate"], mender)
+    _require_printed(result["statement"], restored(result["certificate"])[0])
+    new = result | _printed(result, statement, findings) | {"certificate": stored(statement, findings)}
+    if mender.filled:
+        new |= _described(result, [examine(statement, f) for f in findings if not isinstance(f, Survey)])
+    if "audit" in result:
+        rows = {
+            key: [_row(row, result["statement"], statement, mender) for row in result["audit"].get(key, ())]
+            for key in ("hypotheses", "bounds")
+        }
+        new["audit"] = result["audit"] | rows
+    return new
+
+
+def _divergence(e: Expr) -> Expr:
+    """In format 1, an equation between a limit and ±oo said that the body diverges."""
+    for side, end in (e.args, e.args[::-1]) if e.op in ("eq", "ne") else ():
+        limit, sign = side if side.op == "limit" else core(side), infinity(core(end))
+        if limit.op == "limit" and sign:
+            x, point, body = limit.args
+            found = node("diverges", x, point, body if sign > 0 else -body, value=limit.value)
+            return found if e.op == "eq" else negation(found)
+    return e
+
+
+def _joint(e: Expr) -> Expr:
+    """In format 1, means that are directly nested were one joint mean."""
+    if e.op != "expect" or core(e.args[2]).op != "expect":
+        return e
+    x, law, body = e.args
+    return node("expect", x, law, body if body.op == "expect" else core(body), value=True)
+
+
+def _today(item: Any) -> Any:
+    """Stored data, with each formula in the form that now has its meaning."""
+    match item:
+        case Expr() if not item.ops.isdisjoint(("limit", "expect")):
+            return transform(item, lambda e: _joint(_divergence(e)))
+        case Statement():
+            return item.mapped(_today)
+        case dict():
+            return {key: _today(value) for key, value in item.items()}
+        case list():
+            return list(map(_today, item))
+    return item
+
+
+def _mended(certificate: Json, mender: Mender) -> tuple[Statement, list[Finding]]:
+    statement, findings = restored(certificate, changed=_today)
+
+    def proof(old: Proof, goal: Goal) -> Proof:
+        new = mender.mended(old, goal)
+        if new is None:
+            raise Refused("a stored proof does not check, and the provers could not complete it")
+        return new
+
+    def mended(finding: Finding) -> Finding:
+        match finding:
+            case Certificate(proofs, sizes):
+                cases = [statement.core().fixing({x: num(k) for x, k in case.items()}) for case in sizes]
+                pairs = zip(proofs, cases or [statement], strict=True)
+                return Certificate(tuple(proof(old, goal) for old, goal in pairs), sizes)
+            case Vacuity(old):
+                return Vacuity(proof(old, statement.showing(truth(False))))
+            case Witness(shows, point, Proof() as old):
+                return dataclasses.replace(finding, proof=proof(old, obligation(statement, shows, point)))
+        return finding
+
+    return statement, list(map(mended, findings))
+
+
+def _require_printed(text: Json, statement: Statement) -> None:
+    """The old text has to be the statement, though its printer did not always say how a limit is taken."""
+
+    def plain(printed: Json) -> str:
+        return re.sub(r""", ['"](real|integer)['"]\)""", ")", "\n".join(_lines(printed)))
+
+    def meaning(stated: Statement) -> Statement:
+        return stated.core().mapped(canonical)
+
+    if plain(text) != plain(as_text(statement)):
+        try:
+            same = meaning(read_entry({"id": "old", **text}).statement) == meaning(statement)
+        except InputError:
+            same = False
+        require(same, "the certificate is for another statement than the one printed")
+
+
+def _lines(text: Json) -> list[str]:
+    return [*(f"{name}: {domain}" for name, domain in text["forall"].items()), *text["assume"], text["show"]]
+
+
+def _failure(findings: list[Finding]) -> Witness | None:
+    points = {f.shows: f for f in findings if isinstance(f, Witness)}
+    return points.get(Shows.COUNTEREXAMPLE) or points.get(Shows.UNDEFINED)
+
+
+def _printed(result: Json, statement: Statement, findings: list[Finding]) -> Json:
+    latex = dataclasses.asdict(statement_latex(statement))
+    witness = _failure(findings)
+    if witness and witness.point:
+        pairs = witness.point.items()
+        latex["witness"] = [f"{to_latex(statement.variable(x))} = {to_latex(v)}" for x, v in pairs]
+    return {"statement": as_text(statement), "latex": latex, "witness": _point_text(result, witness)}
+
+
+def _point_text(result: Json, witness: Witness | None) -> Json | None:
+    """The witness as it is printed today, if the old text reads as the same values."""
+    old: Json | None = result["witness"]
+    if witness is None or old is None or old.keys() != witness.point.keys():
+        return old
+
+    def today(text: str, value: Expr) -> str:
+        same = text == to_text(value) or canonical(core(parse_formula(text))) is canonical(core(value))
+        return to_text(value) if same else text
+
+    return {name: today(text, witness.point[name]) for name, text in old.items()}
+
+
+def _described(result: Json, evidence: list[Evidence]) -> Json:
+    """What a result says of its proofs, some of which are new. A new proof may need balls, or lose them."""
+    checked = {item.shows.value: item for item in evidence}
+    listed, trusts = [], {}
+    for entry in result["evidence"]:
+        if item := checked.get(entry["shows"]):
+            entry = entry | {"method": item.method, "scope": item.scope}
+            entry |= {key: value for key, value in item.details.items() if key == "checked_by"}
+            trusts |= {key: FACTS[key] for key in item.trusts}
+        listed.append(entry)
+    verdict = result["verdict"]
+    if verdict in (Verdict.PROVED, Verdict.CERTIFIED) and Shows.PROOF in checked:
+        verdict = (Verdict.CERTIFIED if checked[Shows.PROOF].numeric else Verdict.PROVED).value
+    return {"evidence": listed, "trusts": trusts, "verdict": verdict}
+
+
+def _old_text(text: Json, item: int | str) -> str:
+    return str(text["assume"][item] if isinstance(item, int) else f"{item}: {text['forall'][item]}")
+
+
+def _row(row: Json, text: Json, statement: Statement, mender: Mender) -> Json:
+    """An audit's row on one hypothesis, or on one variable's bounds."""
+    item = int(row["drop"]) - 1 if row["drop"].isdecimal() else row["drop"]
+    if row["hypothesis"] == _old_text(text, item):
+        row = row | {"hypothesis": dropped_text(statement, item)}
+    if row.get("certificate") is None:
+        return row
+    wider, findings = _mended(row["certificate"], mender)
+    printed = _point_text(row, _failure(findings))
+    return row | {"certificate": stored(wider, findings), "witness": printed}
