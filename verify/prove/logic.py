@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from functools import partial
 
+from verify.estimate.evaluation import evaluating_rule
 from verify.evaluate.analysis.arithmetic import decide
 from verify.evaluate.point.ball import Outcome
 from verify.judge.kernel import Goal, Proof, apply
@@ -33,7 +34,7 @@ def tidy(goal: Goal, prover: Prover) -> Proof | None:
 def immediate(goal: Goal, prover: Prover) -> Proof | None:
     proof = prover.by(goal, "logic.assumption")
     if proof is None and not goal.conclusion.free:
-        proof = prover.by(goal, "logic.evaluate")
+        proof = prover.by(goal, evaluating_rule(goal.conclusion))
     for hypothesis in goal.hypotheses:
         if proof is None and not hypothesis.free:
             prover.spend(1)
@@ -47,7 +48,7 @@ def _absurd(goal: Goal, prover: Prover, hypothesis: Expr, undefined: bool) -> Pr
     """A hypothesis without variables fails, whatever the others say."""
     data = {"hypothesis": hypothesis, "undefined": undefined}
     (denial,) = apply("logic.conflict", goal, data).subgoals
-    proof = prover.by(denial, "logic.evaluate") or prover.by(denial, "logic.forget", kept=[])
+    proof = prover.by(denial, evaluating_rule(hypothesis)) or prover.by(denial, "logic.forget", kept=[])
     return proof and Proof("logic.conflict", data, (proof,))
 
 

@@ -18,6 +18,7 @@ from verify.prove.citations import prove_using
 from verify.prove.engine import Cost, Prover
 from verify.run.claim import Claim
 from verify.run.options import Options
+from verify.search.quantifiers import evaluated
 from verify.search.stages import explore
 from verify.simulate import points
 from verify.simulate.lab import Lab, Spread, instrument
@@ -241,7 +242,9 @@ class Inquiry:
             # No search has run, and the conclusion may fail before it comes to anything that is measured.
             for example in admissible:
                 if not self.settled:
-                    self.offer(Witness(Shows.COUNTEREXAMPLE, example.point, found_by="a point to simulate"))
+                    self.offer(
+                        evaluated(self.statement, Shows.COUNTEREXAMPLE, example.point, "a point to simulate")
+                    )
         lab = Lab(self.options.seed, self.options.thorough, self.spread)
         trial = trials.Trial(admissible, instrument(self.claim.measures, lab), self.claim.ladders)
         examine = trials.examine if self.claim.lost is None else trials.examine_beyond

@@ -23,6 +23,7 @@ from verify.search.candidates import Candidates
 from verify.search.equations import Equations
 from verify.search.evolution import Population, evolved, sampled
 from verify.search.integers import Lattice
+from verify.search.quantifiers import evaluated
 from verify.search.scales import constants, gaps, ladder, polished, recognised, stationary
 from verify.search.shrink import shrink
 from verify.search.space import MISSING, NOISE, OUTSIDE, Space
@@ -61,10 +62,10 @@ class Finders:
         result = self.trials.result(point, hard=hard)
         if result in ADMISSIBLE and Shows.EXAMPLE not in self.shown:
             self.shown.add(Shows.EXAMPLE)
-            yield Witness(Shows.EXAMPLE, point, found_by=method)
+            yield evaluated(self.statement, Shows.EXAMPLE, point, method)
         if result in _ROLES and _ROLES[result] not in self.shown:
             self.shown.add(_ROLES[result])
-            yield Witness(_ROLES[result], shrink(self.equations, point, result), found_by=method)
+            yield evaluated(self.statement, _ROLES[result], shrink(self.equations, point, result), method)
 
     def _attempt(
         self, points: Iterable[Point | None], allowance: float, method: str, *, hard: bool = False

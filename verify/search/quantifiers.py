@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 
+from verify.estimate.evaluation import evaluating_rule
 from verify.evaluate.point.ball import Point
 from verify.judge.evidence import Shows, Witness
 from verify.judge.kernel import Goal, Proof, Refused, apply
@@ -25,6 +27,14 @@ def opened(statement: Statement) -> Iterator[Statement]:
             yield from list(opened(wider)) or [wider]
 
 
+def evaluated(statement: Statement, shows: Shows, point: Point, found_by: str) -> Witness:
+    """A witness whose proof is evaluation, by the rule that it needs."""
+    with suppress(Refused):
+        rule = evaluating_rule(obligation(statement, shows, point).conclusion)
+        return Witness(shows, point, Proof(rule), found_by)
+    return Witness(shows, point, found_by=found_by)
+
+
 def closed(statement: Statement, point: Point, found_by: str) -> Witness:
     """The witness for a counterexample of an opened statement. Its proof exhibits the inner values."""
     outer = {name: point[name] for name in statement.domains}
@@ -44,7 +54,7 @@ def _exhibited(goal: Goal, values: Sequence[Expr]) -> Proof:
     if normal(claim) is not claim:
         return by("logic.normalise")
     if "exists" not in claim.ops or not values:
-        return by("logic.evaluate")
+        return by(evaluating_rule(claim))
     if claim.op == "exists":
         return by("logic.exhibit", {"value": values[0]}, values[1:])
     for index in range(len(claim.args)) if claim.op == "or" else ():

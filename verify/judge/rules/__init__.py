@@ -29,6 +29,7 @@ _NAMES = {
         "induction.binomial",
     ),
     "analysis.integrals": (
+        "integrals.enclose",
         "integrals.evaluate",
         "integrals.series",
         "integrals.linear",

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace as updated
 
-from verify.evaluate.analysis.arithmetic import settle
-from verify.evaluate.point.ball import NOWHERE, Outcome
+from verify.evaluate.point.ball import NOWHERE, Outcome, settle
 from verify.judge.kernel import Goal, Step, assumed, require, rule, term
 from verify.language.calculus import expand_derivatives
 from verify.language.definedness import conditions, consequences
@@ -16,9 +15,6 @@ from verify.language.shapes import same_shape
 from verify.language.tree import Expr, all_of, any_of, eq, infinity, integer, le, negation, node, num, truth
 
 MAX_CASES = 2000
-_LAW_FACTS = dict.fromkeys(["normal", "gaussian", "mvnormal"], "gaussian-moments") | {
-    "sphere": "beta-integral"
-}
 
 
 def defined(goal: Goal, *expressions: Expr) -> tuple[Goal, ...]:
@@ -68,7 +64,7 @@ def evaluate(goal: Goal) -> Step:
     require(not goal.conclusion.free, "the conclusion has variables")
     outcome, rounded = settle(goal.conclusion, NOWHERE)
     require(outcome is Outcome.TRUE, f"the conclusion evaluates to {outcome.value}")
-    return Step((), tuple(fact for law, fact in _LAW_FACTS.items() if law in goal.conclusion.ops), rounded)
+    return Step(numeric=rounded)
 
 
 def known(goal: Goal) -> set[Expr]:

@@ -22,6 +22,7 @@ MAX_HINTS = 12
 # A step keeps its rule, and its data fills the fields in order. These steps become another as well.
 RENAMED: dict[str, Callable[[Any], Move]] = {
     "algebra.identity": lambda _: ("identities.equal", None),
+    "logic.evaluate": lambda _: ("integrals.enclose", None),
     "logic.absurd": lambda index: ("logic.conflict", index),
 }
 

@@ -6,13 +6,16 @@ from collections.abc import Callable
 from dataclasses import replace as updated
 from typing import Any
 
+from verify.evaluate.analysis.arithmetic import settle
 from verify.evaluate.analysis.series import closed_form as summed
+from verify.evaluate.point.ball import NOWHERE, Outcome
 from verify.judge.kernel import Goal, Refused, Step, require, rule, term
 from verify.judge.rules.logic import defined
 from verify.judge.rules.scalars.algebra import left_to_define
 from verify.judge.rules.scalars.identities import is_comparison
 from verify.language.calculus import derivative
 from verify.language.domains import interval
+from verify.language.laws import LAWS
 from verify.language.logic import normal
 from verify.language.operators import OPERATORS
 from verify.language.rewrite import canonical, core, fresh, rebuild, replace, substitute, transform
@@ -51,6 +54,16 @@ def looked_up(goal: Goal, part: Expr, table: Callable[[Setting, Expr], Expr]) ->
         else:
             needs.append(goal.showing(need))
     return Step((*dict.fromkeys(needs), replaced(goal, part, value)), tuple(sorted(setting.trusts)))
+
+
+@rule("integrals.enclose", "evaluation")
+def enclose(goal: Goal) -> Step:
+    """A conclusion without variables is true by the values of its integrals, means, series and roots."""
+    require(not goal.conclusion.free, "the conclusion has variables")
+    outcome, rounded = settle(goal.conclusion, NOWHERE)
+    require(outcome is Outcome.TRUE, f"the conclusion evaluates to {outcome.value}")
+    facts = {LAWS[op].fact for op in goal.conclusion.ops & LAWS.keys()}
+    return Step((), tuple(sorted(filter(None, facts))), rounded)
 
 
 @rule("integrals.evaluate", "integration in closed form")
