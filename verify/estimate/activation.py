@@ -16,11 +16,16 @@ from flint import arb, ctx
 from numerics.activations import NAMES, Activation, activation, require_resolved
 from numerics.errors import InputError
 from numerics.quadrature import MAX_DIGITS, Arithmetic, bisect, midpoint, signs
+from verify.estimate.batch_arrays import on_floats
+from verify.evaluate.point.compiled import FIELD, Program
+from verify.evaluate.point.scalars import natural_power
 from verify.language.calculus import derivative, expand_derivatives
-from verify.language.rewrite import core, transform
-from verify.language.tree import Expr, node, rational, var, walk
+from verify.language.functions import FUNCTIONS
+from verify.language.rewrite import core, substitute, transform
+from verify.language.tree import Expr, node, var, walk
 from verify.notation.text.parser import parse_formula
 
+_Z = var("z")
 _MAX_NODES = 200
 _MAX_KINKS = 32
 _NOT_VARIABLES = {"pi", "π", "e", "E", "oo", "and", "or", "not", "True", "False"}
@@ -32,32 +37,14 @@ _CALLABLE = {
     "gelu": "z*erfc(-z/sqrt(2))/2",
     "silu": "z/(1 + exp(-z))",
 }
-_FUNCTIONS = ("exp", "log", "sqrt", "sin", "cos", "tan", "asin", "acos", "atan", "sinh", "cosh", "tanh")
+_FUNCTIONS = [name for name, f in FUNCTIONS.items() if f.continuous]
 _COMPARISONS = ("lt", "le", "eq", "ne")
-_FIELD: dict[str, Callable[..., Any]] = {
-    "add": operator.add,
-    "sub": operator.sub,
-    "mul": operator.mul,
-    "div": operator.truediv,
-    "neg": operator.neg,
-    "pow": operator.pow,
-    "abs": abs,
-}
-
-
-def _float_erf(x: Any, name: str = "erf") -> Any:
-    import scipy.special
-
-    return getattr(scipy.special, name)(x)
-
-
 _ON_FLOATS: dict[str, Callable[..., Any]] = {
-    **_FIELD,
-    **{name: getattr(np, name) for name in (*_FUNCTIONS, "sign")},
+    **FIELD,
+    **{name: on_floats(name) for name in (*_FUNCTIONS, "sign")},
     **{name: getattr(operator, name) for name in _COMPARISONS},
     "pi": lambda: np.float64(math.pi),
-    "erf": _float_erf,
-    "erfc": lambda x: _float_erf(x, "erfc"),
+    "pow": operator.pow,
     "min": np.minimum,
     "true": lambda: np.True_,
     "false": lambda: np.False_,
@@ -83,13 +70,15 @@ def _ball_piecewise(*parts: Any) -> arb:
 def _ball_power(base: arb, exponent: arb) -> arb:
     if not (exponent.is_integer() and 0 < exponent < 1000 and base.contains(0)):
         return base**exponent
-    return reduce(operator.mul, [base] * int(float(exponent)))  # Arb's power of a ball around 0 is nan
+    return natural_power(base, int(float(exponent)))
 
 
 # A truth value is None where the balls leave it open.
 _ON_BALLS: dict[str, Callable[..., Any]] = {
-    **_FIELD,
-    **{name: getattr(arb, name) for name in (*_FUNCTIONS, "pi", "erf", "erfc", "min")},
+    **FIELD,
+    **{name: getattr(arb, FUNCTIONS[name].called("arb")) for name in _FUNCTIONS},
+    "pi": arb.pi,
+    "min": arb.min,
     "pow": _ball_power,
     "sign": lambda x: x.sgn() if x.is_finite() else x,
     "lt": lambda a, b: _decided(a < b, a >= b),
@@ -107,27 +96,17 @@ _ON_BALLS: dict[str, Callable[..., Any]] = {
 
 
 def _function(e: Expr, *, balls: bool) -> Callable[[Any], Any]:
-    """The tree as a function of its variable. Each distinct subexpression is computed once a call."""
-    table = _ON_BALLS if balls else _ON_FLOATS
-    slots = {part: i for i, part in enumerate(walk(e), 1)}
+    """The tree as a function of the variable z."""
 
-    def instruction(part: Expr) -> tuple[Callable[..., Any], list[int]]:
-        if part.op == "var":
-            return (lambda z: z), [0]
-        if (c := rational(part)) is None:
-            return table[part.op], [slots[a] for a in part.args]
-        if abs(c) > 10**100:
+    def operation(part: Expr) -> Callable[..., Any]:
+        if part.op != "num":
+            return (_ON_BALLS if balls else _ON_FLOATS)[part.op]
+        if abs(part.value) > 10**100:
             raise InputError("the activation has a constant above 1e100")
-        top, bottom, nearest = c.numerator, c.denominator, np.float64(c)
-        return ((lambda: arb(top) / bottom) if balls else (lambda: nearest)), []
+        top, bottom, nearest = part.value.numerator, part.value.denominator, np.float64(part.value)
+        return (lambda: arb(top) / bottom) if balls else (lambda: nearest)
 
-    program = [instruction(part) for part in slots]
-
-    def run(z: Any) -> Any:
-        values = [z]
-        for function, arguments in program:
-            values.append(function(*[values[i] for i in arguments]))
-        return values[-1]
+    run = Program(core(e), [_Z], operation)
 
     def run_on_floats(z: np.ndarray) -> np.ndarray:
         with np.errstate(all="ignore"):  # a branch that is not taken may be undefined
@@ -168,6 +147,12 @@ def _from_the_left(slope: Callable[[np.ndarray], np.ndarray]) -> Callable[[np.nd
     return total
 
 
+def _plain(e: Expr, subject: str) -> Expr:
+    if unknown := e.ops - {"num", "var", *_ON_FLOATS}:
+        raise InputError(f"{subject} uses {', '.join(sorted(unknown))}, which it may not")
+    return e
+
+
 def activation_from_tree(formula: Expr, name: str) -> Activation:
     """The activation that a scalar formula in one variable defines. It must be continuous everywhere."""
     e = transform(expand_derivatives(core(formula)), _without_max)
@@ -176,13 +161,12 @@ def activation_from_tree(formula: Expr, name: str) -> Activation:
         raise InputError(f"the activation {name} must have exactly one variable, but has {found}")
     if e.kind != "number" or any(part.shape for part in walk(e)):
         raise InputError(f"the activation {name} must be a formula for one number, such as z - 3*z^3")
-    if unknown := e.ops - {"num", "var", *_ON_FLOATS}:
-        raise InputError(f"the activation {name} uses {', '.join(sorted(unknown))}, which it may not")
     if e.size > _MAX_NODES:
         raise InputError(f"the activation has {e.size} terms and operators; the limit is {_MAX_NODES}")
-    slope = derivative(e, min(e.free))
-    on_floats = _function(e, balls=False), _from_the_left(_function(slope, balls=False))
-    sigma = Activation(name, *on_floats, _function(e, balls=True), _function(slope, balls=True), _kinks(e))
+    e = _plain(substitute(e, {min(e.free): _Z}), f"the activation {name}")
+    slope = _plain(derivative(e, "z"), f"the slope of the activation {name}")
+    in_floats = _function(e, balls=False), _from_the_left(_function(slope, balls=False))
+    sigma = Activation(name, *in_floats, _function(e, balls=True), _function(slope, balls=True), _kinks(e))
     require_resolved(sigma)
     return sigma
 
@@ -197,8 +181,7 @@ def read_activation(text: str) -> Activation:
     if text.isidentifier() and len(text) > 1:
         return activation(text)
     words = set(re.findall(r"\b[^\W\d]\w*\b(?!\s*\()", text)) - _NOT_VARIABLES
-    z = var("z")
-    meanings = {name: node("lambda", z, parse_formula(body, {"z": z})) for name, body in _CALLABLE.items()}
+    meanings = {name: node("lambda", _Z, parse_formula(body, {"z": _Z})) for name, body in _CALLABLE.items()}
     try:
         formula = parse_formula(text, meanings | {word: var(word) for word in words})
     except InputError as error:

@@ -22,6 +22,7 @@ from verify.estimate.batch_arrays import SCALAR, STRUCTURAL, is_whole, padded, s
 from verify.evaluate.point.interpreter import MAX_ENTRIES, SPECTRAL, Scope
 from verify.language.calculus import NoDerivative, expand_derivatives
 from verify.language.errors import TooCostly
+from verify.language.functions import SMOOTH
 from verify.language.tree import Expr, infinity
 
 # What the difference of two sides is divided by: the sizes of the sides, of their terms, or nothing.
@@ -88,7 +89,7 @@ class Batch:
                     if e.op in ("add", "sub", "mul", "neg"):
                         exact &= self._whole_operands(e, scope)
                     result = result * (1 + self.noise.uniform(-1, 1, result.shape) * DISTURBANCE * ~exact)
-                if e.op in ("div", "pow", "exp", "log", "logm", "mpow", "sinh", "cosh", "mul", "product"):
+                if e.op in SMOOTH or e.op in ("div", "pow", "logm", "mpow", "mul", "product"):
                     result = result + 0 * result  # an infinity becomes NaN
             scope.known[e] = result
         return scope.known[e]

@@ -7,9 +7,13 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
+from importlib import import_module
 from typing import Any
 
 import numpy as np
+
+from verify.language.errors import TooCostly
+from verify.language.functions import FUNCTIONS
 
 RANK_TOLERANCE = 1e-12
 
@@ -17,6 +21,12 @@ RANK_TOLERANCE = 1e-12
 def _each(function: Callable[[float], float]) -> Callable[[np.ndarray], np.ndarray]:
     """The standard library's function on arrays. SciPy's would take longer to import than to run."""
     return lambda x: np.fromiter(map(function, np.ravel(x).tolist()), float).reshape(np.shape(x))
+
+
+def on_floats(name: str) -> Callable[[np.ndarray], np.ndarray]:
+    """The function that a record names in NumPy, or else in SciPy."""
+    called = FUNCTIONS[name].called("numpy")
+    return getattr(np, called, None) or (lambda x: getattr(import_module("scipy.special"), called)(x))
 
 
 def is_whole(x: np.ndarray) -> np.ndarray:
@@ -79,12 +89,8 @@ def _floor(x: np.ndarray) -> np.ndarray:
 
 
 SCALAR: dict[str, Callable[..., Any]] = {
-    **{
-        name: getattr(np, name)
-        for name in ("exp", "log", "sqrt", "sin", "cos", "tan", "sinh", "cosh", "tanh")
-    },
-    **{name: getattr(np, name) for name in ("abs", "sign", "add")},
-    **{name: getattr(np, f"arc{name[1:]}") for name in ("asin", "acos", "atan")},
+    **{name: on_floats(name) for name in FUNCTIONS},
+    "add": np.add,
     "sub": np.subtract,
     "neg": np.negative,
     "min": np.minimum,
@@ -126,6 +132,8 @@ def entry(a: np.ndarray, indices: list[np.ndarray]) -> np.ndarray:
 def structural(op: str, args: list[np.ndarray], ranks: tuple[int, ...], datum: Any) -> np.ndarray:
     """An operator that only adds, multiplies or rearranges entries. ``ranks`` count the arguments' axes."""
     a, own = args[0], tuple(range(-ranks[0], 0))
+    if op in ("entry", "diag", "trace"):
+        a = a + 0 * a.sum(own, keepdims=True)  # one entry without a value leaves the whole array without
     match op:
         case "mul" | "div":
             a, b = padded(a, max(ranks) - ranks[0]), padded(args[1], max(ranks) - ranks[1])
@@ -149,7 +157,9 @@ def structural(op: str, args: list[np.ndarray], ranks: tuple[int, ...], datum: A
             return np.trace(a, 0, -2, -1)
         case "fro":
             return np.sqrt((a * a).sum(own))
-    return a.max(-1)
+        case "largest":
+            return a.max(-1)
+    raise TooCostly(op)
 
 
 STRUCTURAL = frozenset(
@@ -186,7 +196,9 @@ def _spectral(op: str, a: np.ndarray, parameter: Any) -> np.ndarray:
         return result if whole.all() else np.where(padded(whole, 2), result, _symmetric(op, a, parameter))
     if op in ("eigvals", "eigmin", "eigmax", "sqrtm", "logm"):
         return _symmetric(op, a, np.asarray(0.5))
-    return _singular(op, a, parameter)
+    if op in ("svals", "opnorm", "nuclear", "cond", "rank", "pinv", "polar", "truncated_polar"):
+        return _singular(op, a, parameter)
+    raise TooCostly(op)
 
 
 def _whole_power(a: np.ndarray, exponents: np.ndarray) -> np.ndarray:
@@ -256,6 +268,8 @@ def reflection(v: np.ndarray) -> np.ndarray:
 def member(kind: str, free: np.ndarray) -> np.ndarray:
     """A map from all arrays of a domain's shape onto the domain. It is exact on arrays of fractions."""
     match kind:
+        case "vectors" | "matrices":
+            return free
         case "unit":
             return reflection(free)[..., 0]
         case "simplex":
@@ -272,4 +286,4 @@ def member(kind: str, free: np.ndarray) -> np.ndarray:
                 result = result @ reflection(free[..., i, :])
             result[..., 0] *= np.where(free[..., :1, 0] < 0, -1, 1)
             return result
-    return free
+    raise TooCostly(kind)

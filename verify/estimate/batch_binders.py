@@ -67,7 +67,9 @@ def series(batch: Batch, e: Expr, scope: Scope) -> np.ndarray:
     combine, rank = np.add if e.op == "sum" else np.multiply, len(e.shape)
     width = _width(batch, body, (k,), scope)
     endless = any(map(infinity, e.args[1:3]))
-    if endless:
+    if infinity(e.args[1]) > 0 or infinity(e.args[2]) < 0:
+        low, high = np.where(high < low, 1.0, np.nan), np.asarray(0.0)
+    elif endless:
         terms = 150 if batch.noise is None else 100
         low = np.minimum(high, 0) - terms if infinity(e.args[1]) else low
         high = np.maximum(low, 0) + terms if infinity(e.args[2]) else high
@@ -76,14 +78,14 @@ def series(batch: Batch, e: Expr, scope: Scope) -> np.ndarray:
     indices = _span(low, high, MAX_CELLS if running else min(MAX_CELLS // width, max(64, 200_000 // width)))
     values = _over(batch, k, _axis(indices, scope), body, scope)
     known = is_whole(low) & is_whole(high) & (high <= indices[-1]) & (low >= indices[0])
+    empty = (high < low) & ~(known & (high > low - 0.5))
     if running:
         totals = np.concatenate([[combine.identity], combine.accumulate(values.ravel())])
-        return np.where(
-            known, totals[np.where(known, np.maximum(high - low + 1.5, 0), 0).astype(int)], np.nan
-        )
-    used = (_axis(indices, scope) > low - 0.5) & (_axis(indices, scope) < high + 0.5)
+        counts = np.where(known & ~empty, high - low + 1.5, 0).astype(int)
+        return np.where(known | empty, totals[counts], np.nan)
+    used = (_axis(indices, scope) > low - 0.5) & (_axis(indices, scope) < high + 0.5) & ~empty
     total = combine.reduce(np.where(padded(used, rank), values, combine.identity), 0)
-    return np.where(padded(known | (is_whole(low) & is_whole(high) & (high < low)), rank), total, np.nan)
+    return np.where(padded(known | empty, rank), total, np.nan)
 
 
 def tabulate(batch: Batch, e: Expr, scope: Scope) -> np.ndarray:
@@ -178,13 +180,15 @@ def expect(batch: Batch, e: Expr, scope: Scope) -> np.ndarray:
         z, spacing = _grid(batch, 10.0 if batch.noise is None else 11.0, 50, scope)
         nodes = given[0] + given[1] * z
         weights = np.where(given[1] >= 0, np.exp(-z * z / 2) * spacing / np.sqrt(2 * np.pi), np.nan)
-    else:
+    elif law.op in ("gaussian", "sphere", "mvnormal"):
         nodes = _draws(batch, batch.sizes(law.shape, scope), scope)
         weights = np.asarray(1 / len(nodes))
         if law.op == "sphere":
             nodes = nodes / np.linalg.norm(nodes, axis=-1, keepdims=True)
         elif law.op == "mvnormal":
             nodes = given[0] + (spectral("sqrtm", given[1]) @ nodes[..., None])[..., 0]
+    else:
+        raise TooCostly(law.op)
     return _weighted(batch, e, nodes, weights, scope)
 
 

@@ -17,26 +17,30 @@ from typing import Any
 import mpmath
 from mpmath import mp, mpf
 
+from verify.evaluate.point.compiled import FIELD
 from verify.evaluate.point.interpreter import Interpreter, Scope, array
 from verify.language.errors import TooCostly, Undecided, Undefined
+from verify.language.functions import FUNCTIONS
 from verify.language.rewrite import core
 from verify.language.tree import Expr, infinity, walk
 
 Function = Callable[[Any], Any]
 _FUNCTIONS: dict[str, Callable[..., Any]] = {
-    **{name: getattr(operator, name) for name in ("add", "sub", "mul", "neg", "pow", "abs")},
-    **{name: getattr(mpmath, name) for name in "exp log sqrt sin cos tan asin acos atan".split()},  # noqa: SIM905
-    **{name: getattr(mpmath, name) for name in "sinh cosh tanh erf erfc gamma loggamma sign".split()},  # noqa: SIM905
-    "div": operator.truediv,
+    **FIELD,
+    **{name: getattr(mpmath, f.called("mpmath")) for name, f in FUNCTIONS.items() if name != "floor"},
+    "pow": operator.pow,
     "min": min,
     "max": max,
 }
+# mpmath would try to write out the exponent of exp(10**100), or reduce its argument digit by digit.
+_STEEP = {"pow", *(name for name, f in FUNCTIONS.items() if f.meromorphic)} - {"tanh", "erf"}
 SLOW = frozenset(["integral", "expect", "sum", "product", "recur", "limit", "root"])
 
 
 def _applied(op: str, *args: Any) -> Any:
-    # mpmath would try to write out the exponent of exp(10**100), or reduce its argument digit by digit.
-    if op in ("exp", "sinh", "cosh", "sin", "cos", "tan", "gamma", "erfc", "pow") and mp.mag(args[-1]) > 5000:
+    if op not in _FUNCTIONS:
+        raise TooCostly(op)
+    if op in _STEEP and mp.mag(args[-1]) > 5000:
         raise Undecided("a number is too large")
     # An integer power takes a multiplication for each bit of its exponent, which no step counts.
     if op == "pow" and mp.mag(args[1]) > 256:
@@ -149,6 +153,8 @@ class Precise(Interpreter):
             return mp.det(a) if all(values) else mpf(0)
         if op in ("svals", "rank"):
             return values if op == "svals" else mpf(sum(map(bool, values)))
+        if op not in ("pinv", "polar", "truncated_polar"):
+            raise TooCostly(op)
         kept = len(values) if parameter is None else parameter
         images = [0 if not x or i >= kept else 1 / x if op == "pinv" else 1 for i, x in enumerate(values)]
         result = u * mp.diag(images) * vt
@@ -275,7 +281,7 @@ class Precise(Interpreter):
 
     def _mean(self, x: Expr, law: Expr, body: Expr, scope: Scope) -> Any:
         if law.op not in ("normal", "uniform"):
-            raise TooCostly("an expectation over an array")
+            raise TooCostly(f"an expectation under {law.op}")
         f, (a, b) = self.function(x, body, scope), (self.value(p, scope) for p in law.args)
         if law.op == "uniform":
             return self._quadrature(f, [a, *self._kinks(x, body, scope, a, b), b]) / (b - a)

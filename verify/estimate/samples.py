@@ -12,7 +12,7 @@ from flint import arb, fmpq, fmpq_mat
 from verify.evaluate.analysis.arithmetic import enclose
 from verify.evaluate.point.ball import Point
 from verify.language.domains import FUNCTION_DOMAINS, SCALAR_DOMAINS
-from verify.language.errors import Undecided, Undefined
+from verify.language.errors import TooCostly, Undecided, Undefined
 from verify.language.statement import Statement
 from verify.language.tree import Expr, infinity, node, num
 from verify.symbolic.scalars.field import fraction
@@ -61,6 +61,8 @@ def sample_member(domain: Expr, point: Point, rng: Random, spread: int = 4) -> E
         )
         pick = _integer if domain.op == "integers" else _real
         return num(pick(low, high, domain.value, rng, spread))
+    if domain.op in FUNCTION_DOMAINS:
+        raise TooCostly(domain.op)
     sizes = [midpoint(enclose(size, point, steps=5000)) for size in domain.shape]
     if any(size.denominator != 1 or not 1 <= size <= MAX_SAMPLED_SIZE for size in sizes):
         raise Undecided("a size")
@@ -124,6 +126,8 @@ def _array(kind: str, shape: tuple[int, ...], rng: Random) -> list[fmpq]:
             return [fmpq(w, sum(weights)) for w in weights]
         case "orthogonal":
             return rational_orthogonal(n, rng).entries()
+    if kind not in ("matrices", "symmetric", "psd", "pd"):
+        raise TooCostly(kind)
     if rng.random() < 0.5:
         values = [rng.randint({"symmetric": -3, "pd": 1}.get(kind, 0), 4) for _ in range(min(m, n))]
         left = rational_orthogonal(m, rng)

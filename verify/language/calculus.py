@@ -7,7 +7,7 @@ from fractions import Fraction
 from verify.language.definedness import conditions
 from verify.language.functions import FUNCTIONS
 from verify.language.rewrite import fresh, substitute, transform
-from verify.language.tree import Expr, all_of, infinity, lt, ne, node, num, rational, total, var, walk
+from verify.language.tree import Expr, all_of, any_of, infinity, lt, ne, node, num, rational, total, var, walk
 
 # Each is continuous on the set where it is defined. So is a power, unless the exponent moves at base 0.
 CONTINUOUS = frozenset(["var", "add", "sub", "mul", "div", "neg", "pow", "polygamma", "min", "max"]).union(
@@ -24,7 +24,8 @@ def derivative(e: Expr, name: str, order: int = 1) -> Expr:
 
     Wherever ``e`` and the results up to this order are all defined, ``e`` is that often differentiable
     (within the set where it is defined) and the result is its derivative. The result is undefined at a
-    kink or a jump, and may be at a smooth point too, such as ``x*abs(x)`` at 0.
+    kink or a jump, and may be at a smooth point too, such as ``x*abs(x)`` at 0. It can be defined at an edge
+    of that set, where the operator ``diff`` is not: for the value of a ``diff``, use ``expand_derivatives``.
     """
     for _ in range(order):
         e = _Differentiator(name).of(e)
@@ -69,8 +70,10 @@ def _times(a: Expr, b: Expr) -> Expr:
 
 
 class _Differentiator:
-    def __init__(self, name: str) -> None:
-        self.name = name
+    """With ``interior``, a result is defined only where the expression is defined on both sides too."""
+
+    def __init__(self, name: str, *, interior: bool = False) -> None:
+        self.name, self.interior = name, interior
         self.done: dict[Expr, Expr] = {}
 
     def of(self, e: Expr) -> Expr:
@@ -84,6 +87,9 @@ class _Differentiator:
 
     def _moves(self, e: Expr) -> bool:
         return self.name in e.free
+
+    def _may_end(self, e: Expr) -> bool:
+        return self.interior and any(map(self._moves, conditions(e)))
 
     def _rule(self, e: Expr) -> Expr:
         d, args = self.of, e.args
@@ -117,9 +123,11 @@ class _Differentiator:
                 a, b = args
                 if_less, if_greater = (a, b) if e.op == "min" else (b, a)
                 chosen = node("piecewise", d(if_less), lt(a, b), d(if_greater), lt(b, a))
-                # The argument that is not chosen must not jump past the other.
-                jumping = [d(side) for side in args if continuity(side, self.name) != []]
-                return chosen + 0 * total(jumping) if jumping else chosen
+                # The argument that is not chosen must not jump past the other, or cease to be defined.
+                doubtful = [
+                    d(side) for side in args if continuity(side, self.name) != [] or self._may_end(side)
+                ]
+                return chosen + 0 * total(doubtful) if doubtful else chosen
             case "piecewise":
                 return self._piecewise(e)
             case "fro":
@@ -148,11 +156,17 @@ class _Differentiator:
             rate = _times(self.of(exponent), node("log", base))
             return e * (rate + exponent * self.of(base) / base if self._moves(base) else rate)
         k = rational(exponent)
-        if k is None:
-            return _times(exponent * base ** (exponent - 1), self.of(base))
         if k in (0, 1):
             return _times(num(k), self.of(base))
-        return _times(k * (base if k == 2 else base ** Fraction(k - 1)), self.of(base))
+        if k is None:
+            slope = exponent * base ** (exponent - 1)
+        else:
+            slope = k * (base if k == 2 else base ** Fraction(k - 1))
+        if self.interior and (k is None or (k > 1 and k.denominator != 1)):
+            slope = node(
+                "piecewise", slope, any_of([lt(0, base), *[node("is_integer", exponent)] * (k is None)])
+            )
+        return _times(slope, self.of(base))
 
     def _piecewise(self, e: Expr) -> Expr:
         """Each branch's derivative, where no comparison that chooses the branch is about to flip."""
@@ -190,7 +204,10 @@ def expand_derivatives(e: Expr, *, strict: bool = False) -> Expr:
             if strict:
                 raise
             return part
-        *lower, value = (substitute(f, {x.value: point}) for f in chain)
+        # A derivative needs the one before it, or the function, on both sides of the point.
+        inside = map(_Differentiator(x.value, interior=True).of, chain[:-1])
+        guards = [f for f in inside if f not in chain]
+        *lower, value = (substitute(f, {x.value: point}) for f in (*guards, *chain))
         # A term times 0 changes no value, and keeps the result undefined wherever that term is.
         for f in lower:
             value = value + 0 * f if conditions(f) else value

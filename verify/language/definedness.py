@@ -57,6 +57,7 @@ def conditions(e: Expr) -> list[Expr]:
             case "forall" | "exists":
                 return visit(args[1]) + throughout(args[:1], [args[1]], args[2])
             case "sum" | "product" if not (infinity(args[1]) or infinity(args[2])):
+                # Sufficient, and not necessary: an empty range is defined whatever its ends.
                 whole = [node("is_integer", end) for end in args[1:3]]
                 # An empty sum of arrays is the zero of their shape.
                 whole += visit(node("zeros", *part.shape)) if part.shape else []

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from numerics.errors import InputError
+from verify.language.errors import TooCostly
 from verify.language.operators import OPERATORS, size_needs, square
 from verify.language.rewrite import fresh, substitute
 from verify.language.shapes import signature, sizes
@@ -70,6 +71,8 @@ def bounds(x: Expr, domain: Expr) -> list[Expr]:
 
 def membership(x: Expr, domain: Expr) -> list[Expr]:
     """Conditions that all hold exactly when ``x``, of the right shape and defined, is in the domain."""
+    if domain.op not in DOMAINS:
+        raise TooCostly(f"the members of {domain.op} are not known")
     return size_needs(*dict.fromkeys(domain.shape)) + DOMAINS[domain.op].holds(x, domain)
 
 

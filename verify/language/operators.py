@@ -106,6 +106,11 @@ def square(n: Expr) -> shapes.Shape:
     return shapes.sizes(n, n)
 
 
+def _table(rank: int) -> Operator:
+    typed = signature("k" * rank + "x" * (rank + 1), shape=lambda *args: shapes.sizes(*args[rank:-1]))
+    return Operator(typed, lambda *args: size_needs(*args[rank:-1]), binds=rank, bodies=1)
+
+
 def _notation(typed: Rule, means: Callable[..., Expr]) -> Operator:
     return Operator(typed, means=lambda args, _: means(*args))
 
@@ -179,8 +184,8 @@ _MATRICES = {
     # value: (n,) or (m, n); arguments: the entries, row by row
     "array": Operator(shapes.literal),
     # i, n, body: the vector whose entry i is the body. i, j, m, n, body: likewise a matrix.
-    "tabulate": Operator(signature("kxx", shape=lambda _, n, __: shapes.sizes(n)), binds=1, bodies=1),
-    "tabulate2": Operator(signature("kkxxx", shape=lambda *a: shapes.sizes(*a[2:4])), binds=2, bodies=1),
+    "tabulate": _table(1),
+    "tabulate2": _table(2),
     "zeros": Operator(signature("xx*", shape=shapes.sizes), size_needs),
     "eye": Operator(signature("x", shape=square), size_needs),
     "entry": Operator(signature("Ax*", shape=shapes.entry), _index_needs),

@@ -21,7 +21,7 @@ from verify.evaluate.analysis.series import long_sum
 from verify.evaluate.point import ball
 from verify.evaluate.point.interpreter import Scope
 from verify.language.errors import TooCostly, Undecided
-from verify.language.tree import Expr, infinity, node
+from verify.language.tree import Expr, node
 
 # From this length on, and up to this precision, a term that varies slowly is summed in blocks.
 BLOCK_TERMS = 30_000
@@ -39,16 +39,15 @@ class AnalyticArithmetic(ball.BallArithmetic):
         return enclosure(self, e, scope)
 
     def _sum(self, e: Expr, scope: Scope) -> Any:
-        k, *ends, body = e.args
-        if not (e.shape or body.size > 200 or ctx.prec > BLOCK_BITS or any(map(infinity, ends))):
-            first, last = (self.integer(end, scope) for end in ends)
-            if last - first >= BLOCK_TERMS:
-                with suppress(Undecided):
-                    found = long_sum(
-                        self, k, first, last, body if e.op == "sum" else node("log", body), scope
-                    )
-                    self.rounded = True
-                    return found if e.op == "sum" else found.exp()
+        k, low, high, body = e.args
+        plain = not e.shape and body.size <= 200 and ctx.prec <= BLOCK_BITS
+        if plain and (run := self.indices(low, high, scope)) and run[-1] - run[0] >= BLOCK_TERMS:
+            with suppress(Undecided):
+                found = long_sum(
+                    self, k, run[0], run[-1], body if e.op == "sum" else node("log", body), scope
+                )
+                self.rounded = True
+                return found if e.op == "sum" else found.exp()
         return super()._sum(e, scope)
 
     _product = _sum

@@ -22,8 +22,11 @@ from verify.evaluate.analysis import tails
 from verify.evaluate.boxes.intervals import IntervalArithmetic
 from verify.evaluate.boxes.ranges import INF, MINUS_INF, Interval
 from verify.evaluate.point.ball import BallArithmetic
+from verify.evaluate.point.compiled import FIELD, Program
 from verify.evaluate.point.interpreter import Scope
+from verify.evaluate.point.scalars import natural_power
 from verify.language.errors import TooCostly, Undecided, Undefined
+from verify.language.functions import FUNCTIONS
 from verify.language.operators import OPERATORS
 from verify.language.rewrite import rebuild
 from verify.language.tree import Expr, num, walk
@@ -35,9 +38,6 @@ MAX_EXPONENT_BITS = 128
 STALL = 8
 Function = Callable[..., acb]
 _STEPPED = KINKS | {"piecewise", "floor"}
-_FIELD = {"add": operator.add, "sub": operator.sub, "mul": operator.mul, "div": operator.truediv}
-# Arb's value is not finite on a ball that holds a pole.
-_MEROMORPHIC = ("exp", "sin", "cos", "tan", "sinh", "cosh", "tanh", "erf", "erfc", "gamma")
 # Where these tests pass on a ball, the principal branch is holomorphic, and real at real points.
 _BRANCHED: dict[str, tuple[Function, Callable[[acb], bool]]] = {
     "log": (acb.log, lambda z: z.real > 0),
@@ -59,14 +59,6 @@ def legendre(order: int, _bits: int) -> list[tuple[arb, arb]]:
     return [arb.legendre_p_root(order, k, weight=True) for k in range(order)]
 
 
-def _natural_power(z: acb, k: int) -> acb:
-    # Arb's power of a ball around 0 is nan.
-    if k <= 1:
-        return z
-    half = _natural_power(z, k // 2)
-    return half * half * z if k % 2 else half * half
-
-
 def _operation(e: Expr, exponent: Any) -> Callable[..., acb]:
     def branched(function: Callable[..., acb], allowed: Callable[[acb], bool]) -> Callable[..., acb]:
         return lambda z, *rest: function(z, *rest) if allowed(z) else acb("nan")
@@ -75,49 +67,32 @@ def _operation(e: Expr, exponent: Any) -> Callable[..., acb]:
         k = int(exponent.p)
         if k.bit_length() > MAX_EXPONENT_BITS:
             raise TooCostly(f"the limit of {MAX_EXPONENT_BITS} bits on an exponent in an integrand")
-        return lambda z, _: acb(1) if k == 0 else _natural_power(z if k > 0 else 1 / z, abs(k))
+        return lambda z, _: acb(1) if k == 0 else natural_power(z if k > 0 else 1 / z, abs(k))
     if e.op == "pow":
         return branched(operator.pow, lambda z: z.real > 0)
     if e.op in _BRANCHED:
         return branched(*_BRANCHED[e.op])
-    if e.op in _FIELD or e.op == "neg":
-        return _FIELD.get(e.op, operator.neg)
-    if e.op in _MEROMORPHIC:
-        return getattr(acb, e.op)
+    if e.op in FIELD:
+        return FIELD[e.op]
+    if e.op in FUNCTIONS and FUNCTIONS[e.op].meromorphic:
+        # Arb's value is not finite on a ball that holds a pole.
+        return getattr(acb, FUNCTIONS[e.op].called("arb"))
     raise TooCostly(f"{e.op} in an integrand")
 
 
 def holomorphic(body: Expr, variables: tuple[Expr, ...], balls: BallArithmetic, scope: Scope) -> Function:
     """A function that raises ``Undecided`` unless the body extends holomorphically over a complex ball."""
-    places, values = {x: i for i, x in enumerate(variables)}, [acb(0)] * len(variables)
-    names = {x.value for x in variables}
-    program: list[tuple[int, Callable[..., acb], list[int]]] = []
 
-    def place(e: Expr) -> int:
-        if e not in places:
-            moves = not e.free.isdisjoint(names)
-            if e.shape or e.kind != "number" or (moves and OPERATORS[e.op].binds):
-                raise TooCostly(f"{e.op} in an integrand")
-            if moves:
-                fixed = e.op == "pow" and e.args[1].free.isdisjoint(names)
-                function = _operation(e, balls.value(e.args[1], scope) if fixed else None)
-                arguments = [place(a) for a in e.args]
-                program.append((len(values), function, arguments))
-            places[e] = len(values)
-            values.append(acb(0) if moves else acb(balls.value(e, scope)))
-        return places[e]
+    def operation(e: Expr) -> Function:
+        fixed = e.op == "pow" and e.args[1].free.isdisjoint(x.value for x in variables)
+        return _operation(e, balls.value(e.args[1], scope) if fixed else None)
 
-    result = place(body)
-    cost = (1 + len(program) // 6) * (1 + ctx.prec // 300)
+    program = Program(body, variables, operation, lambda e: acb(balls.value(e, scope)))
+    cost = (1 + len(program.steps) // 6) * (1 + ctx.prec // 300)
 
     def at(*point: acb) -> acb:
         balls.spend(cost)
-        values[: len(point)] = point
-        for target, function, arguments in program:
-            values[target] = value = function(*[values[i] for i in arguments])
-            if not value.is_finite():
-                raise Undecided("the integrand may be singular")
-        return values[result]
+        return program(*point)
 
     return at
 

@@ -1,59 +1,82 @@
-"""Sums, products and recursions of thousands of terms, enclosed without the interpreter's bookkeeping."""
+"""Formulas as straight-line programs, to be run thousands of times without the interpreter's bookkeeping."""
 
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Any, TypeAlias
 
 from flint import arb, ctx, fmpq
 
 from verify.evaluate.point.interpreter import Interpreter, Scope
-from verify.language.errors import Undecided, Undefined
-from verify.language.tree import Expr, infinity
+from verify.language.errors import TooCostly, Undecided, Undefined
+from verify.language.functions import FUNCTIONS
+from verify.language.tree import Expr
 
 # Shorter runs, and any run at a higher precision, are left to the interpreter, which keeps them exact.
 LEAST_TERMS = 2000
 MOST_BITS = 128
 
-Step = Callable[[arb, arb], arb]
-_TOTAL = {name: getattr(operator, name) for name in ("add", "sub", "mul", "neg", "abs")}
-# Arb's result is not finite unless all of the argument lies in the function's domain.
-_CHECKED = {name: getattr(arb, name) for name in ("log", "sqrt", "exp", "sin", "cos", "tan", "tanh", "atan")}
-_CHECKED |= {"div": operator.truediv}
+Operation: TypeAlias = Callable[..., Any]
+FIELD: dict[str, Operation] = {op: getattr(operator, op) for op in ("add", "sub", "mul", "neg")}
+FIELD["div"] = operator.truediv
 
 
-def _ball(value: Any) -> arb:
-    if not isinstance(value, int | fmpq | arb):
-        raise Undecided("a Taylor series")
-    return arb(value)
+class Program:
+    """A scalar formula as a function of some of its variables. Each distinct part is computed once a call.
+
+    ``operation`` gives what a node does to the values of its arguments, or raises. With ``constant``, which
+    gives the ball of a part that does not vary, a call raises ``Undecided`` unless every ball is finite.
+    """
+
+    def __init__(
+        self,
+        body: Expr,
+        variables: Sequence[Expr],
+        operation: Callable[[Expr], Operation],
+        constant: Callable[[Expr], Any] | None = None,
+    ) -> None:
+        self.steps: list[tuple[int, Operation, list[int]]] = []
+        self._values: list[Any] = [None] * len(variables)
+        self._checked = constant is not None
+        places, names = {x: i for i, x in enumerate(variables)}, {x.value for x in variables}
+
+        def place(e: Expr) -> int:
+            if e.shape:
+                raise TooCostly("an array in a formula that is run many times")
+            if e not in places:
+                if constant is not None and e.free.isdisjoint(names):
+                    self._values.append(constant(e))
+                else:
+                    function, arguments = operation(e), [place(a) for a in e.args]
+                    self.steps.append((len(self._values), function, arguments))
+                    self._values.append(None)
+                places[e] = len(self._values) - 1
+            return places[e]
+
+        self._result = place(body)
+
+    def __call__(self, *point: Any) -> Any:
+        values = [*point, *self._values[len(point) :]]
+        for target, function, arguments in self.steps:
+            values[target] = value = function(*[values[i] for i in arguments])
+            if self._checked and not value.is_finite():
+                raise Undecided("the formula may be singular")
+        return values[self._result]
 
 
 def _power(x: arb, y: arb) -> arb:
-    if not (x > 0 or (x < 0 and y.is_integer())):
-        raise Undecided("a power")
-    return x**y
+    return x**y if x > 0 or (x < 0 and y.is_integer()) else arb.nan()
 
 
-def _compiled(arithmetic: Interpreter, e: Expr, names: tuple[str, str], scope: Scope) -> Step:
-    if e.free.isdisjoint(names):
-        value = _ball(arithmetic.value(e, scope))
-        return lambda _a, _k: value
-    if e.op == "var":
-        return (lambda _a, k: k) if e.value == names[1] else (lambda a, _k: a)
-    function: Any = _power if e.op == "pow" else _TOTAL.get(e.op) or _CHECKED.get(e.op)
-    if function is None or any(a.shape for a in e.args):
-        raise Undecided(e.op)
-    first, *rest = (_compiled(arithmetic, a, names, scope) for a in e.args)
-    second = rest[0] if rest else None
-
-    def step(a: arb, k: arb) -> arb:
-        result = function(first(a, k), second(a, k)) if second else function(first(a, k))
-        if not result.is_finite():
-            raise Undecided("a term")
-        return result
-
-    return step
+def _on_balls(e: Expr) -> Operation:
+    """An operation whose result is not finite unless all of its arguments lie in its domain."""
+    if e.op in FIELD or e.op == "pow":
+        return FIELD.get(e.op, _power)
+    f = FUNCTIONS.get(e.op)
+    if f is None or not f.continuous or (f.needs(*e.args) and e.op not in ("log", "sqrt", "tan")):
+        raise TooCostly(e.op)
+    return getattr(arb, f.called("arb"))
 
 
 def long_run(arithmetic: Interpreter, e: Expr, scope: Scope) -> arb | None:
@@ -61,24 +84,28 @@ def long_run(arithmetic: Interpreter, e: Expr, scope: Scope) -> arb | None:
 
     None leaves it to the interpreter.
     """
-    ends, body = e.args[-3:-1], e.args[-1]
-    if e.shape or body.size > 200 or ctx.prec > MOST_BITS or any(map(infinity, ends)):
+
+    def constant(part: Expr) -> arb:
+        value = arithmetic.value(part, scope)
+        if not isinstance(value, fmpq | arb):
+            raise TooCostly("a Taylor series")
+        return arb(value)
+
+    low, high, body = e.args[-3:]
+    run = None if e.shape or body.size > 200 or ctx.prec > MOST_BITS else arithmetic.indices(low, high, scope)
+    if not run or run[-1] - run[0] < LEAST_TERMS:
         return None
-    first, last = (arithmetic.integer(end, scope) for end in ends)
     recursive = e.op == "recur"
-    if last - first < LEAST_TERMS:
-        return None
     try:
-        step = _compiled(arithmetic, body, (e.args[0].value, e.args[int(recursive)].value), scope)
-        result = _ball(arithmetic.value(e.args[2], scope) if recursive else int(e.op == "product"))
+        step = Program(body, e.args[: 1 + recursive], _on_balls, constant)
+        result = constant(e.args[2]) if recursive else arb(int(e.op == "product"))
     except (Undecided, Undefined):
         return None
-    arithmetic.spend((last - first) * (body.size + 3) // 16)
+    arithmetic.spend((run[-1] - run[0]) * (body.size + 3) // 16)
     combine = operator.add if e.op == "sum" else operator.mul
     try:
-        for k in range(first, last + (not recursive)):
-            term = step(result, arb(k))
-            result = term if recursive else combine(result, term)
+        for k in run[:-1] if recursive else run:
+            result = step(result, arb(k)) if recursive else combine(result, step(arb(k)))
     except (Undecided, ZeroDivisionError):
         return None
     return result

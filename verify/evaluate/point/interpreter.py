@@ -133,6 +133,18 @@ class Interpreter(ABC):
             raise Undefined("an index, a count or a size is not an integer")
         return found
 
+    def indices(self, low: Expr, high: Expr, scope: Scope) -> range | None:
+        """Those of a sum or product, or None if they never end. Only an empty range has fractional ends."""
+        empty = self.value(lt(high, low), scope)
+        if empty or infinity(low) or infinity(high):
+            return range(0) if empty else None
+        try:
+            return range(self.integer(low, scope), self.integer(high, scope) + 1)
+        except Undefined:
+            if empty is None:
+                raise Undecided("whether a range is empty") from None
+            raise
+
     def sizes(self, shape: Iterable[Expr], scope: Scope) -> tuple[int, ...]:
         found = tuple(self.integer(size, scope) for size in shape)
         if min(found) < 1:
@@ -158,7 +170,7 @@ class Interpreter(ABC):
             raise Undecided(f"{e.op} may be outside its domain")
 
     def _strict(self, e: Expr, scope: Scope) -> Any:
-        if OPERATORS[e.op].opaque:
+        if OPERATORS[e.op].opaque or OPERATORS[e.op].binds:
             return self.analytic(e, scope)
         args = [self.value(a, scope) for a in e.args]
         if not any(a.shape for a in e.args) and e.op in _PLAIN:
@@ -333,19 +345,18 @@ class Interpreter(ABC):
 
     def _forall(self, e: Expr, scope: Scope) -> bool | None:
         x, domain, body = e.args
+        for part in OPERATORS[domain.op].split(domain.args)[1]:
+            if not infinity(part):
+                self.value(part, scope)
+        self.require(domain, scope)
         if domain.op != "integers" or any(map(infinity, domain.args)):
             return self.analytic(e, scope)
-        (low, high), (low_closed, high_closed) = domain.args, domain.value
-        first = (
-            -self.integer(node("floor", -low), scope)
-            if low_closed
-            else self.integer(node("floor", low), scope) + 1
-        )
-        last = (
-            self.integer(node("floor", high), scope)
-            if high_closed
-            else -self.integer(node("floor", -high), scope) - 1
-        )
+
+        def greatest(end: Expr, closed: bool) -> int:
+            below = self.integer(node("floor", end if closed else -end), scope)
+            return below if closed else -below - 1
+
+        first, last = -greatest(-domain.args[0], domain.value[0]), greatest(domain.args[1], domain.value[1])
         decisive = e.op == "exists"
         seen: set[object] = set()
         for k in range(first, last + 1):
@@ -371,15 +382,15 @@ class Interpreter(ABC):
 
     def _sum(self, e: Expr, scope: Scope) -> Any:
         k, low, high, body = e.args
-        if infinity(low) or infinity(high):
+        indices = self.indices(low, high, scope)
+        if indices is None:
             return self.analytic(e, scope)
-        first, last = self.integer(low, scope), self.integer(high, scope)
-        self.spend(max(0, last - first))
+        self.spend(max(0, indices.stop - indices.start - 1))
         combine = operator.add if e.op == "sum" else operator.mul
         result = (
             self.value(node("zeros", *e.shape), scope) if e.shape else self.constant(Fraction(e.op != "sum"))
         )
-        for i in range(first, last + 1):
+        for i in indices:
             result = combine(result, self.value(body, scope.bind((k, self.constant(Fraction(i))))))
             result = result if e.shape else self.tidy(result)
         return result

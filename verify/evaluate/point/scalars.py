@@ -49,6 +49,14 @@ def whole(x: Scalar) -> int | None:
     return None
 
 
+def natural_power(x: Any, k: int) -> Any:
+    """A real or complex ball to a positive power, by squaring. Arb's own power of a ball around 0 is nan."""
+    result = x
+    for bit in f"{k:b}"[1:]:
+        result = result * result * x if bit == "1" else result * result
+    return result
+
+
 def _integer_power(x: Scalar, k: int) -> Scalar:
     if isinstance(x, fmpq) and x.q == 1 and abs(x.p) <= 1:
         return fmpq(1) if k == 0 else x ** (2 - k % 2)
@@ -61,9 +69,7 @@ def _integer_power(x: Scalar, k: int) -> Scalar:
         return fmpq(1)
     if ball > 0 or ball < 0:
         return abs(ball) ** arb(k) * (-1 if k % 2 and ball < 0 else 1)
-    # Arb's power of a ball around 0 is nan.
-    reach = ball.abs_upper() ** arb(k)
-    return reach.union(-reach if k % 2 else arb(0))
+    return natural_power(ball, k) if k % 2 else natural_power(ball, k).nonnegative_part()
 
 
 def _exact_root(x: fmpq, degree: int) -> fmpq | None:
@@ -118,10 +124,6 @@ def _polygamma(x: arb, order: int) -> arb:
     return (-1) ** (order + 1) * factorial(order) * arb(order + 1).zeta(x)
 
 
-def _floor(x: Scalar) -> Scalar:
-    return fmpq(x.floor()) if isinstance(x, fmpq) else x.floor()
-
-
 def apply(op: str, args: list[Scalar], datum: Any = None) -> Scalar:
     """A scalar operator at arguments that are known to lie in its domain."""
     if op == "pi":
@@ -139,7 +141,7 @@ def apply(op: str, args: list[Scalar], datum: Any = None) -> Scalar:
         case "sign":
             return fmpq((x > 0) - (x < 0)) if isinstance(x, fmpq) else x.sgn()
         case "floor":
-            return _floor(x)
+            return fmpq(x.floor()) if isinstance(x, fmpq) else x.floor()
         case "min" | "max":
             for low, high in (args, args[::-1]):
                 if low <= high:

@@ -168,6 +168,8 @@ class Estimating(AnalyticArithmetic):
 
     def _simulated(self, e: Expr, scope: Scope) -> Any:
         x, law, body = e.args
+        if law.op not in ("gaussian", "sphere", "mvnormal"):
+            raise TooCostly(law.op)
         values = self._free_values(e, scope, lambda x: float(arb(x)))
         shape = self.sizes(law.shape, scope)
 

@@ -14,6 +14,7 @@ from collections.abc import Sequence
 from typing import TypeAlias
 
 from verify.language.domains import SCALAR_DOMAINS, membership
+from verify.language.functions import FUNCTIONS, SMOOTH
 from verify.language.operators import OPERATORS
 from verify.language.rewrite import core
 from verify.language.shapes import same_shape
@@ -27,8 +28,9 @@ OR, AND, NOT, SUM, PRODUCT, UNARY, POWER, ATOM = range(8)
 
 RELATIONS = {"eq": "==", "ne": "!=", "lt": "<", "le": "<="}
 _INFIX = {"add": (" + ", SUM), "sub": (" - ", SUM), "mul": (" * ", PRODUCT), "div": (" / ", PRODUCT)}
-_MPMATH = "exp log sin cos tan asin acos atan sinh cosh tanh erf erfc gamma loggamma binomial det expm"
-_CALLS = {name: f"mp.{name}({{all}})" for name in _MPMATH.split()} | {
+_CALLS = {
+    **{name: f"mp.{FUNCTIONS[name].called('mpmath')}({{all}})" for name in SMOOTH},
+    **{name: f"mp.{name}({{all}})" for name in ("binomial", "det", "expm")},
     **{name: f"{name}({{all}})" for name in ("abs", "sign", "sqrt", "floor", "min", "max", "dot", "is_psd")},
     "true": "True",
     "false": "False",
@@ -263,6 +265,8 @@ class Source:
                 return f"gaussian_mean({f}, {given})"
             case "sphere":
                 return f"gaussian_mean(lambda g_: ({f})(g_ / mp.norm(g_)), {given})"
+        if law.op != "mvnormal":
+            raise NoScript(law.op)
         mean, covariance = (self.text(a, SUM) for a in law.args)
         draw = f"{mean} + of_eigenvalues(mp.sqrt, {covariance}) * g_"
         return f"gaussian_mean(lambda g_: ({f})({draw}), {self.text(law.shape[0])})"

@@ -148,6 +148,8 @@ def _expectation(setting: Setting, e: Expr) -> Expr:
                 at = _expectation(setting, at) if e.value else closed_form(setting, at)
             terms.append(weight * setting.defined(at))
         return total(terms)
+    if law.op not in ("normal", "uniform", "gaussian", "mvnormal", "sphere"):
+        raise NotTabled(law.op)
     diffuse = law.op == "uniform" or (law.op == "normal" and setting.holds(lt(0, law.args[1])))
     body = without_inner(setting, x, body, joint=bool(e.value), diffuse=diffuse)
     if x.value not in body.free:
