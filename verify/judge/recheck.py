@@ -30,9 +30,9 @@ class Recheck:
 
 def as_text(statement: Statement) -> dict[str, Any]:
     return {
-        "forall": {name: to_text(domain) for name, domain in statement.variables},
-        "assume": [to_text(h) for h in statement.hypotheses],
-        "show": to_text(statement.conclusion),
+        "forall": {name: to_text(domain, statement.domains) for name, domain in statement.variables},
+        "assume": [to_text(h, statement.domains) for h in statement.hypotheses],
+        "show": to_text(statement.conclusion, statement.domains),
     }
 
 
@@ -102,7 +102,7 @@ def _witness_text(point: Point) -> dict[str, str]:
 def dropped_text(statement: Statement, item: int | str) -> str:
     """How an audit prints the hypothesis at a position, or a variable's bounds."""
     if isinstance(item, int):
-        return to_text(statement.hypotheses[item])
+        return to_text(statement.hypotheses[item], statement.domains)
     return f"{item}: {to_text(statement.domains[item])}"
 
 

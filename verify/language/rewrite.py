@@ -8,7 +8,7 @@ from itertools import count
 
 from verify.language.operators import OPERATORS
 from verify.language.shapes import ShapeError, describe, same_shape
-from verify.language.tree import Expr, infinity, node, num, rational, walk
+from verify.language.tree import Expr, node, num, rational, walk
 
 
 def rebuild(e: Expr, args: Collection[Expr]) -> Expr:
@@ -164,11 +164,6 @@ def _core(e: Expr, keep: frozenset[str]) -> Expr:
         means = OPERATORS[part.op].means
         if means is not None and part.op not in keep:
             return core(means(part.args, part.value), keep=keep)
-        for limit, end in (part.args, part.args[::-1]) if part.op in ("eq", "ne") else ():
-            if limit.op == "limit" and infinity(end):
-                x, point, body = limit.args
-                found = node("diverges", x, point, body if infinity(end) > 0 else -body, value=limit.value)
-                return found if part.op == "eq" else node("not", found)
         value = rational(part) if all(a.op == "num" for a in part.args) else None
         return part if value is None else num(value)
 

@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from verify.language.means import averaged, mean
 from verify.language.operators import OPERATORS
-from verify.language.rewrite import fresh, strict, substitute
-from verify.language.shapes import ShapeError, describe
-from verify.language.tree import Expr, infinity, node, num, rational, var
+from verify.language.shapes import ShapeError
+from verify.language.tree import Expr, infinity, node, num, rational
 from verify.notation import caps
 
 _SIZED = ("var", "zeros", "eye", "vectors", "unit", "simplex", "matrices", "symmetric", "psd", "pd")
@@ -115,34 +113,7 @@ def applied(op: str, *args: Expr) -> Expr:
     return node(op, *args)
 
 
-def called(body: Expr, arguments: Mapping[str, Expr]) -> Expr:
-    """The body of a function at its arguments: undefined wherever one of them is, used or not."""
-    result = substitute(body, arguments)
-    for argument in arguments.values():
-        result = strict(result, argument)
-    return result
-
-
-def iterated(step: Callable[[Expr], Expr], start: Expr, count: Expr, taken: frozenset[str]) -> Expr:
-    """``step`` applied ``count`` times. ``taken`` holds the free names of ``step``."""
-    state = fresh(var("y", *start.shape), taken | start.free | count.free)
-    body = step(state)
-    return node("recur", state, fresh(var("j"), body.free | {state.value}), start, 0, count, body)
-
-
-def expectation(body: Expr, laws: Mapping[str, Expr], *, extend: bool = False) -> Expr:
-    """The joint mean over the random variables that are free in the body.
-
-    With ``extend`` the body is the mean over the other variables of the same ``E``.
-    """
-    if body.kind != "number":
-        raise ShapeError(f"E takes a value, not {describe(body)}; the probability of a condition is P(...)")
-    outer = [(var(name, *law.shape), law) for name, law in laws.items() if name in body.free]
-    inner, body = averaged(body) if extend else ([], body)
-    return mean([*outer, *inner], body)
-
-
-def _scoped(name: str, roots: Sequence[Expr], stop: tuple[str, ...] = ()) -> list[Expr]:
+def scoped(name: str, roots: Sequence[Expr], stop: tuple[str, ...] = ()) -> list[Expr]:
     """The subexpressions in which this variable occurs free, not looking inside the ``stop`` operators."""
     found: dict[Expr, None] = {}
     stack = list(roots)
@@ -159,7 +130,7 @@ def _scoped(name: str, roots: Sequence[Expr], stop: tuple[str, ...] = ()) -> lis
 def counts(name: str, bodies: Sequence[Expr], sequences: Sequence[str] = ()) -> bool:
     """Whether a variable stands where only an integer makes sense, other than under floor or ceiling."""
     places: list[Expr] = []
-    for e in _scoped(name, bodies):
+    for e in scoped(name, bodies):
         if e.op in SIZED:
             places += e.args
         elif e.op in ("sum", "product", "entry", "tabulate", "tabulate2", "recur"):
@@ -167,7 +138,7 @@ def counts(name: str, bodies: Sequence[Expr], sequences: Sequence[str] = ()) -> 
             places += e.args[span.get(e.op, slice(1, 3))]
         elif (e.op == "call" and e.args[0].value in sequences) or (e.op == "pow" and _negative(e.args[0])):
             places.append(e.args[1])
-    return any(e.op == "var" and e.value == name for e in _scoped(name, places, ("floor", "ceiling")))
+    return any(e.op == "var" and e.value == name for e in scoped(name, places, ("floor", "ceiling")))
 
 
 def _negative(e: Expr) -> bool:
@@ -178,9 +149,10 @@ def _negative(e: Expr) -> bool:
 
 def check_varies_alone(x: Expr, bodies: Sequence[Expr]) -> None:
     """Refuse to bind a variable that is the size of an array which stays fixed."""
-    for e in _scoped(x.value, bodies):
-        if e.op in ("var", "fvar") and e.args and any(e.value in body.free for body in bodies):
-            raise ShapeError(f"{x.value} is the size of {e.value}, so it cannot vary here; use another name")
+    for e in scoped(x.value, bodies):
+        if e.op in ("var", "fvar") and e.value != x.value and any(e.value in body.free for body in bodies):
+            size, array = (name.partition("#")[0] for name in (x.value, e.value))
+            raise ShapeError(f"{size} is the size of {array}, so it cannot vary here; use another name")
 
 
 def approach(op: str, x: Expr, point: Expr, bodies: Sequence[Expr], side: str, integer: bool) -> Expr:

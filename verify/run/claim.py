@@ -229,7 +229,7 @@ def _hypothesis_index(claim: Claim, item: str) -> int:
     hypotheses = claim.statement.hypotheses
     if item.isdecimal() and 1 <= int(item) <= len(hypotheses):
         return int(item) - 1
-    texts = [to_text(h) for h in hypotheses]
+    texts = [to_text(h, claim.statement.domains) for h in hypotheses]
     for written in (texts, claim.hypothesis_texts):
         squeezed = ["".join(text.split()).replace("^", "**") for text in written]
         if (wanted := "".join(item.split()).replace("^", "**")) in squeezed:

@@ -126,12 +126,6 @@ def test_a_function_is_undefined_where_its_argument_is():
     assert "defined" not in statement("f(1/x, x) > 0", **keys).ops
 
 
-def test_each_expectation_binds_its_own_copy():
-    keys = {"random": {"z": "normal(0, 1)"}, "define": {"f(y)": "E(y*z)"}}
-    expected = 'E(E(z*w, (w, "normal(0, 1)")), (z, "normal(0, 1)")) > 0'
-    assert means(statement("E(f(z)) > 0", **keys), expected)
-
-
 @pytest.mark.parametrize(
     ("show", "whole"),
     [

@@ -62,7 +62,7 @@ def typeset(latex):
 
 def test_text_reads_back_exactly_and_has_no_spare_parentheses(variables):
     for parse, texts in ((parse_formula, FORMULAS), (parse_domain, DOMAINS)):
-        assert [to_text(parse(text, variables)) for text in texts] == texts
+        assert [to_text(parse(text, variables), variables) for text in texts] == texts
 
 
 def test_both_printers_cover_every_operator(variables):

@@ -9,11 +9,11 @@ from typing import Any
 
 import sympy as sp
 
-from verify.language.operators import OPERATORS
-from verify.language.rewrite import fresh, substitute, transform
+from verify.language.rewrite import fresh, substitute
 from verify.language.shapes import ShapeError, describe
 from verify.language.tree import Expr, integer, node, num, var
 from verify.notation import construct
+from verify.notation.binding import called, finished, put
 from verify.notation.construct import Row, Value
 from verify.notation.python.sympy_bridge import Lowering, to_sympy
 from verify.notation.tex.latex import to_latex
@@ -21,8 +21,6 @@ from verify.notation.text.printer import to_text
 
 Measure = Callable[..., Any]
 
-# E is built before a claim says which symbols are random, so it leaves a mark: an expectation over this name.
-_MARK = "?E"
 COLLAPSED = (
     "a condition has collapsed to {} before it could be checked; write Eq(a, b) and Ne(a, b) for == and !=, "
     "and build it from the symbols and functions of verify.math, which never simplify"
@@ -59,32 +57,6 @@ def merged(parts: Sequence[Held]) -> Carried:
         for name in sorted(part.tree.free.intersection(laws).difference(part.carried.laws)):
             raise ShapeError(f"{name} is both a random symbol and an ordinary one; rename one")
     return Carried(measures, laws, frozenset().union(*(carried.symbols for carried in loaded)))
-
-
-def marked(body: Expr, *, extend: bool = False) -> Expr:
-    """``extend`` says that the body is the same ``E``, over the symbols that carry their laws."""
-    return node("expect", var(_MARK), node("normal", 0, 1), body, value=extend or None)
-
-
-def unmarked(e: Expr, laws: Mapping[str, Expr]) -> Expr:
-    """``e`` with each mark replaced by the expectation over these random variables."""
-
-    def change(part: Expr) -> Expr:
-        is_mark = part.op == "expect" and part.args[0].value == _MARK
-        return construct.expectation(part.args[2], laws, extend=bool(part.value)) if is_mark else part
-
-    def apart(part: Expr) -> Expr:
-        # These binders' names were not the author's choice, so they must not meet a law or its variable.
-        if part.op not in ("recur", "tabulate", "tabulate2", "sequences") or "expect" not in part.ops:
-            return part
-        bound, outside, (body,) = OPERATORS[part.op].split(part.args)
-        taken, new = set(part.free).union(laws, *(law.free for law in laws.values())), {}
-        for old in bound:
-            new[old.value] = fresh(old, taken)
-            taken.add(new[old.value].value)
-        return node(part.op, *new.values(), *outside, substitute(body, new))
-
-    return transform(transform(e, apart) if laws else e, change) if "expect" in e.ops else e
 
 
 class _Gathering(Lowering):
@@ -305,7 +277,7 @@ class Held(sp.AtomicExpr):
     def __call__(self, *arguments: Any) -> Held:
         def make(f: Expr, *args: Expr) -> Expr:
             call = node("call", f, *args)
-            return construct.called(f.args[1], {f.args[0].value: args[0]}) if f.op == "lambda" else call
+            return called(f.args[1], {f.args[0].value: args[0]}) if f.op == "lambda" else call
 
         return combine(make, self, *arguments)
 
@@ -318,9 +290,7 @@ class Held(sp.AtomicExpr):
         # The merge sees this expression without its replaced symbols, whose laws no longer apply.
         own = Held(node("true"))
         own.carried = replace(self.carried, laws=laws)
-        return Held(
-            construct.through(self.content, lambda e: substitute(e, trees)), merged([own, *values.values()])
-        )
+        return Held(construct.through(self.content, lambda e: put(e, trees)), merged([own, *values.values()]))
 
     def _eval_subs(self, old: Any, new: Any) -> Held:
         return self.subs(old, new) if old.is_Symbol else self
@@ -337,17 +307,17 @@ class Held(sp.AtomicExpr):
 
     def doit(self, **hints: Any) -> Any:
         """The ordinary SymPy expression, which may simplify. Raises ``InputError`` if there is none."""
-        result = to_sympy(unmarked(self.tree, {}), {s.name: s for s in self.carried.symbols})
+        result = to_sympy(finished(self.tree, self.carried.laws), {s.name: s for s in self.carried.symbols})
         return (result.T if isinstance(self.content, Row) else result).doit(**hints)
 
     def _sympystr(self, _: Any) -> str:
-        text = to_text(unmarked(self.tree, {}))
+        text = to_text(finished(self.tree, self.carried.laws))
         return f"({text}).T" if isinstance(self.content, Row) else text
 
     _sympyrepr = _sympystr
 
     def _latex(self, _: Any) -> str:
-        latex = to_latex(unmarked(self.tree, {}))
+        latex = to_latex(finished(self.tree, self.carried.laws))
         return rf"\left({latex}\right)^{{\top}}" if isinstance(self.content, Row) else latex
 
 

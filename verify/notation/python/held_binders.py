@@ -12,11 +12,12 @@ from verify.language.rewrite import fresh, substitute
 from verify.language.shapes import ShapeError
 from verify.language.tree import Expr, node, var, walk
 from verify.notation import caps, construct
-from verify.notation.python.held import Held, build, combine, hold, marked, variable
+from verify.notation.binding import local, plain_mean, written
+from verify.notation.python.held import Held, build, combine, hold, variable
 from verify.notation.python.held_functions import declared
 from verify.notation.text.parser import parse_domain
 
-_serial = count()
+_serial = count(1)
 
 
 def _ranged(op: str, body: Any, ranges: tuple[Any, ...]) -> Held:
@@ -121,39 +122,45 @@ def random(name: str, law: Any) -> Held:
     return Held(symbol.content, replace(law.carried, laws={**law.carried.laws, name: law.tree}))
 
 
-def E(value: Any) -> Held:
-    """The expectation over every random symbol that is free in ``value``."""
+def E(value: Any, *over: Any) -> Held:
+    """The mean over every random symbol in ``value``, or only over those listed.
+
+    One that carries no law is listed with it, as ``(z, Normal(0, 1))``. Listed together, they are averaged
+    jointly, and a law may mention the symbols before it.
+    """
     held = hold(value)
-    body = content = construct.expectation(construct.plain(held.content), {})
-    laws = dict(held.carried.laws)
-    # A law may mention another random symbol, which must then be averaged over later.
-    while laws:
-        last = [name for name in laws if all(name not in law.free for law in laws.values())]
-        if not last:
-            raise ShapeError(f"the laws of {', '.join(laws)} mention one another in a cycle")
-        body = construct.expectation(
-            body, {name: laws.pop(name) for name in sorted(last)}, extend=body is not content
-        )
-    return Held(marked(body, extend=body is not content), replace(held.carried, laws={}))
+    if not over:
+        tree = plain_mean(construct.plain(held.content), dict(sorted(held.carried.laws.items())))
+        return Held(tree, replace(held.carried, laws={}))
+    for i, item in enumerate(reversed(over)):
+        if not isinstance(item, tuple) and variable(item).value not in hold(item).carried.laws:
+            raise ShapeError(f"{item} carries no law; list it with one, as in ({item}, Normal(0, 1))")
+        z, law = item if isinstance(item, tuple) else (item, _law_of(hold(item)))
+        held = build("expect", z, _domain(law, held), held, value=True if i else None)
+    return held
 
 
-def P(condition: Any) -> Held:
-    """The probability of a condition."""
-    return E(build("indicator", condition))
+def _law_of(z: Held) -> Held:
+    return Held(z.carried.laws[z.tree.value], z.carried)
 
 
-def _placeholder(*shape: Any) -> Held:
+def P(condition: Any, *over: Any) -> Held:
+    """The probability of a condition. See ``E``."""
+    return E(build("indicator", condition), *over)
+
+
+def _placeholder(name: str, *shape: Any) -> Held:
     """A symbol to hand to a Python function. No user's symbol can have its name."""
-    return build("var", *shape, value=f"?{next(_serial)}")
+    return combine(lambda *sizes: local(var(name, *sizes), next(_serial)), *shape)
 
 
-def _renamed(made: Held, *names: str) -> Held:
-    """A binder with its placeholders replaced by readable names that capture nothing."""
+def _renamed(made: Held) -> Held:
+    """A binder whose placeholders no longer depend on when it was built."""
     e = made.tree
     bound, outside, inside = OPERATORS[e.op].split(e.args)
     taken, new = set(e.free), {}
-    for old, name in zip(bound, names, strict=True):
-        new[old.value] = fresh(var(name, *old.args), taken)
+    for old in bound:
+        new[old.value] = fresh(local(var(written(old.value), *old.args)), taken)
         taken.add(new[old.value].value)
     return Held(node(e.op, *new.values(), *outside, *(substitute(b, new) for b in inside)), made.carried)
 
@@ -166,8 +173,8 @@ def tabulate(entry: Any, *sizes: Any) -> Held:
     if all(isinstance(size, tuple) and len(size) == 2 for size in sizes):
         made = build(op, *(i for i, _ in sizes), *(n for _, n in sizes), entry)
     elif callable(entry):
-        indices = [_placeholder() for _ in sizes]
-        made = _renamed(build(op, *indices, *sizes, entry(*indices)), *"ij"[: len(sizes)])
+        indices = [_placeholder(name) for name in "ij"[: len(sizes)]]
+        made = _renamed(build(op, *indices, *sizes, entry(*indices)))
     else:
         raise ShapeError("write it as tabulate(lambda i: ..., n) or tabulate(entry, (i, n))")
     caps.check_sizes(*made.tree.shape)
@@ -178,8 +185,8 @@ def recur(
     step: Callable[[Held, Held], Any], start: Any, last: Any, *, first: Any = 0, name: str = "a"
 ) -> Held:
     """``a[last]``, where ``a[first] = start`` and ``a[t + 1] = step(a[t], t)``. The state may be an array."""
-    state, t = _placeholder(*hold(start).shape), _placeholder()
-    return _renamed(build("recur", state, t, start, first, last, step(state, t)), name, "t")
+    state, t = _placeholder(name, *hold(start).shape), _placeholder("t")
+    return _renamed(build("recur", state, t, start, first, last, step(state, t)))
 
 
 def iterate(f: Callable[[Held], Any], start: Any, times: Any) -> Held:
@@ -189,5 +196,5 @@ def iterate(f: Callable[[Held], Any], start: Any, times: Any) -> Held:
 
 def Sequences(at_most: Callable[[Held, Held], Any], start: Any, *, first: Any = 0) -> Held:
     """The domain of nonnegative sequences with ``a[first] = start`` and ``a[t + 1] <= at_most(a[t], t)``."""
-    term, t = _placeholder(), _placeholder()
-    return _renamed(build("sequences", term, t, start, first, at_most(term, t)), "a", "t")
+    term, t = _placeholder("a"), _placeholder("t")
+    return _renamed(build("sequences", term, t, start, first, at_most(term, t)))

@@ -19,6 +19,7 @@ from verify.language.operators import OPERATORS
 from verify.language.shapes import ShapeError
 from verify.language.tree import Expr, all_of, any_of, infinity, integer, node, num, product, total, var, walk
 from verify.notation import caps, construct
+from verify.notation.binding import called
 
 _SAME_NAME = (
     "exp", "log", "sin", "cos", "tan", "asin", "acos", "atan", "sinh", "cosh", "tanh", "erf", "erfc", "gamma",
@@ -313,9 +314,7 @@ class Lowering:
                 return body
             case sp.Subs():
                 names = [self.expr(x).value for x in e.variables]
-                return construct.called(
-                    self.expr(e.expr), dict(zip(names, map(self.expr, e.point), strict=True))
-                )
+                return called(self.expr(e.expr), dict(zip(names, map(self.expr, e.point), strict=True)))
         return None
 
     def _matrix(self, e: Any) -> construct.Value | None:

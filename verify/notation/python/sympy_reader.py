@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
+from functools import cache
 from typing import Any
 
 import sympy as sp
@@ -11,13 +12,13 @@ from numerics.errors import InputError
 from verify.language.domains import variable_in
 from verify.language.infinity import check_infinities
 from verify.language.operators import OPERATORS
-from verify.language.rewrite import core, substitute, transform
+from verify.language.rewrite import core, substitute
 from verify.language.shapes import ShapeError, describe, same_shape
 from verify.language.statement import Statement
 from verify.language.tree import Expr, infinity, le, lt, ne, node, rational, walk
-from verify.notation import caps, construct
-from verify.notation.python.held import Held, Measure, hold, merged, unmarked
-from verify.notation.text.declarations import Claim
+from verify.notation import binding, caps, construct
+from verify.notation.python.held import Held, Measure, hold, merged
+from verify.notation.text.declarations import Context, unambiguous
 from verify.notation.text.parser import parse_formula
 from verify.notation.text.syntax import Source
 
@@ -28,14 +29,14 @@ _SIGNS = {
     "nonpositive": lambda x: le(x, 0),
     "nonzero": lambda x: ne(x, 0),
 }
-_APPROACHES = ("limit", "bigO", "littleo", "asymptotic")
 
 
 def lower(expression: Any, variables: Mapping[str, Expr] | None = None) -> Expr:
     """The tree of one value, such as a hint or a witness. ``variables`` maps names to domains."""
     if isinstance(expression, str):
         return parse_formula(expression, variables or {})
-    return unmarked(construct.plain(hold(expression, variables).content), {})
+    held = hold(expression, variables)
+    return binding.finished(construct.plain(held.content), held.carried.laws)
 
 
 def read_statement(
@@ -50,7 +51,7 @@ def read_statement(
     Domains, laws and conditions may also be text in the claim language. What an ordinary SymPy symbol
     assumes, such as ``positive=True``, is added after the given hypotheses, since SymPy has used it.
     """
-    claim, parts = Claim(), list[Held]()
+    claim, parts = Context(), list[Held]()
     declared = claim.declared
 
     def held(thing: Any, place: str) -> Held:
@@ -71,9 +72,7 @@ def read_statement(
             if isinstance(domain, str):
                 claim.variable(name, Source(domain, place), random=word == "random")
             else:
-                tree = (
-                    unmarked(held(domain, place).tree, {}) if word == "random" else held(domain, place).tree
-                )
+                tree = held(domain, place).tree
                 claim.given(name, tree, place, random=word == "random")
     claim.resolve()
     variables = {name: variable_in(name, d) for name, d in (declared.domains | declared.laws).items()}
@@ -83,7 +82,13 @@ def read_statement(
             _fit(held(key, place).tree, variables[name], place)
 
     def finished(e: Expr, place: str) -> Expr:
-        e = _along_integers(unmarked(e, declared.laws), declared.domains)
+        carried = {name: law for part in parts for name, law in part.carried.laws.items()}
+        carried = {name: law for name, law in carried.items() if name not in variables}
+        try:
+            e = binding.finished(binding.joined(e, declared.laws), carried)
+        except ShapeError as error:
+            raise InputError(f"{place}: {error}") from None
+        e = _along_integers(e, declared.domains)
         for name in sorted(e.free - declared.domains.keys()):
             if name in declared.laws or any(name in part.carried.laws for part in parts):
                 raise InputError(f"{place}: {name} is random, so it can stand only inside E(...) or P(...)")
@@ -114,7 +119,9 @@ def read_statement(
     carried = merged([Held(node("true"), part.carried) for part in parts])
     for symbol in sorted(carried.symbols, key=sp.default_sort_key):
         statement = _with_assumptions(statement, symbol)
-    return statement, {name: measure for name, measure in carried.measures.items() if measure is not None}
+    return unambiguous(statement), {
+        name: measure for name, measure in carried.measures.items() if measure is not None
+    }
 
 
 def _ordered(domains: dict[str, Expr]) -> tuple[tuple[str, Expr], ...]:
@@ -146,19 +153,26 @@ def _fit(symbol: Expr, member: Expr, place: str) -> None:
 
 
 def _along_integers(e: Expr, domains: Mapping[str, Expr]) -> Expr:
-    """Limits at infinity run over the integers where the claim's declarations say that they must."""
+    """Limits at infinity run over the integers where declarations, or binders around, say that they must."""
     sequences = [name for name, domain in domains.items() if domain.op == "sequences"]
 
-    def change(part: Expr) -> Expr:
-        if part.op not in _APPROACHES or not infinity(part.args[1]):
+    @cache
+    def visit(part: Expr, integers: frozenset[str]) -> Expr:
+        if part.ops.isdisjoint(binding.APPROACHES):
             return part
-        name = part.args[0].value
-        whole = (name in domains and domains[name].op == "integers") or construct.counts(
-            name, part.args[2:], sequences
-        )
-        return node(part.op, *part.args, value=("", True)) if whole else part
+        bound, outside, inside = OPERATORS[part.op].split(part.args)
+        inner, value = integers, part.value
+        if part.op not in binding.VARYING:
+            ranged = part.op in ("forall", "exists") and part.args[1].op == "integers"
+            counted = bound if ranged or part.op in ("sum", "product", "tabulate", "tabulate2") else bound[1:]
+            inner = integers - {v.value for v in bound} | {v.value for v in counted}
+        elif part.op in binding.APPROACHES and infinity(part.args[1]):
+            name = bound[0].value
+            value = ("", True) if name in integers or construct.counts(name, inside, sequences) else value
+        args = [*(visit(a, integers) for a in outside), *(visit(a, inner) for a in inside)]
+        return node(part.op, *bound, *args, value=value)
 
-    return e if e.ops.isdisjoint(_APPROACHES) else transform(e, change)
+    return visit(e, frozenset(name for name, domain in domains.items() if domain.op == "integers"))
 
 
 def _with_assumptions(statement: Statement, symbol: Any) -> Statement:
@@ -185,7 +199,7 @@ def _with_assumptions(statement: Statement, symbol: Any) -> Statement:
 
 def _respects(binder: Expr, sign: str | None, whole: bool) -> bool:
     """Whether a bound variable evidently has this sign, and is an integer if it must be."""
-    if binder.op in _APPROACHES:
+    if binder.op in binding.APPROACHES:
         side, integers = binder.value
         point = rational(binder.args[1])
         positive = infinity(binder.args[1]) > 0 or (

@@ -9,13 +9,15 @@ from __future__ import annotations
 
 import re
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import count
 
 from verify.language.means import averaged
 from verify.language.operators import OPERATORS
 from verify.language.statement import Statement
-from verify.language.tree import Expr, infinity, num, rational, walk
+from verify.language.tree import Expr, infinity, num, rational, var, walk
+from verify.notation.construct import counts
 from verify.notation.tex.latex_names import escaped, name_latex, number_latex, quantity_latex
 from verify.notation.text.printer import is_chain
 
@@ -92,8 +94,7 @@ def to_latex(e: Expr) -> str:
 
 
 def statement_latex(statement: Statement) -> StatementLatex:
-    sequences = {name for name, domain in statement.variables if domain.op == "sequences"}
-    printer = _Printer([*statement.domains.values(), *statement.formulas], sequences, expanding=True)
+    printer = _Printer([*statement.domains.values(), *statement.formulas], statement.domains, expanding=True)
     return StatementLatex(
         tuple(printer.member(name_latex(name), domain) for name, domain in statement.variables),
         tuple(map(printer.text, statement.hypotheses)),
@@ -132,7 +133,7 @@ class _Printer:
     """Sets some formulas that share their notes. With ``expanding``, quantities' definitions are set too."""
 
     def __init__(
-        self, roots: list[Expr], sequences: set[str] | None = None, *, expanding: bool = False
+        self, roots: list[Expr], declared: Mapping[str, Expr] | None = None, *, expanding: bool = False
     ) -> None:
         shown = set(roots)
         everything = list(walk(*roots))
@@ -142,11 +143,11 @@ class _Printer:
                     e.args[:expanding] if e.op == "quantity" else () if e.op == "measured" else e.args
                 )
         self.parts = [e for e in everything if e in shown]
-        self.sequences = (sequences or set()) | {
-            e.args[0].value
-            for e in self.parts
-            if e.op in ("forall", "exists") and e.args[1].op == "sequences"
-        }
+        ranges = [(e.args[0].value, e.args[1]) for e in self.parts if e.op in ("forall", "exists")]
+        ranges += (declared or {}).items()
+        self.sequences = {name for name, domain in ranges if domain.op == "sequences"}
+        self.integers = {var(name) for name, domain in ranges if domain.op == "integers"}
+        self.integers |= {e.args[0] for e in self.parts if e.op in ("sum", "product")}
         self.random = self._listed_laws(roots)
         self.names = self._short_names()
         self.done: dict[Expr, Printed] = {}
@@ -331,7 +332,9 @@ class _Printer:
         side, whole = e.value
         x, point = self.text(e.args[0]), e.args[1]
         end = _raised(self.at(point, ATOM), side) if side and not infinity(point) else self.text(point)
-        return rf"{x} \to {end}" + rf",\ {x} \in \mathbb{{Z}}" * whole
+        doubtful = infinity(point) and (e.args[0] in self.integers or counts(e.args[0].value, e.args[2:]))
+        line = "Z" if whole else "R" if doubtful else ""
+        return rf"{x} \to {end}" + rf",\ {x} \in \mathbb{{{line}}}" * bool(line)
 
     def _analysis(self, e: Expr) -> Printed | None:
         args = e.args
@@ -346,8 +349,9 @@ class _Printer:
                     BIG,
                 )
             case "limit" | "diverges":
-                text = rf"\lim_{{{self._approach(e)}}} {self.at(args[2], BIG)}"
-                return (text, BIG) if e.op == "limit" else (text + r" = \infty", RELATION)
+                falls = e.op == "diverges" and args[2].op == "neg"
+                text = rf"\lim_{{{self._approach(e)}}} {self.at(args[2].args[0] if falls else args[2], BIG)}"
+                return (text, BIG) if e.op == "limit" else (rf"{text} = {'-' * falls}\infty", RELATION)
             case "bigO" | "littleo" | "asymptotic":
                 mark = {"bigO": "= O", "littleo": "= o"}.get(e.op)
                 right = mark + _fenced(texts[3]) if mark else rf"\sim {texts[3]}"

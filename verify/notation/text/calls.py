@@ -6,13 +6,12 @@ import ast
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from verify.language.domains import variable_in
-from verify.language.operators import OPERATORS
-from verify.language.rewrite import substitute
+from verify.language.domains import interval, variable_in
+from verify.language.means import mean
 from verify.language.shapes import ShapeError
 from verify.language.tree import Expr, integer, node, var
 from verify.notation import caps, construct
-from verify.notation.text.scope import OPEN
+from verify.notation.binding import OPEN, called, check_used, local, plain_mean, put
 from verify.notation.text.syntax import RESERVED, decimal
 
 if TYPE_CHECKING:
@@ -45,6 +44,7 @@ PLAIN = (
     "truncated_polar", "is_psd", "is_integer", "implies", "iff", "indicator", "defined",
 )  # fmt: skip
 _RANGES = {"Sum": "sum", "Product": "product", "Integral": "integral", "root": "root"}
+_INTEGERS = interval(integers=True)
 
 
 class _Misused(Exception):
@@ -80,92 +80,78 @@ def _order(reader: Reader, part: ast.expr) -> int:
     return order
 
 
-def named(e: Expr, *names: str) -> Expr:
-    """A binder with its variables called as they were written, wherever that captures nothing."""
-    bound, outside, inside = OPERATORS[e.op].split(e.args)
-    variables = list(bound)
-    for i, (old, name) in enumerate(zip(bound, names, strict=True)):
-        if name not in e.free and all(v.value != name for v in variables):
-            variables[i] = node(old.op, *old.args, value=name)
-            inside = tuple(substitute(body, {old.value: variables[i]}) for body in inside)
-    return node(e.op, *variables, *outside, *inside, value=e.value)
-
-
 def _ranged(reader: Reader, word: str, parts: Parts) -> Expr:
     body, *ranges = parts
     if not ranges:
         raise _Misused
     index, low, high = _group(ranges[-1], 3)
-    name, op = _name(reader, index), _RANGES[word]
-    outer = reader.scope
-    scope, k = outer.varying(name) if op == "root" else outer.binding(var(name), integer=op != "integral")
+    name, op, outer = _name(reader, index), _RANGES[word], reader.scope
+    over = None if op == "integral" else _INTEGERS
+    scope, k = outer.varying(word, name) if op == "root" else outer.binding(word, var(name), over)
     inner = reader.within(scope)
     term = _ranged(inner, word, parts[:-1]) if ranges[1:] else inner.expr(body)
-    hidden = k.value != name and name in term.free and name in outer.declared.domains
-    if hidden and name not in outer.bound and (op == "integral" or k.value not in term.free):
-        used = {inner.word(part) for part in ast.walk(body) if isinstance(part, ast.Name)}
-        for short in sorted(outer.declared.abbreviations & used):
-            meaning = outer.declared.meanings.get(short)
-            if isinstance(meaning, Expr) and name in meaning.free:
-                raise ShapeError(
-                    f"{short} mentions the declared {name}, and {word} binds another {name}; rename the "
-                    f"bound one, or make {short} a function of {name} in define"
-                )
-    construct.check_varies_alone(k, [term])
-    return named(node(op, k, reader.end(low), reader.end(high), term), name)
+    return _binder(word, op, [k], [reader.end(low), reader.end(high)], [term])
 
 
-def _diff(reader: Reader, _: str, parts: Parts) -> Expr:
+def _binder(
+    word: str, op: str, variables: list[Expr], outside: list[Expr], bodies: list[Expr], value: object = None
+) -> Expr:
+    for x in variables:
+        check_used(word, x, bodies)
+        construct.check_varies_alone(x, bodies)
+    return node(op, *variables, *outside, *bodies, value=value)
+
+
+def _diff(reader: Reader, word: str, parts: Parts) -> Expr:
     order = _order(reader, parts[2]) if parts[2:] else 1
-    if isinstance(parts[1], ast.Tuple):
-        variable, at = _group(parts[1], 2)
-        name, point = _name(reader, variable), reader.expr(at)
-        scope, x = reader.scope.binding(var(name))
-    else:
-        name, scope = _name(reader, parts[1]), reader.scope
-        x = point = reader.expr(parts[1])
-        if x.op != "var" or x.shape or (name in scope.declared.abbreviations and name not in scope.bound):
-            raise reader.syntax.error(parts[1], "a derivative is taken in a scalar variable")
+    variable, at = _group(parts[1], 2) if isinstance(parts[1], ast.Tuple) else (parts[1], parts[1])
+    name, point = _name(reader, variable), reader.expr(at)
+    scope, x = reader.scope.varying(word, name)
+    if variable is at and point.op == "var" and point.value == OPEN + name:
+        scope, x = reader.scope, point
+    if variable is at and point is not x:
+        raise reader.syntax.error(variable, "a derivative is taken in a scalar variable")
     body = reader.within(scope).expr(parts[0])
-    construct.check_varies_alone(x, [body])
-    if not order:
-        return construct.called(body, {x.value: point})
-    result = node("diff", x, point, body, value=order)
-    return named(result, name) if x is not point or x.value.startswith(OPEN) else result
+    result = _binder(word, "diff", [x], [point], [body], order)
+    return result if order else called(body, {x.value: point})
 
 
 def _approach(reader: Reader, word: str, parts: Parts) -> Expr:
     count = 1 if word == "Limit" else 2
     name, point = _name(reader, parts[count]), reader.end(parts[count + 1])
     option = _string(reader, parts[count + 2]) if parts[count + 2 :] else ""
-    scope, x = reader.scope.varying(name)
+    scope, x = reader.scope.varying(word, name)
     bodies = [reader.within(scope).expr(part) for part in parts[:count]]
+    check_used(word, x, bodies)
     sequences = [name for name, domain in scope.declared.domains.items() if domain.op == "sequences"]
     whole = scope.is_integer(x) or construct.counts(x.value, bodies, sequences)
     if option in ("integer", "real"):
         whole, option = option == "integer", ""
     side = "" if option == "+-" else option
-    return named(construct.approach("limit" if count == 1 else word, x, point, bodies, side, whole), name)
+    return construct.approach("limit" if count == 1 else word, x, point, bodies, side, whole)
 
 
 def _quantified(reader: Reader, word: str, parts: Parts) -> Expr:
     name, domain = _name(reader, parts[0]), reader.domain(parts[1])
-    scope, x = reader.scope.binding(variable_in(name, domain), integer=domain.op == "integers")
-    return named(node(word, x, domain, reader.within(scope).expr(parts[2])), name)
+    scope, x = reader.scope.binding(word, variable_in(name, domain), domain)
+    return _binder(word, word, [x], [domain], [reader.within(scope).expr(parts[2])])
 
 
 def _expectation(reader: Reader, word: str, parts: Parts) -> Expr:
-    if parts[1:]:
-        variable, text = _group(parts[1], 2)
-        name, law = _name(reader, variable), reader.domain(text)
-        scope, z = reader.scope.binding(var(name, *law.shape))
-        if parts[2:]:
-            rest = _expectation(reader.within(scope), word, [parts[0], *parts[2:]])
-            return named(node("expect", z, law, rest, value=True), name)
-        body = reader.within(scope).expr(parts[0])
-        return named(node("expect", z, law, node("indicator", body) if word == "P" else body), name)
-    body = reader.expr(parts[0])
-    return construct.expectation(node("indicator", body) if word == "P" else body, reader.scope.declared.laws)
+    scope, over = reader.scope, []
+    for variable, text in (_group(part, 2) for part in parts[1:]):
+        law = reader.within(scope).domain(text)
+        scope, z = scope.binding(word, var(_name(reader, variable), *law.shape), law)
+        over.append((z, law))
+    body = reader.within(scope).expr(parts[0])
+    body = node("indicator", body) if word == "P" else body
+    if over:
+        for z, _ in over:
+            check_used(word, z, [body])
+        return mean(over, body)
+    for name in sorted(body.free.intersection(scope.declared.laws)):
+        scope.check_visible(f"the law of {name}", scope.declared.laws[name].free)
+    return plain_mean(body, {**scope.declared.laws, **scope.laws})
 
 
 def _piecewise(reader: Reader, _: str, parts: Parts) -> Expr:
@@ -174,37 +160,38 @@ def _piecewise(reader: Reader, _: str, parts: Parts) -> Expr:
 
 def _iterate(reader: Reader, _: str, parts: Parts) -> Expr:
     start, count = reader.expr(parts[1]), reader.expr(parts[2])
-    scope, name = reader.scope, reader.word(parts[0]) or ""
-    taken = scope.taken | scope.declared.names
+    name, state = reader.word(parts[0]) or "", local(var("y", *start.shape))
     if (function := reader.function(name)) is not None:
-        return construct.iterated(function.at, start, count, taken)
-    if name in PLAIN:
-        return construct.iterated(lambda y: construct.applied(name, y), start, count, taken)
-    if not isinstance(parts[0], ast.Lambda):
+        step = function.at(state)
+    elif name in PLAIN:
+        step = construct.applied(name, state)
+    elif isinstance(parts[0], ast.Lambda):
+        x, body = reader.function_literal(parts[0], start.shape).args
+        step = put(body, {x.value: state})
+    else:
         raise reader.syntax.error(
             parts[0], 'iterate takes the name of a function, as in define = { "p(x)" = ... }'
         )
-    x, body = reader.expr(parts[0]).args
-    return construct.iterated(lambda y: substitute(body, {x.value: y}), start, count, taken | body.free)
+    return node("recur", state, local(var("j")), start, 0, count, step)
 
 
 def _recursion(reader: Reader, word: str, parts: Parts) -> Expr:
     names = [_name(reader, part) for part in parts[:2]]
     start, *ends = map(reader.expr, parts[2:-1])
-    scope, a = reader.scope.binding(var(names[0], *start.shape))
-    scope, t = scope.binding(var(names[1]), integer=True)
-    return named(node(word, a, t, start, *ends, reader.within(scope).expr(parts[-1])), *names)
+    scope, a = reader.scope.binding(word, var(names[0], *start.shape))
+    scope, t = scope.binding(word, var(names[1]), _INTEGERS)
+    return _binder(word, word, [a, t], [start, *ends], [reader.within(scope).expr(parts[-1])])
 
 
-def _tabulate(reader: Reader, _: str, parts: Parts) -> Expr:
+def _tabulate(reader: Reader, word: str, parts: Parts) -> Expr:
     groups, scope, indices = [_group(part, 2) for part in parts[1:]], reader.scope, []
     names, sizes = [_name(reader, g[0]) for g in groups], [reader.expr(g[1]) for g in groups]
     caps.check_sizes(*sizes)
     for name in names:
-        scope, index = scope.binding(var(name), integer=True)
+        scope, index = scope.binding(word, var(name), _INTEGERS)
         indices.append(index)
     body = reader.within(scope).expr(parts[0])
-    return named(node("tabulate2" if parts[2:] else "tabulate", *indices, *sizes, body), *names)
+    return _binder(word, "tabulate2" if parts[2:] else "tabulate", indices, sizes, [body])
 
 
 def _matrix(reader: Reader, _: str, parts: Parts) -> Expr:

@@ -19,7 +19,7 @@ from verify.language.shapes import ShapeError
 from verify.language.statement import Statement
 from verify.language.tree import Expr
 from verify.notation import caps
-from verify.notation.text.declarations import Claim
+from verify.notation.text.declarations import Context
 from verify.notation.text.syntax import Source, suggestion
 
 VERDICTS = (
@@ -145,7 +145,7 @@ def _id(value: object, place: str) -> str:
     return str(value)
 
 
-def _use(claim: Claim, item: object, place: str) -> tuple[str, dict[str, Expr]]:
+def _use(claim: Context, item: object, place: str) -> tuple[str, dict[str, Expr]]:
     use = item if isinstance(item, Mapping) else {"id": item}
     _check_keys(use, ("id", "with"), place)
     given = _table(use.get("with", {}), f"{place}, with", 'y = "x^2"').items()
@@ -169,12 +169,12 @@ def _table(value: object, place: str, example: str) -> Mapping[str, Any]:
     return value
 
 
-def _declared(table: Mapping[str, Any], place: str) -> Claim:
+def _declared(table: Mapping[str, Any], place: str) -> Context:
     def items(key: str, example: str) -> list[tuple[str, Any, str]]:
         found = _table(table.get(key, {}), f"{place}, {key}", example)
         return [(name.strip(), value, f"{place}, {key}.{name[:40]}") for name, value in found.items()]
 
-    claim = Claim()
+    claim = Context()
     for key, example in (("forall", 'x = "real (0, oo)"'), ("random", 'z = "normal(0, 1)"')):
         for name, value, where in items(key, example):
             claim.variable(name, _source(value, where), random=key == "random")

@@ -2,21 +2,23 @@
 
 from __future__ import annotations
 
+import ast
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from numerics.errors import InputError
-from verify.language.domains import variable_in
-from verify.language.rewrite import fresh
+from verify.language.domains import FUNCTION_DOMAINS, variable_in
 from verify.language.shapes import ShapeError, describe
 from verify.language.statement import Statement
 from verify.language.tree import Expr, node, var, walk
-from verify.notation import caps, construct
-from verify.notation.text.calls import named
-from verify.notation.text.parser import Reader, read_domain, read_formula
+from verify.notation import caps
+from verify.notation.binding import called, check_used, finished, local
+from verify.notation.text.parser import Reader, holds_functions, read_domain, read_formula
+from verify.notation.text.printer import check_names
 from verify.notation.text.scope import Declarations, Function, Meaning, Scope, Terms
 from verify.notation.text.syntax import RESERVED, Source, Syntax
+from verify.notation.ties import check_ties
 
 
 def check_name(name: str, place: str) -> str:
@@ -25,7 +27,7 @@ def check_name(name: str, place: str) -> str:
     return name
 
 
-class Claim:
+class Context:
     """Collects declarations in any order, and then reads the statement that uses them."""
 
     def __init__(self) -> None:
@@ -40,7 +42,11 @@ class Claim:
         self.declared.pending[name] = meaning
 
     def _fixed(self, e: Expr, source: Source) -> Expr:
-        """``e``, which must not be random."""
+        """A whole formula or domain, which must not be random."""
+        try:
+            e = finished(e, self.declared.laws)
+        except ShapeError as error:
+            raise source.error(0, str(error)) from None
         for name in sorted(e.free.intersection(self.declared.laws)):
             found = re.search(rf"\b{name}\b", source.text)
             at = found.start() if found else 0
@@ -58,6 +64,7 @@ class Claim:
             return variable_in(name, domain)
 
         self._declare(name, source.place, meaning)
+        self.declared.callable[name] = lambda: holds_functions(source)
 
     def given(self, name: str, domain: Expr, place: str, *, random: bool) -> None:
         """A variable whose domain or law is already a tree."""
@@ -74,12 +81,26 @@ class Claim:
             wanted = "a distribution such as Normal(0, 1)" if random else "a domain such as Real.above(0)"
             raise InputError(f"{place}: expected {wanted}, got {describe(domain)}")
         self._declare(name, place, meaning)
+        self.declared.callable[name] = lambda: domain.op in FUNCTION_DOMAINS
 
     def abbreviation(self, name: str, source: Source) -> None:
         syntax = Syntax(source)
         reader = Reader(syntax, replace(self.scope, abbreviating=True))
         self._declare(name, source.place, lambda: reader.value(syntax.root))
-        self.declared.abbreviations.add(name)
+        self.declared.abbreviations[name] = set()
+
+        def is_function() -> bool:
+            other = reader.word(syntax.root)
+            return isinstance(syntax.root, ast.Lambda) or (other is not None and self._is_alias(name, other))
+
+        self.declared.callable[name] = is_function
+
+    def _is_alias(self, name: str, other: str) -> bool:
+        """Whether an abbreviation that is just another name stands for a function."""
+        self.declared.enter(f"{name}()")
+        found = self.declared.callable[other]()
+        self.declared.active.pop()
+        return found
 
     def function(self, name: str, parameters: Sequence[str], source: Source) -> None:
         syntax = Syntax(source)
@@ -93,28 +114,31 @@ class Claim:
                 raise ShapeError(f"write it as {name}({', '.join(parameters)}), with a value for each")
             shapes = tuple(a.shape for a in args)
             if shapes not in bodies:
-                sizes = frozenset().union(*(n.free for shape in shapes for n in shape))
-                scope, names = replace(self.scope, taken=sizes), []
+                scope, variables = self.scope, []
                 for parameter, shape in zip(parameters, shapes, strict=True):
-                    scope, x = scope.binding(var(parameter, *shape))
-                    names.append(x.value)
+                    scope, x = scope.binding(f"{name}(...)", var(parameter, *shape))
+                    variables.append(x)
                 self.declared.enter(name)
-                bodies[shapes] = names, Reader(syntax, scope).expr(syntax.root)
+                body = Reader(syntax, scope).expr(syntax.root)
                 self.declared.active.pop()
+                for x in variables:
+                    check_used(f"{name}(...)", x, [body])
+                bodies[shapes] = [x.value for x in variables], body
             names, body = bodies[shapes]
             self.declared.spend(sum(1 for _ in walk(body)))
-            return construct.called(body, dict(zip(names, args, strict=True)))
+            return called(body, dict(zip(names, args, strict=True)))
 
         self._declare(name, source.place, lambda: Function(at))
         self.declared.meanings[name] = Function(at)
+        self.declared.callable[name] = lambda: True
 
     def sequence(
         self, name: str, index: str, *, first: Source, start: Source, step: Source, exact: bool
     ) -> None:
         def meaning() -> Terms:
             begin, value = read_formula(first, self.scope), read_formula(start, self.scope)
-            scope, t = self.scope.varying(check_name(index, step.place))
-            a = fresh(var(name, *value.shape), {t.value})
+            scope, t = self.scope.varying("the sequence", check_name(index, step.place))
+            a = local(var(name, *value.shape), next(self.declared.serial))
 
             def current(k: Expr) -> Expr:
                 if k is not t:
@@ -129,18 +153,17 @@ class Claim:
             try:
                 if exact:
                     node("recur", a, t, value, begin, begin, following)  # checks the shapes
-                    return Terms(
-                        lambda k: named(node("recur", a, t, value, begin, k, following), name, index)
-                    )
-                domain = named(node("sequences", a, t, value, begin, following), name, index)
+                    return Terms(lambda k: node("recur", a, t, value, begin, k, following))
+                domain = node("sequences", a, t, value, begin, following)
             except ShapeError as error:
                 raise step.error(0, f"the start and the step do not fit: {error}") from None
-            self.declared.domains[name] = self._fixed(domain, step)
+            self.declared.domains[name] = domain = self._fixed(domain, step)
             return Terms(lambda k: node("call", variable_in(name, domain), k))
 
         if index == name:
             raise InputError(f"{step.place}: the index needs another name than the sequence")
         self._declare(name, step.place, meaning)
+        self.declared.callable[name] = lambda: True
 
     def formula(self, source: Source) -> Expr:
         return self._fixed(read_formula(source, self.scope), source)
@@ -159,4 +182,11 @@ class Claim:
     def statement(self, hypotheses: Sequence[Source], conclusion: Source) -> Statement:
         self.resolve()
         assumed, shown = tuple(map(self.condition, hypotheses)), self.condition(conclusion)
-        return Statement(tuple(self.declared.domains.items()), assumed, shown)
+        return unambiguous(Statement(tuple(self.declared.domains.items()), assumed, shown))
+
+
+def unambiguous(statement: Statement) -> Statement:
+    """The statement, unless it has a second reading that only the whole of it shows."""
+    check_ties(statement)
+    check_names(statement)
+    return statement

@@ -12,15 +12,16 @@ from collections.abc import Mapping
 from dataclasses import replace
 from types import MappingProxyType
 
-from verify.language.domains import interval, variable_in
+from verify.language.domains import FUNCTION_DOMAINS, interval, variable_in
 from verify.language.infinity import INFINITY
 from verify.language.rewrite import substitute
 from verify.language.shapes import ShapeError
-from verify.language.tree import Expr, all_of, infinity, node, num, product, total, truth, var
+from verify.language.tree import Expr, Shape, all_of, infinity, node, num, product, total, truth, var
 from verify.notation import caps, construct
+from verify.notation.binding import OPEN, called, check_used, finished, put
 from verify.notation.construct import Row, Value
 from verify.notation.text.calls import DOMAINS, FUNCTIONS, LAWS, read_call
-from verify.notation.text.scope import OPEN, Declarations, Function, Scope, Terms
+from verify.notation.text.scope import Declarations, Function, Scope, Terms
 from verify.notation.text.syntax import Source, Syntax, decimal, suggestion
 
 _ARITHMETIC = {
@@ -39,7 +40,8 @@ _NOTHING: Mapping[str, Expr] = MappingProxyType({})
 
 def parse_formula(text: str, variables: Mapping[str, Expr] = _NOTHING) -> Expr:
     """The tree of a formula. ``variables`` maps each name to its domain, or to the value it stands for."""
-    return read_formula(Source(text), _scope(variables))
+    scope = _scope(variables)
+    return finished(read_formula(Source(text), scope), scope.declared.laws)
 
 
 def parse_domain(text: str, variables: Mapping[str, Expr] = _NOTHING, *, undeclared: bool = False) -> Expr:
@@ -47,17 +49,25 @@ def parse_domain(text: str, variables: Mapping[str, Expr] = _NOTHING, *, undecla
 
     With ``undeclared``, any other name in it is a scalar variable.
     """
-    e = read_domain(Source(text), replace(_scope(variables), abbreviating=undeclared))
+    e = finished(read_domain(Source(text), replace(_scope(variables), abbreviating=undeclared)), {})
     return substitute(e, {name: var(name.removeprefix(OPEN)) for name in e.free if name.startswith(OPEN)})
 
 
 def _scope(variables: Mapping[str, Expr]) -> Scope:
     declared = Declarations()
     for name, e in variables.items():
-        declared.meanings[name] = variable_in(name, e) if e.kind in ("domain", "law") else e
+        declared.meanings[name] = variable = variable_in(name, e) if e.kind in ("domain", "law") else e
         if e.kind in ("domain", "law"):
             (declared.domains if e.kind == "domain" else declared.laws)[name] = e
-    return Scope(declared, taken=frozenset().union(*(e.free for e in variables.values())))
+        if variable.kind == "function":
+            declared.callable[name] = lambda: True
+    return Scope(declared)
+
+
+def holds_functions(source: Source) -> bool:
+    """Whether the text of a domain names a set of functions."""
+    word = re.split(r"\W", source.text.strip())[0].lower()
+    return word in DOMAINS and DOMAINS[word][0] in FUNCTION_DOMAINS
 
 
 def read_formula(source: Source, scope: Scope) -> Expr:
@@ -186,13 +196,18 @@ class Reader:
             case ast.Call(func=ast.Name(), keywords=[]):
                 return self.call(self.syntax.token(part.func).text, part.args)
             case ast.Lambda():
-                scope, x = self.scope.binding(var(self.syntax.token(part).text))
-                return node("lambda", x, self.within(scope).expr(part.body))
+                return self.function_literal(part)
             case ast.Tuple():
                 raise ShapeError(
                     "a comma is out of place; a vector is [a, b], and conditions are joined by and"
                 )
         raise ShapeError("an operand is missing or misplaced here")
+
+    def function_literal(self, part: ast.Lambda, shape: Shape = ()) -> Expr:
+        scope, x = self.scope.binding("->", var(self.syntax.token(part).text, *shape))
+        body = self.within(scope).expr(part.body)
+        check_used("->", x, [body])
+        return node("lambda", x, body)
 
     def _leaf(self, part: ast.Name) -> Value:
         token, scope = self.syntax.token(part), self.scope
@@ -207,7 +222,9 @@ class Reader:
         if isinstance(meaning, Terms):
             raise ShapeError(f"{name} is a sequence; write {name}[k]")
         if meaning is not None:
-            return construct.through(meaning, self._closed) if name not in scope.bound else meaning
+            return (
+                meaning if name in scope.bound else construct.through(meaning, lambda e: self._used(name, e))
+            )
         if name == "oo":
             raise ShapeError(INFINITY)
         if name in _CONSTANTS:
@@ -219,15 +236,21 @@ class Reader:
         scope.declared.unbound.setdefault(name, error)
         return var(OPEN + name)
 
-    def _closed(self, e: Expr) -> Expr:
+    def _used(self, short: str, e: Expr) -> Expr:
         """An abbreviation, with the undeclared names in it taken from the binders around its use."""
+        declared = self.scope.declared
+        if short not in declared.abbreviations:
+            return e
+        self.scope.check_visible(short, e.free | declared.abbreviations[short])
+        for user in declared.abbreviations.keys() & declared.active:
+            declared.abbreviations[user] |= {short, *declared.abbreviations[short]}
         values = {}
         for name in sorted(n.removeprefix(OPEN) for n in e.free if n.startswith(OPEN)):
             if isinstance(meaning := self.scope.bound.get(name), Expr):
                 values[OPEN + name] = meaning
             elif not self.scope.abbreviating:
-                raise self.scope.declared.unbound[name]
-        return substitute(e, values)
+                raise declared.unbound[name]
+        return put(e, values)
 
     def _arithmetic(self, part: ast.BinOp) -> Value:
         additive = isinstance(part.op, ast.Add | ast.Sub)
@@ -265,13 +288,17 @@ class Reader:
         return node("entry", whole, *indices)
 
     def function(self, name: str) -> Function | None:
-        """The user's own function of this name."""
-        declared = self.scope.declared
-        if name not in self.scope.bound and name in FUNCTIONS and name in declared.active[-1:]:
-            return None  # as in gamma = "gamma(x)"
-        meaning = self.scope.bound.get(name) if name in FUNCTIONS else self.scope.meaning(name)
-        if meaning is None and isinstance(declared.meanings.get(name), Function):
-            meaning = declared.meanings[name]
+        """The user's own function of this name. It hides a built-in one, which a number does not."""
+        declared, meaning = self.scope.declared, self.scope.bound.get(name)
+        if isinstance(meaning, Expr) and meaning.kind != "function":
+            meaning = None
+        # In gamma = "gamma(x)", and in the like in define, the call is of the built-in.
+        own = name in FUNCTIONS and name in declared.active[-1:]
+        if meaning is None and not own and declared.callable[name]():
+            meaning = declared.meaning(name)
+            meaning = self._used(name, meaning) if isinstance(meaning, Expr) else meaning
+        if isinstance(meaning, Terms):
+            raise ShapeError(f"{name} is a sequence; write {name}[k]")
         if isinstance(meaning, Expr) and meaning.op == "lambda":
             return Function(lambda *args: _lambda_at(meaning, *args))
         if isinstance(meaning, Expr) and meaning.op == "fvar":
@@ -283,10 +310,7 @@ class Reader:
             return function.at(*map(self.expr, parts))
         if name in FUNCTIONS:
             return read_call(self, name, parts)
-        meaning = self.scope.meaning(name)
-        if isinstance(meaning, Terms):
-            raise ShapeError(f"{name} is a sequence; write {name}[k]")
-        if isinstance(meaning, Expr | Row) or name in _CONSTANTS:
+        if isinstance(self.scope.meaning(name), Expr | Row) or name in _CONSTANTS:
             raise ShapeError(f"{name} is not a function; write a product with *")
         others = {"ln": "log", "arctan": "atan", "sgn": "sign", "tr": "trace", "O": "bigO", "lim": "Limit"}
         advice = suggestion(others.get(name, name), [*FUNCTIONS, *self.scope.declared.names])
@@ -295,4 +319,4 @@ class Reader:
 
 def _lambda_at(function: Expr, *args: Expr) -> Expr:
     node("call", function, *args)  # checks the number and shape of the arguments
-    return construct.called(function.args[1], {function.args[0].value: args[0]})
+    return called(function.args[1], {function.args[0].value: args[0]})

@@ -8,13 +8,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from decimal import Decimal
 from fractions import Fraction
 
 from verify.language.means import averaged
+from verify.language.operators import OPERATORS
+from verify.language.shapes import ShapeError
+from verify.language.statement import Statement
 from verify.language.tree import Expr, infinity, walk
 from verify.notation import construct
-from verify.notation.text.calls import DOMAINS
+from verify.notation.binding import APPROACHES, VARYING
+from verify.notation.text.calls import DOMAINS, FUNCTIONS
 
 LAMBDA, OR, AND, NOT, RELATION, SUM, PRODUCT, SIGN, POWER, ATOM = range(10)
 Printed = tuple[str, int]
@@ -27,24 +32,50 @@ _INFIX = {
 _RELATIONS = {"eq": "==", "ne": "!=", "lt": "<", "le": "<=", "gt": ">", "ge": ">="}
 _NAMES = {
     "largest": "max", "smallest": "min", "true": "True", "false": "False", "sum": "Sum", "product": "Product",
-    "integral": "Integral", "limit": "Limit", "diverges": "Limit",
+    "integral": "Integral", "limit": "Limit", "diverges": "Limit", "expect": "E", "piecewise": "Piecewise",
+    "tabulate2": "tabulate", "array": "Matrix",
     **{op: word for word, (op, _) in DOMAINS.items()},
 }  # fmt: skip
 
 
-def to_text(e: Expr) -> str:
-    """Text that reads back with the same meaning.
+def to_text(e: Expr, declared: Mapping[str, Expr] | None = None) -> str:
+    """Text that reads back with the same meaning, beside these domains or, without them, beside any.
 
     A named quantity is written as its definition, and one that only a simulator knows by its name, which
     does not read back. Nor does a part beyond a million characters, which is cut to ``...``.
     """
     parts = list(walk(e))
-    shadowed = any(part.op in ("var", "fvar") and part.value == "pi" for part in parts)
+    shadowed = "pi" in (declared or ()) or any(p.op in ("var", "fvar") and p.value == "pi" for p in parts)
+    doubtful = {part for part in parts if part.op in APPROACHES and _may_be_integer(part, parts, declared)}
     done: dict[Expr, Printed] = {}
     for part in parts:
-        printed = ("acos(-1)", ATOM) if part.op == "pi" and shadowed else _print(part, done)
+        printed = ("acos(-1)", ATOM) if part.op == "pi" and shadowed else _print(part, done, part in doubtful)
         done[part] = printed if len(printed[0]) <= _LONGEST else ("...", ATOM)
     return done[e][0]
+
+
+def _may_be_integer(limit: Expr, parts: list[Expr], declared: Mapping[str, Expr] | None) -> bool:
+    """Whether what surrounds a limit could make a reader take its variable for an integer."""
+    name = limit.args[0].value
+    binders = (p for p in parts if p.op not in VARYING and limit.args[0] in p.args[: OPERATORS[p.op].binds])
+    if (
+        declared is None
+        or (name in declared and declared[name].op == "integers")
+        or any(True for _ in binders)
+    ):
+        return True
+    sequences = [name for name, domain in declared.items() if domain.op == "sequences"]
+    return construct.counts(name, limit.args[2:], sequences)
+
+
+def check_names(statement: Statement) -> None:
+    """Refuse a function that hides a built-in which the statement needs in order to be printed."""
+    roots = [*statement.domains.values(), *statement.formulas]
+    scopes = [(statement.variable(name), statement.ops) for name in statement.domains]
+    scopes += [(e.args[0], e.args[2].ops) for e in walk(*roots) if e.op in ("forall", "exists")]
+    for f, ops in scopes:
+        if f.op == "fvar" and f.value in FUNCTIONS and any(_NAMES.get(op, op) == f.value for op in ops):
+            raise ShapeError(f"the claim uses the built-in {f.value} beside its own; rename its own")
 
 
 def digits(n: int) -> str:
@@ -103,11 +134,15 @@ def is_chain(e: Expr) -> bool:
     )
 
 
-def _print(e: Expr, done: dict[Expr, Printed]) -> Printed:
+def _print(e: Expr, done: dict[Expr, Printed], doubtful: bool) -> Printed:
     op, args = e.op, [done[a] for a in e.args]
     if op in _INFIX:
         symbol, level = _INFIX[op]
         return _at(args[0], level) + symbol + _at(args[1], level + 1), level
+    if op in ("eq", "ne") and any(map(infinity, e.args)):
+        # A bare limit beside oo would read as a claim that it diverges.
+        sides = (_at(done[a], SUM) + " + 0" * (a.op == "limit") for a in e.args)
+        return f" {_RELATIONS[op]} ".join(sides), RELATION
     if op in _RELATIONS or is_chain(e):
         links = e.args if op == "and" else (e,)
         rest = (f" {_RELATIONS[link.op]} {_at(done[link.args[1]], SUM)}" for link in links)
@@ -124,13 +159,26 @@ def _print(e: Expr, done: dict[Expr, Printed]) -> Printed:
         case "and" | "or":
             level = AND if op == "and" else OR
             return f" {op} ".join(_at(a, level + 1) for a in args), level
+        case "not" if e.args[0].op == "diverges":
+            return " != ".join(args[0][0].rsplit(" == ", 1)), RELATION
         case "not":
             return "not " + _at(args[0], NOT), NOT
         case "lambda":
             return f"{args[0][0]} -> {args[1][0]}", LAMBDA
-        case "diverges":
-            return f"{_atom(e, done)} == oo", RELATION
+        case "limit" | "diverges" | "bigO" | "littleo" | "asymptotic":
+            return _approach(e, done, doubtful)
     return _atom(e, done), ATOM
+
+
+def _approach(e: Expr, done: dict[Expr, Printed], doubtful: bool) -> Printed:
+    (x, point, *bodies), (option, whole) = e.args, e.value
+    if infinity(point):
+        counts = construct.counts(x.value, bodies)
+        option = "integer" if whole and not counts else "real" if not whole and (counts or doubtful) else ""
+    falls = e.op == "diverges" and bodies[0].op == "neg"
+    texts = [done[a][0] for a in (*(bodies[0].args if falls else bodies), x, point)]
+    text = f"{_NAMES.get(e.op, e.op)}({', '.join(texts + [_quoted(option)] * bool(option))})"
+    return (f"{text} == {'-' * falls}oo", RELATION) if e.op == "diverges" else (text, ATOM)
 
 
 def _atom(e: Expr, done: dict[Expr, Printed]) -> str:
@@ -158,26 +206,20 @@ def _atom(e: Expr, done: dict[Expr, Printed]) -> str:
         case "call":
             name, texts = texts[0], texts[1:]
         case "piecewise":
-            name, texts = "Piecewise", [f"({a}, {b})" for a, b in zip(texts[::2], texts[1::2], strict=True)]
+            texts = [f"({a}, {b})" for a, b in zip(texts[::2], texts[1::2], strict=True)]
         case "sum" | "product" | "integral" | "root":
             texts = [texts[3], f"({', '.join(texts[:3])})"]
         case "diff":
             at = texts[0] if e.args[0] is e.args[1] else f"({texts[0]}, {texts[1]})"
             texts = [texts[2], at, *[str(e.value)] * (e.value != 1)]
-        case "limit" | "diverges" | "bigO" | "littleo" | "asymptotic":
-            option, whole = e.value
-            if infinity(e.args[1]):
-                differs = whole != construct.counts(e.args[0].value, e.args[2:])
-                option = ("integer" if whole else "real") if differs else ""
-            texts = [*texts[2:], *texts[:2], *[f'"{option}"'] * bool(option)]
         case "forall" | "exists":
             texts[1] = _quoted(texts[1])
         case "expect":
             laws, body = averaged(e)
-            name, texts = "E", [done[body][0], *(f"({x.value}, {_quoted(done[law][0])})" for x, law in laws)]
+            texts = [done[body][0], *(f"({x.value}, {_quoted(done[law][0])})" for x, law in laws)]
         case "tabulate" | "tabulate2":
             rank = len(e.shape)
-            name, texts = "tabulate", [texts[-1], *(f"({texts[i]}, {texts[rank + i]})" for i in range(rank))]
+            texts = [texts[-1], *(f"({texts[i]}, {texts[rank + i]})" for i in range(rank))]
         case "polygamma":
             texts = [str(e.value), *texts]
         case "rounds_to" | "printed_as":

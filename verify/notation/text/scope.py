@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from itertools import count
 
-from verify.language.rewrite import fresh
 from verify.language.shapes import ShapeError
-from verify.language.tree import Expr, node
+from verify.language.tree import Expr, var
 from verify.notation import caps
+from verify.notation.binding import local
 from verify.notation.construct import Value
 from verify.notation.text.syntax import LocatedError
 
-# A name that an abbreviation leaves for a binder at its place of use carries this prefix in the tree.
-OPEN = "?"
+# These may use their own variable beside a declared one of its name, which an abbreviation then means.
+_SIDE_BY_SIDE = ("Sum", "Product", "forall", "exists")
 
 
 @dataclass(frozen=True)
@@ -35,15 +37,21 @@ Meaning = Value | Function | Terms
 
 @dataclass
 class Declarations:
-    """The names of one claim. Each is worked out when first needed, so their order does not matter."""
+    """The names of one claim. Each is worked out when first needed, so their order does not matter.
+
+    ``callable`` tells, without working a name out, whether it is a function or a sequence.
+    ``abbreviations`` gives each one the others that it mentions.
+    """
 
     pending: dict[str, Callable[[], Meaning]] = field(default_factory=dict)
     meanings: dict[str, Meaning] = field(default_factory=dict)
     domains: dict[str, Expr] = field(default_factory=dict)
     laws: dict[str, Expr] = field(default_factory=dict)
-    abbreviations: set[str] = field(default_factory=set)
+    callable: dict[str, Callable[[], bool]] = field(default_factory=lambda: defaultdict(lambda: bool))
+    abbreviations: dict[str, set[str]] = field(default_factory=dict)
     unbound: dict[str, LocatedError] = field(default_factory=dict)
     active: list[str] = field(default_factory=list)
+    serial: Iterator[int] = field(default_factory=lambda: count(1))
     expanded: int = 0
 
     @property
@@ -71,12 +79,17 @@ class Declarations:
 
 @dataclass(frozen=True)
 class Scope:
-    """``bound`` maps names as written to their meanings here. ``taken`` holds their names in the tree."""
+    """``bound`` maps names as written to their meanings here.
+
+    ``integers`` and ``laws`` are about bound variables, by their names in the tree. ``hiding`` has the
+    names whose declared meaning an abbreviation cannot bring here, each with the binder that hides it.
+    """
 
     declared: Declarations
     bound: Mapping[str, Meaning] = field(default_factory=dict)
-    taken: frozenset[str] = frozenset()
     integers: frozenset[str] = frozenset()
+    laws: Mapping[str, Expr] = field(default_factory=dict)
+    hiding: Mapping[str, str] = field(default_factory=dict)
     abbreviating: bool = False
 
     def meaning(self, name: str) -> Meaning | None:
@@ -86,17 +99,33 @@ class Scope:
         domain = self.declared.domains.get(variable.value)
         return variable.value in self.integers or (domain is not None and domain.op == "integers")
 
-    def binding(self, like: Expr, *, integer: bool = False) -> tuple[Scope, Expr]:
-        """A scope with a new variable, written as ``like`` is, that can capture no other."""
-        new = fresh(like, self.taken | self.declared.names | frozenset().union(*(n.free for n in like.args)))
-        integers = self.integers | {new.value} if integer else self.integers
-        bound = {**self.bound, like.value: new}
-        return replace(self, bound=bound, taken=self.taken | new.free, integers=integers), new
+    def binding(self, word: str, like: Expr, over: Expr | None = None) -> tuple[Scope, Expr]:
+        """The scope inside a binder of a new variable, which ranges ``over`` a domain or a law if given."""
+        new, name = local(like, next(self.declared.serial)), like.value
+        inner = replace(self, bound={**self.bound, name: new})
+        if word not in _SIDE_BY_SIDE or name in self.declared.abbreviations:
+            inner = replace(inner, hiding={**self.hiding, name: word})
+        if over is not None and over.op == "integers":
+            inner = replace(inner, integers=self.integers | {new.value})
+        if over is not None and over.kind == "law":
+            inner = replace(inner, laws={**self.laws, new.value: over})
+        return inner, new
 
-    def varying(self, name: str) -> tuple[Scope, Expr]:
-        """A scope in which this scalar varies. If it is declared, it varies inside abbreviations too."""
+    def varying(self, word: str, name: str) -> tuple[Scope, Expr]:
+        """The scope in which a scalar varies. If it is declared, it varies inside abbreviations too."""
         declared = self.declared
-        known = None if name in declared.abbreviations or name in declared.active else self.meaning(name)
-        if isinstance(known, Expr) and known.op == "var" and not known.shape and name not in declared.laws:
-            return self, known
-        return self.binding(node("var", value=name))
+        skipped = name not in self.bound and (name in declared.abbreviations or name in declared.active)
+        known = None if skipped else self.meaning(name)
+        if not isinstance(known, Expr) or known.op != "var" or known.shape:
+            return self.binding(word, var(name))
+        if name in self.bound:
+            return replace(self, hiding={**self.hiding, name: word}), known
+        return self.binding(word, var(name)) if name in declared.laws and word != "diff" else (self, known)
+
+    def check_visible(self, source: str, mentioned: Collection[str]) -> None:
+        """Refuse to bring declared names from an abbreviation or a law under a binder that hides one."""
+        for name in sorted(self.hiding.keys() & mentioned):
+            raise ShapeError(
+                f"{source} mentions the declared {name}, and {self.hiding[name]} binds another {name}; write "
+                f"{source} out if they are the same, or rename the bound one if they are not"
+            )
