@@ -6,9 +6,10 @@ are shifted when the arithmetic is disturbed, so that their error shows as noise
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from itertools import accumulate
 from math import prod
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 import numpy as np
 
@@ -18,10 +19,17 @@ from verify.language.domains import FUNCTION_DOMAINS, SCALAR_DOMAINS
 from verify.language.errors import TooCostly
 from verify.language.tree import Expr, infinity, walk
 
-if TYPE_CHECKING:
-    from verify.estimate.batch import Batch
-
 MAX_CELLS = 3_000_000
+
+
+class Floats(Protocol):
+    """What these need of the arithmetic that calls them."""
+
+    noise: np.random.Generator | None
+
+    def spend(self, work: int) -> None: ...
+    def value(self, e: Expr, scope: Scope) -> np.ndarray: ...
+    def sizes(self, shape: Iterable[Expr], scope: Scope) -> tuple[int, ...]: ...
 
 
 def _depth(scope: Scope) -> int:
@@ -33,7 +41,7 @@ def _axis(values: np.ndarray, scope: Scope) -> np.ndarray:
     return values.reshape((len(values),) + (1,) * _depth(scope) + values.shape[1:])
 
 
-def _width(batch: Batch, body: Expr, bound: tuple[Expr, ...], scope: Scope) -> int:
+def _width(batch: Floats, body: Expr, bound: tuple[Expr, ...], scope: Scope) -> int:
     """The number of points at which a body is needed for each value of its bound variables."""
     names = body.free - {v.value for v in bound}
     outer = {e for e in walk(body) if e.op == "var" and e.value in names}
@@ -41,7 +49,7 @@ def _width(batch: Batch, body: Expr, bound: tuple[Expr, ...], scope: Scope) -> i
     return prod(np.broadcast_shapes(*shapes))
 
 
-def _over(batch: Batch, x: Expr, values: np.ndarray, body: Expr, scope: Scope) -> np.ndarray:
+def _over(batch: Floats, x: Expr, values: np.ndarray, body: Expr, scope: Scope) -> np.ndarray:
     """The body at each of the values, with the new axis present even if the body ignores it."""
     if max(values.size, len(values) * _width(batch, body, (x,), scope)) > 2 * MAX_CELLS:
         raise TooCostly("the limit on the size of a batch")
@@ -50,7 +58,7 @@ def _over(batch: Batch, x: Expr, values: np.ndarray, body: Expr, scope: Scope) -
     return np.broadcast_to(result, np.broadcast_shapes(np.shape(result), (len(values),) + (1,) * axes))
 
 
-def _ends(batch: Batch, ends: tuple[Expr, ...], scope: Scope) -> list[np.ndarray]:
+def _ends(batch: Floats, ends: tuple[Expr, ...], scope: Scope) -> list[np.ndarray]:
     return [np.asarray(infinity(e) * np.inf) if infinity(e) else batch.value(e, scope) for e in ends]
 
 
@@ -61,7 +69,7 @@ def _span(low: np.ndarray, high: np.ndarray, most: int) -> np.ndarray:
     return first + np.arange(int(last - first) + 1)
 
 
-def series(batch: Batch, e: Expr, scope: Scope) -> np.ndarray:
+def series(batch: Floats, e: Expr, scope: Scope) -> np.ndarray:
     k, _, _, body = e.args
     low, high = _ends(batch, e.args[1:3], scope)
     combine, rank = np.add if e.op == "sum" else np.multiply, len(e.shape)
@@ -88,7 +96,7 @@ def series(batch: Batch, e: Expr, scope: Scope) -> np.ndarray:
     return np.where(padded(known | empty, rank), total, np.nan)
 
 
-def tabulate(batch: Batch, e: Expr, scope: Scope) -> np.ndarray:
+def tabulate(batch: Floats, e: Expr, scope: Scope) -> np.ndarray:
     shape = batch.sizes(e.shape, scope)
     cells = np.indices(shape, float).reshape(len(shape), -1)
     inner = scope.bind(*((i, _axis(c, scope)) for i, c in zip(e.args, cells, strict=False)))
@@ -96,7 +104,7 @@ def tabulate(batch: Batch, e: Expr, scope: Scope) -> np.ndarray:
     return values.reshape(values.shape[:-1] + shape)
 
 
-def recur(batch: Batch, e: Expr, scope: Scope) -> np.ndarray:
+def recur(batch: Floats, e: Expr, scope: Scope) -> np.ndarray:
     a, t, start, _, _, step = e.args
     first, last = _ends(batch, e.args[3:5], scope)
     current, rank = batch.value(start, scope), len(e.shape)
@@ -129,13 +137,13 @@ def recur(batch: Batch, e: Expr, scope: Scope) -> np.ndarray:
 _FIELD = frozenset(["num", "var", "add", "sub", "mul", "div", "neg", "pow", "sqrt", "log", "exp"])
 
 
-def _grid(batch: Batch, reach: float, half: int, scope: Scope) -> tuple[np.ndarray, float]:
+def _grid(batch: Floats, reach: float, half: int, scope: Scope) -> tuple[np.ndarray, float]:
     """Equally spaced nodes, off centre so as to miss a removable singularity there, and their spacing."""
     shift = 0.382 if batch.noise is None else -0.146
     return _axis((np.arange(-half, half + 1) + shift) * reach / half, scope), reach / half
 
 
-def _nodes(batch: Batch, low: np.ndarray, high: np.ndarray, scope: Scope) -> tuple[np.ndarray, np.ndarray]:
+def _nodes(batch: Floats, low: np.ndarray, high: np.ndarray, scope: Scope) -> tuple[np.ndarray, np.ndarray]:
     """A double-exponential rule for an interval."""
     t, spacing = _grid(batch, 3.0 if batch.noise is None else 3.1, 48, scope)
     u, du = np.pi / 2 * np.sinh(t), np.pi / 2 * np.cosh(t) * spacing
@@ -148,23 +156,23 @@ def _nodes(batch: Batch, low: np.ndarray, high: np.ndarray, scope: Scope) -> tup
     return low + (high - low) / (1 + np.exp(-2 * u)), (high - low) * du / (2 * np.cosh(u) ** 2)
 
 
-def _weighted(batch: Batch, e: Expr, nodes: np.ndarray, weights: np.ndarray, scope: Scope) -> np.ndarray:
+def _weighted(batch: Floats, e: Expr, nodes: np.ndarray, weights: np.ndarray, scope: Scope) -> np.ndarray:
     values, weights = _over(batch, e.args[0], nodes, e.args[-1], scope), padded(weights, len(e.shape))
     return np.where(weights == 0, 0, values * weights).sum(0)
 
 
-def integral(batch: Batch, e: Expr, scope: Scope) -> np.ndarray:
+def integral(batch: Floats, e: Expr, scope: Scope) -> np.ndarray:
     low, high = _ends(batch, e.args[1:3], scope)
     return _weighted(batch, e, *_nodes(batch, low, high, scope), scope)
 
 
-def _draws(batch: Batch, shape: tuple[int, ...], scope: Scope) -> np.ndarray:
+def _draws(batch: Floats, shape: tuple[int, ...], scope: Scope) -> np.ndarray:
     """Gaussian draws that are the same for every point of the batch, in antithetic pairs."""
     half = np.random.default_rng([_depth(scope), batch.noise is None]).standard_normal((96, *shape))
     return _axis(np.concatenate([half, -half]), scope)
 
 
-def expect(batch: Batch, e: Expr, scope: Scope) -> np.ndarray:
+def expect(batch: Floats, e: Expr, scope: Scope) -> np.ndarray:
     law = e.args[1]
     given = [batch.value(a, scope) for a in law.args]
     if law.op == "discrete":
@@ -192,7 +200,7 @@ def expect(batch: Batch, e: Expr, scope: Scope) -> np.ndarray:
     return _weighted(batch, e, nodes, weights, scope)
 
 
-def quantifier(batch: Batch, e: Expr, scope: Scope) -> np.ndarray:
+def quantifier(batch: Floats, e: Expr, scope: Scope) -> np.ndarray:
     x, domain, body = e.args
     inside = np.asarray(True)
     if domain.op in FUNCTION_DOMAINS:
@@ -218,7 +226,7 @@ def quantifier(batch: Batch, e: Expr, scope: Scope) -> np.ndarray:
     return sign * np.where(least < 0, least, margins.min(0))
 
 
-def limit(batch: Batch, e: Expr, scope: Scope) -> np.ndarray:
+def limit(batch: Floats, e: Expr, scope: Scope) -> np.ndarray:
     """The value close to the limit point, at a distance that changes when the arithmetic is disturbed."""
     x, point, body = e.args
     far, side = 2.0 ** (20 if batch.noise is None else 17), e.value[0]
@@ -229,7 +237,7 @@ def limit(batch: Batch, e: Expr, scope: Scope) -> np.ndarray:
     return _over(batch, x, near + _axis(np.zeros(1), scope), body, scope)[0]
 
 
-def root(batch: Batch, e: Expr, scope: Scope) -> np.ndarray:
+def root(batch: Floats, e: Expr, scope: Scope) -> np.ndarray:
     """Bisection from the only change of sign among the nodes of the interval."""
     x, body = e.args[0], e.args[3]
     low, high = _ends(batch, e.args[1:3], scope)

@@ -11,14 +11,13 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-import numpy as np
 from flint import arb, ctx, fmpq
 
 from verify.evaluate.boxes.iterated import StagewiseArithmetic
 from verify.evaluate.boxes.ranges import INF, MINUS_INF, Interval
 from verify.evaluate.boxes.taylor import TaylorArithmetic, coefficients
 from verify.evaluate.point.ball import BallArithmetic
-from verify.evaluate.point.interpreter import Scope, array
+from verify.evaluate.point.interpreter import Array, Scope, array
 from verify.evaluate.point.scalars import Scalar
 from verify.language.calculus import NoDerivative, derivative
 from verify.language.errors import TooCostly, Undecided, Undefined
@@ -31,7 +30,7 @@ MAX_BITS = 512
 
 
 def _interval(x: Any) -> Any:
-    if isinstance(x, np.ndarray):
+    if isinstance(x, Array):
         return array(map(_interval, x.flat), x.shape)
     if not isinstance(x, fmpq | arb):
         raise TooCostly("a root whose parameter is not a number")

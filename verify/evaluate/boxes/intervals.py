@@ -11,13 +11,12 @@ from collections.abc import Mapping
 from fractions import Fraction
 from typing import Any, TypeAlias
 
-import numpy as np
 from flint import ctx
 
 from verify.evaluate.boxes import ranges
 from verify.evaluate.boxes.ranges import INF, REALS, Interval, hull
 from verify.evaluate.point.ball import BallArithmetic, Maker
-from verify.evaluate.point.interpreter import Interpreter, Scope
+from verify.evaluate.point.interpreter import Array, Interpreter, Scope
 from verify.language.domains import SCALAR_DOMAINS
 from verify.language.errors import TooCostly, Undecided, Undefined
 from verify.language.statement import Statement
@@ -89,7 +88,7 @@ class IntervalArithmetic(Interpreter):
                 return
         super().require(e, scope)
 
-    def _mul(self, e: Expr, scope: Scope) -> Interval | np.ndarray:
+    def _mul(self, e: Expr, scope: Scope) -> Interval | Array:
         a, b = e.args
         return self.value(a**2, scope) if a is b and not a.shape else self._strict(e, scope)
 

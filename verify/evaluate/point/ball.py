@@ -11,13 +11,12 @@ from fractions import Fraction
 from types import MappingProxyType
 from typing import Any, TypeAlias
 
-import numpy as np
 from flint import arb, arb_mat, ctx, fmpq, fmpq_mat
 
 from numerics.rigorous import spectral
 from verify.evaluate.point import scalars
 from verify.evaluate.point.compiled import long_run
-from verify.evaluate.point.interpreter import Interpreter, Scope, array
+from verify.evaluate.point.interpreter import Array, Interpreter, Scope, array
 from verify.evaluate.point.scalars import Scalar
 from verify.language.errors import TooCostly, Undecided, Undefined
 from verify.language.rewrite import core
@@ -39,7 +38,7 @@ class Outcome(Enum):
     UNKNOWN = "unknown"
 
 
-def to_flint(a: np.ndarray) -> fmpq_mat | arb_mat:
+def to_flint(a: Array) -> fmpq_mat | arb_mat:
     exact = all(isinstance(x, fmpq) for x in a.flat)
     return (fmpq_mat if exact else arb_mat)(a.tolist())
 

@@ -12,7 +12,7 @@ from collections.abc import Callable, Hashable, Iterable, Mapping
 from fractions import Fraction
 from functools import lru_cache, reduce
 from itertools import product
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -23,6 +23,8 @@ from verify.language.operators import OPERATORS
 from verify.language.rewrite import rebuild, substitute
 from verify.language.tree import Expr, eq, infinity, lt, node
 
+# NumPy only holds and rearranges the scalars. This is the one evaluator that imports it.
+Array: TypeAlias = np.ndarray
 MAX_ENTRIES = 250_000
 SPECTRAL = frozenset(
     "det inv pinv rank svals eigvals sqrtm expm logm polar truncated_polar mpow is_psd".split()  # noqa: SIM905
@@ -63,7 +65,7 @@ _needs = lru_cache(maxsize=50_000)(needs)
 _worked_out = lru_cache(maxsize=1000)(lambda e: expand_derivatives(e, strict=True))
 
 
-def array(entries: Iterable[Any], shape: tuple[int, ...]) -> np.ndarray:
+def array(entries: Iterable[Any], shape: tuple[int, ...]) -> Array:
     return np.fromiter(entries, dtype=object).reshape(shape)
 
 
@@ -123,7 +125,7 @@ class Interpreter(ABC):
         scope.known[e] = result
         return result
 
-    def entrywise(self, function: Callable[[Any], Any], a: np.ndarray) -> np.ndarray:
+    def entrywise(self, function: Callable[[Any], Any], a: Array) -> Array:
         self.spend(a.size)
         return array(map(function, a.flat), a.shape)
 
@@ -397,7 +399,7 @@ class Interpreter(ABC):
 
     _product = _sum
 
-    def _tabulate(self, e: Expr, scope: Scope) -> np.ndarray:
+    def _tabulate(self, e: Expr, scope: Scope) -> Array:
         indices, _, (body,) = OPERATORS[e.op].split(e.args)
         shape = self.sizes(e.shape, scope)
         cells = product(*([self.constant(Fraction(i)) for i in range(n)] for n in shape))
