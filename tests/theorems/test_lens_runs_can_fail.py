@@ -9,10 +9,10 @@ from numerics import quadratic
 from theorems.lens import active, after_collapse, polar_rate, rates
 from theorems.lens.model import H, Sigma, X, d, definite, loss, m
 from verify import Claim, check
-from verify.judge import kernel
+from verify.judge.examine import examine
 from verify.math import Eq, ForAll, Functions, Integer, Matrix, diag, exp, pinv
-from verify.prove.citations import prove_using
-from verify.prove.engine import Cost, Prover
+from verify.prove.engine import Cost
+from verify.run.lemmas import Lemmas
 
 
 def refuted(**parts):
@@ -29,13 +29,12 @@ def test_a_claim_used_in_each_step_proves_the_true_bound_only(factor, holds):
         show=factor * rates.remaining <= exp(-rates.accumulated),
         uses=[(rates.one_more_factor, {rates.x: rates.accumulated, rates.y: rates.remaining, rates.q: p(T)})],
     )
-    proof = prove_using(
-        Prover(), claim.statement, claim.uses, steps=2500 if holds else 300, cost=Cost.MODERATE
-    )
-    assert (proof is not None) == holds
+    lemmas = Lemmas(dict.fromkeys(Cost, 2500 if holds else 300))
+    certificate = lemmas.certificate(claim.as_lemma(), Cost.MODERATE)
+    assert (certificate is not None) == holds
     if holds:
-        assert proof.rule == "induction.induct"
-        kernel.check(proof, claim.statement)
+        assert certificate.proofs[0].rule == "induction.induct"
+        examine(claim.statement, certificate)
 
 
 def test_the_rate_of_polar_gd_needs_its_bound_on_the_condition():

@@ -31,12 +31,14 @@ def audit(
 
     Example: lemmacheck audit lens/eq-14
     """
+    import copy
     import json
     from functools import partial
 
     from verify.report.audits import summary
     from verify.report.folder import prepare, write_report
     from verify.run.audit import audit as run_audit
+    from verify.run.lemmas import share
     from verify.run.options import Options
     from verify.run.result import FORMAT, document, exit_status
     from verify.run.targets import load
@@ -51,7 +53,8 @@ def audit(
     if out is not None:
         report = document(results, options, complete=not targets)
         for result, found in zip(report["results"], audits, strict=True):
-            result["audit"] = found
+            result["audit"] = copy.deepcopy(found)
+        share(report)
         typer.echo(f"Report: {write_report(report, out)}", err=True)
     typer.echo(
         json.dumps({"format": FORMAT, "results": audits}, ensure_ascii=False) if as_json else summary(audits)

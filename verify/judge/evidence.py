@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import Any
+from typing import Any, TypeAlias
 
 from verify.evaluate.point.ball import Point
 from verify.judge.kernel import Proof
@@ -42,10 +42,14 @@ class Evidence:
 
 @dataclass(frozen=True)
 class Certificate:
-    """A proof of the statement, or with ``sizes`` only of the cases where integers have those values."""
+    """A proof of the statement, or with ``sizes`` only of the cases where integers have those values.
+
+    ``earlier`` has by name the stored proofs that it refers to, each after those that it refers to itself.
+    """
 
     proofs: tuple[Proof, ...]
     sizes: tuple[dict[str, int], ...] = ()
+    earlier: dict[str, Any] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -76,3 +80,6 @@ class Survey:
     points: tuple[Point, ...]
     samples: int = 0
     coverage: str = ""
+
+
+Finding: TypeAlias = Certificate | Vacuity | Witness | Survey

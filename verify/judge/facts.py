@@ -1,5 +1,7 @@
 """All that a proof may rest on without checking it. A result lists the entries that it used."""
 
+from collections.abc import Iterable
+
 FACTS = {
     "z3": "The z3 solver's answer that a formula is unsatisfiable.",
     "svd": "The singular value decomposition, and the spectral theorem for symmetric matrices.",
@@ -11,3 +13,13 @@ FACTS = {
     "integrals of Dirichlet and Frullani.",
     "stirling": "Stirling's series for log Γ and its derivatives, with its remainder bound.",
 }
+
+
+def in_words(keys: Iterable[str]) -> dict[str, str]:
+    """These entries as a result lists them. That of z3 names the version that gave the answers."""
+    listed = {key: FACTS[key] for key in keys}
+    if "z3" in listed:
+        import z3
+
+        listed["z3"] += f" Version {z3.get_version_string()}."
+    return listed

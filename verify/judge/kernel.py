@@ -7,11 +7,12 @@ Provers may propose anything: only the rules have to be right.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from importlib import import_module
 from inspect import signature
+from types import MappingProxyType
 from typing import Any, TypeAlias, get_type_hints
 
 from verify.judge.rules import HOMES
@@ -56,6 +57,41 @@ class Basis:
     trusts: tuple[str, ...]
     numeric: bool
 
+    @staticmethod
+    def of(parts: Sequence[Basis]) -> Basis:
+        methods = dict.fromkeys(method for part in parts for method in part.methods if method)
+        trusts = sorted({fact for part in parts for fact in part.trusts})
+        return Basis(tuple(methods), tuple(trusts), any(part.numeric for part in parts))
+
+
+@dataclass(frozen=True)
+class Checked:
+    """A goal whose proof has been checked. Only such a goal can be referred to, so there is no cycle."""
+
+    goal: Goal
+    basis: Basis
+
+
+@dataclass(frozen=True)
+class Pending:
+    """A proof whose steps have been checked, with the goals that it leaves to earlier results by name."""
+
+    goal: Goal
+    basis: Basis
+    references: tuple[tuple[str, Goal], ...]
+
+    def given(self, earlier: Mapping[str, Checked]) -> Checked:
+        for name, goal in self.references:
+            require(name in earlier, f"the proof refers to {name}, which has not been checked before it")
+            require(earlier[name].goal == goal, f"{name} is another statement than the one needed")
+        return Checked(
+            self.goal, Basis.of([self.basis, *(earlier[name].basis for name, _ in self.references)])
+        )
+
+
+# The step that leaves its goal to an earlier result. Its data is that result's name.
+REFERENCE = "reference"
+NONE: Mapping[str, Checked] = MappingProxyType({})
 
 Check: TypeAlias = Callable[..., Step]
 _RULES: dict[str, tuple[Check, str]] = {}
@@ -112,10 +148,11 @@ def fields(name: str) -> dict[str, Any]:
     return {p.name: types[p.name] for p in signature(check).parameters.values() if p.kind is p.KEYWORD_ONLY}
 
 
-def _frozen(data: Any) -> Any:
+def frozen(data: Any) -> Any:
+    """A step's data as a key."""
     if isinstance(data, dict):
-        return dict, tuple((key, _frozen(value)) for key, value in data.items())
-    return tuple(map(_frozen, data)) if isinstance(data, list | tuple) else (type(data), data)
+        return dict, tuple((key, frozen(value)) for key, value in data.items())
+    return tuple(map(frozen, data)) if isinstance(data, list | tuple) else (type(data), data)
 
 
 def _call(check: Check, goal: Goal, data: Any) -> Step:
@@ -131,7 +168,7 @@ def _call(check: Check, goal: Goal, data: Any) -> Step:
 
 def apply(name: str, goal: Goal, data: Any = None) -> Step:
     """One step. Steps are remembered, so that checking a proof just found costs little."""
-    key = (name, goal, _frozen(data))
+    key = (name, goal, frozen(data))
     if key not in _applied:
         if len(_applied) > 20_000:
             _applied.clear()
@@ -143,11 +180,9 @@ def apply(name: str, goal: Goal, data: Any = None) -> Step:
     return _applied[key]
 
 
-def check(proof: Proof, goal: Goal) -> Basis:
-    """Check a whole proof of a statement. Raises ``Refused`` at the first bad step."""
-    methods: dict[str, None] = {}
-    trusts: set[str] = set()
-    numeric = False
+def pending(proof: Proof, goal: Goal) -> Pending:
+    """Check each step of a proof, up to its references. Raises ``Refused`` at the first bad one."""
+    bases, references = [], []
     seen: set[tuple[int, Goal]] = set()
     waiting = [(proof, goal.core())]
     while waiting:
@@ -155,10 +190,17 @@ def check(proof: Proof, goal: Goal) -> Basis:
         if (id(part), subgoal) in seen:
             continue
         seen.add((id(part), subgoal))
+        if part.rule == REFERENCE:
+            require(isinstance(part.data, str) and not part.premises, "a reference has only a name")
+            references.append((part.data, subgoal))
+            continue
         step = apply(part.rule, subgoal, part.data)
         require(len(step.subgoals) == len(part.premises), f"{part.rule} leaves a subgoal open")
         waiting += reversed(list(zip(part.premises, step.subgoals, strict=True)))
-        methods[_find(part.rule)[1]] = None
-        trusts.update(step.trusts)
-        numeric = numeric or step.numeric
-    return Basis(tuple(filter(None, methods)), tuple(sorted(trusts)), numeric)
+        bases.append(Basis((_find(part.rule)[1],), step.trusts, step.numeric))
+    return Pending(goal.core(), Basis.of(bases), tuple(references))
+
+
+def check(proof: Proof, goal: Goal, earlier: Mapping[str, Checked] = NONE) -> Basis:
+    """Check a whole proof of a statement. Raises ``Refused`` unless it holds, given the earlier results."""
+    return pending(proof, goal).given(earlier).basis

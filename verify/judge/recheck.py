@@ -2,22 +2,39 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from dataclasses import dataclass
+import json
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, dataclass
 from typing import Any
 
 from numerics.errors import InputError
 from verify.evaluate.point.ball import Point
-from verify.judge.evidence import Evidence, Shows, Survey, Witness
-from verify.judge.kernel import Refused, require
+from verify.judge.evidence import SIMULATION, Evidence, Finding, Shows, Survey, Witness
+from verify.judge.examine import examine
+from verify.judge.kernel import NONE, Checked, Refused, require
+from verify.judge.sides import SIDES, same_value
 from verify.judge.storage import restored
-from verify.judge.verdicts import InconsistentEvidence, Verdict, examine, verdict
+from verify.judge.verdicts import InconsistentEvidence, Verdict, expectation_met, verdict
+from verify.language.shapes import ShapeError
 from verify.language.statement import Statement
 from verify.language.tree import walk
+from verify.notation.tex.latex import statement_latex, to_latex
 from verify.notation.text.printer import to_text
 from verify.notation.text.syntax import RESERVED
 
-_SIMULATED = (Shows.AGREEMENT, Shows.DYNAMICS, Shows.MISMATCH, Shows.CONTRADICTION, Shows.NOTHING)
+_RIGOROUS = (
+    Shows.PROOF,
+    Shows.PARTIAL_PROOF,
+    Shows.VACUITY,
+    Shows.EXAMPLE,
+    Shows.COUNTEREXAMPLE,
+    Shows.UNDEFINED,
+)
+# What the data of a file can raise: a refusal, or an error over something that no run would have written.
+DAMAGE = (
+    *(Refused, InputError, InconsistentEvidence, ShapeError),
+    *(LookupError, TypeError, ValueError, AttributeError, ArithmeticError, RecursionError),
+)
 
 
 @dataclass(frozen=True)
@@ -44,55 +61,100 @@ def _plainly_named(statement: Statement) -> bool:
     return all(name.isidentifier() and name not in RESERVED for name in (*statement.domains, *used))
 
 
-def recheck(result: dict[str, Any]) -> Recheck:
-    """Check one entry of a report: its findings, that they are about what it prints, and its verdict."""
-    return guarded(lambda: _recheck(result))
+def printed(statement: Statement, findings: Iterable[Finding]) -> dict[str, Any]:
+    """The statement as text and typeset, and the witness that breaks it, as a result holds them."""
+    points = {f.shows: f.point for f in findings if isinstance(f, Witness)}
+    point = points.get(Shows.COUNTEREXAMPLE, points.get(Shows.UNDEFINED))
+    latex = asdict(statement_latex(statement))
+    if point:
+        latex["witness"] = [f"{to_latex(statement.variable(x))} = {to_latex(v)}" for x, v in point.items()]
+    witness = None if point is None else {name: to_text(point[name]) for name in statement.domains}
+    return {"statement": as_text(statement), "latex": latex, "witness": witness}
 
 
-def guarded(check: Callable[[], Recheck]) -> Recheck:
-    """The outcome of a check on data from a file, where an exception is a fault of that data."""
+def damage(error: Exception) -> str:
+    """One of the exceptions in ``DAMAGE``, as the fault of a result."""
+    foreseen = isinstance(error, Refused | InputError | InconsistentEvidence)
+    return str(error) if foreseen else f"the result is malformed ({type(error).__name__}: {error})"
+
+
+def recheck(result: dict[str, Any], checked: Mapping[str, Checked] = NONE) -> Recheck:
+    """Check one entry of a report: its findings, its verdict, and all that it prints about them.
+
+    ``checked`` has the proofs from the report's table that it refers to.
+    """
     try:
-        return check()
-    except (Refused, InputError, InconsistentEvidence) as error:
-        return Recheck(str(error))
-    except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError, RecursionError) as error:
-        # A rule was handed data that no prover would have written.
-        return Recheck(f"the result is malformed ({type(error).__name__}: {error})")
+        return Recheck(rests_on=_recheck(result, checked))
+    except DAMAGE as error:
+        return Recheck(damage(error))
 
 
-def _recheck(result: dict[str, Any]) -> Recheck:
-    if result["verdict"] is None:
-        return Recheck("the run ended in an internal error")
-    claimed = Verdict(result["verdict"])
+def _recheck(result: dict[str, Any], checked: Mapping[str, Checked]) -> tuple[str, ...]:
+    require(result["verdict"] is not None, "the run ended in an internal error")
+    claimed, unfinished = Verdict(result["verdict"]), result.get("unfinished", ())
+    if "met" in result:
+        met = expectation_met(claimed, Verdict(result["expected"]), unfinished)
+        require(result["met"] is met, f"the expectation is {'' if met else 'not '}met, against what it says")
     if result.get("certificate") is None:
-        return Recheck("" if claimed is Verdict.INCONCLUSIVE else "there is no certificate")
+        require(claimed is Verdict.INCONCLUSIVE and result.get("witness") is None, "there is no certificate")
+        _require_listed(result, [])
+        return ()
     statement, findings = restored(result["certificate"])
-    if as_text(statement) != result["statement"] or not _plainly_named(statement):
-        return Recheck("the certificate is for another statement than the one printed")
-    evidence = [examine(statement, f) for f in findings if not isinstance(f, Survey)]
-    # Sample points add nothing to a proof, and can take longer to evaluate.
-    if not {Shows.PROOF, Shows.EXAMPLE} <= {item.shows for item in evidence}:
+    _require_printed(result, statement, findings)
+    evidence = [examine(statement, f, checked) for f in findings if not isinstance(f, Survey)]
+    _require_listed(result, evidence)
+    # Sample points add nothing to a proof or a counterexample, and can take longer to evaluate.
+    kinds = {item.shows for item in evidence}
+    if not {Shows.PROOF, Shows.EXAMPLE} <= kinds and Shows.COUNTEREXAMPLE not in kinds:
         evidence += [examine(statement, f) for f in findings if isinstance(f, Survey)]
-    failures = [f for f in findings if isinstance(f, Witness) and f.shows is not Shows.EXAMPLE]
-    printed = [_witness_text(f.point) for f in failures]
-    if result["witness"] not in (printed or (None,)):
-        return Recheck("the printed witness is not the one that was checked")
-    simulated = [
+    evidence += [
         Evidence(Shows(e["shows"]), e["method"], e["scope"])
         for e in result["evidence"]
-        if e["method"] == "simulation" and e["shows"] in _SIMULATED
+        if e["method"] == SIMULATION and e["shows"] not in _RIGOROUS
     ]
-    special_case, finished = bool(result.get("special_case")), not result.get("unfinished")
-    earned = verdict(evidence + simulated, special_case=special_case, finished=finished)
-    if claimed is not Verdict.INCONCLUSIVE and not earned.meets(claimed):
-        return Recheck(f"the evidence earns {earned}, not {claimed}")
+    earned = verdict(evidence, special_case=bool(result.get("special_case")), finished=not unfinished)
+    require(earned is claimed, f"the evidence earns {earned}, not {claimed}")
     audit = result.get("audit", {})
-    rows = [
-        row for key in ("hypotheses", "bounds") for row in audit.get(key, ()) if row["status"] != "unknown"
-    ]
-    evidence += simulated + [_necessity(statement, row) for row in rows]
-    trusts = sorted({key for item in evidence for key in item.trusts})
-    return Recheck(rests_on=(*trusts, *["simulation"] * any(e.method == "simulation" for e in evidence)))
+    rows = (row for key in ("hypotheses", "bounds") for row in audit.get(key, ()))
+    evidence += [_necessity(statement, row, checked) for row in rows if row["status"] != "unknown"]
+    simulated = any(e.method == SIMULATION and e.shows is not Shows.NOTHING for e in evidence)
+    return (*sorted({key for item in evidence for key in item.trusts}), *[SIMULATION] * simulated)
+
+
+def _require_printed(result: dict[str, Any], statement: Statement, findings: list[Finding]) -> None:
+    due = printed(statement, findings)
+    require(
+        result["statement"] == due["statement"] and _plainly_named(statement),
+        "the certificate is for another statement than the one printed",
+    )
+    require(result["witness"] == due["witness"], "the printed witness is not the one that was checked")
+    require(
+        json.dumps(result["latex"], sort_keys=True) == json.dumps(due["latex"], sort_keys=True),
+        "the typeset statement or witness is not the one that was checked",
+    )
+    require(
+        result.get("special_case", "") == result["certificate"]["data"]["special_case"],
+        "the result and its certificate disagree on whether the statement is a special case",
+    )
+
+
+def _require_listed(result: dict[str, Any], evidence: list[Evidence]) -> None:
+    """What a result says of its proofs and witnesses, and of what they trust, is what the judge finds."""
+    found = {item.shows: item for item in evidence}
+    listed = [entry for entry in result.get("evidence", ()) if entry["shows"] in _RIGOROUS]
+    for entry in listed:
+        fault = f"the {entry['shows']} is not as the result describes it"
+        require(entry["shows"] in found, fault)
+        item = found[entry["shows"]]
+        due = {"method": item.method, "scope": item.scope, "shows": item.shows, **item.details}
+        for key, value in entry.items():
+            require(
+                key in due and (value == due[key] or (key in SIDES and same_value(value, due[key]))), fault
+            )
+    # The example is left out of a result that has failed.
+    shown = {entry["shows"] for entry in listed}
+    trusts = {key for e in evidence if e.shows in shown or e.shows is not Shows.EXAMPLE for key in e.trusts}
+    require(set(result.get("trusts", ())) == trusts, "the result does not list what its proofs trust")
 
 
 def _witness_text(point: Point) -> dict[str, str]:
@@ -106,7 +168,7 @@ def dropped_text(statement: Statement, item: int | str) -> str:
     return f"{item}: {to_text(statement.domains[item])}"
 
 
-def _necessity(statement: Statement, row: dict[str, Any]) -> Evidence:
+def _necessity(statement: Statement, row: dict[str, Any], checked: Mapping[str, Checked]) -> Evidence:
     """The evidence for an audit's word that a hypothesis is needed, or is not."""
     item = int(row["drop"]) - 1 if row["drop"].isdecimal() else row["drop"]
     fault = f"the audit does not show that {row['hypothesis']} is {row['status']}"
@@ -116,7 +178,7 @@ def _necessity(statement: Statement, row: dict[str, Any]) -> Evidence:
     wider, lost = statement.without(item)
     stated, (finding,) = restored(row["certificate"])
     require(stated == (wider.showing(lost) if row["implied"] else wider), fault)
-    evidence = examine(stated, finding)
+    evidence = examine(stated, finding, checked)
     if isinstance(finding, Witness) and finding.shows is not Shows.EXAMPLE:
         require(row["status"] == "needed" and not row["implied"], fault)
         require(row["witness"] == _witness_text(finding.point), fault)

@@ -2,31 +2,41 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from typing import Any
 
 from numerics.errors import InputError
-from verify.judge.evidence import Certificate, Shows, Survey, Vacuity, Witness
-from verify.judge.kernel import Proof
-from verify.judge.verdicts import Finding
+from verify.judge.evidence import Certificate, Finding, Shows, Survey, Vacuity, Witness
+from verify.judge.kernel import Proof, frozen
 from verify.language.codec import decode, encode
 from verify.language.statement import Statement
 
 
-def stored(statement: Statement, findings: Iterable[Finding]) -> dict[str, Any]:
-    """Proof steps go into one table, premises first, so that a shared subproof is written once."""
+def stored(statement: Statement, findings: Iterable[Finding], special_case: str = "") -> dict[str, Any]:
+    """Proof steps go into one table, premises first, so that a repeated subproof is written once.
+
+    The proofs that a certificate refers to are already stored, and go under the key ``earlier``.
+    """
     steps: list[Any] = []
-    position: dict[int, int] = {}
+    earlier: dict[str, Any] = {}
+    position: dict[Hashable, int] = {}
+    visited: dict[int, int] = {}
+    findings = list(findings)  # keeps each proof alive while its id is in use
 
     def step(proof: Proof) -> int:
-        if id(proof) not in position:
-            steps.append([proof.rule, proof.data, [step(premise) for premise in proof.premises]])
-            position[id(proof)] = len(steps) - 1
-        return position[id(proof)]
+        if id(proof) not in visited:
+            premises = [step(premise) for premise in proof.premises]
+            key = (proof.rule, frozen(proof.data), *premises)
+            if key not in position:
+                position[key] = len(steps)
+                steps.append([proof.rule, proof.data, premises])
+            visited[id(proof)] = position[key]
+        return visited[id(proof)]
 
     def item(finding: Finding) -> list[Any]:
         match finding:
             case Certificate(proofs, sizes):
+                earlier.update(finding.earlier)
                 return ["certificate", list(map(step, proofs)), sizes]
             case Vacuity(proof):
                 return ["vacuity", step(proof)]
@@ -36,7 +46,9 @@ def stored(statement: Statement, findings: Iterable[Finding]) -> dict[str, Any]:
                 return ["survey", [list(point.items()) for point in points], samples, coverage]
         raise TypeError(f"not a checked finding: {finding!r}")
 
-    return encode({"statement": statement, "findings": list(map(item, findings)), "steps": steps})
+    data = {"statement": statement, "findings": list(map(item, findings)), "steps": steps}
+    document = encode(data | {"special_case": special_case})
+    return document | {"earlier": earlier} if earlier else document
 
 
 def restored(
@@ -51,7 +63,9 @@ def restored(
     def finding(item: Any) -> Finding:
         match item:
             case ["certificate", roots, sizes]:
-                return Certificate(tuple(proofs[i] for i in roots), tuple(sizes))
+                return Certificate(
+                    tuple(proofs[i] for i in roots), tuple(sizes), dict(document.get("earlier", {}))
+                )
             case ["vacuity", root]:
                 return Vacuity(proofs[root])
             case ["witness", shows, point, root, found_by]:
@@ -67,5 +81,5 @@ def restored(
         if not isinstance(data["statement"], Statement):
             raise TypeError("no statement")
         return data["statement"], list(map(finding, data["findings"]))
-    except (LookupError, TypeError, ValueError) as error:
+    except (LookupError, TypeError, ValueError, AttributeError) as error:
         raise InputError(f"a stored certificate is damaged: {error}") from error

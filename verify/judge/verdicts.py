@@ -2,18 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable
 from enum import StrEnum
-from typing import TypeAlias
 
-from verify.judge import witnesses
-from verify.judge.evidence import SIMULATION, Certificate, Evidence, Shows, Survey, Vacuity, Witness
-from verify.judge.kernel import Basis, check, require
-from verify.judge.support import survey
-from verify.language.statement import Statement
-from verify.language.tree import num, truth
-
-Finding: TypeAlias = Certificate | Vacuity | Witness | Survey
+from verify.judge.evidence import SIMULATION, Evidence, Shows
 
 
 class Verdict(StrEnum):
@@ -34,37 +26,13 @@ class Verdict(StrEnum):
         return self is expected or (expected is Verdict.REJECTED and self is Verdict.REFUTED)
 
 
+def expectation_met(found: Verdict, expected: Verdict, unfinished: Collection[str]) -> bool:
+    """Whether the verdict is as expected, and no simulator that could contradict it was cut off."""
+    return found.meets(expected) and SIMULATION not in unfinished
+
+
 class InconsistentEvidence(Exception):
     """Two checked findings cannot both be right: a fault in the toolkit, a model or a simulator."""
-
-
-def examine(statement: Statement, finding: Finding) -> Evidence:
-    """Check one finding against the statement. Raises ``Refused`` if it does not hold up."""
-    match finding:
-        case Witness():
-            return witnesses.examine(statement, finding)
-        case Survey():
-            return survey.examine(statement, finding)
-        case Vacuity():
-            basis = check(finding.proof, statement.showing(truth(False)))
-            return _proved(Shows.VACUITY, [basis], "no point meets the hypotheses")
-        case Certificate(proofs, ()):
-            require(len(proofs) == 1, "expected one proof")
-            return _proved(Shows.PROOF, [check(proofs[0], statement)], "the whole statement")
-        case Certificate(proofs, sizes):
-            require(len(proofs) == len(sizes), "expected a proof for each case")
-            cases = [statement.core().fixing({name: num(k) for name, k in case.items()}) for case in sizes]
-            listed = "; ".join(", ".join(f"{name} = {k}" for name, k in case.items()) for case in sizes)
-            return _proved(Shows.PARTIAL_PROOF, list(map(check, proofs, cases)), f"proved only for {listed}")
-    raise TypeError(f"not a finding: {finding!r}")
-
-
-def _proved(shows: Shows, bases: Sequence[Basis], scope: str) -> Evidence:
-    methods = list(dict.fromkeys(m for basis in bases for m in basis.methods))
-    trusts = tuple(sorted({fact for basis in bases for fact in basis.trusts}))
-    return Evidence(
-        shows, ", ".join(methods) or "logic", scope, trusts, any(basis.numeric for basis in bases)
-    )
 
 
 _TRUE = {Shows.PROOF, Shows.VACUITY}

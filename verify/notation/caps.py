@@ -19,7 +19,7 @@ WRITTEN_NODES = 10_000_000
 EXPANDED_NODES = 50_000
 DECLARATIONS = 1_000
 ORDER = 100
-USES = 100
+USES = 1000
 
 TOO_DEEP = f"the formula is nested beyond the limit of {DEPTH} levels"
 

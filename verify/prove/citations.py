@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import hashlib
+import json
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from verify.judge.kernel import Goal, Proof, Refused, apply
 from verify.judge.rules.logic import first_integer
 from verify.judge.rules.sequences.induction import RANGED
+from verify.language.codec import encode
 from verify.language.rewrite import canonical, core
 from verify.language.statement import Statement
 from verify.language.tree import Expr, num
@@ -25,23 +29,43 @@ class Use:
     hints: tuple[Expr, ...] = ()
     uses: tuple[Use, ...] = ()
 
-    @property
-    def proofs(self) -> int:
-        """How many claims have to be proved for this use, with repeats."""
-        return 1 + sum(use.proofs for use in self.uses)
+    @cached_property
+    def key(self) -> str:
+        """A digest of all that the other claim's proof depends on."""
+        used = [(use.key, use.values) for use in self.uses]
+        described = encode([self.id, self.statement, self.hints, used])
+        return hashlib.sha256(json.dumps(described).encode()).hexdigest()
+
+    def closure(self) -> list[Use]:
+        """This claim and all that it rests on, each once and after those that it uses."""
+        found: dict[str, Use] = {}
+        waiting = [self]
+        while waiting:
+            missing = [use for use in waiting[-1].uses if use.key not in found]
+            waiting += reversed(missing)
+            if not missing:
+                use = waiting.pop()
+                found.setdefault(use.key, use)
+        return list(found.values())
 
 
-def prove_using(prover: Prover, goal: Goal, uses: Sequence[Use], *, steps: int, cost: Cost) -> Proof | None:
+def prove_using(
+    prover: Prover, goal: Goal, uses: Sequence[Use], proofs: Mapping[str, Proof], *, steps: int, cost: Cost
+) -> Proof | None:
+    """``proofs`` has a proof of each claim that is used, or a reference to one, by its key."""
     if not uses:
         return prover.run(goal, steps=steps, cost=cost)
-    return _in_each_step(prover, goal, uses, steps, cost) or _at_once(prover, goal, uses, steps, cost)
+    arguments = (prover, goal, uses, proofs, steps, cost)
+    return _in_each_step(*arguments) or _at_once(*arguments)
 
 
 def _ranges(*formulas: Expr) -> set[Expr]:
     return {canonical(e) for e in indexed(*map(core, formulas)) if e.op in RANGED}
 
 
-def _in_each_step(prover: Prover, goal: Goal, uses: Sequence[Use], steps: int, cost: Cost) -> Proof | None:
+def _in_each_step(
+    prover: Prover, goal: Goal, uses: Sequence[Use], proofs: Mapping[str, Proof], steps: int, cost: Cost
+) -> Proof | None:
     """A claim used at the very sums, products or states of the conclusion is the step of an induction."""
     ranges = _ranges(*uses[0].values.values())
     names = {name for e in ranges for name in e.args[-2].free}
@@ -55,24 +79,24 @@ def _in_each_step(prover: Prover, goal: Goal, uses: Sequence[Use], steps: int, c
         step, *others = apply("induction.induct", goal.core(), data).subgoals
     except Refused:
         return None
-    premises = [_at_once(prover, step, uses, steps, cost)]
+    premises = [_at_once(prover, step, uses, proofs, steps, cost)]
     for other in others:
         premises.append(premises[-1] and prover.run(other, steps=steps, cost=cost))
     return Proof("induction.induct", data, tuple(filter(None, premises))) if premises[-1] else None
 
 
-def _at_once(prover: Prover, goal: Goal, uses: Sequence[Use], steps: int, cost: Cost) -> Proof | None:
+def _at_once(
+    prover: Prover, goal: Goal, uses: Sequence[Use], proofs: Mapping[str, Proof], steps: int, cost: Cost
+) -> Proof | None:
     use, data = uses[0], {"statement": uses[0].statement.core(), "values": uses[0].values}
     try:
-        other, admissible, rest = apply("citations.use", goal, data).subgoals
+        _, admissible, rest = apply("citations.use", goal, data).subgoals
     except Refused:
         return None
-    own_hints, prover.hints = prover.hints, use.hints
+    own_hints, prover.hints = prover.hints, tuple(hint for hint in prover.hints if hint.kind != "truth")
     try:
-        first = prove_using(prover, other, use.uses, steps=steps, cost=cost)
-        prover.hints = tuple(hint for hint in own_hints if hint.kind != "truth")
-        second = first and prover.run(admissible, steps=steps, cost=cost)
+        second = prover.run(admissible, steps=steps, cost=cost)
     finally:
         prover.hints = own_hints
-    third = second and prove_using(prover, rest, uses[1:], steps=steps, cost=cost)
-    return Proof("citations.use", data, (first, second, third)) if first and second and third else None
+    third = second and prove_using(prover, rest, uses[1:], proofs, steps=steps, cost=cost)
+    return Proof("citations.use", data, (proofs[use.key], second, third)) if second and third else None

@@ -70,6 +70,10 @@ def read_report(path: Path) -> dict[str, Any]:
     results = report.get("results") if isinstance(report, dict) else None
     if not isinstance(results, list) or not all(isinstance(r, dict) and "id" in r for r in results):
         raise InputError(f"{path} is not a report: it needs a list `results`, each with an `id`")
+    if results and all("mutants" in r and "certificate" not in r for r in results):
+        raise InputError(f"{path} is the output of `audit --json`, which is no report; use `audit --out`")
+    if not isinstance(report.get("proofs", {}), dict):
+        raise InputError(f"{path} is not a report: its `proofs` are not a table")
     if report.get("format") not in FORMATS:
         raise InputError(f"{path} has format {report.get('format')!r}, and this version reads 1 and 2")
     return report

@@ -69,7 +69,7 @@ def _own_code(module: str) -> str:
 
 
 def _plain(uses: tuple[Use, ...]) -> list[object]:
-    return [vars(use) | {"uses": _plain(use.uses)} for use in uses]
+    return [(use.key, use.values) for use in uses]
 
 
 def entry(claim: Claim, options: Options) -> Path | None:

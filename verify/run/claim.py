@@ -88,7 +88,7 @@ class Claim:
             self.statement = self._read(show, forall or {}, assume, random or {})
             self.hints = tuple(map(self._lower, hints))
             self.uses = tuple(self._use(*u) if isinstance(u, tuple) else self._use(u, {}) for u in uses)
-            if sum(use.proofs for use in self.uses) > caps.USES:
+            if self.uses and len(self.as_lemma().closure()) - 1 > caps.USES:
                 raise InputError(f"its uses, with theirs, exceed the limit of {caps.USES} claims")
             self.functions = tuple(map(self._lower, functions))
             self.starts, self.at = (tuple(map(self._point, points)) for points in (starts, at))
@@ -143,6 +143,10 @@ class Claim:
         except ShapeError as error:
             raise InputError(f"in the use of {other.id}, {error}") from None
         return Use(other.id, other.statement, values, other.hints, other.uses)
+
+    def as_lemma(self) -> Use:
+        """What this claim's proof is found from, whether for its own sake or for a claim that uses it."""
+        return Use(self.id, self.statement, {}, self.hints, self.uses)
 
     def _rung(self, value: Any) -> Fraction:
         rung = rational(self._lower(value))

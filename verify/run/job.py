@@ -48,7 +48,7 @@ def _afresh(claim: Claim, options: Options, notes: Path, spread: Spread) -> Resu
             write_atomically(notes, pickle.dumps((result, inquiry.stage, time.process_time() - start)))
 
     try:
-        inquiry = Inquiry(claim, options, note, spread)
+        inquiry = Inquiry(claim, options, note, spread, notes.parent)
         inquiry.run()
         if options.plots and claim.plots:
             inquiry.stage = "the plots"

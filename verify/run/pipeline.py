@@ -5,18 +5,28 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from functools import partial
 from itertools import chain
+from pathlib import Path
 
 from verify.evaluate.point.ball import Point
-from verify.judge.evidence import SEARCH, SIMULATION, Certificate, Evidence, Shows, Survey, Vacuity, Witness
+from verify.judge.evidence import (
+    SEARCH,
+    SIMULATION,
+    Evidence,
+    Finding,
+    Shows,
+    Survey,
+    Vacuity,
+    Witness,
+)
+from verify.judge.examine import examine
 from verify.judge.kernel import Refused
 from verify.judge.support import trials
-from verify.judge.verdicts import Finding, examine
 from verify.judge.witnesses import obligation
 from verify.language.statement import Statement
 from verify.language.tree import negation, truth
-from verify.prove.citations import prove_using
 from verify.prove.engine import Cost, Prover
 from verify.run.claim import Claim
+from verify.run.lemmas import Lemmas
 from verify.run.options import Options
 from verify.search.quantifiers import evaluated
 from verify.search.stages import explore
@@ -49,10 +59,12 @@ class Inquiry:
         options: Options,
         progress: Callable[[Inquiry], None] = lambda _: None,
         spread: Spread = map,
+        shared: Path | None = None,
     ) -> None:
         self.claim, self.options, self.progress, self.spread = claim, options, progress, spread
         self.statement = claim.statement.core()
         self.prover = Prover(hints=claim.hints)
+        self.lemmas = Lemmas({cost: self._steps(cost) for cost in Cost}, shared)
         self.proving = claim.prove and options.prove
         self.evidence: dict[tuple[Shows, bool], Evidence] = {}
         self.findings: dict[Shows, Finding] = {}
@@ -116,7 +128,7 @@ class Inquiry:
     def offer(self, finding: Finding) -> None:
         """Keep a finding if the judge accepts it. Only a proposed point may be turned down quietly."""
         try:
-            evidence = examine(self.claim.statement, finding)
+            evidence = examine(self.claim.statement, finding, self.lemmas.checked)
         except Refused:
             if isinstance(finding, Witness):
                 return
@@ -186,9 +198,9 @@ class Inquiry:
             if proof is not None:
                 self.offer(Vacuity(proof))
         if self.proving and not self.settled and not self.shown(Shows.PROOF):
-            proof = prove_using(self.prover, self.statement, self.claim.uses, steps=steps, cost=cost)
-            if proof is not None:
-                self.offer(Certificate((proof,)))
+            certificate = self.lemmas.certificate(self.claim.as_lemma(), cost)
+            if certificate is not None:
+                self.offer(certificate)
         if not doubtful and not self.shown(Shows.PROOF):
             self._follow_leads(_FAILED, steps // 3, cost)
 

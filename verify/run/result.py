@@ -7,14 +7,14 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from verify.judge.evidence import SIMULATION, Evidence, Shows, Witness
-from verify.judge.facts import FACTS
-from verify.judge.recheck import as_text
+from verify.judge.evidence import Evidence, Finding, Shows
+from verify.judge.facts import in_words
+from verify.judge.recheck import as_text, printed
 from verify.judge.storage import stored
-from verify.judge.verdicts import Finding, Verdict, verdict
-from verify.notation.tex.latex import statement_latex, to_latex
-from verify.notation.text.printer import to_text
+from verify.judge.verdicts import Verdict, expectation_met, verdict
+from verify.notation.tex.latex import statement_latex
 from verify.run.claim import Claim
+from verify.run.lemmas import share
 from verify.run.options import Options
 from verify.run.targets import command, paper_title
 
@@ -58,7 +58,9 @@ class Result:
     @property
     def met(self) -> bool:
         """Whether the verdict is as expected, and no simulator that could contradict it was cut off."""
-        return self.as_expected and SIMULATION not in self.unfinished
+        return self.verdict is not None and expectation_met(
+            Verdict(self.verdict), Verdict(self.expected), self.unfinished
+        )
 
     @property
     def as_expected(self) -> bool:
@@ -115,26 +117,23 @@ def concluded(
 ) -> Result:
     """``blank`` with the judge's verdict on the evidence."""
     decided = verdict(evidence, special_case=bool(claim.special_case), finished=not unfinished)
-    witness = findings.get(Shows.COUNTEREXAMPLE) or findings.get(Shows.UNDEFINED)
-    point = witness.point if isinstance(witness, Witness) else None
-    latex = blank.latex
-    if point and latex:
-        latex = latex | {
-            "witness": [f"{to_latex(claim.statement.variable(x))} = {to_latex(v)}" for x, v in point.items()]
-        }
+    failed = Shows.COUNTEREXAMPLE in findings or Shows.UNDEFINED in findings
+    shown = printed(claim.statement, findings.values()) if failed else {}
     listed = _worth_listing(evidence, decided)
     return dataclasses.replace(
         blank,
         verdict=decided.value,
-        witness=None if point is None else {name: to_text(point[name]) for name in claim.statement.domains},
+        witness=shown.get("witness"),
         evidence=[
             {"method": e.method, "scope": e.scope, "shows": e.shows.value, **e.details} for e in listed
         ],
-        trusts={key: FACTS[key] for e in listed for key in e.trusts},
+        trusts=in_words(key for e in listed for key in e.trusts),
         reason=_reason(evidence) if decided is Verdict.INCONCLUSIVE else "",
-        latex=latex,
+        latex=shown.get("latex", blank.latex),
         unfinished=unfinished,
-        certificate=None if claim.unchecked else stored(claim.statement, findings.values()),
+        certificate=None
+        if claim.unchecked
+        else stored(claim.statement, findings.values(), claim.special_case),
     )
 
 
@@ -165,10 +164,12 @@ def exit_status(results: Iterable[Result]) -> int:
 
 def document(results: Iterable[Result], options: Options, *, complete: bool = False) -> dict[str, Any]:
     """What ``--json`` prints and ``report.json`` holds. ``complete`` marks a run of a whole collection."""
-    return {
+    report = {
         "format": FORMAT,
         "complete": complete,
         "seed": options.seed,
         "effort": options.effort,
         "results": [result.to_json() for result in results],
     }
+    share(report)
+    return report

@@ -14,7 +14,7 @@ from flint import arb, ctx
 
 from verify.evaluate.point.ball import Point
 from verify.judge.evidence import Shows, Witness
-from verify.judge.witnesses import shown_value
+from verify.judge.sides import shown_value
 from verify.language.logic import normal, parts
 from verify.language.rewrite import core, substitute
 from verify.language.statement import Statement

@@ -3,8 +3,8 @@
 import pytest
 
 from verify.judge.evidence import Shows, Witness
+from verify.judge.examine import examine
 from verify.judge.kernel import check
-from verify.judge.verdicts import examine
 from verify.notation.text.claimfile import statement
 from verify.prove.engine import Cost, Prover
 from verify.search.stages import explore

@@ -1,8 +1,9 @@
 import pytest
 
 from verify.judge.evidence import Certificate, Evidence, Shows, Vacuity, Witness
+from verify.judge.examine import examine
 from verify.judge.kernel import Proof, Refused, apply, check
-from verify.judge.verdicts import InconsistentEvidence, Verdict, examine, verdict
+from verify.judge.verdicts import InconsistentEvidence, Verdict, verdict
 from verify.language.tree import var
 from verify.notation.text.claimfile import statement
 from verify.notation.text.parser import parse_formula

@@ -1,7 +1,8 @@
 import pytest
 
 from verify import Claim
-from verify.judge.kernel import Refused, apply, check
+from verify.judge.examine import examine
+from verify.judge.kernel import Refused, apply
 from verify.judge.rules.analysis.pointwise import multiplied_out
 from verify.language.calculus import derivative
 from verify.math import (
@@ -26,8 +27,8 @@ from verify.math import (
     vector,
 )
 from verify.notation.python.sympy_reader import lower
-from verify.prove.citations import prove_using
 from verify.prove.engine import Cost, Prover
+from verify.run.lemmas import Lemmas
 from verify.symbolic.entries.entries import Expansion
 
 n, t, z = symbols("n t z")
@@ -44,9 +45,8 @@ def claim(show, **options):
 
 
 def proves(c):
-    goal = c.statement.core()
-    proof = prove_using(Prover(hints=c.hints), goal, c.uses, steps=300, cost=Cost.CHEAP)
-    return proof is not None and check(proof, goal) is not None
+    certificate = Lemmas({Cost.CHEAP: 300}).certificate(c.as_lemma(), Cost.CHEAP)
+    return certificate is not None and examine(c.statement, certificate) is not None
 
 
 def test_steins_identity_needs_the_right_side_a_derivative_and_the_means():

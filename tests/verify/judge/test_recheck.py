@@ -3,9 +3,12 @@ import json
 from pathlib import Path
 
 import pytest
+import z3
 
 from verify import Claim
-from verify.judge.recheck import as_text, recheck
+from verify.judge.facts import in_words
+from verify.judge.recheck import printed, recheck
+from verify.judge.sides import same_value
 from verify.judge.storage import restored, stored
 from verify.language.rewrite import substitute
 from verify.language.statement import Statement
@@ -43,6 +46,8 @@ def results():
         Claim("witness", forall={"x": "real"}, show="x^2 >= x"),
         Claim("vacuity", forall={"x": "real"}, assume=["x^2 < 0"], show="x > 0"),
         Claim("survey", forall={"x": "real"}, show="x^2 >= 0", prove=False),
+        Claim("special", forall={"x": "real"}, show="x^2 >= 0", special_case="in one dimension"),
+        Claim("balls", show="exp(1) < sqrt(7)"),
     ]
     return {r.id: json.loads(json.dumps(r.to_json())) for r in check_all(claims, Options())}
 
@@ -50,7 +55,9 @@ def results():
 def moved(result, other):
     """The result's findings, offered for another statement."""
     findings = restored(result["certificate"])[1]
-    return result | {"statement": as_text(other), "certificate": stored(other, findings)}
+    return (
+        result | printed(other, findings) | {"certificate": stored(other, findings, result["special_case"])}
+    )
 
 
 def test_honest_results_stand(results):
@@ -115,7 +122,59 @@ def test_a_witness_and_a_vacuity_proof_do_not_carry_over(results):
         ("identity", {"certificate": {"nodes": [["exec", "x"]], "data": 3}}),
         ("witness", {"witness": {"x": "1/3"}}),
         ("witness", {"verdict": "ill-defined"}),
+        ("witness", {"verdict": "inconclusive"}),
+        ("witness", {"verdict": "rejected"}),
+        ("witness", {"met": True}),
+        ("identity", {"met": False}),
+        ("identity", {"verdict": "certified"}),
+        ("identity", {"verdict": "supported"}),
+        ("identity", {"trusts": {"svd": ""}}),
+        ("identity", {"latex": None}),
+        ("evaluation", {"verdict": "proved"}),
+        ("special", {"special_case": ""}),
+        ("special", {"special_case": "", "verdict": "proved"}),
+        ("special", {"special_case": "in every dimension but the last"}),
+        ("survey", {"evidence": [{"method": "signs", "scope": "the whole statement", "shows": "proof"}]}),
     ],
 )
-def test_a_result_that_says_more_than_its_evidence_fails(results, id, change):
+def test_a_result_that_says_other_than_its_evidence_fails(results, id, change):
     assert recheck(results[id] | change).fault
+
+
+@pytest.mark.parametrize(
+    ("id", "path", "value"),
+    [
+        ("identity", ("latex", "conclusion"), "1 = 2"),
+        ("witness", ("latex", "witness"), ["x = 7"]),
+        ("witness", ("evidence", 0, "left"), "7"),
+        ("witness", ("evidence", 0, "relation"), "<"),
+        ("witness", ("evidence", 0, "least_eigenvalue"), "-1"),
+        ("balls", ("evidence", 0, "right"), "2.64575131116459"),
+        ("balls", ("evidence", 0, "scope"), "the conclusion is false, checked exactly"),
+        ("identity", ("evidence", 0, "method"), "induction"),
+    ],
+)
+def test_an_edit_to_what_a_reader_sees_fails(results, id, path, value):
+    part = result = copy.deepcopy(results[id])
+    for key in path[:-1]:
+        part = part[key]
+    part[path[-1]] = value
+    assert recheck(result).fault
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "same"),
+    [
+        ("2.6457513", "2.64575131106459", True),
+        ("[1/2, [+/- 1e-30]]", "[1/2, [+/- 3.1e-150]]", True),
+        ("1.25e-30", "1.26e-31", False),
+        ("3", "2.64575131106459", False),
+        ("[1.5, 2.5]", "[[1.5], [2.5]]", False),
+    ],
+)
+def test_sides_agree_to_the_digits_that_both_show(one, other, same):
+    assert same_value(one, other) == same_value(other, one) == same
+
+
+def test_a_result_that_trusts_z3_names_its_version():
+    assert z3.get_version_string() in in_words(["svd", "z3"])["z3"]

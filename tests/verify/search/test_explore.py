@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 
 from verify.judge.evidence import Shows, Survey, Witness
-from verify.judge.verdicts import examine
+from verify.judge.examine import examine
 from verify.language.domains import interval
 from verify.language.statement import Statement
 from verify.language.tree import le, node, num, var

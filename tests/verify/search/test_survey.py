@@ -6,8 +6,9 @@ from random import Random
 import pytest
 
 from verify.judge.evidence import Shows, Survey
+from verify.judge.examine import examine
 from verify.judge.support import survey
-from verify.judge.verdicts import Verdict, examine, verdict
+from verify.judge.verdicts import Verdict, verdict
 from verify.language.tree import num
 from verify.notation.text.claimfile import statement
 from verify.search.finders import Finders

@@ -20,6 +20,7 @@ from verify.evaluate.point.interpreter import Scope
 from verify.evaluate.point.scalars import Scalar, compare
 from verify.judge import witnesses
 from verify.judge.evidence import Evidence, Shows, Witness
+from verify.judge.sides import shown_value
 from verify.judge.support import ladders, readings
 from verify.language.errors import TooCostly, Undecided
 from verify.language.rewrite import core, substitute
@@ -126,7 +127,7 @@ class _Measuring(AnalyticArithmetic):
         if reading is not None:
             pairs = zip(*(np.ravel(np.array(side, dtype=object)) for side in (defined, reading)), strict=True)
             if any(compare("eq", x, y) is False for x, y in pairs):
-                shown = map(witnesses.shown_value, (defined, reading))
+                shown = map(shown_value, (defined, reading))
                 self.log.mismatches.append("{} is {} by definition but measures {}".format(e.value, *shown))
             elif (resolution := _resolution(defined, reading)) <= WEAKEST:
                 self.compared = True

@@ -11,17 +11,18 @@ import re
 from typing import Any
 
 from numerics.errors import InputError
-from verify.judge.evidence import Certificate, Evidence, Shows, Survey, Vacuity, Witness
-from verify.judge.facts import FACTS
+from verify.judge.certificates import goals
+from verify.judge.evidence import Certificate, Finding, Shows, Survey, Vacuity, Witness
+from verify.judge.examine import examine
+from verify.judge.facts import in_words
 from verify.judge.kernel import Goal, Proof, Refused, require
-from verify.judge.recheck import as_text, dropped_text
+from verify.judge.recheck import as_text, dropped_text, printed
 from verify.judge.storage import restored, stored
-from verify.judge.verdicts import Finding, Verdict, examine
+from verify.judge.verdicts import Verdict
 from verify.judge.witnesses import obligation
 from verify.language.rewrite import canonical, core, transform
 from verify.language.statement import Statement
-from verify.language.tree import Expr, infinity, negation, node, num, truth
-from verify.notation.tex.latex import statement_latex, to_latex
+from verify.language.tree import Expr, infinity, negation, node, truth
 from verify.notation.text.claimfile import read_entry
 from verify.notation.text.parser import parse_formula
 from verify.notation.text.printer import to_text
@@ -34,12 +35,12 @@ def upgraded(result: Json) -> Json:
     """One result of format 1 in today's format. Raises ``Refused`` if a proof cannot be completed."""
     if result.get("certificate") is None:
         return result
+    _require_printed(result["statement"], restored(result["certificate"])[0])
     mender = Mender()
     statement, findings = _mended(result["certificate"], mender)
-    _require_printed(result["statement"], restored(result["certificate"])[0])
-    new = result | _printed(result, statement, findings) | {"certificate": stored(statement, findings)}
-    if mender.filled:
-        new |= _described(result, [examine(statement, f) for f in findings if not isinstance(f, Survey)])
+    new = result | printed(statement, findings) | _described(result, statement, findings, mender)
+    new["witness"] = _point_text(result, findings)
+    new["certificate"] = stored(statement, findings, result.get("special_case", ""))
     if "audit" in result:
         rows = {
             key: [_row(row, result["statement"], statement, mender) for row in result["audit"].get(key, ())]
@@ -94,8 +95,7 @@ def _mended(certificate: Json, mender: Mender) -> tuple[Statement, list[Finding]
     def mended(finding: Finding) -> Finding:
         match finding:
             case Certificate(proofs, sizes):
-                cases = [statement.core().fixing({x: num(k) for x, k in case.items()}) for case in sizes]
-                pairs = zip(proofs, cases or [statement], strict=True)
+                pairs = zip(proofs, goals(statement, finding), strict=True)
                 return Certificate(tuple(proof(old, goal) for old, goal in pairs), sizes)
             case Vacuity(old):
                 return Vacuity(proof(old, statement.showing(truth(False))))
@@ -127,45 +127,37 @@ def _lines(text: Json) -> list[str]:
     return [*(f"{name}: {domain}" for name, domain in text["forall"].items()), *text["assume"], text["show"]]
 
 
-def _failure(findings: list[Finding]) -> Witness | None:
-    points = {f.shows: f for f in findings if isinstance(f, Witness)}
-    return points.get(Shows.COUNTEREXAMPLE) or points.get(Shows.UNDEFINED)
-
-
-def _printed(result: Json, statement: Statement, findings: list[Finding]) -> Json:
-    latex = dataclasses.asdict(statement_latex(statement))
-    witness = _failure(findings)
-    if witness and witness.point:
-        pairs = witness.point.items()
-        latex["witness"] = [f"{to_latex(statement.variable(x))} = {to_latex(v)}" for x, v in pairs]
-    return {"statement": as_text(statement), "latex": latex, "witness": _point_text(result, witness)}
-
-
-def _point_text(result: Json, witness: Witness | None) -> Json | None:
+def _point_text(result: Json, findings: list[Finding]) -> Json | None:
     """The witness as it is printed today, if the old text reads as the same values."""
     old: Json | None = result["witness"]
-    if witness is None or old is None or old.keys() != witness.point.keys():
+    points = {f.shows: f.point for f in findings if isinstance(f, Witness)}
+    point = points.get(Shows.COUNTEREXAMPLE, points.get(Shows.UNDEFINED))
+    if point is None or old is None or old.keys() != point.keys():
         return old
 
     def today(text: str, value: Expr) -> str:
         same = text == to_text(value) or canonical(core(parse_formula(text))) is canonical(core(value))
         return to_text(value) if same else text
 
-    return {name: today(text, witness.point[name]) for name, text in old.items()}
+    return {name: today(text, point[name]) for name, text in old.items()}
 
 
-def _described(result: Json, evidence: list[Evidence]) -> Json:
-    """What a result says of its proofs, some of which are new. A new proof may need balls, or lose them."""
+def _described(result: Json, statement: Statement, findings: list[Finding], mender: Mender) -> Json:
+    """What a result says of its proofs. One that the provers have completed may need balls, or lose them."""
+    evidence = [examine(statement, f) for f in findings if not isinstance(f, Survey)]
     checked = {item.shows.value: item for item in evidence}
-    listed, trusts = [], {}
+    listed = []
     for entry in result["evidence"]:
         if item := checked.get(entry["shows"]):
             entry = entry | {"method": item.method, "scope": item.scope}
             entry |= {key: value for key, value in item.details.items() if key == "checked_by"}
-            trusts |= {key: FACTS[key] for key in item.trusts}
         listed.append(entry)
+    shown = {entry["shows"] for entry in listed}
+    trusts = in_words(
+        k for e in evidence if e.shows in shown or e.shows is not Shows.EXAMPLE for k in e.trusts
+    )
     verdict = result["verdict"]
-    if verdict in (Verdict.PROVED, Verdict.CERTIFIED) and Shows.PROOF in checked:
+    if verdict in (Verdict.PROVED, Verdict.CERTIFIED) and statement.core() in mender.filled:
         verdict = (Verdict.CERTIFIED if checked[Shows.PROOF].numeric else Verdict.PROVED).value
     return {"evidence": listed, "trusts": trusts, "verdict": verdict}
 
@@ -182,5 +174,4 @@ def _row(row: Json, text: Json, statement: Statement, mender: Mender) -> Json:
     if row.get("certificate") is None:
         return row
     wider, findings = _mended(row["certificate"], mender)
-    printed = _point_text(row, _failure(findings))
-    return row | {"certificate": stored(wider, findings), "witness": printed}
+    return row | {"certificate": stored(wider, findings), "witness": _point_text(row, findings)}

@@ -84,10 +84,13 @@ def _hints(old: Proof, goal: Goal) -> tuple[Expr, ...]:
 
 
 class Mender:
-    """Keeps each step that still applies, and has the provers do the rest. ``filled`` says if they did."""
+    """Keeps each step that still applies, and has the provers do the rest.
+
+    ``filled`` has the goals whose proofs have a step that is not the stored one.
+    """
 
     def __init__(self) -> None:
-        self.filled = False
+        self.filled: set[Goal] = set()
         self._provers: dict[tuple[Expr, ...], Prover] = {}
         self._moves: dict[tuple[int, Goal], tuple[Move, tuple[Goal, ...]] | None] = {}
         self._proved: dict[Goal, Proof] = {}
@@ -123,6 +126,8 @@ class Mender:
             if (proof := self._mend(premise, subgoal)) is None:
                 return None
             premises.append(proof)
+        if rule != old.rule or not self.filled.isdisjoint(subgoals):
+            self.filled.add(goal)
         return Proof(rule, data, tuple(premises))
 
     def _afresh(self, old: Proof | None, goal: Goal) -> Proof | None:
@@ -130,7 +135,7 @@ class Mender:
         for hints in dict.fromkeys([(), _hints(old, goal) if old else ()]):
             prover = self._provers.setdefault(hints, Prover(hints=hints))
             if proof := prover.run(goal, steps=steps, cost=cost):
-                self.filled = True
+                self.filled.add(goal)
                 return proof
         return None
 
