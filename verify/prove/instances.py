@@ -60,10 +60,9 @@ def verbatim(goal: Goal, prover: Prover) -> Proof | None:
 @tactic(40)
 def total_call(goal: Goal, prover: Prover) -> Proof | None:
     claim = goal.conclusion
-    if claim.op != "defined" or claim.args[0].op not in ("call", "root"):
+    if claim.op != "defined" or claim.args[0].op != "call":
         return None
-    rule = "quantifiers.total_call" if claim.args[0].op == "call" else "quantifiers.only_root"
-    return prover.within(prover.remaining // 2, partial(prover.by, goal, rule))
+    return prover.within(prover.remaining // 2, partial(prover.by, goal, "quantifiers.total_call"))
 
 
 @tactic(41)

@@ -288,7 +288,7 @@ class Finders:
     def models(self, steps: int) -> Iterator[Witness]:
         if any(domain.op not in SCALAR_DOMAINS for domain in self.statement.domains.values()):
             return
-        from verify.evaluate.smt.smt import models
+        from verify.estimate.questions import models
 
         steps = int(steps * self.effort)
         if Shows.EXAMPLE not in self.shown:

@@ -7,9 +7,10 @@ from random import Random
 import pytest
 from flint import arb
 
+from verify.estimate.questions import counterexample, models
 from verify.evaluate.analysis.arithmetic import decide, enclose
 from verify.evaluate.point.ball import Outcome
-from verify.evaluate.smt import axioms, smt
+from verify.evaluate.smt import axioms
 from verify.language.errors import Undecided, Undefined
 from verify.language.rewrite import core
 from verify.language.tree import all_of, eq, le, lt, node, num, truth, var
@@ -101,7 +102,7 @@ def test_z3_allows_every_true_value():
             pinned = goal.assuming(*(eq(var(name), v) for name, v in point.items()))
             wrong = node("or", lt(e, centre - Fraction(1, 100)), le(centre + Fraction(1, 100), e))
             for solver in ("nlsat", "integers"):
-                answer = smt.counterexample(pinned.showing(wrong), smt.Method(solver, True, 20))
+                answer = counterexample(pinned.showing(wrong), solver, 20, rich=True)
                 assert answer.status != "unsat", (e, goal, point)
 
 
@@ -109,7 +110,7 @@ def test_z3_allows_every_true_value():
 def test_axioms_are_defined_and_true(op):
     y, z = (node(op, a, *[N] * (op in BINARY.split())) for a in (X, Y))
     others = [z, node("log", Y), node("cos", X), node("cosh", X), X**Y]
-    single = [*(axioms.definition(y) or []), *axioms.ranges(y), *axioms.tangents(y)]
+    single = [*axioms.definition(y), *axioms.ranges(y), *axioms.tangents(y)]
     for a, b, c in product(
         VALUES[1:], VALUES[2:8:2], VALUES[2:9] if op in ("pow", "binomial") else VALUES[:1]
     ):
@@ -123,10 +124,10 @@ def test_axioms_are_defined_and_true(op):
 
 def test_models_are_exact_points():
     claim = statement("x > 3", forall={"x": "real", "n": "integer"}, assume=["x^2 == 2", "2*n > x + 10"])
-    (point,) = smt.models(claim)
+    (point,) = models(claim)
     assert abs(enclose(point["x"] ** 2) - 2) < 1e-60
     assert decide(claim.core().hypotheses[1], point) is Outcome.TRUE
-    assert list(smt.models(statement("1/(3*x - 1) != 0", forall={"x": "real"}), "undefined")) == [
+    assert list(models(statement("1/(3*x - 1) != 0", forall={"x": "real"}), "undefined")) == [
         {"x": num(Fraction(1, 3))}
     ]
-    assert not list(smt.models(statement("x^2 >= 0", forall={"x": "real"})))
+    assert not list(models(statement("x^2 >= 0", forall={"x": "real"})))

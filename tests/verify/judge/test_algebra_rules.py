@@ -4,13 +4,13 @@ from fractions import Fraction
 
 import pytest
 
+from verify.estimate.questions import counterexample
 from verify.evaluate.analysis.arithmetic import decide
 from verify.evaluate.point.ball import Outcome
 from verify.judge.kernel import Proof, Refused, apply, check
 from verify.language.codec import decode, encode
-from verify.language.logic import normal
 from verify.language.rewrite import core
-from verify.language.tree import all_of, node, num, var
+from verify.language.tree import all_of, num, var
 from verify.notation.text.claimfile import statement
 from verify.prove.engine import Cost, Prover
 
@@ -88,6 +88,8 @@ def test_simple_claims_trust_nothing(text):
         "(x*z + y*w)^2 + (x*w - y*z)^2 == 1; x^2 + y^2 == 1; z^2 + w^2 == 1",
         "exp((x + y)/2) <= (exp(x) + exp(y))/2",
         "mod(k^2, 4) <= 1",
+        "log(a) + log(b) <= 2*log((a + b)/2)",
+        "exp(u) <= exp(x)*exp(y); u == x + y",
         f"sign(f(x) - f(y)) == sign(x - y); {INCREASING}",
         'exists(t, "real (0, 1)", cos(t) == t)',
         'exists(t, "real", exp(2*t) == a)',
@@ -123,26 +125,12 @@ def test_true_claims_are_proved(text):
     ],
 )
 def test_false_or_undefined_claims_are_stopped(text, point):
-    ways = [("algebra.z3", (solver, True, 100)) for solver in ("nlsat", "smt", "integers")]
-    for rule, data in [("algebra.signs", None), ("algebra.identity", None), ("identities.equal", []), *ways]:
+    rules = [("algebra.signs", None), ("identities.equal", None)]
+    for solver in ("nlsat", "smt", "integers"):
+        laws = counterexample(goal(text), solver, 100, rich=True).laws
+        rules.append(("algebra.z3", {"solver": solver, "steps": 5, "laws": laws}))
+    for rule, data in rules:
         assert stopped(rule, text, data, **point), rule
-
-
-def test_a_cofactor_must_be_right_and_defined():
-    assert apply("identities.equal", goal("x*y^2 == 0; x*y == 0"), [var("y")]).subgoals == ()
-    assert stopped("identities.equal", "x*y^2 == 0; x*y == 0", [X])
-    assert stopped("identities.equal", "y == 0; x*y == 0", [1 / X], x=0, y=1)
-
-
-def test_transformations_keep_a_false_claim_false():
-    assert stopped("identities.simplify", "exp(2*x) >= exp(x)", x=-1)
-    assert stopped("identities.simplify", "exp(log(x)) <= x", x=-1)
-    assert stopped("identities.exponentiate", "x <= 0", 0)
-    assert stopped("identities.eliminate", "x == 1; x^2 == 1", ("x", num(1)), x=-1)
-    assert stopped("branches.split", "sign(x) != 0", (node("sign", X), True), x=0)
-    assert stopped("branches.split", "abs(1/x) >= 0", (node("abs", 1 / X), True), x=0)
-    assert stopped("branches.residues", "mod(k, 3) < 2", ("k", 3), k=0)
-    assert stopped("branches.residues", "x == floor(x)", ("x", 2))
 
 
 def test_existence_needs_continuity_and_membership():
@@ -156,54 +144,6 @@ def test_existence_needs_continuity_and_membership():
 
 def test_an_instance_outside_the_domain_says_nothing():
     assert stopped("quantifiers.instances", 'x > 0; forall(t, "real (0, oo)", t > 0)', [(0, [X])], x=-1)
-
-
-def test_a_root_must_be_the_only_one():
-    def claim(low):
-        return goal("0 < 1").showing(core(node("defined", node("root", X, low, 2, X**3 - X))))
-
-    needed = apply("quantifiers.only_root", claim(Fraction(3, 4))).subgoals
-    assert all(Prover().run(subgoal, steps=2000) for subgoal in needed)
-    *_, monotone = apply("quantifiers.only_root", claim(-2)).subgoals
-    assert Prover().run(monotone, steps=500) is None
-
-
-def test_enumeration_reaches_every_point_without_overflow():
-    def run(show, **ranges):
-        return apply("enumeration.every_point", statement(show, forall=ranges).core(), 10**8)
-
-    assert not run("a^2 + b^2 != 25", a="integer (0, 3]", b="integer [a, 4)").subgoals
-    assert not run("a^40 > 0", a="integer [1, 9]").subgoals
-    for show, b in [
-        ("a^2 + b^2 != 25", "integer [a, 4]"),
-        ("a*b != 1", "integer [a, 4]"),
-        ("a*b != 450000", "integer [a, 150000]"),
-        ("b^32*b^32 == 0", "integer [2, 2]"),
-        ("mod(a, b) < 9", "integer [0, 4]"),
-        ("b/2 <= 1", "integer [0, 3]"),
-        ("a <= b", "integer [a, 10^11]"),
-    ]:
-        with pytest.raises(Refused):
-            run(show, a="integer (0, 3]", b=b)
-
-
-def by_squares(text, rows, weight=1, multiplier=1, spare=0, **point):
-    terms = [(num(spare), [])] * bool(spare) + [
-        (num(multiplier), [normal(goal(text).conclusion, negated=True)])
-    ]
-    squares = [(num(weight), [X, num(1)], [[Fraction(x) for x in row] for row in rows])]
-    return not stopped("squares.weighted", text, {"terms": terms, "squares": squares}, **point)
-
-
-def test_gram_matrices_are_checked_exactly():
-    assert by_squares("x^2 + 2*x + 3 > 0", [[1, 1], [1, 2]], spare=1, x=0)
-    assert not by_squares("x^2 + 2*x + 2 > 0", [[1, 1], [1, 2]])
-    assert not by_squares("x^2 + 2*x + 0.99 >= 0", [[1, 1], [1, "0.99"]])
-    assert not by_squares("x^2 + 2*x + 0.99 >= 0", [[1, 1], [1, 2]])
-    assert not by_squares("x^2 + 4*x + 1 >= 0", [[1, 4], [0, 1]])
-    assert not by_squares("2*x >= 0", [[0, 1], [1, 0]])
-    assert not by_squares("x^2 + 1 <= 0", [[1, 0], [0, 1]], weight=-1, x=0)
-    assert not by_squares("x^2 + 1 <= 0", [[1, 0], [0, 1]], multiplier=-1, x=0)
 
 
 @pytest.mark.parametrize(

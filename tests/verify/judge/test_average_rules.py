@@ -83,27 +83,3 @@ def test_a_power_splits_only_over_nonnegative_factors():
     claim = goal("(x[0]*x[1])^(1/2) == 2")
     assert not stopped("averages.power_of_product", claim, part(claim, "pow"), "[1, 4]")
     assert stopped("averages.power_of_product", claim, part(claim, "pow"), "[-1, -4]")
-
-
-def test_one_term_must_have_weight_and_the_right_base():
-    rises, drops = goal(POSITIVE.format(POWERS)), goal(NEGATIVE.format(POWERS))
-    assert not stopped("convexity.one_term", rises, None, "[0, 2]")
-    assert not stopped("convexity.one_term", drops, None, "[0, 2]")
-    assert stopped("convexity.one_term", rises, None, "[0, 1]")
-    assert stopped("convexity.one_term", rises, None, "[0, 2]", "[1, 0]")
-    assert stopped("convexity.one_term", drops, None, "[1, 2]")
-    assert stopped("convexity.one_term", goal(NEGATIVE.format(f"{POWERS}/4")), None, "[0, 2]")
-
-
-def test_descent_needs_a_negative_slope():
-    claim = goal(NEGATIVE.format(POWERS))
-    assert not stopped("convexity.descent", claim, None, "[1/4, 2]")
-    assert stopped("convexity.descent", claim, None, "[3/4, 2]")
-
-
-@pytest.mark.parametrize(
-    "f", ["-sin(t)", "t^2 - t^3", "x[0]*2^t + t - 2", "t^2 - 3*t + 2", "t^2 - t - abs(t - 3)"]
-)
-def test_a_crossing_needs_convexity_and_a_start_at_or_below_zero(f):
-    claim = goal(f"defined(root({f}, (t, 0, oo)))")
-    assert stopped("convexity.crossing", claim, (part(claim, "root"), []), "[-1, 1]")

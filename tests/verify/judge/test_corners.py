@@ -19,7 +19,7 @@ from verify.notation.text.claimfile import statement
 from verify.symbolic.words.reader import Invariants
 
 OO, X, Y = node("oo"), var("x"), var("y")
-Z3 = ("nlsat", False, 100)
+Z3 = {"solver": "nlsat", "steps": 20}
 
 
 @pytest.mark.parametrize("e", [OO, -OO, OO + 1])

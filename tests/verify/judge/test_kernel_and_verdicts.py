@@ -17,7 +17,7 @@ def witness(shows, **values):
 
 def test_a_proof_with_an_open_subgoal_is_refused():
     with pytest.raises(Refused, match="open"):
-        check(Proof("algebra.identity"), statement("x/x == 1", forall=REAL))
+        check(Proof("identities.equal"), statement("x/x == 1", forall=REAL))
 
 
 @pytest.mark.parametrize("name", ["logic.nothing", "os.system", "logic.defined", "../x.y"])

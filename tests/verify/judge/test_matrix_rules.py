@@ -7,10 +7,10 @@ from random import Random
 
 import pytest
 
+from verify.estimate.questions import counterexample
 from verify.estimate.samples import midpoint, sample_points
 from verify.evaluate.analysis.arithmetic import decide, enclose
 from verify.evaluate.point.ball import Outcome
-from verify.evaluate.smt import smt
 from verify.judge.kernel import Refused, apply, check
 from verify.language.errors import Undecided, Undefined
 from verify.language.rewrite import core
@@ -182,7 +182,7 @@ def consistent(rule, data, texts, rng):
             scalar = apply(rule, pinned, data).subgoals[0]
         except (Refused, Undecided, Undefined):
             continue
-        status = smt.counterexample(scalar, smt.Method("nlsat", False, 60)).status
+        status = counterexample(scalar, "nlsat", 60).status
         assert status != "unsat", (texts, point)
         return status == "sat"
     return False

@@ -1,49 +1,32 @@
-"""True facts about the function values in a goal, for a solver that knows only polynomials.
+"""Laws of the function values in a goal, for methods that know only polynomials.
 
 Each fact is defined and true wherever the values that it is about are defined.
 """
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from fractions import Fraction
 
 from flint import arb, ctx
 
-from verify.estimate.samples import midpoint
 from verify.evaluate.analysis.arithmetic import enclose
 from verify.language.errors import Undecided, Undefined
+from verify.language.functions import FUNCTIONS
 from verify.language.rewrite import substitute
-from verify.language.tree import (
-    Expr,
-    Operand,
-    all_of,
-    any_of,
-    eq,
-    implies,
-    le,
-    lt,
-    ne,
-    negation,
-    node,
-    rational,
-)
-from verify.symbolic.scalars.signs import PI_BETWEEN
+from verify.language.tree import Expr, all_of, any_of, eq, implies, le, lt, ne, negation, rational
+from verify.symbolic.scalars.signs import crossings, ends
 
 MAX_ROOT = 12
-INCREASING = ("exp", "log", "sinh", "tanh", "atan", "asin", "erf")
-DECREASING = ("erfc", "acos")
 
 
-def same_sign(a: Expr, b: Expr) -> Expr:
-    return all_of([node("iff", lt(0, a), lt(0, b)), node("iff", lt(a, 0), lt(b, 0))])
+def same_sign(*terms: Expr) -> Expr:
+    cases = ([lt(0, x) for x in terms], [lt(x, 0) for x in terms], [eq(x, 0) for x in terms])
+    return any_of(map(all_of, cases))
 
 
-def _inside(low: Operand, y: Expr, high: Operand) -> list[Expr]:
-    return [lt(low, y), lt(y, high)]
-
-
-def definition(y: Expr) -> list[Expr] | None:
-    """Conditions that determine an algebraic function's value, or None for any other function."""
+def definition(y: Expr) -> list[Expr]:
+    """Conditions that determine an algebraic function's value, and none for any other function."""
     match y.op, y.args:
         case "sqrt", (x,):
             return [le(0, y), eq(y * y, x)]
@@ -52,49 +35,26 @@ def definition(y: Expr) -> list[Expr] | None:
         case "abs", (x,):
             return [le(0, y), any_of([eq(y, x), eq(y, -x)])]
         case "sign", (x,):
-            return [implies(lt(0, x), eq(y, 1)), implies(lt(x, 0), eq(y, -1)), implies(eq(x, 0), eq(y, 0))]
-        case "min" | "max", _:
             return [
-                *(le(y, x) if y.op == "min" else le(x, y) for x in y.args),
-                any_of(eq(y, x) for x in y.args),
+                any_of(all_of([test, eq(y, k)]) for test, k in ((lt(0, x), 1), (lt(x, 0), -1), (eq(x, 0), 0)))
             ]
-        case "floor", (x,):
-            return [le(y, x), lt(x, y + 1)]
+        case "min" | "max", _:
+            return [*ends(y), any_of(eq(y, x) for x in y.args)]
+        case "floor", _:
+            return ends(y)
         case "root", (x, low, high, body):
-            inside = [le(low, y), le(y, high)]
-            return [*inside, eq(substitute(body, {x.value: y}), 0)]
+            return [le(low, y), le(y, high), eq(substitute(body, {x.value: y}), 0)]
         case "piecewise", _:
             values, tests = y.args[::2], y.args[1::2]
-            return [any_of([*tests[:i], negation(tests[i]), eq(y, value)]) for i, value in enumerate(values)]
-    return None
+            return [
+                any_of(all_of([*map(negation, tests[:i]), tests[i], eq(y, v)]) for i, v in enumerate(values))
+            ]
+    return []
 
 
 def ranges(y: Expr) -> list[Expr]:
     """Where a function's value lies."""
-    pi = node("pi")
     match y.op, y.args:
-        case "pi", _:
-            return _inside(PI_BETWEEN[0], y, PI_BETWEEN[1])
-        case "exp", (x,):
-            return [lt(0, y), same_sign(y - 1, x)]
-        case "log", (x,):
-            return [same_sign(y, x - 1)]
-        case "sin" | "cos", _:
-            return [le(-1, y), le(y, 1)]
-        case "tanh" | "erf", (x,):
-            return [*_inside(-1, y, 1), same_sign(y, x)]
-        case "erfc", (x,):
-            return [*_inside(0, y, 2), same_sign(1 - y, x)]
-        case "sinh", (x,):
-            return [same_sign(y, x)]
-        case "atan", (x,):
-            return [*_inside(-pi, 2 * y, pi), same_sign(y, x)]
-        case "asin", (x,):
-            return [le(-pi, 2 * y), le(2 * y, pi), same_sign(y, x)]
-        case "acos", _:
-            return [le(0, y), le(y, pi)]
-        case "cosh" | "cond", _:
-            return [le(1, y)]
         case "gamma", (x,):
             return [ne(y, 0), implies(lt(0, x), lt(0, y))]
         case "polygamma", (x,) if y.value:
@@ -110,13 +70,7 @@ def ranges(y: Expr) -> list[Expr]:
                 implies(eq(x, -1), eq(y**2, 1)),
                 implies(all_of([le(-1, x), le(x, 1), le(0, r)]), le(y**2, 1)),
             ]
-        case "fro" | "opnorm" | "nuclear" | "rank", _:
-            return [le(0, y)]
-        case "dot", (u, v) if u is v:
-            return [le(0, y)]
-        case "entry", (v, _) if v.op == "svals":
-            return [le(0, y)]
-    return []
+    return [*ends(y), *(same_sign(y - level, beyond) for level, beyond in crossings(y))]
 
 
 def tangents(y: Expr) -> list[Expr]:
@@ -125,7 +79,7 @@ def tangents(y: Expr) -> list[Expr]:
         case "exp", (x,):
             return [implies(ne(x, 0), all_of([lt(1 + x, y), lt(y * (1 - x), 1)]))]
         case "log", (x,):
-            return [implies(ne(x, 1), all_of(_inside(1 - 1 / x, y, x - 1)))]
+            return [implies(ne(x, 1), all_of([lt(1 - 1 / x, y), lt(y, x - 1)]))]
         case "sin", (x,):
             return [same_sign(x - y, x), same_sign(x + y, x)]
         case "cos", (x,):
@@ -160,8 +114,8 @@ def relations(y: Expr, z: Expr) -> list[Expr]:
     if y.op in ("tanh", "atan"):
         gap = y.args[0] - z.args[0]
         return [same_sign(y - z, gap), same_sign(gap - (y - z), gap)]
-    if y.op in INCREASING + DECREASING:
-        return [same_sign(y - z if y.op in INCREASING else z - y, y.args[0] - z.args[0])]
+    if y.op in FUNCTIONS and (direction := FUNCTIONS[y.op].direction):
+        return [same_sign(y - z if direction > 0 else z - y, y.args[0] - z.args[0])]
     if y.op == "pow":
         (a, r), (b, s) = y.args, z.args
         if a is b:
@@ -182,9 +136,20 @@ def enclosure(y: Expr) -> list[Expr]:
         with ctx.workprec(128):
             ball = arb(enclose(y, precision=128, steps=2000))
             if abs(ball) < 10**30:
-                low, high = ((end * 2**60).floor() for end in (ball.lower(), ball.upper()))
+                low, high = (int((end * 2**60).floor().mid().fmpz()) for end in (ball.lower(), ball.upper()))
                 # One more unit on each side covers the rounding of `floor`.
-                return _inside((midpoint(low) - 2) / 2**60, y, Fraction(midpoint(high) + 2) / 2**60)
+                return [lt(Fraction(low - 2, 2**60), y), lt(y, Fraction(high + 2, 2**60))]
     except (Undecided, Undefined):
         pass
     return []
+
+
+# Each law by its name, with the number of scalars that it is about. It may have nothing to say of them.
+LAWS: dict[tuple[str, int], Callable[..., list[Expr]]] = {
+    ("trichotomy", 1): lambda x: [same_sign(x)],
+    ("definition", 1): definition,
+    ("range", 1): ranges,
+    ("tangents", 1): tangents,
+    ("enclosure", 1): lambda y: [] if y.free else enclosure(y),
+    ("relation", 2): relations,
+}

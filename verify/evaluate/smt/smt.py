@@ -2,58 +2,37 @@
 
 Every point of the goal extends to a model of the translation, in which each condition has its true value
 wherever it is defined. Denominators are cleared, so z3's total division is never used. Whatever is not a
-polynomial becomes an unknown, tied down by ``axioms`` where it is defined.
+polynomial becomes an unknown, of which z3 knows only the laws that it is given.
 """
 
 from __future__ import annotations
 
 import threading
 import time
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from fractions import Fraction
-from functools import lru_cache
-from itertools import combinations
+from collections.abc import Iterable
 from math import lcm
-from typing import Any, Literal
+from typing import Any, Literal, TypeAlias
 
 from flint import fmpq_mpoly
 
-from verify.evaluate.smt import axioms
-from verify.language.domains import SCALAR_DOMAINS, bounds
+from verify.language.domains import bounds
 from verify.language.errors import TooCostly, Undefined
 from verify.language.operators import OPERATORS
 from verify.language.rewrite import canonical, core, fresh, replace, substitute, unguarded
 from verify.language.statement import Statement
-from verify.language.tree import Expr, infinity, le, negation, node, num, total, var
+from verify.language.tree import Expr, infinity, le, negation, node, var
 from verify.symbolic.scalars.field import Algebra, generators
 from verify.symbolic.scalars.signs import RELATIONS, Signs
 
 MAX_TERMS = 600
 MAX_DEGREE = 40
 MAX_BITS = 3000
-MAX_PAIRS = 60
 MAX_STEPS = 20_000
 UNITS_PER_STEP = 1000
 _SYMBOLS = {"lt": "<", "le": "<=", "eq": "=", "ne": "distinct"}
 
 
-@dataclass(frozen=True)
-class Method:
-    """``rich`` adds tangents, relations between pairs and enclosures. ``steps`` limits z3's work."""
-
-    solver: Literal["nlsat", "smt", "integers"] = "nlsat"
-    rich: bool = False
-    steps: int = 100
-
-
-@dataclass(frozen=True)
-class Answer:
-    """``status`` is "sat", "unsat" or "unknown"; ``rounded`` says whether balls were used."""
-
-    status: str
-    steps: int
-    rounded: bool = False
+Solver: TypeAlias = Literal["nlsat", "smt", "integers"]
 
 
 class _Dependent(Exception):
@@ -69,13 +48,13 @@ def _joined(op: str, parts: Iterable[str]) -> str:
 class Translation:
     """SMT-LIB text for a goal's domains and hypotheses, and for conditions added with ``require``."""
 
-    def __init__(self, goal: Statement, method: Method) -> None:
-        self.method = method
+    def __init__(self, goal: Statement, kind: Solver = "nlsat") -> None:
+        self.kind = kind
         self.algebra = Algebra()
-        self.quantified = self.rounded = False
+        self.quantified = False
         self.unknowns: dict[int, str] = {}
         self._signs = Signs(goal)
-        self._lines: list[str] = []
+        self.lines: list[str] = []
         self._truths: dict[Expr, str] = {}
         self._domains: dict[Expr, str] = {}
         self._bound: set[str] = set()
@@ -88,7 +67,7 @@ class Translation:
         self._assert(_joined("and", [self.defined(condition), self.truth(condition)]))
 
     def _assert(self, text: str) -> None:
-        self._lines.append(f"(assert {text})")
+        self.lines.append(f"(assert {text})")
 
     def _named(self, e: Expr, text: str | None) -> str:
         """A name for a formula, which keeps shared parts short, or for an unknown truth value."""
@@ -98,8 +77,8 @@ class Translation:
             return text
         if text is not None and len(text) < 40:
             return text
-        name = f"b{len(self._lines)}"
-        self._lines.append(
+        name = f"b{len(self.lines)}"
+        self.lines.append(
             f"(declare-const {name} Bool)" if text is None else f"(define-fun {name} () Bool {text})"
         )
         return name
@@ -168,7 +147,7 @@ class Translation:
         ratio = self.algebra.form(x)
         if (value := ratio.constant()) is not None:
             return "true" if value.denominator == 1 else "false"
-        if self.method.solver != "integers" or not ratio.bottom.is_one():
+        if self.kind != "integers" or not ratio.bottom.is_one():
             return None
         scale = lcm(*(int(c.q) for c in ratio.top.coeffs()))
         return f"(is_int (/ {self._polynomial(ratio.top)} {scale}.0))"
@@ -218,8 +197,8 @@ class Translation:
                 raise _Dependent
             return f"x{index}"
         if index not in self.unknowns:
-            whole = self.method.solver == "integers" and self._signs.whole(atom)
-            self._lines.append(f"(declare-const x{index} {'Int' if whole else 'Real'})")
+            whole = self.kind == "integers" and self._signs.whole(atom)
+            self.lines.append(f"(declare-const x{index} {'Int' if whole else 'Real'})")
             self.unknowns[index] = f"(to_real x{index})" if whole else f"x{index}"
         return self.unknowns[index]
 
@@ -239,49 +218,32 @@ class Translation:
             terms.append(_joined("*", scale + [name for i, name in names for _ in range(int(powers[i]))]))
         return _joined("+", terms)
 
-    def _know(self, atoms: Iterable[Expr], facts: list[Expr]) -> None:
-        if facts:
-            guard = _joined("and", map(self.defined, atoms))
-            self._assert(f"(=> {guard} {_joined('and', (self.truth(core(f)) for f in facts))})")
+    def know(self, values: Iterable[Expr], facts: list[Expr]) -> None:
+        """Assert facts that are true wherever some values are defined."""
+        guard = _joined("and", map(self.defined, values))
+        self._assert(f"(=> {guard} {_joined('and', (self.truth(core(f)) for f in facts))})")
 
-    def text(self) -> str:
-        """The whole question, with the axioms of each unknown. Call it once."""
-        done: list[Expr] = []
-        while len(done) < len(self.unknowns):
-            y = self.algebra.atoms[list(self.unknowns)[len(done)]]
-            done.append(y)
-            exact = axioms.definition(y)
-            self._know([y], axioms.ranges(y) if exact is None else exact)
-            if self.method.rich and exact is None:
-                enclosure = [] if y.free else axioms.enclosure(y)
-                self.rounded = self.rounded or bool(enclosure)
-                self._know([y], enclosure or axioms.tangents(y))
-        if self.method.rich:
-            pairs = [(pair, facts) for pair in combinations(done, 2) if (facts := axioms.relations(*pair))]
-            for pair, facts in pairs[:MAX_PAIRS]:
-                self._know(pair, facts)
-        return "\n".join(self._lines)
+    def solver(self) -> Any:
+        import z3
+
+        context = z3.Context()
+        if self.kind == "nlsat":
+            last = "nlqsat" if self.quantified else "qfnra-nlsat"
+            solver = z3.Then("simplify", "propagate-values", last, ctx=context).solver()
+        else:
+            solver = z3.SimpleSolver(ctx=context)
+        solver.from_string("\n".join(self.lines))
+        return solver
 
 
-def _solver(translation: Translation) -> Any:
+def answer(solver: Any, steps: int, patience: int = 1) -> str:
+    """One of "sat", "unsat" and "unknown", within ``patience`` times the work that the steps stand for.
+
+    The count of work decides. CPU time, which load does not change, stops what z3 does not count.
+    """
     import z3
 
-    text, method, context = translation.text(), translation.method, z3.Context()
-    if method.solver == "nlsat":
-        last = "nlqsat" if translation.quantified else "qfnra-nlsat"
-        solver = z3.Then("simplify", "propagate-values", last, ctx=context).solver()
-    else:
-        solver = z3.SimpleSolver(ctx=context)
-    steps = min(method.steps, MAX_STEPS)
-    solver.set(rlimit=steps * UNITS_PER_STEP)
-    solver.from_string(text)
-    return solver
-
-
-def _check(solver: Any, steps: int, patience: int = 1) -> str:
-    """The count of work decides. CPU time, which load does not change, stops what z3 does not count."""
-    import z3
-
+    solver.set(rlimit=patience * min(steps, MAX_STEPS) * UNITS_PER_STEP)
     limit = time.process_time() + patience * (400 + min(steps, MAX_STEPS)) / 1000
     finished = threading.Event()
 
@@ -299,87 +261,3 @@ def _check(solver: Any, steps: int, patience: int = 1) -> str:
     finally:
         finished.set()
         watcher.join()
-
-
-@lru_cache(maxsize=2000)
-def counterexample(goal: Statement, method: Method, patience: int = 1) -> Answer:
-    """Whether the translation allows an admissible point where the conclusion is defined and false.
-
-    The judge has more ``patience`` than the provers, so that a proof rechecks on a slower machine.
-    """
-    translation = Translation(goal, method)
-    translation.require(negation(goal.conclusion))
-    solver = _solver(translation)
-    status = _check(solver, method.steps, patience)
-    counted = dict(iter(solver.statistics())).get("rlimit count", 0) // UNITS_PER_STEP
-    return Answer(status, method.steps if status == "unknown" else counted, translation.rounded)
-
-
-def models(
-    statement: Statement,
-    wanted: Literal["false", "undefined", "admissible"] = "false",
-    *,
-    steps: int = 500,
-    count: int = 1,
-) -> Iterator[dict[str, Expr]]:
-    """Exact points at which z3 thinks the conclusion is false or undefined, or the hypotheses hold.
-
-    They must be checked: z3 does not know the values of transcendental functions. A statement with a
-    variable that is not a scalar gives none.
-    """
-    import z3
-
-    goal = statement.core()
-    if any(domain.op not in SCALAR_DOMAINS for domain in goal.domains.values()):
-        return
-    claim = goal.conclusion
-    extra = {
-        "false": negation(claim),
-        "undefined": negation(node("defined", claim)),
-        "admissible": node("true"),
-    }
-    whole = [name for name, domain in goal.variables if domain.op == "integers"]
-    for kind in ("nlsat", "integers") if whole else ("nlsat",):
-        translation = Translation(goal, Method(kind, rich=True, steps=steps // (1 + bool(whole))))
-        translation.require(extra[wanted])
-        solver, atoms = _solver(translation), translation.algebra.atoms
-        while (status := _check(solver, translation.method.steps)) == "sat":
-            model = solver.model()
-            named = {d.name(): d for d in model.decls()}
-            found = {
-                a.value: named[f"x{i}"] for i, a in enumerate(atoms) if a.op == "var" and f"x{i}" in named
-            }
-            point = {name: _exact(model[found[name]]) if name in found else num(0) for name in goal.domains}
-            if any(point[name].op != "num" or point[name].value.denominator != 1 for name in whole):
-                break
-            yield point
-            count -= 1
-            if count <= 0 or not found:
-                return
-            solver.add(z3.Or([d() != model[d] for d in found.values()]))
-        if status == "unsat":
-            return
-
-
-def _exact(value: Any) -> Expr:
-    """A z3 number as a rational, a quadratic surd or the root of a polynomial in an interval."""
-    import z3
-
-    if not z3.is_algebraic_value(value):
-        return num(Fraction(value.as_string()))
-    terms = [Fraction(c.as_string()) for c in value.poly()]
-    centre, radius = Fraction(value.approx(40).as_string()), Fraction(1, 10**30)
-    if len(terms) == 3:
-        c, b, a = terms
-        vertex, root = -b / (2 * a), node("sqrt", (b * b - 4 * a * c) / (4 * a * a))
-        return (
-            (root if centre > 0 else -root)
-            if not vertex
-            else vertex + root
-            if centre > vertex
-            else vertex - root
-        )
-    x = var("x")
-    return node(
-        "root", x, centre - radius, centre + radius, total(c * x**k for k, c in enumerate(terms) if c)
-    )

@@ -13,10 +13,10 @@ from functools import partial
 from itertools import chain, islice, product
 from random import Random
 
+from verify.estimate.questions import models
 from verify.estimate.samples import midpoint, sample_member
 from verify.evaluate.analysis.arithmetic import decide, enclose
 from verify.evaluate.point.ball import Outcome
-from verify.evaluate.smt import smt
 from verify.judge.kernel import Goal, Proof
 from verify.judge.rules.logic import as_member, belongs
 from verify.judge.rules.scalars.identities import is_comparison
@@ -211,7 +211,7 @@ def _steps(goal: Goal, prover: Prover) -> Iterator[tuple[str, object]]:
         wider, y = goal.introducing(x, domain)
         search = wider.assuming(substitute(body, {x.value: y})).showing(truth(True))
         fine = (num(Fraction(k, 8 if domain.op == "reals" else 1)) for n in range(1, 100) for k in (n, -n))
-        values = chain((point[y.value] for point in smt.models(search, "admissible", steps=50)), fine)
+        values = chain((point[y.value] for point in models(search, "admissible", steps=50)), fine)
         yield from (("logic.exhibit", {"value": v}) for v in values if plausible(_at(goal, body, v), prover))
     yield from working
 

@@ -326,7 +326,7 @@ def by_quadrature(goal: Goal, prover: Prover) -> Proof | None:
     if domain.op not in ("reals", "integers") or any(map(infinity, domain.args)):
         return None
     cuts = subdivision(goal, prover, prover.remaining // 2)
-    return None if cuts is None else prover.by(goal, "boxes.cover", cuts)
+    return None if cuts is None else prover.by(goal, "boxes.cover", cuts=cuts)
 
 
 @tactic(468, Cost.MODERATE)

@@ -12,7 +12,7 @@ from verify.language.calculus import NoDerivative, derivative
 from verify.language.rewrite import core, fresh, replace, substitute
 from verify.language.tree import Expr, infinity, num, var, walk
 from verify.prove.engine import Cost, GiveUp, Prover, tactic
-from verify.prove.scalars.algebra import ask_z3
+from verify.prove.scalars.algebra import ask_z3, identity
 from verify.symbolic.scalars.signs import RELATIONS
 
 Pairs: TypeAlias = list[tuple[Expr, Expr]]
@@ -114,7 +114,7 @@ def _by_extremes(prover: Prover, finish: Finish, goal: Goal, *, named: bool) -> 
 def _identity(prover: Prover, goal: Goal) -> Proof | None:
     powers = (e for e in walk(goal.conclusion) if e.op == "pow" and e.args[0].op == "mul" and e.args[1].free)
     power = next((e for e in powers if e.free <= goal.domains.keys()), None)
-    proof = prover.by(goal, "algebra.identity")
+    proof = identity(goal, prover)
     if proof is None and power is not None:
         return _through(goal, prover, "averages.power_of_product", power, partial(_identity, prover))
     return proof
@@ -143,7 +143,7 @@ def _exhibit(prover: Prover, goal: Goal) -> Proof | None:
         if domain is goal.conclusion.args[1]:
             body, inside = apply("logic.exhibit", goal, {"value": goal.variable(name)}).subgoals
             prover.spend(15)
-            first = prover.by(body, "algebra.z3", ("nlsat", False, 50))
+            first = ask_z3(body, prover, 50)
             if first and (second := prover.prove(inside)):
                 return Proof("logic.exhibit", {"value": goal.variable(name)}, (first, second))
     return None

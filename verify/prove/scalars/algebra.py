@@ -2,13 +2,18 @@
 
 from __future__ import annotations
 
-from dataclasses import astuple
+from contextlib import suppress
+from typing import get_args
 
-from verify.evaluate.smt import axioms, smt
+from verify.estimate.questions import counterexample
+from verify.evaluate.smt.axioms import definition
+from verify.evaluate.smt.smt import Solver
 from verify.judge.kernel import Goal, Proof
 from verify.judge.rules.scalars.identities import is_comparison
+from verify.language.errors import TooCostly, Undefined
 from verify.language.tree import Expr, walk
 from verify.prove.engine import Cost, Prover, tactic
+from verify.symbolic.scalars.field import Algebra
 from verify.symbolic.scalars.signs import RELATIONS
 
 FIELD = frozenset(["num", "var", "add", "sub", "mul", "div", "neg"])
@@ -36,7 +41,10 @@ def identity(goal: Goal, prover: Prover) -> Proof | None:
     if goal.conclusion.op not in ("eq", "le") or not is_comparison(goal.conclusion):
         return None
     prover.spend(min(goal.conclusion.size // 30, 100))
-    return prover.by(goal, "algebra.identity")
+    with suppress(TooCostly, Undefined):
+        if Algebra().is_zero(goal.conclusion.args[0] - goal.conclusion.args[1]):
+            return prover.by(goal, "identities.equal")
+    return None
 
 
 def _abstracted(goal: Goal) -> list[Expr]:
@@ -44,7 +52,7 @@ def _abstracted(goal: Goal) -> list[Expr]:
     return [
         e for e in walk(*goal.formulas, *goal.domains.values())
         if e.kind == "number" and not e.shape and e.op not in FIELD and e.op != "oo"
-        and (e.op == "floor" or axioms.definition(e) is None)
+        and (e.op == "floor" or not definition(e))
         and not (e.op == "pow" and e.args[1].op == "num" and e.args[1].value.denominator == 1)
     ]  # fmt: skip
 
@@ -57,7 +65,7 @@ def ask_z3(goal: Goal, prover: Prover, steps: int) -> Proof | None:
     whole = not goal.ops.isdisjoint(["integers", "floor", "is_integer"])
     for rich in (False, True) if unknowns else (False,):
         status = "unknown"
-        for solver in ("nlsat", "smt", "integers"):
+        for solver in get_args(Solver):
             if (solver == "smt" and status == "sat") or (solver == "integers" and not whole):
                 continue
             if solver == "integers" and unknowns and not rich:
@@ -65,12 +73,12 @@ def ask_z3(goal: Goal, prover: Prover, steps: int) -> Proof | None:
             if prover.remaining < steps:
                 return None
             # Only nlsat is complete, so only nlsat gains much from a long run.
-            method = smt.Method(solver, rich, steps if solver == "nlsat" else min(steps, 400))
-            answer = smt.counterexample(goal, method)
-            prover.spend(5 + min(answer.steps, method.steps))
+            allowed = steps if solver == "nlsat" else min(steps, 400)
+            answer = counterexample(goal, solver, allowed, rich=rich)
+            prover.spend(5 + min(answer.steps, allowed))
             status = answer.status
             if status == "unsat":
-                return prover.by(goal, "algebra.z3", astuple(method))
+                return prover.by(goal, "algebra.z3", solver=solver, steps=allowed, laws=answer.laws)
     return None
 
 

@@ -115,7 +115,7 @@ _STEPPED = frozenset(["floor", "sign", "piecewise", "min", "max"])
 
 def by_boxes(goal: Goal, prover: Prover, steps: int) -> Proof | None:
     cuts = subdivision(goal, prover, steps) if _fits(goal) else None
-    return None if cuts is None else prover.by(goal, "boxes.cover", cuts)
+    return None if cuts is None else prover.by(goal, "boxes.cover", cuts=cuts)
 
 
 @tactic(55)

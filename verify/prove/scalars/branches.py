@@ -33,7 +33,7 @@ def settled(goal: Goal, prover: Prover) -> Proof | None:
     for part in parts:
         prover.spend(1)
         if known is not None and len(branches(part, known)) == 1:
-            attempt = partial(prover.by, goal, "branches.split", (part, True))
+            attempt = partial(prover.by, goal, "branches.split", part=part, guarded=True)
             return prover.within(prover.remaining * 3 // 4, attempt)
     return None
 
@@ -43,7 +43,7 @@ def split(goal: Goal, prover: Prover) -> Proof | None:
     """First without the conditions of the cases, as for |u| <= c, where they would only get in the way."""
     parts = _branching(goal)
     for guarded in (False, True) if 0 < len(parts) <= MAX_BRANCHING else ():
-        attempt = partial(prover.by, goal, "branches.split", (parts[0], guarded))
+        attempt = partial(prover.by, goal, "branches.split", part=parts[0], guarded=guarded)
         if proof := prover.within(prover.remaining * 2 // 3, attempt):
             return proof
     return None
@@ -75,6 +75,6 @@ def residues(goal: Goal, prover: Prover) -> Proof | None:
         except (TooCostly, Undefined):
             return None
         if 1 < modulus <= MAX_MODULUS:
-            attempt = partial(prover.by, goal, "branches.residues", (name, modulus))
+            attempt = partial(prover.by, goal, "branches.residues", name=name, modulus=modulus)
             return prover.within(prover.remaining // 2, attempt)
     return None

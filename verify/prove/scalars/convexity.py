@@ -32,7 +32,9 @@ def convex_sum(goal: Goal, prover: Prover) -> Proof | None:
         return None
     roots = (e for e in walk(goal.conclusion) if e.op == "root" and e.free <= goal.domains.keys())
     root = next((e for e in roots if _long_sums(e.args[3], e.args[0].value)), None)
-    return None if root is None else prover.by(goal, "convexity.crossing", (root, _points(goal, root)))
+    if root is None:
+        return None
+    return prover.by(goal, "roots.unique", root=root, by="form", points=_points(goal, root))
 
 
 @tactic(370)
@@ -41,7 +43,7 @@ def sign_of_a_sum(goal: Goal, prover: Prover) -> Proof | None:
     claim = goal.conclusion
     if claim.op != "exists" or not _long_sums(claim.args[2], claim.args[0].value):
         return None
-    steps: list[tuple[str, object]] = [("convexity.one_term", None), ("convexity.descent", None)]
+    steps: list[tuple[str, object]] = [("convexity.somewhere", {"by": by}) for by in ("one term", "descent")]
     cases = [("logic.alternatives", {"hypothesis": h}) for h in goal.hypotheses if h.op == "or"][:1]
     for rule, data in [*cases, *steps] if claim.args[2].args[-1:] == (num(0),) else [*steps, *cases]:
         if proof := prover.within(prover.remaining * 3 // 4, partial(prover.by, goal, rule, data)):

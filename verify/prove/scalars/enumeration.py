@@ -14,7 +14,7 @@ def _enumerated(goal: Goal, prover: Prover, steps: int) -> Proof | None:
     if not finite or not goal.ops <= OPERATIONS:
         return None
     prover.spend(steps)
-    return prover.by(goal, "enumeration.every_point", steps * WORK_PER_STEP)
+    return prover.by(goal, "enumeration.every_point", work=steps * WORK_PER_STEP)
 
 
 @tactic(350)

@@ -11,10 +11,11 @@ from weakref import WeakSet
 from flint import fmpq_mpoly
 
 from verify.judge.kernel import Goal, Proof
-from verify.judge.rules.scalars.identities import equations, is_comparison
+from verify.judge.rules.scalars.identities import is_comparison
 from verify.language.definedness import consequences
 from verify.language.errors import TooCostly, Undefined
-from verify.language.tree import Expr, eq, integer, le, lt, walk
+from verify.language.rewrite import core
+from verify.language.tree import Expr, eq, integer, le, lt, num, walk
 from verify.prove.engine import Cost, Prover, tactic
 from verify.symbolic.scalars.field import Algebra, Ratio, coefficients, generators
 from verify.symbolic.scalars.normal_form import LAWFUL, NormalForm
@@ -27,6 +28,11 @@ Combination = list[fmpq_mpoly]
 
 # Simplifying a second time would only reorder terms.
 _simplifying: WeakSet[Prover] = WeakSet()
+
+
+def equations(goal: Goal) -> dict[Expr, Expr]:
+    """The differences that the hypotheses say are zero, each with its hypothesis."""
+    return {h.args[0] - h.args[1]: h for h in goal.hypotheses if h.op == "eq" and is_comparison(h)}
 
 
 def _lawful(*expressions: Expr) -> bool:
@@ -42,7 +48,7 @@ def equal(goal: Goal, prover: Prover) -> Proof | None:
     if claim.op not in ("eq", "le") or not is_comparison(claim) or not _lawful(claim):
         return None
     prover.spend(3 + claim.size // 8)
-    return prover.by(goal, "identities.equal", [])
+    return prover.by(goal, "identities.equal")
 
 
 def _divided(p: Combination, basis: list[Combination]) -> Combination:
@@ -94,9 +100,9 @@ def modulo_equations(goal: Goal, prover: Prover) -> Proof | None:
     found = _cofactors([target.top, *nothing], basis, prover) if len(target.top) < 2000 else None
     if found is None:
         return None
-    return prover.by(
-        goal, "identities.equal", [algebra.expression(Ratio.of(c, target.bottom)) for c in found]
-    )
+    pairs = zip(found, zeros.values(), strict=True)
+    multiples = [(algebra.expression(Ratio.of(c, target.bottom)), h) for c, h in pairs if len(c)]
+    return prover.by(goal, "identities.equal", multiples=multiples)
 
 
 def solutions(zero: Expr, name: str) -> Iterator[tuple[Expr, Expr]]:
@@ -112,6 +118,17 @@ def solutions(zero: Expr, name: str) -> Iterator[tuple[Expr, Expr]]:
         yield algebra.expression(Ratio.of(-rest, slope)), algebra.polynomial(slope)
 
 
+def _eliminated(goal: Goal, prover: Prover, name: str, value: Expr) -> Proof | None:
+    """State what the domains say of a variable as hypotheses, so that its value replaces it there too."""
+    bounds = [core(f) for f in goal.facts() if name in f.free and f not in goal.hypotheses]
+    rewritten = prover.by(goal.assuming(*bounds), "logic.rewrite", old=goal.variable(name), new=value)
+    if rewritten is None or not bounds:
+        return rewritten
+    return Proof(
+        "logic.lemmas", {"statements": bounds}, (*[Proof("logic.assumption")] * len(bounds), rewritten)
+    )
+
+
 @tactic(420)
 def eliminate(goal: Goal, prover: Prover) -> Proof | None:
     """Solve an equation among the hypotheses for a variable of the conclusion."""
@@ -120,7 +137,7 @@ def eliminate(goal: Goal, prover: Prover) -> Proof | None:
         for name, _ in reversed(goal.variables):
             for value, slope in solutions(zero, name) if name in claim.free & zero.free else ():
                 if claim is not eq(goal.variable(name), value) and 0 not in Signs(goal).sign(slope):
-                    attempt = partial(prover.by, goal, "identities.eliminate", (name, value))
+                    attempt = partial(_eliminated, goal, prover, name, value)
                     return prover.within(prover.remaining * 3 // 4, attempt)
     return None
 
@@ -159,7 +176,9 @@ def exponentiate(goal: Goal, prover: Prover) -> Proof | None:
     scale = lcm(*(int(c.q) for c in form.top.coeffs()))
     if scale > 12 or any(algebra.atoms[i].op != "log" for i in generators(form.top)):
         return None
-    return prover.within(prover.remaining // 2, partial(prover.by, goal, "identities.exponentiate", scale))
+    small, large = (scale * side for side in claim.args)
+    fields = {"scale": num(1) / scale, "small": small, "large": large, "through": "exp"}
+    return prover.within(prover.remaining // 2, partial(prover.by, goal, "monotone.factor", **fields))
 
 
 @tactic(650)
@@ -194,8 +213,8 @@ def outside_domain(goal: Goal, prover: Prover) -> Proof | None:
     claim = goal.conclusion
     if claim.op != "not" or claim.args[0].op != "defined":
         return None
-    for index in range(len(consequences(claim.args[0].args[0]))):
-        attempt = partial(prover.by, goal, "identities.outside_domain", index)
+    for condition in consequences(claim.args[0].args[0]):
+        attempt = partial(prover.by, goal, "identities.outside_domain", condition=condition)
         if proof := prover.within(prover.remaining // 3, attempt):
             return proof
     return None

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from fractions import Fraction
 from functools import partial
-from itertools import chain, islice, product
+from itertools import chain, compress, islice, product
 from typing import Any, NamedTuple, TypeAlias
 from weakref import WeakKeyDictionary
 
@@ -65,11 +65,19 @@ def _movable(goal: Goal) -> list[str]:
     return [name for name, _ in goal.variables if name in goal.conclusion.free and is_last(goal, name)]
 
 
+def _divided(name: str, point: Expr) -> Move:
+    return "monotone.divide", {"name": name, "point": point}
+
+
+def _by_logarithms(small: Expr, large: Expr) -> Move:
+    return "monotone.factor", {"scale": num(1), "large": large, "small": small, "through": "log"}
+
+
 def _bounds(goal: Goal, prover: Prover) -> Iterator[Move]:
     """Moves that turn a hypothesis into an end of a domain."""
     for name in reversed(_movable(goal)):
         domain, x = goal.domains[name], goal.variable(name)
-        for index, h in enumerate(goal.hypotheses):
+        for h in goal.hypotheses:
             if not is_inequality(h) or name not in h.free or not h.ops <= _SMOOTH:
                 continue
             f = h.args[1] - h.args[0]
@@ -81,7 +89,7 @@ def _bounds(goal: Goal, prover: Prover) -> Iterator[Move]:
                 ends, closed, side = list(domain.args), list(domain.value), int(signs == {-1})
                 ends[side], closed[side] = shape.written(shape.ratio), h.op == "le"
                 narrow = interval(*ends, closed=(closed[0], closed[1]), integers=domain.op == "integers")
-                yield "monotone.confine", (name, narrow, [index])
+                yield "monotone.confine", {"name": name, "domain": narrow, "dropped": [h]}
 
 
 def _ends(goal: Goal) -> Iterator[Move]:
@@ -93,12 +101,12 @@ def _ends(goal: Goal) -> Iterator[Move]:
             members = IntervalArithmetic(constants=AnalyticArithmetic).members(domain, Scope({}))
             ends = [None if isinstance(end, Infinite) else int(end) for end in (members or ())[:2]]
             if ends and (tight := interval(*ends, integers=True)) is not domain:
-                yield "monotone.confine", (name, tight, [])
+                yield "monotone.confine", {"name": name, "domain": tight, "dropped": []}
         for end, base in product(
             (e for e, closed in zip(domain.args, domain.value, strict=True) if closed), bases
         ):
             if name in base.free and not any(sign_at(substitute(base, {name: end}), p) for p in points):
-                yield "monotone.interior", name
+                yield _divided(name, end)
 
 
 def _factorings(goal: Goal, form: Factored) -> Iterator[Move]:
@@ -107,10 +115,8 @@ def _factorings(goal: Goal, form: Factored) -> Iterator[Move]:
 
     def factored(first: Expr, second: Ratio) -> Move:
         negative = any(sign_at(first, p) < 0 for p in points[1:4])
-        return "monotone.factor", (
-            -first if negative else first,
-            form.collected(-second if negative else second),
-        )
+        scale, rest = (-first, -second) if negative else (first, second)
+        return "monotone.factor", {"scale": scale, "large": form.collected(rest)}
 
     if hard is None:
         return
@@ -127,13 +133,13 @@ def _logarithms(goal: Goal, form: Factored) -> Iterator[Move]:
     if form.core is None or not any(e.op in _MULTIPLICATIVE and e.free for e in atoms):
         return
     if all(side is not num(0) and side.op not in ("log", "add", "sub") for side in goal.conclusion.args):
-        yield "monotone.logarithms", goal.conclusion.args
+        yield _by_logarithms(*goal.conclusion.args)
     elif len(groups := form.groups(form.core)) == 2:
         terms = [form.cofactor() * form.written(weight) * form.written(value) for value, weight in groups]
         small, large = sorted(terms, key=lambda e: sum(sign_at(e, p) for p in samples(goal)[:4]))
-        yield "monotone.logarithms", (-small, large)
+        yield _by_logarithms(-small, large)
     elif all(side is not num(0) and side.op != "log" for side in goal.conclusion.args):
-        yield "monotone.logarithms", goal.conclusion.args
+        yield _by_logarithms(*goal.conclusion.args)
 
 
 def _series(form: Factored) -> Iterator[Move]:
@@ -141,7 +147,8 @@ def _series(form: Factored) -> Iterator[Move]:
     for atom, weight, _ in form.linear(form.ratio.top):
         if gamma_value(atom) and atom.free:
             c = form.written(Ratio.of(weight, form.ratio.bottom))
-            yield from (("stirling.bound", (atom, c, shift, terms)) for shift, terms in _SERIES)
+            for shift, terms in _SERIES:
+                yield "stirling.bound", {"value": atom, "weight": c, "shift": shift, "terms": terms}
             return
 
 
@@ -187,12 +194,12 @@ def _steps(goal: Goal, name: str, rate: Factored) -> Iterator[Move]:
         reached = not infinity(end) and all(value_at(there, p) is not None for p in samples(goal)[:6])
         for as_limit in (False,) if reached else (True,):
             for steep in (True, False) if strict else (False,):
-                yield "monotone.slope", (name, side, as_limit, steep)
+                yield "monotone.slope", {"name": name, "side": side, "as_limit": as_limit, "steep": steep}
     for point in _critical(goal, name, rate):
-        yield "monotone.divide", (name, point)
-    yield "monotone.concave", (name, strict and not any(domain.value))
+        yield _divided(name, point)
+    yield "monotone.concave", {"name": name, "curved": strict and not any(domain.value)}
     for point in _near_end(goal, name) if len(goal.variables) == 1 else ():
-        yield "monotone.divide", (name, point)
+        yield _divided(name, point)
 
 
 class _Plan(NamedTuple):
@@ -304,8 +311,9 @@ class _Search:
         plain = form.cofactor() if form.core is None else form.collected(form.ratio)
         cancelled = len(transcendental(goal.conclusion)) - len(transcendental(plain))
         # Values that cancel must leave the formula too, since they may be undefined at an end.
-        if cancelled > (form.core is not None) and self.result(goal, ("monotone.factor", (num(1), plain))):
-            yield _Plan([("monotone.factor", (num(1), plain))])
+        tidied = "monotone.factor", {"scale": num(1), "large": plain}
+        if cancelled > (form.core is not None) and self.result(goal, tidied):
+            yield _Plan([tidied])
             return
         if form.core is None:
             return
@@ -324,7 +332,8 @@ class _Search:
             if first_integer(goal.domains[name]) is not None:
                 yield _Plan([("logic.peel", {"name": name, "count": 2})], True)
             elif any(goal.domains[name].value):
-                yield _Plan([("monotone.interior", name)], True)
+                ends = compress(goal.domains[name].args, goal.domains[name].value)
+                yield _Plan([_divided(name, end) for end in dict.fromkeys(ends)], True)
 
     def derivatives(
         self, shapes: list[tuple[list[Move], Goal]], difficulty: tuple[int, int], patience: int
@@ -346,7 +355,7 @@ class _Search:
             if step := next((m for m in _steps(shape, name, rate) if self.result(shape, m)), None):
                 plan = _Plan([*moves, step], stalls and step[0] != "monotone.divide")
                 # Among derivatives about as simple, one that needs no limit and no cases goes first.
-                if not easiest or (step[0] == "monotone.slope" and not step[1][2]):
+                if not easiest or (step[0] == "monotone.slope" and not step[1]["as_limit"]):
                     yield plan
                 else:
                     postponed.append(plan)

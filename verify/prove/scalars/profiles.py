@@ -16,14 +16,15 @@ from verify.evaluate.point.interpreter import Scope
 from verify.evaluate.point.scalars import Scalar
 from verify.judge.kernel import Goal
 from verify.language.errors import Undecided, Undefined
+from verify.language.functions import SMOOTH
 from verify.language.rewrite import substitute
 from verify.language.tree import Expr, infinity, integer, node, num, product, total, walk
 from verify.prove.engine import Prover
 from verify.symbolic.scalars.field import Ratio, coefficients, factors, generators
 from verify.symbolic.scalars.normal_form import NormalForm
 
-ELEMENTARY = frozenset("exp log sin cos tan asin acos atan sinh cosh tanh erf erfc".split())  # noqa: SIM905
 GAMMAS = frozenset(["gamma", "loggamma", "polygamma", "binomial"])
+ELEMENTARY = SMOOTH - GAMMAS - {"sqrt"}
 _SHARES = [Fraction(k, 1009) for k in (1, 10, 50, 120, 210, 320, 440, 570, 690, 800, 890, 960, 999, 1008)]
 _DISTANCES = [
     Fraction(k, 997) for k in (2, 30, 150, 400, 700, 1100, 1700, 2600, 4100, 7000, 15000, 60000, 10**7)

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from contextlib import suppress
 from fractions import Fraction
 from functools import partial
-from itertools import combinations
+from itertools import chain, combinations, takewhile
 
-from verify.judge.kernel import Goal, Proof
+from verify.judge.kernel import Goal, Proof, Refused, apply
 from verify.language.domains import SCALAR_DOMAINS
 from verify.language.errors import Undecided, Undefined
 from verify.language.rewrite import core, substitute
@@ -48,13 +48,42 @@ def _bracket(goal: Goal, root: Expr, prover: Prover, *, inside: bool) -> tuple[E
     return None
 
 
+def _only_root(goal: Goal, prover: Prover, by: str, scale: Expr, a: Expr, b: Expr) -> Proof | None:
+    """Show that a root is defined, given points where the scaled function is negative and positive."""
+    fields = {"root": goal.conclusion.args[0], "by": by, "scale": scale}
+    try:
+        negative, positive, *others = apply("roots.unique", goal, fields).subgoals
+    except Refused:
+        return None
+    if any(map(prover.looks_false, others)):
+        return None
+    signs = (prover.by(g, "logic.exhibit", value=point) for g, point in ((negative, a), (positive, b)))
+    premises = tuple(filter(None, takewhile(bool, chain(signs, map(prover.prove, others)))))
+    return Proof("roots.unique", fields, premises) if len(premises) == 2 + len(others) else None
+
+
+@tactic(40)
+def monotone_root(goal: Goal, prover: Prover) -> Proof | None:
+    claim = goal.conclusion
+    if claim.op != "defined" or claim.args[0].op != "root":
+        return None
+    x, low, high, f = claim.args[0].args
+    options = []
+    if not infinity(low) and not infinity(high):
+        options = [(scale, low, high) for scale in (num(1), num(-1), substitute(f, {x.value: high}))]
+    elif found := _bracket(goal, claim.args[0], prover, inside=False):
+        options = [(num(-found[2]), *found[:2])]
+    attempts = (_only_root(goal, prover, "slope", *option) for option in options)
+    return prover.within(prover.remaining // 2, lambda: next(filter(None, attempts), None))
+
+
 @tactic(45)
 def convex_root(goal: Goal, prover: Prover) -> Proof | None:
     claim = goal.conclusion
     if claim.op != "defined" or claim.args[0].op != "root" or infinity(claim.args[0].args[1]):
         return None
     found = _bracket(goal, claim.args[0], prover, inside=True)
-    return None if found is None else prover.by(goal, "roots.convex", (*found[:2], found[2] > 0))
+    return None if found is None else _only_root(goal, prover, "curvature", num(-found[2]), *found[:2])
 
 
 @tactic(410)
@@ -63,12 +92,11 @@ def named_root(goal: Goal, prover: Prover) -> Proof | None:
     root = next(iter(_roots(goal)), None)
     if root is None or claim.op == "defined":
         return None
-    placed = any(root in h.args for h in goal.hypotheses)
-    if not placed and claim.op in ("lt", "le") and (found := _bracket(goal, root, prover, inside=False)):
-        attempt = partial(prover.by, goal, "roots.bracket", (root, *found[:2]))
+    if claim.op in ("lt", "le") and (found := _bracket(goal, root, prover, inside=False)):
+        attempt = partial(prover.by, goal, "roots.name", root=root, between=found[:2])
         if proof := prover.within(prover.remaining * 2 // 3, attempt):
             return proof
-    return prover.within(prover.remaining * 2 // 3, partial(prover.by, goal, "roots.name", root))
+    return prover.within(prover.remaining * 2 // 3, partial(prover.by, goal, "roots.name", root=root))
 
 
 def _roots(goal: Goal) -> list[Expr]:

@@ -84,7 +84,7 @@ class _Problem:
                 facts = (
                     [le(0, atom), eq(atom**2, atom.args[0] ** 2)] if atom.op == "abs" else definition(atom)
                 )
-                known += (k for k in self._known(facts or []) if k not in known)
+                known += (k for k in self._known(facts) if k not in known)
             used.update(*(g for p, _ in known if used & (g := set(generators(p)))))
         self.used = sorted(used)
         if not 0 < len(used) <= MAX_UNKNOWNS or target.total_degree() > MAX_DEGREE:

@@ -8,7 +8,7 @@ from functools import partial
 from itertools import islice, permutations
 from typing import Any, TypeAlias
 
-from verify.evaluate.smt import smt
+from verify.estimate.questions import counterexample
 from verify.judge.kernel import Goal, Proof, Refused, apply
 from verify.judge.rules.logic import normalised
 from verify.judge.rules.scalars.identities import is_comparison
@@ -214,8 +214,7 @@ def at_the_bounds(prover: Prover, unknowns: list[str], goal: Goal) -> Proof | No
 
 def _z3_objects(goal: Goal) -> bool:
     """Whether z3 has a counterexample, for real values of the integers and then for whole ones."""
-    methods = [smt.Method(solver, False, 50) for solver in ("nlsat", "integers")]
-    relaxed, whole = (smt.counterexample(goal, method).status for method in methods)
+    relaxed, whole = counterexample(goal, "nlsat", 50).status, counterexample(goal, "integers", 50).status
     return relaxed == "sat" and whole != "unsat"
 
 

@@ -10,7 +10,7 @@ from verify.judge.rules.scalars.identities import is_comparison
 from verify.language.errors import Undecided, Undefined
 from verify.language.tree import Expr, integer, walk
 from verify.prove.engine import Cost, Prover
-from verify.prove.scalars.algebra import ask_z3
+from verify.prove.scalars.algebra import ask_z3, identity
 from verify.prove.scalars.identities import equal, modulo_equations
 from verify.symbolic.scalars.field import Algebra
 from verify.symbolic.scalars.signs import NONNEGATIVE, NONPOSITIVE, Signs
@@ -121,7 +121,7 @@ def _directly(goal: Goal, prover: Prover, steps: int) -> Proof | None:
     """Real algebra decides most of these goals, so the other provers are asked only about the rest."""
     if prover.looks_false(goal):
         return None
-    proof = prover.by(goal, "algebra.signs") or prover.by(goal, "algebra.identity")
+    proof = prover.by(goal, "algebra.signs") or identity(goal, prover)
     if proof is None and goal.conclusion.op == "eq":
         proof = equal(goal, prover) or modulo_equations(goal, prover)
     if proof is None and all(map(_algebraic, walk(*goal.formulas))):

@@ -10,7 +10,7 @@ from verify.judge.kernel import Goal, Proof, Refused, apply, fields
 from verify.judge.rules import HOMES
 from verify.language.shapes import ShapeError
 from verify.language.statement import Statement
-from verify.language.tree import Expr
+from verify.language.tree import Expr, num
 from verify.prove.engine import Cost, Prover
 
 Move = tuple[str, Any]
@@ -23,6 +23,10 @@ MAX_HINTS = 12
 RENAMED: dict[str, Callable[[Any], Move]] = {
     "algebra.identity": lambda _: ("identities.equal", None),
     "logic.evaluate": lambda _: ("integrals.enclose", None),
+    "algebra.z3": lambda method: ("algebra.z3", [method[0], method[2]]),
+    "convexity.descent": lambda _: ("convexity.somewhere", "descent"),
+    "convexity.one_term": lambda _: ("convexity.somewhere", "one term"),
+    "monotone.logarithms": lambda sides: ("monotone.factor", [num(1), *sides[::-1], "log"]),
     "logic.absurd": lambda index: ("logic.conflict", index),
 }
 

@@ -10,6 +10,7 @@ from functools import reduce
 from math import factorial, floor
 
 from verify.language.errors import TooCostly, Undefined
+from verify.language.functions import FUNCTIONS
 from verify.language.logic import normal
 from verify.language.statement import Statement
 from verify.language.tree import Expr, node, num
@@ -22,10 +23,7 @@ Angle = tuple[Ratio, Ratio]  # its cosine and its sine
 MAX_SHIFT = 60
 HALF = Fraction(1, 2)
 # The operators that have laws here, apart from those of a field.
-LAWFUL = frozenset(
-    "pow sqrt exp log abs sign min max floor piecewise sin cos tan asin acos atan sinh cosh tanh "  # noqa: SIM905
-    "erf erfc gamma loggamma polygamma binomial".split()
-)
+LAWFUL = frozenset([*FUNCTIONS, "pow", "min", "max", "piecewise", "polygamma", "binomial"])
 # Squares of arguments at which an inverse function is a rational multiple of pi.
 _SPECIAL = {
     "atan": {Fraction(1): Fraction(1, 4), Fraction(3): Fraction(1, 3), Fraction(1, 3): Fraction(1, 6)},
@@ -90,16 +88,16 @@ class NormalForm(Powers):
                 up = self.exponential(two * x)
                 return (up - self.one) / (up + self.one)
             case "acos":
-                return self._pi() / two - self._odd("asin", x)
+                return self._pi() / two - self._plain("asin", x)
             case "erfc":
-                return self.one - self._odd("erf", x)
+                return self.one - self._plain("erf", x)
             case "gamma":
                 return self._gamma(x)
             case "loggamma":
                 return self.logarithm(self._reduced(self._gamma(x)))
             case "polygamma":
                 return self._polygamma(x, e.value)
-        return self._odd(e.op, x)
+        return self._plain(e.op, x)
 
     def _pi(self) -> Ratio:
         return self.atom(node("pi"))
@@ -114,7 +112,7 @@ class NormalForm(Powers):
         if 0 not in signs:
             return self.absolute(x) / x
         self.unsigned.append(self.expression(x))
-        return self._odd("sign", x)
+        return self._plain("sign", x)
 
     def _floor(self, x: Ratio) -> Ratio:
         if self._whole(x):
@@ -128,11 +126,13 @@ class NormalForm(Powers):
                 return outside + k
         return outside + self._applied("floor", rest)
 
-    def _odd(self, op: str, x: Ratio) -> Ratio:
-        if x == self.zero:
+    def _plain(self, op: str, x: Ratio) -> Ratio:
+        """A value of a function that is not written in terms of others."""
+        parity = FUNCTIONS[op].parity
+        if x == self.zero and parity == -1:
             return x
-        if x.top.leading_coefficient() < 0:
-            return -self._odd(op, -x)
+        if parity and x.top.leading_coefficient() < 0:
+            return self.number(parity) * self._plain(op, -x)
         square = self._reduced(x * x).constant()
         if square is not None and square in _SPECIAL.get(op, {}) and self._sign(x) <= POSITIVE:
             return self._pi() * self.number(_SPECIAL[op][square])

@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from fractions import Fraction
-from functools import reduce
+from functools import lru_cache, reduce
 from itertools import product
 from math import ceil, comb, floor, lcm
 from typing import TypeAlias
@@ -17,11 +17,13 @@ from typing import TypeAlias
 from flint import fmpq_mpoly
 
 from verify.language.definedness import consequences
+from verify.language.domains import bounds
 from verify.language.errors import TooCostly, Undefined
+from verify.language.functions import FUNCTIONS
 from verify.language.logic import normal, parts
 from verify.language.rewrite import core
 from verify.language.statement import Statement
-from verify.language.tree import Expr, infinity, integer, node, num, rational
+from verify.language.tree import Expr, infinity, integer, le, lt, node, num, rational
 from verify.symbolic.scalars.field import Algebra, Ratio, coefficients, factors, generators
 
 Sign: TypeAlias = frozenset[int]
@@ -32,10 +34,9 @@ POSITIVE, NONNEGATIVE = frozenset([1]), frozenset([0, 1])
 NEGATIVE, NONPOSITIVE = frozenset([-1]), frozenset([-1, 0])
 # The signs that the right side less the left may have.
 RELATIONS = {"lt": POSITIVE, "le": NONNEGATIVE, "eq": ZERO, "ne": NONZERO}
-PI_BETWEEN = Fraction(314159265, 10**8), Fraction(314159266, 10**8)
 
-_SAME_SIGN = ("sign", "sinh", "tanh", "atan", "asin", "erf")
-_NEVER_NEGATIVE = ("acos", "fro", "opnorm", "nuclear", "rank")
+# Points (x, f(x)) of monotone functions. An odd one passes through (0, 0).
+_THROUGH = {"exp": (0, 1), "log": (1, 0), "sqrt": (1, 1), "erfc": (0, 1)}
 _FIELD = ("num", "add", "sub", "mul", "div", "neg")
 MAX_SIZE = 3000
 _PATIENCE = 150
@@ -55,6 +56,35 @@ def power(a: Sign, k: int) -> Sign:
 
 def _of(value: Fraction | int) -> Sign:
     return frozenset([int(value > 0) - int(value < 0)])
+
+
+@lru_cache(maxsize=5000)
+def ends(y: Expr) -> list[Expr]:
+    """Bounds on a scalar that hold because of its operator. It is one side of each."""
+    match y.op, y.args:
+        case "pi", _:
+            return [lt(Fraction(314159265, 10**8), y), lt(y, Fraction(314159266, 10**8))]
+        case "floor", (x,):
+            return [lt(x - 1, y), le(y, x)]
+        case "abs", (x,):
+            return [le(x, y), le(-x, y), le(0, y)]
+        case "min" | "max", _:
+            return [le(y, x) if y.op == "min" else le(x, y) for x in y.args]
+        case "fro" | "opnorm" | "nuclear" | "rank" | "cond", _:
+            return [le(int(y.op == "cond"), y)]
+    if (y.op == "dot" and y.args[0] is y.args[1]) or (y.op == "entry" and y.args[0].op == "svals"):
+        return [le(0, y)]
+    return bounds(y, core(FUNCTIONS[y.op].values)) if y.op in FUNCTIONS else []
+
+
+def crossings(y: Expr) -> list[tuple[int, Expr]]:
+    """For a value of a monotone function: a level, and a term that has the sign of y less that level."""
+    f = FUNCTIONS.get(y.op)
+    if f is None or not f.direction or not (f.parity == -1 or y.op in _THROUGH):
+        return []
+    at, level = _THROUGH.get(y.op, (0, 0))
+    beyond = y.args[0] - at if at else y.args[0]
+    return [(level, beyond if f.direction > 0 else -beyond)]
 
 
 class Signs:
@@ -155,7 +185,8 @@ class Signs:
 
     def sign(self, e: Expr) -> Sign:
         """The signs that a scalar expression can take."""
-        self._read()
+        if e.op != "num":
+            self._read()
         self._deadline = self.work + _PATIENCE
         return self._sign(e)
 
@@ -170,16 +201,6 @@ class Signs:
     def _by_form(self, e: Expr) -> Sign:
         if e.op == "num":
             return _of(e.value)
-        if e.op in _NEVER_NEGATIVE or (e.op == "dot" and e.args[0] is e.args[1]):
-            return NONNEGATIVE
-        if e.op in ("pi", "exp", "cosh", "erfc", "cond"):
-            return POSITIVE
-        if e.op == "piecewise":
-            return frozenset().union(*map(self._sign, e.args[::2]))
-        if e.op == "entry" and e.args[0].op == "svals":
-            return NONNEGATIVE
-        if e.op in _SAME_SIGN:
-            return self._sign(e.args[0])
         match e.op, e.args:
             case "neg", (a,):
                 return times(NEGATIVE, self._sign(a))
@@ -198,8 +219,10 @@ class Signs:
                 return power(self._sign(a), 2)
             case "sqrt", (a,):
                 return self._sign(a) & NONNEGATIVE
-            case "log", (a,):
-                return self._sign(a - 1)
+            case "sign", (a,):
+                return self._sign(a)
+            case "piecewise", _:
+                return frozenset().union(*map(self._sign, e.args[::2]))
             case "min" | "max", (a, b):
                 pick = min if e.op == "min" else max
                 return frozenset(pick(x, y) for x in self._sign(a) for y in self._sign(b))
@@ -221,7 +244,10 @@ class Signs:
                 return NONNEGATIVE
             case "pow", (a, b):
                 return self._of_power(a, b)
-        return ANY
+        for bound in ends(e):
+            if bound.args[0].op == "num" and bound.args[0].value >= 0:
+                return plus(_of(bound.args[0].value), RELATIONS[bound.op])
+        return next((self._sign(beyond) for level, beyond in crossings(e) if not level), ANY)
 
     def _summand(self, e: Expr) -> Sign:
         """Expanding every partial sum of a long sum would take quadratic time."""
@@ -332,8 +358,8 @@ class Signs:
         if degree > 24:
             return
         lows, highs = self._limits(index)
-        for direction, ends in ((1, lows), (-1, highs)):
-            for end, strict in ends:
+        for direction, side in ((1, lows), (-1, highs)):
+            for end, strict in side:
                 distance = times(_of(direction), POSITIVE if strict else NONNEGATIVE)
                 yield self._sum((c, power(distance, k)) for k, c in enumerate(_shifted(terms, end)))
         for end, _ in lows[:1] if degree > 1 and self.whole(self.algebra.atoms[index]) else ():
@@ -374,36 +400,19 @@ class Signs:
 
     def _limits(self, index: int) -> tuple[list[Bound], list[Bound]]:
         atom = self.algebra.atoms[index]
-        lows: list[tuple[Expr, bool]] = []
-        highs: list[tuple[Expr, bool]] = []
-        match atom.op, atom.args:
-            case "pi", _:
-                lows, highs = ([(num(end), True)] for end in PI_BETWEEN)
-            case "sin" | "cos" | "sign" | "tanh" | "erf", _:
-                lows, highs = ([(num(end), atom.op in ("tanh", "erf"))] for end in (-1, 1))
-            case "erfc", _:
-                highs = [(num(2), True)]
-            case "cosh" | "cond", _:
-                lows = [(num(1), False)]
-            case "floor", (a,):
-                lows, highs = [(a - 1, True)], [(a, False)]
-            case "abs", (a,):
-                lows = [(a, False), (-a, False)]
-            case "min" | "max", _:
-                (highs if atom.op == "min" else lows).extend((a, False) for a in atom.args)
-        for level, signs in self._levels(atom):
-            lows += [(num(level), 0 not in signs)] * (signs <= NONNEGATIVE)
-            highs += [(num(level), 0 not in signs)] * (signs <= NONPOSITIVE)
-        below, above = ([(self.algebra.form(e), strict) for e, strict in ends] for ends in (lows, highs))
-        return self._bounds[index][0] + below, self._bounds[index][1] + above
-
-    def _levels(self, atom: Expr) -> Iterator[tuple[int, Sign]]:
-        """Numbers, each with the signs of the atom less that number."""
-        if atom.op in ("exp", "sqrt"):
-            yield 1, self._sign(atom.args[0] - int(atom.op == "sqrt"))
+        levels = [(level, self._sign(beyond)) for level, beyond in crossings(atom)]
         if atom.op == "pow" and self._sign(atom.args[0]) <= NONNEGATIVE:
-            yield 1, times(self._sign(atom.args[0] - 1), self._sign(atom.args[1]))
-        yield 0, self._by_form(atom)
+            levels.append((1, times(self._sign(atom.args[0] - 1), self._sign(atom.args[1]))))
+        found = list(ends(atom))
+        for level, signs in (*levels, (0, self._by_form(atom))):
+            relation = le if 0 in signs else lt
+            found += [relation(level, atom)] * (signs <= NONNEGATIVE)
+            found += [relation(atom, level)] * (signs <= NONPOSITIVE)
+        lows, highs = map(list, self._bounds[index])
+        for bound in dict.fromkeys(found):
+            above = bound.args[0] is atom
+            (highs if above else lows).append((self.algebra.form(bound.args[above]), bound.op == "lt"))
+        return lows, highs
 
 
 def _shifted(terms: list[Ratio], centre: Ratio) -> list[Ratio]:

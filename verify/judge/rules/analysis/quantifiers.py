@@ -9,12 +9,11 @@ from verify.judge.kernel import Goal, Step, require, rule, term
 from verify.judge.rules.logic import belongs, defined, known
 from verify.judge.rules.scalars.algebra import left_to_define
 from verify.judge.rules.scalars.identities import is_comparison
-from verify.language.calculus import derivative
 from verify.language.definedness import conditions
 from verify.language.domains import interval
 from verify.language.logic import normal, parts
 from verify.language.rewrite import canonical, core, substitute
-from verify.language.tree import Expr, all_of, any_of, implies, infinity, le, lt, ne, node, walk
+from verify.language.tree import Expr, all_of, any_of, implies, infinity, le, lt, node, walk
 from verify.symbolic.scalars.signs import Signs
 
 _CONTINUOUS = frozenset(
@@ -63,21 +62,6 @@ def crossing(goal: Goal, ends: tuple[Expr, Expr]) -> Step:
 def _ordered(goal: Goal, a: Expr, b: Expr) -> list[Expr]:
     signs = Signs(goal)
     return [a, b] if signs.holds(le(a, b)) else [b, a] if signs.holds(le(b, a)) else []
-
-
-@rule("quantifiers.only_root", "intermediate values")
-def only_root(goal: Goal, _: Any) -> Step:
-    """A function that changes sign, and whose derivative never vanishes, has exactly one zero (Rolle)."""
-    claim = goal.conclusion
-    require(claim.op == "defined" and claim.args[0].op == "root", "not the definedness of a root")
-    x, low, high, f = claim.args[0].args
-    require(not infinity(low) and not infinity(high), "the interval is unbounded")
-    wider, y = goal.introducing(x, interval(low, high))
-    smooth = all_of([node("defined", f), *_continuity(f, x.value), ne(derivative(f, x.value), 0)])
-    change = lt(substitute(f, {x.value: low}) * substitute(f, {x.value: high}), 0)
-    return Step(
-        (goal.showing(lt(low, high)), goal.showing(change), wider.showing(substitute(smooth, {x.value: y})))
-    )
 
 
 @rule("quantifiers.beyond")

@@ -1,16 +1,23 @@
-"""Identities, signs and real algebra."""
+"""Signs, the laws of functions, and real algebra."""
 
 from __future__ import annotations
 
-from typing import Any
+from collections.abc import Sequence
+from typing import TypeAlias
 
-from verify.evaluate.smt import smt
-from verify.judge.kernel import Goal, Step, require, rule
+from verify.evaluate.smt.axioms import LAWS
+from verify.evaluate.smt.smt import Solver, Translation, answer
+from verify.judge.kernel import Goal, Step, require, rule, term
 from verify.judge.rules.logic import defined
 from verify.language.logic import normal
-from verify.language.tree import Expr
-from verify.symbolic.scalars.field import Algebra
+from verify.language.rewrite import unguarded
+from verify.language.tree import Expr, all_of, implies, negation, node
 from verify.symbolic.scalars.signs import Signs
+
+Laws: TypeAlias = Sequence[tuple[str, Sequence[Expr]]]  # names in ``axioms.LAWS``, each with its scalars
+
+# The work that z3 counts for one question differs between its versions.
+PATIENCE = 20
 
 
 def left_to_define(goal: Goal, *expressions: Expr, known: Signs | None = None) -> tuple[Goal, ...]:
@@ -22,29 +29,48 @@ def left_to_define(goal: Goal, *expressions: Expr, known: Signs | None = None) -
     return tuple(g for g in subgoals if not known.holds(normal(g.conclusion)))
 
 
-@rule("algebra.identity", "algebraic identity")
-def identity(goal: Goal, _: Any) -> Step:
-    """The two sides have the same normal form, and both are defined."""
-    claim = goal.conclusion
-    require(claim.op in ("eq", "le") and not claim.args[0].shape, "not a scalar equation")
-    require(Algebra().is_zero(claim.args[0] - claim.args[1]), "the sides differ")
-    return Step(left_to_define(goal, claim))
+def scalar(goal: Goal, e: Expr) -> Expr:
+    """As ``kernel.term``, for a single number."""
+    require(not e.shape, "expected a scalar")
+    return term(goal, e)
+
+
+def _instance(goal: Goal, name: str, listed: Sequence[Expr]) -> tuple[list[Expr], list[Expr]]:
+    """The scalars that a law is about, and what it says wherever they are defined."""
+    require((name, len(listed)) in LAWS, "no such law")
+    values = [scalar(goal, e) for e in listed]
+    return values, LAWS[name, len(values)](*values)
 
 
 @rule("algebra.signs", "signs")
-def signs(goal: Goal, _: Any) -> Step:
-    """The conclusion follows from the signs of terms and factors wherever it is defined, and it is."""
+def signs(goal: Goal) -> Step:
+    """The conclusion follows from the signs of its terms and factors."""
     known = Signs(goal)
     require(known.holds(normal(goal.conclusion)), "the signs do not show it")
     return Step(left_to_define(goal, goal.conclusion, known=known))
 
 
+@rule("algebra.laws", "laws of functions")
+def cite(goal: Goal, *, laws: Laws) -> Step:
+    """Assume what the listed laws say about values of functions, wherever those are defined."""
+    evaluated, known, found = {e for h in goal.hypotheses for e in unguarded(h)}, Signs(goal), []
+    for name, listed in laws:
+        values, facts = _instance(goal, name, listed)
+        guards = [
+            node("defined", e) for e in values if e not in evaluated and left_to_define(goal, e, known=known)
+        ]
+        found += [implies(all_of(guards), all_of(facts))] if guards else facts
+    return Step((goal.assuming(*found),), numeric=any(name == "enclosure" for name, _ in laws))
+
+
 @rule("algebra.z3", "real algebra")
-def z3(goal: Goal, data: tuple[Any, bool, int]) -> Step:
-    """No admissible point makes the conclusion false, and it is defined. The data is an ``smt.Method``."""
-    solver, rich, steps = data
-    # To z3 a limit of 0 is no limit.
-    require(solver in ("nlsat", "smt", "integers") and steps > 0, "no such way to ask z3")
-    answer = smt.counterexample(goal, smt.Method(solver, rich, steps), patience=10)
-    require(answer.status == "unsat", f"z3 answers {answer.status}")
-    return Step(left_to_define(goal, goal.conclusion), ("z3",), answer.rounded)
+def z3(goal: Goal, *, solver: Solver, steps: int, laws: Laws = ()) -> Step:
+    """By z3, no admissible point that obeys the listed laws makes the conclusion false."""
+    require(steps > 0, "to z3 a limit of 0 is no limit")
+    translation = Translation(goal, solver)
+    translation.require(negation(goal.conclusion))
+    for name, listed in laws:
+        translation.know(*_instance(goal, name, listed))
+    status = answer(translation.solver(), steps, PATIENCE)
+    require(status == "unsat", f"z3 answers {status}")
+    return Step(left_to_define(goal, goal.conclusion), ("z3",), any(name == "enclosure" for name, _ in laws))

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from fractions import Fraction
 from functools import lru_cache
-from typing import Any
 
 from flint import ctx
 
@@ -76,10 +76,10 @@ def halves(box: Box, name: str, point: Fraction) -> list[Box]:
 
 
 @rule("boxes.cover", "interval subdivision")
-def cover(goal: Goal, cuts: list[Any]) -> Step:
-    """``cuts`` lists the tree depth first: a variable and a point for a box that is cut, None for a leaf.
+def cover(goal: Goal, *, cuts: Sequence[tuple[str, Fraction] | None]) -> Step:
+    """Cut the domains into boxes, on each of which the conclusion holds or no point is admissible.
 
-    With the single entry None, this is the range of the conclusion over the whole of the domains.
+    ``cuts`` lists the tree depth first: a variable and a point for a box that is cut, None for a leaf.
     """
     require(len(cuts) <= MAX_BOXES, f"more than {MAX_BOXES} boxes")
     whole, seen = box_of(goal, AnalyticArithmetic), region(goal)

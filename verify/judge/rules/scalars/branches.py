@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from verify.judge.kernel import Goal, Step, require, rule, term
-from verify.judge.rules.scalars.algebra import left_to_define
+from verify.judge.kernel import Goal, Step, require, rule
+from verify.judge.rules.scalars.algebra import left_to_define, scalar
 from verify.language.domains import interval
 from verify.language.logic import normal
 from verify.language.rewrite import replace, substitute
@@ -34,10 +34,10 @@ def branches(part: Expr, known: Signs) -> list[tuple[list[Expr], Expr]]:
 
 
 @rule("branches.split", "case by case")
-def split(goal: Goal, data: tuple[Expr, bool]) -> Step:
-    """The conclusion with each value that a defined part can take; with the flag, only where it does."""
-    part, guarded = term(goal, data[0]), data[1]
-    require(part.op in BRANCHING and not part.shape, "not a scalar given by cases")
+def split(goal: Goal, *, part: Expr, guarded: bool) -> Step:
+    """Show the conclusion with each value that a part can take; if ``guarded``, only where it takes it."""
+    part = scalar(goal, part)
+    require(part.op in BRANCHING, "not given by cases")
     known = Signs(goal)
     cases = [
         goal.assuming(*(tests if guarded else [])).showing(replace(goal.conclusion, {part: value}))
@@ -47,9 +47,8 @@ def split(goal: Goal, data: tuple[Expr, bool]) -> Step:
 
 
 @rule("branches.residues", "case by case")
-def residues(goal: Goal, data: tuple[str, int]) -> Step:
-    """An integer is m q + r for an integer q and one of r = 0, ..., m - 1. The name is reused for q."""
-    name, modulus = data
+def residues(goal: Goal, *, name: str, modulus: int) -> Step:
+    """Write an integer as m q + r for each remainder r in turn, and reuse its name for q."""
     require(name in goal.domains and goal.domains[name].op == "integers", "not an integer variable")
     require(isinstance(modulus, int) and 2 <= modulus <= MAX_MODULUS, "no such modulus")
     require(all(not d.shape for d in goal.domains.values() if name in d.free), "the variable is a size")

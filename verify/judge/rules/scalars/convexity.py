@@ -1,15 +1,15 @@
-"""The zero of a function that is convex by the way it is built, with any number of terms."""
+"""Functions that are convex by the way they are built, with any number of terms, and the signs they take."""
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Literal
 
-from verify.evaluate.smt.axioms import same_sign
-from verify.judge.kernel import Goal, Refused, Step, require, rule, term
+from verify.judge.kernel import Goal, Refused, Step, require, rule
+from verify.judge.rules.scalars.identities import is_comparison
 from verify.language.calculus import derivative
 from verify.language.domains import interval
-from verify.language.rewrite import fresh, replace, substitute
-from verify.language.tree import Expr, all_of, eq, implies, infinity, integer, le, lt, node, num
+from verify.language.rewrite import fresh, substitute
+from verify.language.tree import Expr, all_of, infinity, integer, le, lt, node, num
 
 
 def _affine(e: Expr, name: str) -> bool:
@@ -52,97 +52,48 @@ def convex_if(e: Expr, name: str) -> list[Expr]:
     raise Refused("the function is not seen to be convex")
 
 
-def _from_the_start(goal: Goal, x: Expr, low: Expr, high: Expr, f: Expr) -> tuple[Goal, ...]:
-    """Subgoals saying that f is defined from the lower end on, and is not positive there."""
-    require(not infinity(low) and not x.shape and not f.shape, "not a scalar function with a finite start")
-    line, y = goal.introducing(x, interval(low, high, closed=(True, False)))
-    return (
-        goal.showing(lt(low, high)),
-        goal.showing(le(substitute(f, {x.value: low}), 0)),
-        line.showing(node("defined", substitute(f, {x.value: y}))),
-    )
-
-
-@rule("convexity.descent", "derivatives")
-def descent(goal: Goal, _: Any) -> Step:
+def _descent(x: Expr, domain: Expr, small: Expr, large: Expr) -> list[Expr]:
     """A function that starts at or below 0 with a negative slope is negative just afterwards."""
-    claim = goal.conclusion
-    require(
-        claim.op == "exists" and claim.args[1].op == "reals" and claim.args[2].op == "lt", "no such claim"
-    )
-    x, domain, body = claim.args
-    require(not any(map(infinity, body.args)), "a side is infinite")
-    (low, high), f = domain.args, body.args[0] - body.args[1]
-    start = _from_the_start(goal, x, low, high, f)
-    return Step((goal.showing(lt(substitute(derivative(f, x.value), {x.value: low}), 0)), *start))
+    (low, high), f = domain.args, small - large
+    require(not infinity(low), "the range has no start")
+    slope, start = (substitute(e, {x.value: low}) for e in (derivative(f, x.value), f))
+    everywhere = node("forall", x, interval(low, high, closed=(True, False)), node("defined", f))
+    return [lt(slope, 0), lt(low, high), le(start, 0), everywhere]
 
 
-def exponentials(f: Expr, x: Expr) -> tuple[Expr, Expr, Expr, Expr] | None:
-    """For f = Σ wᵢ bᵢˣ − c with finitely many terms: the index, its range, w and b."""
-    whole = f.args[0] if f.op == "sub" and x.value not in f.args[1].free else f
-    if whole.op != "sum" or whole.shape or any(infinity(e) or x.value in e.free for e in whole.args[1:3]):
-        return None
-    index = fresh(whole.args[0], whole.free | x.free)
-    body = substitute(whole.args[3], {whole.args[0].value: index})
-    for weight, power in (body.args, body.args[::-1]) if body.op == "mul" else [(num(1), body)]:
-        if power.op == "pow" and power.args[1] is x and x.value not in weight.free | power.args[0].free:
-            return index, interval(*whole.args[1:3], integers=True), weight, power.args[0]
-    return None
-
-
-@rule("convexity.one_term", "limits of powers")
-def one_term(goal: Goal, _: Any) -> Step:
+def _one_term(x: Expr, domain: Expr, small: Expr, large: Expr) -> list[Expr]:
     """Let f = Σ wᵢ bᵢˣ − c on x > 0, with no w or b negative, and look at one term of positive weight.
 
     If its base exceeds 1, f tends to infinity. If its base is 0, f drops by that weight on leaving x = 0.
     """
+    require(
+        domain is interval(0, closed=(False, False)) and num(0) in (small, large), "not a sign on (0, oo)"
+    )
+    f = large if small is num(0) else small
+    whole = f.args[0] if f.op == "sub" and x.value not in f.args[1].free else f
+    finite = whole.op == "sum" and not any(infinity(e) or x.value in e.free for e in whole.args[1:3])
+    require(finite, "not a finite sum")
+    index, indices = fresh(whole.args[0], whole.free | x.free), interval(*whole.args[1:3], integers=True)
+    body, start = substitute(whole.args[3], {whole.args[0].value: index}), substitute(f, {x.value: num(0)})
+    for weight, power in (body.args, body.args[::-1]) if body.op == "mul" else [(num(1), body)]:
+        if power.op == "pow" and power.args[1] is x and x.value not in weight.free | power.args[0].free:
+            base = power.args[0]
+            special = all_of([lt(0, weight), lt(1, base) if f is large else le(base, 0)])
+            return [
+                node("exists", index, indices, special),
+                *(node("forall", index, indices, le(0, e)) for e in (weight, base)),
+                node("defined", start) if f is large else le(start, 0),
+            ]
+    raise Refused("not a sum of powers")
+
+
+@rule("convexity.somewhere", "signs near an end")
+def somewhere(goal: Goal, *, by: Literal["descent", "one term"]) -> Step:
+    """A strict inequality holds near an end of its range, by the first slope or by one term of a sum."""
     claim = goal.conclusion
-    require(claim.op == "exists" and claim.args[2].op == "lt", "not the existence of a sign")
+    require(claim.op == "exists" and claim.args[1].op == "reals", "not a claim that a real number exists")
     x, domain, body = claim.args
-    require(domain is interval(0, closed=(False, False)) and num(0) in body.args, "not a sign on (0, oo)")
-    positive = body.args[0] is num(0)
-    f = body.args[positive]
-    found = exponentials(f, x)
-    require(found is not None, "not a sum of powers")
-    assert found is not None
-    index, indices, weight, base = found
-    start = substitute(f, {x.value: num(0)})
-    special = all_of([lt(0, weight), lt(1, base) if positive else le(base, 0)])
-    return Step(
-        (
-            goal.showing(node("exists", index, indices, special)),
-            *(goal.showing(node("forall", index, indices, le(0, e))) for e in (weight, base)),
-            goal.showing(node("defined", start) if positive else le(start, 0)),
-        )
-    )
-
-
-@rule("convexity.crossing", "convexity")
-def crossing(goal: Goal, data: tuple[Expr, list[Expr]]) -> Step:
-    """A convex function that starts at or below 0, and takes both signs afterwards, has one zero there.
-
-    Up to a negative value it lies below a chord. From there it is continuous and so reaches 0, and by
-    chords again it is negative before that zero and positive after it. The zero is named, and compared
-    with each of the listed points.
-    """
-    root, points = term(goal, data[0]), [term(goal, point) for point in data[1]]
-    require(root.op == "root" and not any(p.shape or infinity(p) for p in points), "no root, or not points")
-    x, low, high, f = root.args
-    start, inside = _from_the_start(goal, x, low, high, f), interval(low, high, closed=(False, False))
-    wider, y = goal.introducing(x, inside)
-    facts = [eq(substitute(f, {x.value: y}), 0)]
-    for point in points:
-        value = substitute(f, {x.value: point})
-        facts.append(implies(all_of([lt(low, point), lt(point, high)]), same_sign(value, point - y)))
-        facts.append(implies(eq(point, low), le(value, 0)))
-    *hypotheses, claim = (replace(e, {root: y}) for e in goal.formulas)
-    return Step(
-        (
-            *map(goal.showing, convex_if(f, x.value)),
-            *start,
-            *(goal.showing(node("defined", point)) for point in points),
-            goal.showing(node("exists", x, inside, lt(f, 0))),
-            goal.showing(node("exists", x, inside, lt(0, f))),
-            Goal(wider.variables, (*hypotheses, *facts), claim),
-        )
-    )
+    require(body.op == "lt" and is_comparison(body), "not a strict inequality")
+    y = fresh(x, goal.domains)
+    criterion = _descent if by == "descent" else _one_term
+    return Step(tuple(map(goal.showing, criterion(y, domain, *substitute(body, {x.value: y}).args))))

@@ -89,7 +89,7 @@ class _Grid:
 
 
 @rule("enumeration.every_point", "case by case")
-def every_point(goal: Goal, work: int) -> Step:
+def every_point(goal: Goal, *, work: int) -> Step:
     """At each point of the ranges everything is defined, and the conclusion holds or a hypothesis fails."""
     require(goal.variables, "there are no ranges")
     grid = _Grid(work)

@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-from typing import Any
+from collections.abc import Sequence
 
-from verify.judge.kernel import Goal, Step, require, rule, term
-from verify.judge.rules.scalars.algebra import left_to_define
+from verify.judge.kernel import Goal, Step, assumed, require, rule
+from verify.judge.rules.scalars.algebra import left_to_define, scalar
 from verify.language.definedness import consequences
-from verify.language.domains import SCALAR_DOMAINS
 from verify.language.logic import normal
-from verify.language.rewrite import substitute
-from verify.language.tree import Expr, eq, infinity, node, total
+from verify.language.tree import Expr, infinity, node, total
+from verify.symbolic.scalars.field import Algebra
 from verify.symbolic.scalars.normal_form import LAWFUL, NormalForm
 from verify.symbolic.scalars.signs import RELATIONS
 
@@ -20,27 +19,26 @@ def is_comparison(e: Expr) -> bool:
     return e.op in RELATIONS and not e.args[0].shape and not any(map(infinity, e.args))
 
 
-def equations(goal: Goal) -> list[Expr]:
-    """The differences that the hypotheses say are zero."""
-    return [h.args[0] - h.args[1] for h in goal.hypotheses if h.op == "eq" and is_comparison(h)]
+def vanishes(goal: Goal, e: Expr) -> bool:
+    """Whether a scalar is seen to be zero wherever it is defined."""
+    return Algebra().is_zero(e) or NormalForm(goal, e).is_zero(e)
 
 
 @rule("identities.equal", "algebraic identity")
-def equal(goal: Goal, cofactors: list[Expr]) -> Step:
-    """The sides differ by a combination of the equations assumed, or with no cofactors, not at all."""
+def equal(goal: Goal, *, multiples: Sequence[tuple[Expr, Expr]] = ()) -> Step:
+    """The two sides are the same, but for the listed multiples of equations among the hypotheses."""
     claim = goal.conclusion
     require(claim.op in ("eq", "le") and is_comparison(claim), "not a scalar equation")
-    weights = [term(goal, c) for c in cofactors]
-    require(not any(w.shape for w in weights), "a cofactor is not a scalar")
-    combination = total(w * zero for w, zero in zip(weights, equations(goal), strict=False))
-    difference = claim.args[0] - claim.args[1] - combination
-    require(NormalForm(goal, difference).is_zero(difference), "the sides differ")
+    weights, given = [scalar(goal, c) for c, _ in multiples], [assumed(goal, h) for _, h in multiples]
+    require(all(h.op == "eq" and is_comparison(h) for h in given), "a hypothesis is not a scalar equation")
+    combination = total(w * (h.args[0] - h.args[1]) for w, h in zip(weights, given, strict=True))
+    require(vanishes(goal, claim.args[0] - claim.args[1] - combination), "the sides differ")
     return Step(left_to_define(goal, claim, *weights))
 
 
 @rule("identities.simplify", "simplification")
-def simplify(goal: Goal, _: Any) -> Step:
-    """Put a defined conclusion, and the hypotheses beside it, into normal form over the same atoms."""
+def simplify(goal: Goal) -> Step:
+    """Put the conclusion, and the hypotheses beside it, into normal form over the same atoms."""
     claim = goal.conclusion
     require(is_comparison(claim) or claim.op in ("is_integer", "false"), "not a scalar claim")
     chosen = [h for h in goal.hypotheses if is_comparison(h) and h.ops & LAWFUL]
@@ -55,36 +53,10 @@ def simplify(goal: Goal, _: Any) -> Step:
     return Step((goal.assuming(*new).showing(conclusion), *left_to_define(goal, claim)))
 
 
-@rule("identities.exponentiate")
-def exponentiate(goal: Goal, scale: int) -> Step:
-    """Apply the increasing function exp(scale x) to both sides."""
-    claim = goal.conclusion
-    require(is_comparison(claim) and scale > 0, "not a comparison, or not an increasing function")
-    return Step((goal.showing(node(claim.op, *(node("exp", scale * side) for side in claim.args))),))
-
-
-@rule("identities.eliminate")
-def eliminate(goal: Goal, data: tuple[str, Expr]) -> Step:
-    """Put for a scalar variable an expression in the others that is shown to equal it."""
-    name, value = data[0], term(goal, data[1])
-    require(name in goal.domains and goal.domains[name].op in SCALAR_DOMAINS, "not a scalar variable")
-    require(name not in value.free and not value.shape, "the value does not eliminate the variable")
-    require(not any(d.shape and name in d.free for d in goal.domains.values()), "the variable is a size")
-    variables = goal.variables
-    if not any(name in domain.free for _, domain in variables):
-        variables = tuple(pair for pair in variables if pair[0] != name)
-    facts = [f for f in goal.facts() if name in f.free or f in goal.hypotheses]
-    *hypotheses, conclusion = (substitute(f, {name: value}) for f in (*facts, goal.conclusion))
-    return Step(
-        (goal.showing(eq(goal.variable(name), value)), Goal(variables, tuple(hypotheses), conclusion))
-    )
-
-
 @rule("identities.outside_domain")
-def outside_domain(goal: Goal, index: int) -> Step:
+def outside_domain(goal: Goal, *, condition: Expr) -> Step:
     """An expression is undefined if a condition that it needs is false."""
     claim = goal.conclusion
     require(claim.op == "not" and claim.args[0].op == "defined", "not a claim of undefinedness")
-    needed = consequences(claim.args[0].args[0])
-    require(0 <= index < len(needed), "no such condition")
-    return Step((goal.showing(normal(needed[index], negated=True)),))
+    require(condition in consequences(claim.args[0].args[0]), "no such condition")
+    return Step((goal.showing(normal(condition, negated=True)),))

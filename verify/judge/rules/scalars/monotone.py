@@ -5,26 +5,30 @@ Throughout, f is the larger side of the conclusion less the smaller, and x is on
 
 from __future__ import annotations
 
-from typing import Any
+from collections.abc import Sequence
+from typing import Literal
 
-from verify.judge.kernel import Goal, Step, require, rule, term
-from verify.judge.rules.scalars.algebra import left_to_define
-from verify.language.calculus import CONTINUOUS, derivative
+from verify.judge.kernel import Goal, Refused, Step, require, rule, term
+from verify.judge.rules.scalars.algebra import left_to_define, scalar
+from verify.judge.rules.scalars.identities import is_comparison, vanishes
+from verify.language.calculus import continuity, derivative
 from verify.language.domains import SCALAR_DOMAINS, interval, membership
+from verify.language.functions import FUNCTIONS
 from verify.language.rewrite import substitute
-from verify.language.tree import Expr, all_of, infinity, le, lt, node, num, walk
-from verify.symbolic.scalars.normal_form import NormalForm
+from verify.language.tree import Expr, all_of, infinity, le, lt, node, num
+
+ZERO = num(0)
 
 
 def is_inequality(claim: Expr) -> bool:
-    return claim.op in ("lt", "le") and not any(side.shape or infinity(side) for side in claim.args)
+    return claim.op in ("lt", "le") and is_comparison(claim)
 
 
 def gap(goal: Goal) -> Expr:
     """f, which is defined exactly where the conclusion is."""
     require(is_inequality(goal.conclusion), "not an inequality between scalars")
     small, large = goal.conclusion.args
-    return large if small is num(0) else large - small
+    return large if small is ZERO else large - small
 
 
 def is_last(goal: Goal, name: str) -> bool:
@@ -33,16 +37,19 @@ def is_last(goal: Goal, name: str) -> bool:
     return scalar and not any(name in domain.free for domain in goal.domains.values())
 
 
+def _domain(goal: Goal, name: str) -> Expr:
+    require(is_last(goal, name), "the variable is not free to move")
+    return goal.domains[name]
+
+
 def _over(goal: Goal, name: str, domain: Expr) -> Goal:
-    """The goal with another domain for x."""
-    require(is_last(goal, name) and name not in domain.free, "the variable is not free to move")
+    """The goal with x declared last, in another domain."""
     others = tuple(pair for pair in goal.variables if pair[0] != name)
     return Goal((*others, (name, domain)), goal.hypotheses, goal.conclusion)
 
 
 def _along(goal: Goal, name: str, closed: tuple[bool, bool]) -> Goal:
     """The goal for all real x between the ends of its domain, without the hypotheses about x."""
-    require(is_last(goal, name), "the variable is not free to move")
     free = Goal(goal.variables, tuple(h for h in goal.hypotheses if name not in h.free), goal.conclusion)
     return _over(free, name, interval(*goal.domains[name].args, closed=closed))
 
@@ -57,23 +64,21 @@ def _without(goal: Goal, name: str, claim: Expr) -> Goal:
 
 def continuous(line: Goal, f: Expr, name: str) -> tuple[Goal, ...]:
     """Subgoals by which f is defined and continuous in x over its domain."""
-    moving = [e for e in walk(f) if name in e.free]
-    require(all(e.op in CONTINUOUS and not e.shape for e in moving), "the function may jump")
-    bases = [e.args[0] for e in moving if e.op == "pow" and name in e.args[1].free]
-    return (*left_to_define(line, f), *(line.showing(lt(0, base)) for base in bases))
+    if (needed := continuity(f, name)) is None:
+        raise Refused("the function may jump")
+    return (*left_to_define(line, f), *map(line.showing, needed))
 
 
 @rule("monotone.slope", "monotonicity")
-def slope(goal: Goal, data: tuple[str, int, bool, bool]) -> Step:
-    """By the mean value theorem, f is least at one end if it rises away from that end.
+def slope(goal: Goal, *, name: str, side: Literal[0, 1], as_limit: bool, steep: bool) -> Step:
+    """The gap between the sides is least at one end of a variable's range, as it rises away from that end.
 
-    The data are x; the end, 0 for the lower; whether f is taken there as a limit; and whether it is the
+    ``side`` is 0 for the lower end. ``as_limit`` takes f there as a limit. ``steep`` says that it is the
     slope, and not the value at the end, that makes a strict inequality strict.
     """
-    name, side, as_limit, steep = data
-    f = gap(goal)
-    require(is_last(goal, name) and side in (0, 1), "no such end")
-    end, closed = goal.domains[name].args[side], list(goal.domains[name].value)
+    f, domain = gap(goal), _domain(goal, name)
+    require(side in (0, 1), "no such end")
+    end, closed = domain.args[side], list(domain.value)
     require(not closed[side] or not (as_limit or steep), "the end belongs to the domain")
     if as_limit:
         direction = "" if infinity(end) else "+-"[side]
@@ -93,10 +98,9 @@ def slope(goal: Goal, data: tuple[str, int, bool, bool]) -> Step:
 
 
 @rule("monotone.concave", "concavity")
-def concave(goal: Goal, data: tuple[str, bool]) -> Step:
-    """A concave function lies above its chord. With the flag, strictly so between the ends."""
-    name, curved = data
-    f, inside, domain = gap(goal), _along(goal, name, (False, False)), goal.domains[name]
+def concave(goal: Goal, *, name: str, curved: bool) -> Step:
+    """The gap between the sides is concave, and so lies above its chord; strictly, if it is ``curved``."""
+    f, domain, inside = gap(goal), _domain(goal, name), _along(goal, name, (False, False))
     require(not any(map(infinity, domain.args)), "the domain is not bounded")
     require(not (curved and any(domain.value)), "an end belongs to the domain")
     relation = "le" if curved else goal.conclusion.op
@@ -111,68 +115,41 @@ def concave(goal: Goal, data: tuple[str, bool]) -> Step:
     )
 
 
-def _at(goal: Goal, name: str, point: Expr) -> Goal:
-    return _over(goal, name, goal.domains[name]).fixing({name: point})
-
-
 @rule("monotone.divide")
-def divide(goal: Goal, data: tuple[str, Expr]) -> Step:
-    """x is at a point, below it or above it."""
-    name, point = data[0], term(goal, data[1])
-    require(is_last(goal, name) and name not in point.free and not point.shape, "no such point")
-    domain = goal.domains[name]
+def divide(goal: Goal, *, name: str, point: Expr) -> Step:
+    """A variable is at a point, below it or above it."""
+    domain, point = _domain(goal, name), scalar(goal, point)
+    require(name not in point.free, "the point moves with the variable")
     (low, high), (low_closed, high_closed), whole = domain.args, domain.value, domain.op == "integers"
-    below = interval(low, point, closed=(low_closed, False), integers=whole)
-    above = interval(point, high, closed=(False, high_closed), integers=whole)
-    pieces = (_over(goal, name, piece) for piece in (below, above))
-    return Step((*left_to_define(goal, point), _at(goal, name, point), *pieces))
-
-
-@rule("monotone.interior")
-def interior(goal: Goal, name: str) -> Step:
-    """x is at an end of its domain, or strictly between them."""
-    require(is_last(goal, name), "the variable is not free to move")
-    domain = goal.domains[name]
-    ends = [_at(goal, name, end) for end, closed in zip(domain.args, domain.value, strict=True) if closed]
-    return Step((*ends, _over(goal, name, node(domain.op, *domain.args, value=(False, False)))))
+    pieces = [interval(low, point, closed=(low_closed, False), integers=whole)] * (point is not low)
+    pieces += [interval(point, high, closed=(False, high_closed), integers=whole)] * (point is not high)
+    at = _over(goal, name, domain).fixing({name: point})
+    return Step((*left_to_define(goal, point), at, *(_over(goal, name, piece) for piece in pieces)))
 
 
 @rule("monotone.confine")
-def confine(goal: Goal, data: tuple[str, Expr, list[int]]) -> Step:
-    """Give x another domain that it is shown to lie in, and drop the listed hypotheses.
+def confine(goal: Goal, *, name: str, domain: Expr, dropped: Sequence[Expr]) -> Step:
+    """Give a variable another range that it is shown to lie in, and drop the listed hypotheses.
 
     This turns a hypothesis into a bound, or relaxes an integer to a real number.
     """
-    name, domain, dropped = data[0], term(goal, data[1], "domain"), data[2]
-    require(domain.op in SCALAR_DOMAINS, "not a scalar domain")
-    kept = tuple(h for i, h in enumerate(goal.hypotheses) if i not in dropped)
-    moved = _over(Goal(goal.variables, kept, goal.conclusion), name, domain)
-    return Step((goal.showing(all_of(membership(goal.variable(name), domain))), moved))
-
-
-def _scalars(goal: Goal, data: Any) -> list[Expr]:
-    found = [term(goal, e) for e in data]
-    require(len(found) == 2 and not any(e.shape for e in found), "expected two scalars")
-    return found
-
-
-def _same(goal: Goal, difference: Expr) -> None:
-    require(NormalForm(goal, difference).is_zero(difference), "the expressions differ")
+    _domain(goal, name)
+    domain = term(goal, domain, "domain")
+    require(domain.op in SCALAR_DOMAINS and name not in domain.free, "not a range for the variable")
+    kept = Goal(goal.variables, tuple(h for h in goal.hypotheses if h not in dropped), goal.conclusion)
+    return Step((goal.showing(all_of(membership(goal.variable(name), domain))), _over(kept, name, domain)))
 
 
 @rule("monotone.factor", "simplification")
-def factor(goal: Goal, data: tuple[Expr, Expr]) -> Step:
-    """f is a product of two factors, and each satisfies the inequality."""
-    f, (first, second) = gap(goal), _scalars(goal, data)
-    _same(goal, f - first * second)
-    signs = (goal.showing(node(goal.conclusion.op, 0, e)) for e in (first, second))
+def factor(goal: Goal, *, scale: Expr, large: Expr, small: Expr = ZERO, through: str | None = None) -> Step:
+    """The gap between the sides is a scale times a difference, and each of these has the sign that it needs.
+
+    ``through`` names an increasing function, such as the logarithm, to apply to both ends of the difference.
+    """
+    f, (scale, large, small) = gap(goal), (scalar(goal, e) for e in (scale, large, small))
+    require(vanishes(goal, f - scale * (large - small)), "the expressions differ")
+    if through is not None:
+        require(through in FUNCTIONS and FUNCTIONS[through].direction > 0, "not an increasing function")
+        small, large = node(through, small), node(through, large)
+    signs = (goal.showing(node(goal.conclusion.op, *sides)) for sides in ((ZERO, scale), (small, large)))
     return Step((*left_to_define(goal, f), *signs))
-
-
-@rule("monotone.logarithms", "simplification")
-def logarithms(goal: Goal, data: tuple[Expr, Expr]) -> Step:
-    """f is the second of two positive numbers less the first, and their logarithms are in that order."""
-    f, (small, large) = gap(goal), _scalars(goal, data)
-    _same(goal, f - (large - small))
-    ordered = node(goal.conclusion.op, node("log", small), node("log", large))
-    return Step((*left_to_define(goal, f), *map(goal.showing, (lt(0, small), lt(0, large), ordered))))

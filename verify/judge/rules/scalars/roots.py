@@ -2,65 +2,84 @@
 
 from __future__ import annotations
 
-from verify.judge.kernel import Goal, Step, require, rule, term
+from collections.abc import Sequence
+from typing import Literal
+
+from verify.evaluate.smt.axioms import same_sign
+from verify.judge.kernel import Goal, Step, require, rule
+from verify.judge.rules.scalars.algebra import left_to_define, scalar
+from verify.judge.rules.scalars.convexity import convex_if
 from verify.judge.rules.scalars.monotone import continuous
 from verify.language.calculus import derivative
 from verify.language.domains import interval
 from verify.language.rewrite import replace, substitute
-from verify.language.tree import Expr, all_of, eq, infinity, le, lt, node
+from verify.language.tree import Expr, all_of, eq, implies, infinity, le, lt, node, num
+
+ONE = num(1)
 
 
-def _between(goal: Goal, root: Expr, low: Expr, high: Expr, closed: bool) -> tuple[Goal, Expr, Expr]:
-    """The goal with a new variable between two ends, that variable, and the root's function of it."""
+def _named(goal: Goal, root: Expr) -> tuple[Goal, Expr, Expr]:
+    """The goal with a zero y of the root's function f in place of the root, then y and f(y)."""
     require(root.op == "root", "not a root")
-    wider, y = goal.introducing(root.args[0], interval(low, high, closed=(closed, closed)))
-    return wider, y, substitute(root.args[3], {root.args[0].value: y})
-
-
-def _at(root: Expr, point: Expr) -> Expr:
-    require(not point.shape and not infinity(point), "not a point")
-    return substitute(root.args[3], {root.args[0].value: point})
-
-
-@rule("roots.name")
-def name(goal: Goal, root: Expr) -> Step:
-    """A root that exists is a point of its interval at which its function vanishes."""
-    root = term(goal, root)
-    require(root.op == "root", "not a root")
-    wider, y, f = _between(goal, root, root.args[1], root.args[2], False)
+    x, low, high, body = root.args
+    wider, y = goal.introducing(x, interval(low, high, closed=(False, False)))
     *hypotheses, claim = (replace(e, {root: y}) for e in goal.formulas)
-    return Step((goal.showing(node("defined", root)), Goal(wider.variables, (*hypotheses, eq(f, 0)), claim)))
+    f = substitute(body, {x.value: y})
+    return Goal(wider.variables, (*hypotheses, eq(f, 0)), claim), y, f
 
 
-@rule("roots.bracket", "intermediate values")
-def bracket(goal: Goal, data: tuple[Expr, Expr, Expr]) -> Step:
-    """A root that exists lies between any two points of its interval where the signs are opposite."""
-    root, a, b = (term(goal, e) for e in data)
-    span, y, f = _between(goal, root, a, b, True)
-    ordered = all_of([le(root.args[1], a), lt(a, b), le(b, root.args[2])])
-    needed = map(goal.showing, (ordered, lt(_at(root, a) * _at(root, b), 0), node("defined", root)))
-    return Step((*needed, *continuous(span, f, y.value), goal.assuming(lt(a, root), lt(root, b))))
+@rule("roots.name", "intermediate values")
+def name(goal: Goal, *, root: Expr, between: tuple[Expr, Expr] | None = None) -> Step:
+    """Name a root that exists, which lies between any two points of its range with opposite signs."""
+    root = scalar(goal, root)
+    named, y, f = _named(goal, root)
+    needed = [goal.showing(node("defined", root))]
+    if between is not None:
+        a, b = (scalar(goal, point) for point in between)
+        opposite = lt(substitute(f, {y.value: a}) * substitute(f, {y.value: b}), 0)
+        needed += map(goal.showing, (all_of([le(root.args[1], a), lt(a, b), le(b, root.args[2])]), opposite))
+        needed += continuous(goal.introducing(y, interval(a, b))[0], f, y.value)
+        named = named.assuming(lt(a, y), lt(y, b))
+    return Step((*needed, named))
 
 
-@rule("roots.convex", "convexity")
-def convex(goal: Goal, data: tuple[Expr, Expr, bool]) -> Step:
-    """A convex f with f ≤ 0 at the lower end, f(a) < 0 and f(b) > 0 has exactly one zero past that end.
+@rule("roots.unique", "intermediate values")
+def unique(
+    goal: Goal,
+    *,
+    root: Expr,
+    by: Literal["slope", "curvature", "form"],
+    scale: Expr = ONE,
+    points: Sequence[Expr] = (),
+) -> Step:
+    """A function that takes both signs, and increases or is convex from a start at most 0, has one zero.
 
-    It is negative up to a, being below a chord, and increases from its first zero after a. With the flag,
-    all this is said of -f.
+    The function is ``scale`` times that of the root. If it is convex, by its curvature or by its form, it
+    lies below a chord up to a negative value, and increases from its next zero on. So either way it is
+    negative before the zero and positive after it. The zero is named, and compared with the ``points``.
     """
-    require(goal.conclusion.op == "defined", "not the definedness of a root")
-    root, a, b, sign = goal.conclusion.args[0], term(goal, data[0]), term(goal, data[1]), -1 if data[2] else 1
-    require(root.op == "root", "not a root")
-    low, high = root.args[1:3]
-    line, y, f = _between(goal, root, low, high, False)
-    start = _between(goal, root, low, a, True)[0]
-    ends = [le(sign * _at(root, low), 0), lt(sign * _at(root, a), 0), lt(0, sign * _at(root, b))]
-    return Step(
-        (
-            *map(goal.showing, (all_of([lt(low, a), lt(a, b), lt(b, high)]), *ends)),
-            *continuous(start, f, y.value),
-            line.showing(all_of([node("defined", f), node("defined", derivative(f, y.value))])),
-            line.showing(le(0, sign * derivative(f, y.value, 2))),
+    root, scale, *points = (scalar(goal, e) for e in (root, scale, *points))
+    named, y, f = _named(goal, root)
+    (low, high), g, x = root.args[1:3], f if scale is ONE else scale * f, y.value
+    inside, span = named.domains[x], interval(low, high, closed=(True, by == "slope"))
+    within, line = (goal.introducing(y, domain)[0] for domain in (inside, span))
+    needed = [
+        goal.showing(node("exists", y, span if by == "slope" else inside, c)) for c in (lt(g, 0), lt(0, g))
+    ]
+    if by == "form":
+        needed += [*map(goal.showing, convex_if(g, x)), *left_to_define(line, g)]
+    elif by == "slope":
+        needed += [*continuous(line, g, x), within.showing(lt(0, derivative(g, x)))]
+    else:
+        bent = within.showing(le(0, derivative(g, x, 2)))
+        needed += [*continuous(line, g, x), *left_to_define(within, derivative(g, x)), bent]
+    if by != "slope":
+        require(not infinity(low), "the range has no start")
+        needed.append(goal.showing(le(substitute(g, {x: low}), 0)))
+    for point in points:
+        value = substitute(g, {x: point})
+        named = named.assuming(
+            implies(all_of([lt(low, point), lt(point, high)]), same_sign(value, point - y))
         )
-    )
+        named = named.assuming(implies(eq(point, low), le(value, 0)))
+    return Step((*needed, *left_to_define(goal, *points), named))

@@ -9,7 +9,7 @@ from typing import TypeAlias
 from flint import fmpq, fmpq_mat
 
 from verify.judge.kernel import Goal, Step, require, rule, term
-from verify.judge.rules.scalars.algebra import left_to_define
+from verify.judge.rules.scalars.algebra import left_to_define, scalar
 from verify.judge.rules.scalars.identities import is_comparison
 from verify.language.logic import normal
 from verify.language.tree import Expr, le, lt, product
@@ -55,23 +55,21 @@ def weighted(goal: Goal, *, terms: Sequence[Term], squares: Sequence[Square] = (
     """
     denial, algebra, known = normal(goal.conclusion, negated=True), Algebra(), Signs(goal)
     require(terms and all(f.op in ("lt", "ne") for f in terms[0][1]), "the first term may be zero")
-    found, needed, used = algebra.number(0), [], [goal.conclusion]
-
-    def scalar(e: Expr) -> Expr:
-        used.append(term(goal, e))
-        require(not used[-1].shape, "expected a scalar")
-        return used[-1]
-
+    found, used, needed = algebra.number(0), list[Expr](), list[Expr]()
     for place, (weight, listed) in enumerate(terms):
-        weight, facts = scalar(weight), [term(goal, fact, "truth") for fact in listed]
+        weight, facts = scalar(goal, weight), [term(goal, fact, "truth") for fact in listed]
         require(all(map(is_comparison, facts)), "a fact does not compare scalars")
         found += algebra.form(product([weight, *map(gap, facts)]))
-        needed += (f for f in facts if f is not denial and f not in goal.hypotheses)
+        further = [f for f in facts if f not in goal.hypotheses]
+        used += [weight, *further]
+        needed += (f for f in further if f is not denial)
         if all(f.op != "eq" for f in facts):
             needed.append(le(0, weight) if place else lt(0, weight))
-    for weight, members, rows in squares:
-        needed.append(le(0, weight := scalar(weight)))
-        found += algebra.form(weight) * _quadratic(algebra, list(map(scalar, members)), rows)
+    for listed_weight, listed, rows in squares:
+        weight, *members = (scalar(goal, e) for e in (listed_weight, *listed))
+        found += algebra.form(weight) * _quadratic(algebra, members, rows)
+        used += [weight, *members]
+        needed.append(le(0, weight))
     require(found.top.is_zero(), "the terms do not add up to zero")
     unseen = [goal.showing(c) for c in dict.fromkeys(needed) if not known.holds(c)]
-    return Step((*unseen, *left_to_define(goal, *used, *needed, known=known)))
+    return Step((*unseen, *left_to_define(goal, *used, known=known)))

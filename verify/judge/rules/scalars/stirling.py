@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from flint import fmpq
 
-from verify.judge.kernel import Goal, Step, require, rule, term
-from verify.judge.rules.scalars.algebra import left_to_define
+from verify.judge.kernel import Goal, Step, require, rule
+from verify.judge.rules.scalars.algebra import scalar
 from verify.judge.rules.scalars.monotone import gap
 from verify.language.calculus import derivative
 from verify.language.rewrite import substitute
@@ -38,16 +38,16 @@ def series(u: Expr, order: int, shift: int, terms: int) -> Expr:
 
 
 @rule("stirling.bound", "Stirling's series")
-def bound(goal: Goal, data: tuple[Expr, Expr, int, int]) -> Step:
-    """The data are a value g of log Γ or of a derivative, a weight c, a shift and a number of terms m.
+def bound(goal: Goal, *, value: Expr, weight: Expr, shift: int, terms: int) -> Step:
+    """Replace a value g of log Γ or of a derivative, with its weight c, by m terms of Stirling's series.
 
     On the positive axis, (-1)ᵐ times the remainder after m terms is strictly completely monotone. So for
     the n-th derivative, g less its series S has the sign of (-1)ᵐ⁺ⁿ. If c has that sign too, then
     f > f + c (S - g), from which a well chosen c removes g.
     """
-    f, value, weight, shift, terms = gap(goal), term(goal, data[0]), term(goal, data[1]), data[2], data[3]
+    f, value, weight = gap(goal), scalar(goal, value), scalar(goal, weight)
     found = gamma_value(value)
-    require(found is not None and found[1] <= MAX_ORDER and not weight.shape, "not a value of log Γ")
+    require(found is not None and found[1] <= MAX_ORDER, "not a value of log Γ")
     require(shift in range(-MAX_SHIFT, MAX_SHIFT + 1) and terms in range(MAX_TERMS + 1), "no such series")
     u, order = found or (value, 0)
     needed = (
@@ -55,4 +55,4 @@ def bound(goal: Goal, data: tuple[Expr, Expr, int, int]) -> Step:
         lt(0, -weight if (terms + order) % 2 else weight),
         le(0, f + weight * (series(u, order, shift, terms) - value)),
     )
-    return Step((*left_to_define(goal, f), *map(goal.showing, needed)), ("stirling",))
+    return Step(tuple(map(goal.showing, needed)), ("stirling",))

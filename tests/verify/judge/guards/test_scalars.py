@@ -1,0 +1,284 @@
+"""Each refusal and each side condition of a rule about scalars is what stops some false step."""
+
+from fractions import Fraction
+from itertools import product
+
+import pytest
+
+from verify.evaluate.analysis.arithmetic import decide
+from verify.evaluate.point.ball import Outcome
+from verify.judge.kernel import Refused, apply
+from verify.judge.rules import HOMES
+from verify.language.tree import all_of, negation, num, var
+from verify.notation.text.claimfile import statement
+from verify.notation.text.printer import to_text
+
+GRID = [num(Fraction(k, 2)) for k in (-4, -2, -1, 0, 1, 2, 3, 4, 6)]
+NAMES = {**dict.fromkeys("xyt", "real"), "v": "vector(2)", "n": "integer"}
+
+
+def goal(text):
+    """A conclusion, then domains such as `x: real [0, 1]`, then hypotheses. x and y are real by default."""
+    show, *rest = map(str.strip, text.split(";"))
+    domains = dict(part.split(": ") for part in rest if ": " in part)
+    whole = {**{name: "real" for name in "xy" if name not in domains}, **domains}
+    found = statement(show, forall=whole, assume=[part for part in rest if ": " not in part]).core()
+    used = set(domains).union(*(e.free for e in found.formulas))
+    return type(found)(tuple(v for v in found.variables if v[0] in used), found.hypotheses, found.conclusion)
+
+
+def fact(text):
+    return statement(text, forall=NAMES).core().conclusion
+
+
+def e(text):
+    return fact(f"defined({text})").args[0]
+
+
+def domain(text):
+    return statement("z == z", forall={**NAMES, "z": text}).core().domains["z"]
+
+
+def broken(claim):
+    """Whether a point of the grid is admissible, and the conclusion is false or undefined there."""
+    points = (dict(zip(claim.domains, p, strict=True)) for p in product(GRID, repeat=len(claim.variables)))
+    return any(
+        decide(all_of(claim.facts()), point, precisions=(64,), steps=3000) is Outcome.TRUE
+        and decide(claim.conclusion, point, precisions=(64,), steps=3000)
+        in (Outcome.FALSE, Outcome.UNDEFINED)
+        for point in points
+    )
+
+
+def terms(*rows):
+    return {"terms": [(e(weight), list(map(fact, facts))) for weight, *facts in rows]}
+
+
+def square(denial, rows, weight="1", members=("x", "1")):
+    gram = [[x if isinstance(x, float) else Fraction(x) for x in row] for row in rows]
+    return terms(("1", denial)) | {"squares": [(e(weight), list(map(e, members)), gram)]}
+
+
+def slope(side=0, as_limit=False, steep=False):
+    return {"name": "x", "side": side, "as_limit": as_limit, "steep": steep}
+
+
+def root(f, low=0, high=4):
+    return e(f"root({f}, (t, {low}, {high}))")
+
+
+def stirling(weight="-1", shift=0, count=0, value="loggamma(x)"):
+    return {"value": e(value), "weight": e(weight), "shift": shift, "terms": count}
+
+
+def somewhere(body, low=0, high="oo"):
+    return f'exists(t, "real ({low}, {high})", {body})'
+
+
+X, Z3, FLAT = var("x"), {"solver": "nlsat", "steps": 50}, {"name": "x", "curved": False}
+DESCENT, ONE_TERM, WORK = {"by": "descent"}, {"by": "one term"}, {"work": 10**7}
+MAIN = "(x - 1/2)*log(x) - x + log(2*pi)/2"
+POWERS = "Sum(({})*({})**t, (i, 0, 1))"
+
+ACCEPTED = [
+    ("algebra.signs", "0 < x**2 + 1", {}),
+    ("algebra.laws", "x <= abs(x)", {"laws": [("definition", [e("abs(x)")])]}),
+    ("algebra.z3", "1 + x <= exp(x)", Z3 | {"laws": [(law, [e("exp(x)")]) for law in ("range", "tangents")]}),
+    ("boxes.cover", "x*(1 - x) <= 0.6; x: real [0, 1]", {"cuts": [("x", Fraction(1, 2)), None, None]}),
+    ("branches.split", "x <= abs(x)", {"part": e("abs(x)"), "guarded": True}),
+    ("branches.residues", "mod(n**2, 4) <= 1; n: integer", {"name": "n", "modulus": 2}),
+    ("convexity.somewhere", somewhere("t**2 < t"), DESCENT),
+    ("convexity.somewhere", somewhere(f"0 < {POWERS.format(1, '2*i')} - 9"), ONE_TERM),
+    ("convexity.somewhere", somewhere(f"{POWERS.format(1, '2*i')} - 2 < 0"), ONE_TERM),
+    ("enumeration.every_point", "n**40 > 0; n: integer [1, 9]", WORK),
+    ("identities.equal", "x*y**2 == 0; x*y == 0", {"multiples": [(e("y"), fact("x*y == 0"))]}),
+    ("identities.simplify", "exp(2*x) <= exp(x)**2", {}),
+    ("identities.outside_domain", "not defined(log(-x**2))", {"condition": fact("0 < -x**2")}),
+    ("monotone.slope", "log(1 + x) <= x; x: real [0, oo)", slope()),
+    ("monotone.concave", "x <= sqrt(x); x: real [0, 1]", FLAT),
+    ("monotone.divide", "0 <= x**2", {"name": "x", "point": num(0)}),
+    ("monotone.confine", "0 < x; 1 < x", {"name": "x", "domain": domain("real [1, oo)"), "dropped": []}),
+    ("monotone.factor", "x <= 2*x; 0 < x", {"scale": num(1), "small": X, "large": 2 * X, "through": "log"}),
+    ("roots.name", "root(t - 3, (t, 0, 4)) < 4", {"root": root("t - 3"), "between": (num(2), num(4))}),
+    ("roots.unique", "0 < 1", {"root": root("3 - t"), "by": "slope", "scale": num(-1), "points": [num(1)]}),
+    ("roots.unique", "0 < 1", {"root": root("t**2 - t"), "by": "curvature"}),
+    ("roots.unique", "0 < 1", {"root": root("2**t - 2*t - 1"), "by": "form"}),
+    ("squares.weighted", "x < 2; x <= y; y < 2", terms(("1", "y < 2"), ("1", "x <= y"), ("1", "2 <= x"))),
+    ("squares.weighted", "0 <= x**2 + 2*x + 2", square("x**2 + 2*x + 2 < 0", [[1, 1], [1, 2]])),
+    ("stirling.bound", f"{MAIN} < loggamma(x); x: real (0, oo)", stirling("1")),
+]  # fmt: skip
+
+REFUSED = [
+    ("algebra.signs", "0 < x**2", {}, "do not show"),
+    ("algebra.laws", "0 < x", {"laws": [("positive", [X])]}, "no such law"),
+    ("algebra.laws", "0 < v[0]; v: vector(2)", {"laws": [("trichotomy", [e("v")])]}, "expected a scalar"),
+    ("algebra.z3", "0 < x", Z3 | {"steps": 0}, "no limit"),
+    ("algebra.z3", "0 < x**2", Z3, "answers sat"),
+    ("algebra.z3", "0 < exp(x)", Z3, "answers sat"),
+    ("boxes.cover", "0 < x", {"cuts": [None] * 100_001}, "more than"),
+    ("boxes.cover", "0 < x; x: real [1, 2]", {"cuts": [None, None]}, "too many"),
+    ("boxes.cover", "x*(1 - x) <= 0.24; x: real [0, 1]", {"cuts": [None]}, "not seen to hold"),
+    ("boxes.cover", "1/x != 0; x: real [0, 1]", {"cuts": [None]}, "not seen to hold"),
+    ("boxes.cover", "0 < x", {"cuts": [("y", Fraction(0))]}, "no such cut"),
+    ("boxes.cover", "x <= 0.5; x: real [0, 1]", {"cuts": [("x", Fraction(1, 2)), None]}, "leaves a box out"),
+    ("branches.split", "x + y <= y", {"part": e("x + y"), "guarded": False}, "not given by cases"),
+    ("branches.residues", "x == floor(x)", {"name": "x", "modulus": 2}, "not an integer"),
+    ("branches.residues", "n < 0; n: integer", {"name": "n", "modulus": 0}, "no such modulus"),
+    ("branches.residues", "n < 0; n: integer; v: vector(n)", {"name": "n", "modulus": 2}, "is a size"),
+    ("convexity.somewhere", 'exists(t, "integer (0, oo)", t**2 < t)', DESCENT, "real number exists"),
+    ("convexity.somewhere", somewhere("-t == 0"), DESCENT, "not a strict"),
+    ("convexity.somewhere", somewhere("exp(t) < 0", "-oo"), DESCENT, "no start"),
+    ("convexity.somewhere", somewhere(f"0 < {POWERS.format(1, 2)} - 9", 0, 1), ONE_TERM, "not a sign on"),
+    ("convexity.somewhere", somewhere(f"0 < {POWERS.format(1, 2)} - 3**(t + 1)"), ONE_TERM, "finite sum"),
+    ("convexity.somewhere", somewhere(f"0 < {POWERS.format('4**(-t)', 2)} - 9"), ONE_TERM, "sum of powers"),
+    ("enumeration.every_point", "1 < 0", WORK, "no ranges"),
+    ("enumeration.every_point", "x == x**2; x: real [0, 1]", WORK, "not a range of integers"),
+    ("enumeration.every_point", "n < 0; n: integer [0, 10**11]", WORK, "too many points"),
+    ("enumeration.every_point", "n < 0; n: integer [0, 2**64]", WORK, "too wide"),
+    ("enumeration.every_point", "eye(n) == 2*eye(n); n: integer [1, 2]", WORK, "not a scalar"),
+    ("enumeration.every_point", "n/2 <= 1; n: integer [0, 3]", WORK, "not integer arithmetic"),
+    ("enumeration.every_point", "2**n == 0; n: integer [-2, -1]", WORK, "no small whole power"),
+    ("enumeration.every_point", "n**900*n**900*n**900 < 0; n: integer [3, 3]", WORK, "too long"),
+    ("enumeration.every_point", "mod(1, n) < 9; n: integer [0, 4]", WORK, "divisor vanishes"),
+    ("enumeration.every_point", "n**32*n**32 == 0; n: integer [2, 2]", WORK, "fails at a point"),
+    ("enumeration.every_point", "n*m != 450000; n: integer (0, 3]; m: integer [n, 150000]", WORK, "fails at"),
+    ("identities.equal", "x < x", {}, "not a scalar equation"),
+    ("identities.equal", "x == 0", {"multiples": [(num(1), fact("x == 0"))]}, "no such hypothesis"),
+    ("identities.equal", "x == 0; x <= 0", {"multiples": [(num(1), fact("x <= 0"))]}, "a hypothesis is not"),
+    ("identities.equal", "sqrt(x**2) == x", {}, "sides differ"),
+    ("identities.simplify", "x < 0 or 0 < x", {}, "not a scalar claim"),
+    ("identities.outside_domain", "defined(log(-1))", {"condition": fact("0 < -1")}, "not a claim of"),
+    ("identities.outside_domain", "not defined(log(2))", {"condition": fact("0 < -1")}, "no such condition"),
+    ("monotone.slope", "0 == x; x: real [0, 1]", slope(), "not an inequality"),
+    ("monotone.slope", "y <= x - 1; x: real [0, 1]; y: real [x - 2, x]", slope(), "not free to move"),
+    ("monotone.slope", "0 <= x; x: real [-1, 1]", slope(side=-2), "no such end|side"),
+    ("monotone.slope", "0 < x; x: real [0, 2]", slope(steep=True), "belongs to the domain"),
+    ("monotone.slope", "0 <= x", slope(), "no value at infinity"),
+    ("monotone.slope", "0 <= x - 2*floor(x); x: real [0, 1]", slope(), "may jump"),
+    ("monotone.concave", "0 <= -x**2", FLAT, "not bounded"),
+    ("monotone.concave", "0 < x*(1 - x); x: real [0, 1]", FLAT | {"curved": True}, "belongs to the domain"),
+    ("monotone.divide", "0 < x", {"name": "x", "point": X}, "moves with"),
+    ("monotone.confine", "0 < x", {"name": "x", "domain": domain("real [x, x]"), "dropped": []}, "range"),
+    ("monotone.factor", "0 <= x", {"scale": X * X, "large": num(1)}, "differ"),
+    ("monotone.factor", "x <= 0", {"scale": num(1), "small": X, "large": num(0), "through": "cos"}, "incr"),
+    ("roots.name", "0 < x", {"root": X}, "not a root"),
+    ("roots.unique", "1 < 0", {"root": root("t**2 - 1", "-oo"), "by": "curvature"}, "no start"),
+    ("roots.unique", "1 < 0", {"root": root("-sin(t)", 0, 9), "by": "form"}, "not seen to be convex"),
+    ("roots.unique", "1 < 0", {"root": root("t**2 - t - abs(t - 3)"), "by": "form"}, "not seen to be convex"),
+    ("squares.weighted", "0 < x; 0 <= x", terms(("1", "x <= 0"), ("1", "0 <= x")), "may be zero"),
+    ("squares.weighted", "0 < x", {"terms": []}, "may be zero"),
+    ("squares.weighted", "0 < x", terms(("1", "x < oo")), "does not compare"),
+    ("squares.weighted", "x <= 1; x <= 2", terms(("1", "1 < x"), ("1", "x <= 2")), "do not add up"),
+    ("squares.weighted", "0 <= x", square("x < 0", [[1]]), "no such size"),
+    ("squares.weighted", "0 <= x", square("x < 0", [[1, 0], [0, 0.5]]), "not exact|squares"),
+    ("squares.weighted", "0 <= 2*x", square("2*x < 0", [[0, 1], [1, 0]]), "not positive definite"),
+    ("squares.weighted", "0 <= x**2 + 4*x + 1", square("x**2 + 4*x + 1 < 0", [[1, 4], [0, 1]]), "definite"),
+    ("squares.weighted", "0 <= x", square("x < 0", [[1]], members=["1/x"]), "not of a polynomial"),
+    ("stirling.bound", "0 <= x", stirling(value="x"), "not a value of"),
+    ("stirling.bound", "0 <= loggamma(x)", stirling(count=-1), "no such series"),
+]  # fmt: skip
+
+# The last entry is the conclusion of the one subgoal that fails.
+STOPPED = [
+    ("algebra.signs", "0 <= sqrt(x)", {}, "0 <= x"),
+    ("algebra.laws", "0 <= x", {"laws": [("definition", [e("sqrt(x)")])]}, "0 <= x"),
+    ("algebra.z3", "x/x == 1", Z3, "x != 0"),
+    ("branches.split", "sign(x) != 0", {"part": e("sign(x)"), "guarded": True}, "0 != 0"),
+    ("branches.split", "sign(1/x) <= 1", {"part": e("sign(1/x)"), "guarded": True}, "x != 0"),
+    ("convexity.somewhere", somewhere("t < 0"), DESCENT, "1 < 0"),
+    ("convexity.somewhere", somewhere("-t < 0", 0, 0), DESCENT, "0 < 0"),
+    ("convexity.somewhere", somewhere("2 - t < 0", 0, 1), DESCENT, "2 <= 0"),
+    ("identities.equal", "x/x == 1", {}, "x != 0"),
+    ("identities.equal", "y == 0; x*y == 0", {"multiples": [(1 / X, fact("x*y == 0"))]}, "x != 0"),
+    ("identities.simplify", "exp(log(x)) <= x", {}, "0 < x"),
+    ("identities.outside_domain", "not defined(log(x))", {"condition": fact("0 < x")}, "x <= 0"),
+    ("monotone.slope", "0 <= x - 1; x: real [0, 2]", slope(), "0 <= -1"),
+    ("monotone.slope", "0 <= 1 - x; x: real [0, 2]", slope(), "0 <= -1"),
+    ("monotone.slope", "0 <= x + 0*log(2 - x); x: real [0, 2]", slope(), "0 < 2 - x"),
+    ("monotone.slope", "0 <= (1 - x)**(1 - x)*0 + x; x: real [0, 1]", slope(), "0 < 1 - x"),
+    ("monotone.slope", "0 < x; x: real [0, 2]", slope(), "0 < 0"),
+    ("monotone.slope", "0 < x - x; x: real (0, 2)", slope(steep=True), "0 < 0"),
+    ("monotone.concave", "0 <= x - 1; x: real [0, 2]", FLAT, "0 <= -1"),
+    ("monotone.concave", "0 <= 1 - x; x: real [0, 2]", FLAT, "0 <= -1"),
+    ("monotone.concave", "0 <= x*(x - 1); x: real [0, 1]", FLAT, "0 <= -2"),
+    ("monotone.concave", "0 < x - x; x: real (0, 1)", FLAT | {"curved": True}, "0 < 0"),
+    ("monotone.divide", "0 < x**2", {"name": "x", "point": num(0)}, "0 < 0"),
+    ("monotone.divide", "0 <= x; x: real [-1, 1]", {"name": "x", "point": num(0)}, "0 <= x"),
+    ("monotone.divide", "x <= 0; x: real [0, 1]", {"name": "x", "point": num(0)}, "x <= 0"),
+    ("monotone.divide", "x < 0; x: real [0, 1]", {"name": "x", "point": e("1/0")}, "0 != 0"),
+    ("monotone.confine", "0 < x", {"name": "x", "domain": domain("real [1, oo)"), "dropped": []}, "1 <= x"),
+    ("monotone.factor", "0 <= x/x", {"scale": num(1), "large": num(1)}, "x != 0"),
+    ("monotone.factor", "0 <= x", {"scale": X, "large": num(1)}, "0 <= x"),
+    ("monotone.factor", "0 < x**2", {"scale": num(1), "large": X * X}, "0 < x*x"),
+    ("squares.weighted", "x <= 0", terms(("1", "0 < x"), ("1", "x <= 0")), "x <= 0"),
+    ("squares.weighted", "x <= 0; 0 <= x", terms(("1", "0 < x"), ("-1", "0 <= x")), "0 <= -1"),
+    ("squares.weighted", "x <= 0", terms(("0", "0 < x")), "0 < 0"),
+    ("squares.weighted", "x/x <= 1", terms(("1", "1 < x/x")), "x != 0"),
+    ("squares.weighted", "y <= 0; x*y == 0", terms(("1", "0 < y"), ("1/x", "x*y == 0")), "x != 0"),
+    ("squares.weighted", "x**2 + 1 <= 0", square("0 < x**2 + 1", [[1, 0], [0, 1]], "-1"), "0 <= -1"),
+    ("stirling.bound", f"loggamma(x) <= {MAIN}; x: real (0, oo)", stirling(), "0 < -1"),
+    ("stirling.bound", "polygamma(1, x) < 1/x + 1/(2*x**2) + 1/(6*x**3); x: real (-1, 0)",
+     stirling(count=1, value="polygamma(1, x)"), "0 < x + 0"),
+    ("stirling.bound", "0 <= loggamma(x); x: real (0, oo)", stirling("1"),
+     f"0 <= loggamma(x) + 1*({MAIN} - loggamma(x))"),
+]  # fmt: skip
+
+
+def _names(rows):
+    return [f"{row[0]}: {row[1]}" for row in rows]
+
+
+def test_every_rule_has_an_accepted_step():
+    assert {row[0] for row in ACCEPTED} == {name for name, home in HOMES.items() if ".scalars." in home}
+
+
+@pytest.mark.parametrize(("rule", "text", "fields"), ACCEPTED, ids=_names(ACCEPTED))
+def test_a_true_step_leaves_nothing_false(rule, text, fields):
+    assert not any(map(broken, apply(rule, goal(text), fields).subgoals))
+
+
+@pytest.mark.parametrize(("rule", "text", "fields", "reason"), REFUSED, ids=_names(REFUSED))
+def test_a_step_is_refused(rule, text, fields, reason):
+    with pytest.raises(Refused, match=reason):
+        apply(rule, goal(text), fields)
+
+
+@pytest.mark.parametrize(("rule", "text", "fields", "failing"), STOPPED, ids=_names(STOPPED))
+def test_one_subgoal_stops_a_false_step(rule, text, fields, failing):
+    assert [to_text(g.conclusion) for g in apply(rule, goal(text), fields).subgoals if broken(g)] == [failing]
+
+
+# Claims of existence have no counterexample on a grid. The last entry is the place of the false subgoal.
+UNFOUNDED = [
+    ("convexity.somewhere", somewhere("sqrt(-t)*0 - t < 0"), DESCENT, -1),
+    ("convexity.somewhere", somewhere(f"0 < {POWERS.format(1, 'i')} - 9"), ONE_TERM, 0),
+    ("convexity.somewhere", somewhere(f"0 < {POWERS.format('1 - 2*i', '2 + i')}"), ONE_TERM, 1),
+    ("convexity.somewhere", somewhere(f"{POWERS.format(1, '-i')} - 2 < 0"), ONE_TERM, 2),
+    ("convexity.somewhere", somewhere(f"{POWERS.format(1, 'i')} - 1 < 0"), ONE_TERM, 3),
+    ("convexity.somewhere", somewhere(f"0 < {POWERS.format(1, 2)} - 1/0"), ONE_TERM, 3),
+    ("roots.name", "0 < root(t**2 + 1, (t, 0, 4))", {"root": root("t**2 + 1")}, 0),
+    ("roots.name", "1 < 0", {"root": root("t**2 - 1"), "between": (num(-2), num(0))}, 1),
+    ("roots.name", "1 < 0", {"root": root("t - 3"), "between": (num(1), num(2))}, 2),
+    ("roots.name", "1 < 0", {"root": root("(t - 3)/(t - 1)", 1), "between": (num(1), num(4))}, 3),
+    ("roots.unique", "1 < 0", {"root": root("t + 1"), "by": "slope"}, 0),
+    ("roots.unique", "1 < 0", {"root": root("t - 9"), "by": "slope"}, 1),
+    ("roots.unique", "1 < 0", {"root": root("1/(1 - t)"), "by": "slope"}, 2),
+    ("roots.unique", "1 < 0", {"root": root("(t - 1)*(t - 2)*(t - 3)"), "by": "slope"}, 2),
+    ("roots.unique", "1 < 0", {"root": root("(t - 1)*(t - 2)*(t - 3)"), "by": "curvature"}, 2),
+    ("roots.unique", "1 < 0", {"root": root("(t - 1)*(t - 2)"), "by": "curvature"}, 3),
+    ("roots.unique", "1 < 0", {"root": root("(-1)*(t - 2)**2 + 1"), "by": "form"}, 2),
+    ("roots.unique", "1 < 0", {"root": root("t - 1"), "by": "slope", "points": [e("1/0")]}, 3),
+]  # fmt: skip
+
+
+@pytest.mark.parametrize(("rule", "text", "fields", "place"), UNFOUNDED, ids=_names(UNFOUNDED))
+def test_a_root_or_a_sign_needs_each_condition(rule, text, fields, place):
+    condition = apply(rule, goal(text), fields).subgoals[place]
+    claim = condition.conclusion
+    if claim.op in ("exists", "forall") and claim.args[1].op == "reals":
+        # The body fails everywhere or somewhere, as the claim's being false requires.
+        wider, _ = condition.introducing(*claim.args[:2])
+        assert broken(wider.showing(claim.args[2]))
+        assert claim.op == "forall" or not broken(wider.showing(negation(claim.args[2])))
+    else:
+        assert broken(condition)
