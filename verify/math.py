@@ -11,6 +11,7 @@ x/x == 1
 E((x + z)**2, (z, "normal(0, 1)")) >= 0.999
 """
 
+from verify.language.functions import FUNCTIONS as _FUNCTIONS
 from verify.notation.python.held import Held, hold
 from verify.notation.python.held_binders import (
     E,
@@ -133,6 +134,7 @@ from verify.notation.python.held_functions import (
     vector,
     zeros,
 )
+from verify.notation.python.held_functions import operator as _operator
 
 __all__ = [
     "PD",
@@ -253,3 +255,8 @@ __all__ = [
     "vector",
     "zeros",
 ]
+
+# A function of one number needs only its record. Naming it above as well shows it to editors and to mypy.
+_UNNAMED = {name: _operator(name) for name in _FUNCTIONS if name not in map(str.lower, __all__)}
+globals().update(_UNNAMED)
+__all__ += list(_UNNAMED)

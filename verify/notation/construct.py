@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from verify.language.operators import OPERATORS
+from verify.language.operators import OPERATORS, size_needs
 from verify.language.shapes import ShapeError
 from verify.language.tree import Expr, infinity, node, num, rational
 from verify.notation import caps
 
-_SIZED = ("var", "zeros", "eye", "vectors", "unit", "simplex", "matrices", "symmetric", "psd", "pd")
-SIZED = (*_SIZED, "orthogonal", "gaussian", "sphere", "functions")
+# Those whose arguments are all sizes.
+SIZED = ("var", *(op for op, operator in OPERATORS.items() if operator.needs is size_needs))
 _MATRIX_FORMS = {"exp": "expm", "log": "logm", "sqrt": "sqrtm"}
 
 

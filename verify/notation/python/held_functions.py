@@ -10,6 +10,7 @@ from typing import Any
 import sympy as sp
 
 from verify.language import tree
+from verify.language.functions import FUNCTIONS
 from verify.language.shapes import ShapeError
 from verify.language.tree import Expr, node, num
 from verify.notation import caps, construct
@@ -68,7 +69,7 @@ def Rational(numerator: int, denominator: int = 1) -> Held:
     return Held(num(Fraction(numerator, denominator)))
 
 
-def operator(op: str, meaning: str) -> Callable[..., Held]:
+def operator(op: str, meaning: str = "") -> Callable[..., Held]:
     """The function that applies an operator of the table."""
 
     def apply(*arguments: Any) -> Held:
@@ -78,31 +79,31 @@ def operator(op: str, meaning: str) -> Callable[..., Held]:
             raise ShapeError(f"in {op}: {error}") from None
 
     apply.__name__ = apply.__qualname__ = op
-    apply.__doc__ = meaning
+    apply.__doc__ = meaning or FUNCTIONS[op].meaning
     return apply
 
 
-exp = operator("exp", "The exponential.")
-log = operator("log", "The natural logarithm of a positive number.")
-sqrt = operator("sqrt", "The square root of a nonnegative number.")
-sin = operator("sin", "The sine.")
-cos = operator("cos", "The cosine.")
-tan = operator("tan", "The tangent.")
-asin = operator("asin", "The inverse sine, on [-1, 1].")
-acos = operator("acos", "The inverse cosine, on [-1, 1].")
-atan = operator("atan", "The inverse tangent.")
-sinh = operator("sinh", "The hyperbolic sine.")
-cosh = operator("cosh", "The hyperbolic cosine.")
-tanh = operator("tanh", "The hyperbolic tangent.")
-erf = operator("erf", "The error function.")
-erfc = operator("erfc", "1 - erf(x).")
-gamma = operator("gamma", "The gamma function.")
-loggamma = operator("loggamma", "log(gamma(x)) for positive x.")
+exp = operator("exp")
+log = operator("log")
+sqrt = operator("sqrt")
+sin = operator("sin")
+cos = operator("cos")
+tan = operator("tan")
+asin = operator("asin")
+acos = operator("acos")
+atan = operator("atan")
+sinh = operator("sinh")
+cosh = operator("cosh")
+tanh = operator("tanh")
+erf = operator("erf")
+erfc = operator("erfc")
+gamma = operator("gamma")
+loggamma = operator("loggamma")
 factorial = operator("factorial", "gamma(x + 1).")
 binomial = operator("binomial", "binomial(n, k), the binomial coefficient.")
-Abs = operator("abs", "The absolute value, entry by entry.")
-sign = operator("sign", "The sign, entry by entry; 0 at 0.")
-floor = operator("floor", "The greatest integer at most x.")
+Abs = operator("abs")
+sign = operator("sign")
+floor = operator("floor")
 ceiling = operator("ceiling", "The least integer at least x.")
 mod = operator("mod", "mod(a, b) is a - b*floor(a/b).")
 Min = operator("min", "The least of several numbers, or of a vector's entries.")

@@ -15,19 +15,17 @@ from sympy.core.function import AppliedUndef
 from sympy.matrices.expressions.matexpr import MatrixElement
 
 from verify.language.domains import variable_in
+from verify.language.functions import FUNCTIONS
 from verify.language.operators import OPERATORS
 from verify.language.shapes import ShapeError
 from verify.language.tree import Expr, all_of, any_of, infinity, integer, node, num, product, total, var, walk
 from verify.notation import caps, construct
 from verify.notation.binding import called
 
-_SAME_NAME = (
-    "exp", "log", "sin", "cos", "tan", "asin", "acos", "atan", "sinh", "cosh", "tanh", "erf", "erfc", "gamma",
-    "loggamma", "factorial", "binomial", "sign", "floor", "ceiling",
-)  # fmt: skip
 _CLASSES: dict[str, Any] = {
-    **{op: getattr(sp, op) for op in _SAME_NAME},
-    "abs": sp.Abs, "mod": sp.Mod, "min": sp.Min, "max": sp.Max, "eq": sp.Eq, "ne": sp.Ne, "lt": sp.Lt,
+    **{op: getattr(sp, f.called("sympy")) for op, f in FUNCTIONS.items()},
+    **{op: getattr(sp, op) for op in ("factorial", "binomial", "ceiling")},
+    "mod": sp.Mod, "min": sp.Min, "max": sp.Max, "eq": sp.Eq, "ne": sp.Ne, "lt": sp.Lt,
     "le": sp.Le, "gt": sp.Gt, "ge": sp.Ge, "not": sp.Not, "implies": sp.Implies, "trace": sp.Trace,
     "det": sp.Determinant, "inv": sp.Inverse, "eye": sp.Identity,
 }  # fmt: skip
@@ -43,7 +41,6 @@ _BUILDERS: dict[str, Callable[..., Any]] = {
     "neg": lambda a: -a,
     "pow": lambda a, b: a**b,
     "mpow": lambda a, b: a**b,
-    "sqrt": sp.sqrt,
     "and": sp.And,
     "or": sp.Or,
     "iff": sp.Equivalent,

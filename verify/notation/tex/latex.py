@@ -13,6 +13,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import count
 
+from verify.language.domains import DOMAINS
+from verify.language.functions import FUNCTIONS
 from verify.language.means import averaged
 from verify.language.operators import OPERATORS
 from verify.language.statement import Statement
@@ -28,10 +30,9 @@ Printed = tuple[str, int]
 _RELATIONS = {"eq": "=", "ne": r"\ne", "lt": "<", "le": r"\le", "gt": ">", "ge": r"\ge"}
 _CONSTANTS = {"pi": r"\pi", "oo": r"\infty", "true": r"\text{true}", "false": r"\text{false}"}
 _FUNCTIONS = {
-    **{op: "\\" + op for op in ("exp", "log", "sin", "cos", "tan", "sinh", "cosh", "tanh")},
+    **{op: f.latex for op, f in FUNCTIONS.items()},
     "min": r"\min", "max": r"\max", "det": r"\det",
-    **{op: rf"\arc{op[1:]}" for op in ("asin", "acos", "atan")},
-    "gamma": r"\Gamma", "loggamma": r"\log\Gamma", "trace": r"\operatorname{tr}", "largest": r"\max",
+    "trace": r"\operatorname{tr}", "largest": r"\max",
     "smallest": r"\min", "eigmin": r"\lambda_{\min}", "eigmax": r"\lambda_{\max}", "expm": r"\exp",
     "logm": r"\log", "normal": r"\mathcal{N}", "mvnormal": r"\mathcal{N}", "uniform": r"\operatorname{Unif}",
     "bernoulli": r"\operatorname{Bernoulli}", "discrete": r"\operatorname{Discrete}",
@@ -51,14 +52,8 @@ _FORMS = {
     "implies": (r"<0> \implies <1>", ARROW, OR),
     "iff": (r"<0> \iff <1>", ARROW, OR),
     "lambda": (r"<0> \mapsto <1>", QUANTIFIED, 0),
-    "vectors": (r"\mathbb{R}^{<0>}", SCRIPT, 0),
+    **{op: (domain.latex, SCRIPT, 0) for op, domain in DOMAINS.items() if domain.latex},
     "matrices": (r"\mathbb{R}^{<0> \times <1>}", SCRIPT, PRODUCT),
-    "unit": (r"\{u \in \mathbb{R}^{<0>} : \lVert u \rVert = 1\}", ATOM, 0),
-    "simplex": (r"\Delta_{<0>}", ATOM, 0),
-    "symmetric": (r"\mathbb{S}^{<0>}", SCRIPT, 0),
-    "psd": (r"\mathbb{S}_{+}^{<0>}", SCRIPT, 0),
-    "pd": (r"\mathbb{S}_{++}^{<0>}", SCRIPT, 0),
-    "orthogonal": (r"\mathrm{O}(<0>)", ATOM, 0),
     "sphere": (r"\operatorname{Unif}\{u \in \mathbb{R}^{<0>} : \lVert u \rVert = 1\}", ATOM, 0),
     "root": (r"\left(\text{the } <0> \in \left(<1>, <2>\right) \text{ with } <3> = 0\right)", ATOM, 0),
     "tabulate": (r"\left(<2>\right)_{0 \le <0> < <1>}", ATOM, 0),

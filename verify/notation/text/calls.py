@@ -6,6 +6,7 @@ import ast
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
+from verify.language import domains, functions, laws
 from verify.language.domains import interval, variable_in
 from verify.language.means import mean
 from verify.language.shapes import ShapeError
@@ -20,25 +21,10 @@ if TYPE_CHECKING:
 Parts = list[ast.expr]
 
 # The name as written: the operator, and how it is used.
-DOMAINS = {
-    "vector": ("vectors", "vector(n)"),
-    "matrix": ("matrices", "matrix(m, n)"),
-    **{name: (name, f"{name}(n)") for name in ("unit", "simplex", "symmetric", "psd", "pd", "orthogonal")},
-    "function": ("functions", "function, or function(n) for a function of a vector"),
-    "sequences": ("sequences", "sequences(a, t, start, first, next)"),
-}
-LAWS = {
-    "normal": ("normal", "normal(mean, sd)"),
-    "uniform": ("uniform", "uniform(a, b)"),
-    "bernoulli": ("bernoulli", "bernoulli(p)"),
-    "discrete": ("discrete", "discrete([values], [weights])"),
-    "gaussian": ("gaussian", "gaussian(n) or gaussian(m, n)"),
-    "mvnormal": ("mvnormal", "mvnormal(mean, cov)"),
-    "sphere": ("sphere", "sphere(n)"),
-}
+DOMAINS = {d.word: (op, d.usage) for op, d in domains.DOMAINS.items() if op not in domains.SCALAR_DOMAINS}
+LAWS = {op: (op, law.usage) for op, law in laws.LAWS.items()}
 PLAIN = (
-    "exp", "log", "sqrt", "sin", "cos", "tan", "asin", "acos", "atan", "sinh", "cosh", "tanh", "erf", "erfc",
-    "gamma", "loggamma", "factorial", "binomial", "abs", "sign", "floor", "ceiling", "mod", "min", "max",
+    *functions.FUNCTIONS, "factorial", "binomial", "ceiling", "mod", "min", "max",
     "eye", "zeros", "diag", "outer", "trace", "det", "inv", "pinv", "rank", "dot", "norm", "fro", "opnorm",
     "nuclear", "svals", "eigvals", "eigmin", "eigmax", "cond", "sqrtm", "expm", "logm", "polar",
     "truncated_polar", "is_psd", "is_integer", "implies", "iff", "indicator", "defined",
