@@ -18,8 +18,8 @@ from verify.estimate.samples import midpoint, sample_member
 from verify.evaluate.analysis.arithmetic import decide, enclose
 from verify.evaluate.point.ball import Outcome
 from verify.judge.kernel import Goal, Proof
+from verify.judge.rules.conditions import is_comparison
 from verify.judge.rules.logic import as_member, belongs
-from verify.judge.rules.scalars.identities import is_comparison
 from verify.language.domains import FUNCTION_DOMAINS, SCALAR_DOMAINS
 from verify.language.errors import Undecided, Undefined
 from verify.language.logic import normal, parts

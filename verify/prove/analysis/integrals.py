@@ -9,7 +9,7 @@ from functools import lru_cache, partial
 from verify.evaluate.analysis import series
 from verify.judge.kernel import Goal, Proof, Refused, apply
 from verify.judge.rules.analysis.integrals import NEAR_A_POINT, beneath, increases
-from verify.judge.rules.scalars.identities import is_comparison
+from verify.judge.rules.conditions import is_comparison
 from verify.language.calculus import NoDerivative, derivative
 from verify.language.errors import Undecided, Undefined
 from verify.language.operators import OPERATORS

@@ -11,7 +11,7 @@ from verify.evaluate.asymptotics.germs import Imprecise, NeedsSign
 from verify.judge.kernel import Goal, Proof, Refused
 from verify.judge.rules.analysis.far import beyond_a_threshold, ending_at, towards
 from verify.judge.rules.analysis.limits import RATES
-from verify.judge.rules.scalars.identities import is_comparison
+from verify.judge.rules.conditions import is_comparison
 from verify.language.domains import SCALAR_DOMAINS, bounds
 from verify.language.errors import Undecided, Undefined
 from verify.language.logic import parts

@@ -9,7 +9,7 @@ from itertools import islice, permutations, product
 
 from verify.judge.kernel import Goal, Proof, Refused, apply
 from verify.judge.rules.arrays.indices import in_scalars
-from verify.judge.rules.scalars.identities import is_comparison
+from verify.judge.rules.conditions import is_comparison
 from verify.language.calculus import NoDerivative, derivative
 from verify.language.errors import Undecided, Undefined
 from verify.language.rewrite import canonical, core, fresh, replace, substitute, unguarded

@@ -9,7 +9,7 @@ from itertools import permutations
 from typing import Any, TypeAlias
 
 from verify.judge.kernel import Goal, Proof, Refused, apply
-from verify.judge.rules.scalars.identities import is_comparison
+from verify.judge.rules.conditions import is_comparison
 from verify.language.logic import parts
 from verify.language.rewrite import core, unguarded
 from verify.language.shapes import same_shape

@@ -9,7 +9,7 @@ from verify.estimate.questions import counterexample
 from verify.evaluate.smt.axioms import definition
 from verify.evaluate.smt.smt import Solver
 from verify.judge.kernel import Goal, Proof
-from verify.judge.rules.scalars.identities import is_comparison
+from verify.judge.rules.conditions import is_comparison
 from verify.language.errors import TooCostly, Undefined
 from verify.language.tree import Expr, walk
 from verify.prove.engine import Cost, Prover, tactic

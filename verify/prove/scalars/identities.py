@@ -11,7 +11,7 @@ from weakref import WeakSet
 from flint import fmpq_mpoly
 
 from verify.judge.kernel import Goal, Proof
-from verify.judge.rules.scalars.identities import is_comparison
+from verify.judge.rules.conditions import is_comparison
 from verify.language.definedness import consequences
 from verify.language.errors import TooCostly, Undefined
 from verify.language.rewrite import core

@@ -20,8 +20,9 @@ from verify.evaluate.boxes.intervals import IntervalArithmetic
 from verify.evaluate.boxes.ranges import Infinite
 from verify.evaluate.point.interpreter import Scope
 from verify.judge.kernel import Goal, Proof, Refused, apply
+from verify.judge.rules.conditions import is_inequality
 from verify.judge.rules.logic import first_integer, normalised
-from verify.judge.rules.scalars.monotone import gap, is_inequality, is_last
+from verify.judge.rules.scalars.monotone import gap, is_last
 from verify.judge.rules.scalars.stirling import gamma_value
 from verify.language.calculus import CONTINUOUS, NoDerivative, derivative
 from verify.language.domains import SCALAR_DOMAINS, interval

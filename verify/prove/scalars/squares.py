@@ -16,7 +16,7 @@ from flint import fmpq, fmpq_mat, fmpq_mpoly, fmpq_mpoly_ctx
 
 from verify.evaluate.smt.axioms import definition
 from verify.judge.kernel import Goal, Proof
-from verify.judge.rules.scalars.identities import is_comparison
+from verify.judge.rules.conditions import is_comparison
 from verify.language.errors import TooCostly, Undefined
 from verify.language.logic import normal
 from verify.language.rewrite import core

@@ -10,8 +10,8 @@ from typing import Any, TypeAlias
 
 from verify.estimate.questions import counterexample
 from verify.judge.kernel import Goal, Proof, Refused, apply
+from verify.judge.rules.conditions import is_comparison
 from verify.judge.rules.logic import normalised
-from verify.judge.rules.scalars.identities import is_comparison
 from verify.judge.rules.sequences.induction import RANGED, index_form
 from verify.language.calculus import NoDerivative, derivative
 from verify.language.operators import OPERATORS

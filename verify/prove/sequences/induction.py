@@ -12,8 +12,8 @@ from weakref import WeakKeyDictionary
 
 from verify.evaluate.point.ball import Point
 from verify.judge.kernel import Goal, Proof, Refused, apply
+from verify.judge.rules.conditions import is_comparison
 from verify.judge.rules.logic import first_integer
-from verify.judge.rules.scalars.identities import is_comparison
 from verify.judge.rules.sequences.induction import RANGED
 from verify.language.domains import bounds
 from verify.language.rewrite import core, substitute

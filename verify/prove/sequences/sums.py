@@ -9,7 +9,7 @@ from math import comb, factorial
 
 from verify.judge.kernel import Goal, Proof, Refused, apply
 from verify.judge.rules.analysis.limits import LOCAL
-from verify.judge.rules.scalars.identities import is_comparison
+from verify.judge.rules.conditions import is_comparison
 from verify.judge.rules.sequences.induction import RANGED, index_form
 from verify.language.errors import Undecided, Undefined
 from verify.language.rewrite import core, fresh, replace, substitute

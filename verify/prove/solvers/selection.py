@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any, TypeAlias
 
 from verify.judge.kernel import Goal, Proof, Refused, apply
-from verify.judge.rules.scalars.identities import is_comparison
+from verify.judge.rules.conditions import is_comparison
 from verify.language.errors import Undecided, Undefined
 from verify.language.tree import Expr, integer, walk
 from verify.prove.engine import Cost, Prover

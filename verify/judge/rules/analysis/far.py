@@ -5,8 +5,8 @@ from __future__ import annotations
 from verify.evaluate.asymptotics.partial_sums import PartialSums
 from verify.judge.kernel import Goal, Refused, Step, require, rule, term
 from verify.judge.rules.analysis.limits import MAX_ORDER, resting_on
+from verify.judge.rules.conditions import continuous
 from verify.judge.rules.logic import defined
-from verify.judge.rules.scalars.monotone import continuous
 from verify.language.domains import SCALAR_DOMAINS, interval
 from verify.language.logic import parts
 from verify.language.rewrite import core, fresh, substitute

@@ -10,9 +10,8 @@ from verify.evaluate.analysis.arithmetic import settle
 from verify.evaluate.analysis.series import closed_form as summed
 from verify.evaluate.point.ball import NOWHERE, Outcome
 from verify.judge.kernel import Goal, Refused, Step, require, rule, term
+from verify.judge.rules.conditions import is_comparison, left_to_define
 from verify.judge.rules.logic import defined
-from verify.judge.rules.scalars.algebra import left_to_define
-from verify.judge.rules.scalars.identities import is_comparison
 from verify.language.calculus import derivative
 from verify.language.domains import interval
 from verify.language.laws import LAWS

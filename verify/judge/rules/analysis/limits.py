@@ -16,8 +16,8 @@ from verify.evaluate.asymptotics.expansions import NoValue
 from verify.evaluate.asymptotics.germs import Germ, Imprecise
 from verify.evaluate.asymptotics.partial_sums import PartialSums
 from verify.judge.kernel import Goal, Step, require, rule, term
+from verify.judge.rules.conditions import left_to_define
 from verify.judge.rules.logic import belongs
-from verify.judge.rules.scalars.algebra import left_to_define
 from verify.language.calculus import derivative
 from verify.language.domains import SCALAR_DOMAINS, interval
 from verify.language.errors import Undecided

@@ -6,9 +6,8 @@ from dataclasses import replace
 from typing import Any
 
 from verify.judge.kernel import Goal, Step, require, rule, term
+from verify.judge.rules.conditions import is_comparison, left_to_define
 from verify.judge.rules.logic import belongs, defined, known
-from verify.judge.rules.scalars.algebra import left_to_define
-from verify.judge.rules.scalars.identities import is_comparison
 from verify.language.definedness import conditions
 from verify.language.domains import interval
 from verify.language.logic import normal, parts

@@ -7,8 +7,8 @@ from typing import TypeAlias
 
 from verify.evaluate.smt.axioms import LAWS
 from verify.evaluate.smt.smt import Solver, Translation, answer
-from verify.judge.kernel import Goal, Step, require, rule, term
-from verify.judge.rules.logic import defined
+from verify.judge.kernel import Goal, Step, require, rule
+from verify.judge.rules.conditions import left_to_define, scalar
 from verify.language.logic import normal
 from verify.language.rewrite import unguarded
 from verify.language.tree import Expr, all_of, implies, negation, node
@@ -18,21 +18,6 @@ Laws: TypeAlias = Sequence[tuple[str, Sequence[Expr]]]  # names in ``axioms.LAWS
 
 # The work that z3 counts for one question differs between its versions.
 PATIENCE = 20
-
-
-def left_to_define(goal: Goal, *expressions: Expr, known: Signs | None = None) -> tuple[Goal, ...]:
-    """As ``logic.defined``, less what signs settle. Each condition is defined if those before it hold."""
-    subgoals = defined(goal, *expressions)
-    if not subgoals:
-        return ()
-    known = known or Signs(goal)
-    return tuple(g for g in subgoals if not known.holds(normal(g.conclusion)))
-
-
-def scalar(goal: Goal, e: Expr) -> Expr:
-    """As ``kernel.term``, for a single number."""
-    require(not e.shape, "expected a scalar")
-    return term(goal, e)
 
 
 def _instance(goal: Goal, name: str, listed: Sequence[Expr]) -> tuple[list[Expr], list[Expr]]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from verify.judge.kernel import Goal, Step, require, rule
-from verify.judge.rules.scalars.algebra import left_to_define, scalar
+from verify.judge.rules.conditions import left_to_define, scalar
 from verify.language.domains import interval
 from verify.language.logic import normal
 from verify.language.rewrite import replace, substitute

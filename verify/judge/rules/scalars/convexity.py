@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Literal
 
 from verify.judge.kernel import Goal, Refused, Step, require, rule
-from verify.judge.rules.scalars.identities import is_comparison
+from verify.judge.rules.conditions import is_comparison
 from verify.language.calculus import derivative
 from verify.language.domains import interval
 from verify.language.rewrite import fresh, substitute

@@ -5,18 +5,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from verify.judge.kernel import Goal, Step, assumed, require, rule
-from verify.judge.rules.scalars.algebra import left_to_define, scalar
+from verify.judge.rules.conditions import is_comparison, left_to_define, scalar
 from verify.language.definedness import consequences
 from verify.language.logic import normal
-from verify.language.tree import Expr, infinity, node, total
+from verify.language.tree import Expr, node, total
 from verify.symbolic.scalars.field import Algebra
 from verify.symbolic.scalars.normal_form import LAWFUL, NormalForm
-from verify.symbolic.scalars.signs import RELATIONS
-
-
-def is_comparison(e: Expr) -> bool:
-    """Whether a condition compares two finite scalars."""
-    return e.op in RELATIONS and not e.args[0].shape and not any(map(infinity, e.args))
 
 
 def vanishes(goal: Goal, e: Expr) -> bool:

@@ -8,20 +8,16 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Literal
 
-from verify.judge.kernel import Goal, Refused, Step, require, rule, term
-from verify.judge.rules.scalars.algebra import left_to_define, scalar
-from verify.judge.rules.scalars.identities import is_comparison, vanishes
-from verify.language.calculus import continuity, derivative
+from verify.judge.kernel import Goal, Step, require, rule, term
+from verify.judge.rules.conditions import continuous, is_inequality, left_to_define, scalar
+from verify.judge.rules.scalars.identities import vanishes
+from verify.language.calculus import derivative
 from verify.language.domains import SCALAR_DOMAINS, interval, membership
 from verify.language.functions import FUNCTIONS
 from verify.language.rewrite import substitute
 from verify.language.tree import Expr, all_of, infinity, le, lt, node, num
 
 ZERO = num(0)
-
-
-def is_inequality(claim: Expr) -> bool:
-    return claim.op in ("lt", "le") and is_comparison(claim)
 
 
 def gap(goal: Goal) -> Expr:
@@ -60,13 +56,6 @@ def _without(goal: Goal, name: str, claim: Expr) -> Goal:
     known = domain.free and not any(map(infinity, domain.args))
     nonempty = [(le if all(domain.value) else lt)(*domain.args)] if known else []
     return Goal(line.variables[:-1], (*line.hypotheses, *nonempty), claim)
-
-
-def continuous(line: Goal, f: Expr, name: str) -> tuple[Goal, ...]:
-    """Subgoals by which f is defined and continuous in x over its domain."""
-    if (needed := continuity(f, name)) is None:
-        raise Refused("the function may jump")
-    return (*left_to_define(line, f), *map(line.showing, needed))
 
 
 @rule("monotone.slope", "monotonicity")

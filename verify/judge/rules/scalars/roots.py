@@ -7,9 +7,8 @@ from typing import Literal
 
 from verify.evaluate.smt.axioms import same_sign
 from verify.judge.kernel import Goal, Step, require, rule
-from verify.judge.rules.scalars.algebra import left_to_define, scalar
+from verify.judge.rules.conditions import continuous, left_to_define, scalar
 from verify.judge.rules.scalars.convexity import convex_if
-from verify.judge.rules.scalars.monotone import continuous
 from verify.language.calculus import derivative
 from verify.language.domains import interval
 from verify.language.rewrite import replace, substitute

@@ -9,8 +9,7 @@ from typing import TypeAlias
 from flint import fmpq, fmpq_mat
 
 from verify.judge.kernel import Goal, Step, require, rule, term
-from verify.judge.rules.scalars.algebra import left_to_define, scalar
-from verify.judge.rules.scalars.identities import is_comparison
+from verify.judge.rules.conditions import is_comparison, left_to_define, scalar
 from verify.language.logic import normal
 from verify.language.tree import Expr, le, lt, product
 from verify.symbolic.scalars.field import Algebra, Ratio

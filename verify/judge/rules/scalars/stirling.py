@@ -5,7 +5,7 @@ from __future__ import annotations
 from flint import fmpq
 
 from verify.judge.kernel import Goal, Step, require, rule
-from verify.judge.rules.scalars.algebra import scalar
+from verify.judge.rules.conditions import scalar
 from verify.judge.rules.scalars.monotone import gap
 from verify.language.calculus import derivative
 from verify.language.rewrite import substitute

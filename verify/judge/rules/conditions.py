@@ -1,0 +1,41 @@
+"""Tests of form and side conditions that rules of every subject share."""
+
+from __future__ import annotations
+
+from verify.judge.kernel import Goal, Refused, require, term
+from verify.judge.rules.logic import defined
+from verify.language.calculus import continuity
+from verify.language.logic import normal
+from verify.language.tree import Expr, infinity
+from verify.symbolic.scalars.signs import RELATIONS, Signs
+
+
+def is_comparison(e: Expr) -> bool:
+    """Whether a condition compares two finite scalars."""
+    return e.op in RELATIONS and not e.args[0].shape and not any(map(infinity, e.args))
+
+
+def is_inequality(claim: Expr) -> bool:
+    return claim.op in ("lt", "le") and is_comparison(claim)
+
+
+def left_to_define(goal: Goal, *expressions: Expr, known: Signs | None = None) -> tuple[Goal, ...]:
+    """As ``logic.defined``, less what signs settle. Each condition is defined if those before it hold."""
+    subgoals = defined(goal, *expressions)
+    if not subgoals:
+        return ()
+    known = known or Signs(goal)
+    return tuple(g for g in subgoals if not known.holds(normal(g.conclusion)))
+
+
+def scalar(goal: Goal, e: Expr) -> Expr:
+    """As ``kernel.term``, for a single number."""
+    require(not e.shape, "expected a scalar")
+    return term(goal, e)
+
+
+def continuous(line: Goal, f: Expr, name: str) -> tuple[Goal, ...]:
+    """Subgoals by which f is defined and continuous in a variable over its domain."""
+    if (needed := continuity(f, name)) is None:
+        raise Refused("the function may jump")
+    return (*left_to_define(line, f), *map(line.showing, needed))
