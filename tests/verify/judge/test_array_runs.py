@@ -3,7 +3,7 @@
 import pytest
 
 from verify import Claim
-from verify.judge.kernel import Refused, apply, check
+from verify.judge.kernel import apply, check
 from verify.math import Eq, Integer, Matrix, Real, Vectors, diag, iterate, symbols, tabulate, vector
 from verify.prove.engine import Prover
 
@@ -40,11 +40,5 @@ def test_a_diagonal_recursion_acts_on_each_entry(power, true):
 def test_two_formulas_must_agree_and_be_defined_at_every_index(entry, true):
     show = Eq(tabulate(lambda i: 2 * v[i], n), tabulate(entry, n))
     goal = Claim("terms", forall=vectors, show=show).statement.core()
-    subgoals = apply("indices.same_terms", goal, None).subgoals
+    subgoals = apply("matrix_laws.cite", goal, {"laws": [("entrywise", goal.conclusion.args)]}).subgoals
     assert all(Prover().run(subgoal, steps=200) for subgoal in subgoals) is true
-
-
-def test_only_formulas_are_compared_term_by_term():
-    goal = Claim("terms", forall=vectors, show=Eq(v, tabulate(lambda i: v[i], n))).statement.core()
-    with pytest.raises(Refused):
-        apply("indices.same_terms", goal, None)

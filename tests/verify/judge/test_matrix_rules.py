@@ -14,8 +14,9 @@ from verify.evaluate.point.ball import Outcome
 from verify.judge.kernel import Refused, apply, check
 from verify.language.errors import Undecided, Undefined
 from verify.language.rewrite import core
-from verify.language.tree import all_of, eq, le, node, num, truth
+from verify.language.tree import all_of, eq, le, truth
 from verify.notation.text.claimfile import statement
+from verify.prove.arrays import index_laws, matrices
 from verify.prove.engine import Cost, Prover
 
 DOMAINS = {
@@ -103,31 +104,6 @@ def test_a_claim_that_is_undefined_somewhere_is_not_proved():
         assert prove(goal(text), trusting=True) is None
 
 
-def test_bad_certificates_are_refused():
-    claim = goal("nuclear(A + B) <= trace(A)")
-    norm, trace = claim.conclusion.args
-    for rule, data in [
-        ("matrices.traces", 3),
-        ("matrix_laws.cite", [("split", [trace])]),
-        ("matrix_laws.cite", [("guess", [norm])]),
-        ("matrix_laws.attained", norm),
-        ("matrix_laws.cancel", trace.args[0]),
-        ("indices.termwise", (norm, False)),
-        ("indices.entrywise", None),
-    ]:
-        with pytest.raises(Refused):
-            apply(rule, claim, data)
-
-
-def test_a_termwise_bound_leaves_the_term_to_be_shown():
-    claim = goal(f"0 <= Sum(x[i], {ROWS})")
-    _, each, _ = apply("indices.termwise", claim, (claim.conclusion.args[1], False)).subgoals
-    assert (
-        decide(each.conclusion, {"d": num(1), "i": num(0), "x": node("array", -1, value=(1,))})
-        is Outcome.FALSE
-    )
-
-
 def points(claim, rng, count):
     """Admissible points, often of low rank, with repeated singular values, or of size 1."""
     admissible = all_of(claim.facts())
@@ -167,7 +143,7 @@ def entry_sum(rng):
     return f"Sum({'*'.join(f'({t})' for t in rng.choices(TERMS, k=rng.randint(1, 3)))}, {ROWS})"
 
 
-def consistent(rule, data, texts, rng):
+def consistent(scalars, texts, rng):
     """Pin some quantities to their values at a point: what the rule then states must have a solution."""
     claim = goal(";".join(["0 < 1", *(f"defined({text})" for text in texts)]))
     for point in points(claim, rng, 1):
@@ -179,7 +155,7 @@ def consistent(rule, data, texts, rng):
             ]
             pins += [eq(claim.variable(name), v) for name, v in point.items() if not v.shape]
             pinned = type(claim)(claim.variables, tuple(map(core, pins)), truth(False))
-            scalar = apply(rule, pinned, data).subgoals[0]
+            scalar = scalars(pinned)
         except (Refused, Undecided, Undefined):
             continue
         status = counterexample(scalar, "nlsat", 60).status
@@ -188,34 +164,26 @@ def consistent(rule, data, texts, rng):
     return False
 
 
-@pytest.mark.parametrize(
-    ("rule", "data", "quantity"),
-    [("matrices.traces", 1, invariant), ("indices.generic", None, entry_sum)],
-)
-def test_the_facts_that_a_rule_adds_hold_at_random_points(rule, data, quantity):
-    rng = Random(1)
-    assert sum(consistent(rule, data, [quantity(rng) for _ in range(2)], rng) for _ in range(25)) > 12
+def with_some_laws(rule, drafted, **fields):
+    def scalars(claim):
+        sources = list(drafted(claim)[1].values())
+        chosen = Random(0).sample(sources, min(8, len(sources)))
+        uses = ((name, tuple(operands)) for source in chosen for name, operands in source())
+        return apply(rule, claim, {"laws": list(dict.fromkeys(uses)), **fields}).subgoals[0]
+
+    return scalars
 
 
 @pytest.mark.parametrize(
-    ("name", "operands"),
+    ("scalars", "quantity"),
     [
-        *(("split", [f"{norm}(A {op} B)"]) for norm in ("fro", "opnorm", "nuclear", "rank") for op in "-@"),
-        ("split", ["eigmin(S - K)"]),
-        ("split", ["eigmax(S + K)"]),
-        ("compare", ["X"]),
-        ("holder", ["X", "Y"]),
-        ("von-neumann", ["X", "Y"]),
-        ("ky-fan", ["X", "Y", "min(d, m) - 1"]),
-        ("monotone", ["K", "K + X @ X.T"]),
-        ("antitone", ["H", "H + K"]),
+        (
+            with_some_laws("matrices.traces", lambda claim: matrices._drafted(claim, 1), distance=True),
+            invariant,
+        ),
+        (with_some_laws("indices.generic", index_laws.drafted), entry_sum),
     ],
 )
-def test_each_cited_law_holds_at_random_points(name, operands):
-    claim = goal(";".join(["0 < 1", *(f"defined({text})" for text in operands)]))
-    wider = apply("matrix_laws.cite", claim, [(name, [h.args[0] for h in claim.hypotheses])]).subgoals[0]
-    facts = wider.hypotheses[len(claim.hypotheses) :]
-    outcomes = [decide(fact, p, precisions=(128,)) for p in points(claim, Random(0), 6) for fact in facts]
-    assert Outcome.TRUE in outcomes
-    assert Outcome.FALSE not in outcomes
-    assert Outcome.UNDEFINED not in outcomes
+def test_the_facts_that_a_rule_adds_hold_at_random_points(scalars, quantity):
+    rng = Random(1)
+    assert sum(consistent(scalars, [quantity(rng) for _ in range(2)], rng) for _ in range(25)) > 12

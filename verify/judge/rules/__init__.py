@@ -2,7 +2,6 @@
 
 _NAMES = {
     "scalars.algebra": ("algebra.signs", "algebra.laws", "algebra.z3"),
-    "arrays.averages": ("averages.extremes", "averages.combination", "averages.power_of_product"),
     "scalars.boxes": ("boxes.cover",),
     "scalars.branches": ("branches.split", "branches.residues"),
     "citations": ("citations.use",),
@@ -15,7 +14,7 @@ _NAMES = {
         "identities.simplify",
         "identities.outside_domain",
     ),
-    "arrays.indices": ("indices.generic", "indices.entrywise", "indices.same_terms", "indices.termwise"),
+    "arrays.indices": ("indices.generic", "averages.combination"),
     "sequences.induction": (
         "induction.tidy",
         "induction.induct",
@@ -67,8 +66,8 @@ _NAMES = {
         "logic.peel",
         "logic.differentiate",
     ),
-    "arrays.matrices": ("matrices.traces", "matrices.quadratic_form"),
-    "arrays.matrix_laws": ("matrix_laws.cite", "matrix_laws.attained", "matrix_laws.cancel"),
+    "arrays.matrices": ("matrices.traces",),
+    "arrays.matrix_laws": ("matrix_laws.cite",),
     "scalars.monotone": (
         "monotone.slope",
         "monotone.concave",

@@ -2,21 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
-from itertools import takewhile
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 from verify.judge.kernel import Goal, Proof, Refused, apply
 from verify.language.calculus import NoDerivative, derivative
+from verify.language.domains import interval
 from verify.language.rewrite import core, fresh, replace, substitute
 from verify.language.tree import Expr, infinity, num, var, walk
+from verify.prove.arrays.citing import Finish, by_law, citing
 from verify.prove.engine import Cost, GiveUp, Prover, tactic
 from verify.prove.scalars.algebra import ask_z3, identity
 from verify.symbolic.scalars.signs import RELATIONS
 
 Pairs: TypeAlias = list[tuple[Expr, Expr]]
-Finish: TypeAlias = Callable[[Goal], "Proof | None"]
 
 MAX_EXTREMES = 5
 MAX_COMBINATIONS = 12
@@ -33,21 +33,6 @@ def _ground(goal: Goal, op: str, *formulas: Expr) -> list[Expr]:
 
 def _stated(goal: Goal) -> list[Expr]:
     return [core(fact) for fact in goal.facts()]
-
-
-def _through(goal: Goal, prover: Prover, rule: str, data: Any, finish: Finish) -> Proof | None:
-    """Apply a rule, leave its side conditions to all the tactics, and finish its last subgoal as told."""
-    prover.spend(1)
-    try:
-        *sides, last = apply(rule, goal, data).subgoals
-    except Refused:
-        return None
-    premises = []
-    for attempt in (*(partial(prover.prove, side) for side in sides), partial(finish, last)):
-        if (proof := attempt()) is None:
-            return None
-        premises.append(proof)
-    return Proof(rule, data, tuple(premises))
 
 
 def _linear(goal: Goal, e: Expr) -> tuple[Pairs, Expr] | None:
@@ -107,33 +92,49 @@ def _close(prover: Prover, goal: Goal) -> Proof | None:
 
 def _by_extremes(prover: Prover, finish: Finish, goal: Goal, *, named: bool) -> Proof | None:
     """Bound entries by the greatest entries in the goal, and perhaps name the indices of those."""
-    tops = _ground(goal, "largest", goal.conclusion, *_stated(goal))
-    return _through(goal, prover, "averages.extremes", (tops, tops if named else []), finish)
+    vectors = [top.args[0] for top in _ground(goal, "largest", goal.conclusion, *_stated(goal))]
+
+    def bounded(wider: Goal) -> Proof | None:
+        laws = [
+            ("entry-bound", (v, wider.variable(name)))
+            for v in vectors
+            for name, domain in wider.variables
+            if domain is interval(0, core(v.shape[0] - 1), integers=True)
+        ]
+        return citing(wider, prover, laws, finish)
+
+    return citing(goal, prover, [("greatest-entry", (v,)) for v in vectors if named], bounded)
 
 
 def _identity(prover: Prover, goal: Goal) -> Proof | None:
+    """The normal form splits a power of a product only if no factor can vanish, so a law does that."""
     powers = (e for e in walk(goal.conclusion) if e.op == "pow" and e.args[0].op == "mul" and e.args[1].free)
     power = next((e for e in powers if e.free <= goal.domains.keys()), None)
     proof = identity(goal, prover)
-    if proof is None and power is not None:
-        return _through(goal, prover, "averages.power_of_product", power, partial(_identity, prover))
-    return proof
+    if proof is not None or power is None:
+        return proof
+    (a, b), r = power.args[0].args, power.args[1]
+    data = {"old": power, "new": a**r * b**r}
+    equal, rest = apply("logic.rewrite", goal, data).subgoals
+    second = _identity(prover, rest)
+    first = second and by_law(equal, prover, "power-of-product", a, b, r)
+    return Proof("logic.rewrite", data, (first, second)) if first and second else None
 
 
 def _combine(prover: Prover, waiting: list[tuple[Pairs, bool]], goal: Goal) -> Proof | None:
     """Add each combination whose general term z3 can bound, until it sees the conclusion."""
-    for place, data in enumerate(waiting):
+    for place, (sums, vanishes) in enumerate(waiting):
+        data = {"sums": sums, "vanishes": vanishes}
         try:
-            each, *sides, last = apply("averages.combination", goal, data).subgoals
+            each, ends, last = apply("averages.combination", goal, data).subgoals
         except Refused:
             continue
         first = _identity(prover, each)
-        if first is None and not data[1] and not prover.looks_false(each):
+        if first is None and not vanishes and not prover.looks_false(each):
             first = _by_extremes(prover, partial(_close, prover), each, named=False)
-        premises = list(takewhile(bool, map(prover.prove, sides))) if first else []
-        if first and len(premises) == len(sides):
+        if first and (middle := prover.prove(ends)):
             rest = _close(prover, last) or _combine(prover, waiting[place + 1 :], last)
-            return rest and Proof("averages.combination", data, (first, *filter(None, premises), rest))
+            return rest and Proof("averages.combination", data, (first, middle, rest))
     return None
 
 

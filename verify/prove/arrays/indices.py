@@ -8,16 +8,16 @@ from functools import partial
 from itertools import islice, permutations, product
 
 from verify.judge.kernel import Goal, Proof, Refused, apply
-from verify.judge.rules.arrays.indices import in_scalars
 from verify.judge.rules.conditions import is_comparison
 from verify.language.calculus import NoDerivative, derivative
 from verify.language.errors import Undecided, Undefined
 from verify.language.rewrite import canonical, core, fresh, replace, substitute, unguarded
 from verify.language.shapes import ShapeError, same_size
 from verify.language.tree import Expr, eq, infinity, le, ne, node, num, total, var, walk
+from verify.prove.arrays.citing import by_law, in_scalars, listings
+from verify.prove.arrays.index_laws import drafted
 from verify.prove.arrays.matrices import MAX_SIZE, symbolic_arrays
 from verify.prove.engine import Cost, Prover, tactic
-from verify.prove.solvers.selection import through_scalars
 from verify.symbolic.indices.index_facts import IndexFacts
 from verify.symbolic.indices.index_forms import expression, indicator, is_diagonal, unfolded
 from verify.symbolic.scalars.field import Algebra, Ratio, coefficients, generators
@@ -44,12 +44,17 @@ def _generic(goal: Goal, prover: Prover, steps: int) -> Proof | None:
     if not fits or not _about_entries(goal):
         return None
     try:
-        work = in_scalars(goal)[1]
-    except (Refused, ShapeError, Undecided, Undefined):
+        draft, sources, work = drafted(goal)
+    except (ShapeError, Undecided, Undefined):
+        draft = None
+    if draft is None:
         prover.spend(40)
         return None
     prover.spend(2 + work // WORK_PER_STEP)
-    return through_scalars(goal, prover, "indices.generic", None, steps)
+    for laws in listings(draft, sources, prover, steps) if sources else [[]]:
+        if proof := in_scalars(goal, prover, steps, "indices.generic", laws=laws):
+            return proof
+    return None
 
 
 @tactic(195)
@@ -182,17 +187,19 @@ def _term_proof(each: Goal, prover: Prover) -> Proof | None:
     return term_by_term(each, prover) if inner else prover.within(200, partial(prover.prove, each))
 
 
-def _with_lemma(goal: Goal, prover: Prover, data: tuple[Expr, bool]) -> Proof | None:
+def _with_lemma(goal: Goal, prover: Prover, whole: Expr, vanishes: bool) -> Proof | None:
+    data = {"sums": [(num(1), whole)], "vanishes": vanishes}
     try:
-        ends, each, rest = apply("indices.termwise", goal, data).subgoals
+        each, ends, rest = apply("averages.combination", goal, data).subgoals
     except Refused:
         return None
-    if canonical(rest.hypotheses[-1]) in map(canonical, goal.hypotheses) or prover.looks_false(each):
+    lemma = (eq if vanishes else le)(0, whole)
+    if canonical(lemma) in map(canonical, goal.hypotheses) or prover.looks_false(each):
         return None
     last = _generic(rest, prover, 350) or prover.by(rest, "logic.assumption")
-    middle = last and _term_proof(each, prover)
-    first = middle and prover.prove(ends)
-    return Proof("indices.termwise", data, (first, middle, last)) if first and middle and last else None
+    first = last and _term_proof(each, prover)
+    middle = first and prover.prove(ends)
+    return Proof("averages.combination", data, (first, middle, last)) if first and middle and last else None
 
 
 @tactic(230)
@@ -201,7 +208,7 @@ def term_by_term(goal: Goal, prover: Prover) -> Proof | None:
         return None
     for data in islice(dict.fromkeys(_lemmas(goal)), MAX_LEMMAS):
         prover.spend(3)
-        if proof := prover.within(prover.remaining // 2, partial(_with_lemma, goal, prover, data)):
+        if proof := prover.within(prover.remaining // 2, partial(_with_lemma, goal, prover, *data)):
             return proof
     return None
 
@@ -227,12 +234,12 @@ def _dominations(goal: Goal) -> Iterator[list[Expr]]:
 def _with_lemmas(goal: Goal, prover: Prover, lemmas: list[Expr]) -> Proof | None:
     if not lemmas:
         return _generic(goal, prover, 400)
-    data = lemmas[0], False
-    ends, each, rest = apply("indices.termwise", goal, data).subgoals
-    middle = _generic(each, prover, 150)
-    last = middle and _with_lemmas(rest, prover, lemmas[1:])
-    first = last and prover.prove(ends)
-    return Proof("indices.termwise", data, (first, middle, last)) if first and middle and last else None
+    data = {"sums": [(num(1), lemmas[0])], "vanishes": False}
+    each, ends, rest = apply("averages.combination", goal, data).subgoals
+    first = _generic(each, prover, 150)
+    last = first and _with_lemmas(rest, prover, lemmas[1:])
+    middle = last and prover.prove(ends)
+    return Proof("averages.combination", data, (first, middle, last)) if first and middle and last else None
 
 
 @tactic(209, Cost.MODERATE)
@@ -242,7 +249,8 @@ def dominated(goal: Goal, prover: Prover) -> Proof | None:
     if claim.op not in RELATIONS or not bounded or claim.size > 300 or "matmul" not in claim.ops:
         return None
     if claim.args[0].shape:
-        return prover.within(prover.remaining * 3 // 4, partial(prover.by, goal, "indices.entrywise"))
+        attempt = partial(by_law, goal, prover, "entrywise", *claim.args)
+        return prover.within(prover.remaining * 3 // 4, attempt) if claim.op == "eq" else None
     prover.spend(10)
     with suppress(Refused, ShapeError, Undecided, Undefined):
         for lemmas in list(islice(_dominations(goal), 3)):

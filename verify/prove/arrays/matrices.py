@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
-from functools import partial
+from functools import lru_cache, partial
 
 from verify.judge.kernel import Goal, Proof
-from verify.judge.rules.arrays.matrices import reduced
+from verify.judge.rules.arrays.matrices import read, reduced
 from verify.language.errors import Undecided, Undefined
+from verify.language.logic import parts
 from verify.language.shapes import ShapeError
 from verify.language.tree import walk
+from verify.prove.arrays.citing import Sources, by_law, in_scalars, listings
+from verify.prove.arrays.drafts import Draft
+from verify.prove.arrays.trace_laws import Bounds
 from verify.prove.engine import Cost, Prover, tactic
-from verify.prove.solvers.selection import through_scalars
 from verify.symbolic.scalars.signs import RELATIONS
 
 WORK_PER_STEP = 150
@@ -25,17 +28,48 @@ def symbolic_arrays(goal: Goal) -> bool:
     )
 
 
+@lru_cache(maxsize=256)
+def _drafted(goal: Goal, level: int) -> tuple[Goal, Sources, int]:
+    """The goal about scalars with the laws of a level, where its facts come from, and the work done."""
+    if not level:
+        scalar, _, work = reduced(goal, (), False)
+        return scalar, {}, work
+    ring = Draft(goal)
+    conclusion, bounds = read(ring, distance=True), Bounds(ring)
+    if conclusion.op == "true":
+        return Goal((), (), conclusion), {}, ring.work
+    ring.finish()
+    for novelty in (1, 0)[-level:]:
+        bounds.all(novelty)
+    ring.settle(final=True)
+    if level == 1 and goal.conclusion.op != "le":
+        bounds.zeros()
+    return ring.statement(conclusion).core(), bounds.sources, ring.work
+
+
 def by_traces(goal: Goal, prover: Prover, level: int, steps: int) -> Proof | None:
+    """Level 0 only rewrites. Level 1 adds laws about the traces that occur, and 2 brings in new traces."""
     claim = goal.conclusion
     if claim.op not in (*RELATIONS, "is_psd", "false") or claim.size > MAX_SIZE or not symbolic_arrays(goal):
         return None
+    if level and claim.op == "is_psd":
+        return None
     try:
-        scalar, _, work = reduced(goal, level)
+        draft, sources, work = _drafted(goal, level)
     except (ShapeError, Undecided, Undefined):
         prover.spend(40)
         return None
     prover.spend(2 + work // WORK_PER_STEP)
-    return None if scalar is None else through_scalars(goal, prover, "matrices.traces", level, steps)
+    if not level:
+        # Rewriting alone may have left a coefficient that is plainly not zero.
+        arrays = claim.op in ("eq", "is_psd") and claim.args[0].shape
+        if arrays and any(not e.free and e.op != "true" for e in parts(draft.conclusion, "and")):
+            return None
+        return in_scalars(goal, prover, steps, "matrices.traces")
+    for laws in listings(draft, sources, prover, steps):
+        if proof := in_scalars(goal, prover, steps, "matrices.traces", laws=laws, distance=True):
+            return proof
+    return None
 
 
 @tactic(200)
@@ -63,7 +97,9 @@ def trace_inequalities(goal: Goal, prover: Prover) -> Proof | None:
 def semidefinite(goal: Goal, prover: Prover) -> Proof | None:
     if goal.conclusion.op != "is_psd" or not symbolic_arrays(goal):
         return None
-    return prover.within(prover.remaining // 2, partial(prover.by, goal, "matrices.quadratic_form"))
+    return prover.within(
+        prover.remaining // 2, partial(by_law, goal, prover, "quadratic-form", *goal.conclusion.args)
+    )
 
 
 @tactic(270, Cost.MODERATE)

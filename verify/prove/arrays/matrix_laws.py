@@ -2,24 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 from itertools import permutations
-from typing import Any, TypeAlias
 
 from verify.judge.kernel import Goal, Proof, Refused, apply
+from verify.judge.rules.arrays.matrix_laws import Use
 from verify.judge.rules.conditions import is_comparison
 from verify.language.logic import parts
 from verify.language.rewrite import core, unguarded
 from verify.language.shapes import same_shape
-from verify.language.tree import Expr, node, num, total, walk
+from verify.language.tree import Expr, eq, node, num, total, walk
+from verify.prove.arrays.citing import Finish, citing
 from verify.prove.arrays.matrices import by_traces, symbolic_arrays
 from verify.prove.engine import Cost, Prover, tactic
 from verify.prove.instances import with_instance
 from verify.prove.scalars.algebra import ask_z3
-
-Use: TypeAlias = tuple[str, list[Expr]]
 
 MAX_USES = 8
 MAX_SIZE = 1500
@@ -27,24 +26,9 @@ _NORMS = ("fro", "opnorm", "nuclear", "rank")
 _EXTREMES = ("eigmin", "eigmax", "opnorm")
 
 
-def _then(
-    goal: Goal, prover: Prover, rule: str, data: Any, first: Callable[[Goal], Proof | None]
-) -> Proof | None:
-    """Apply a rule, and close its first subgoal in a given way, so that the rule is not applied again."""
-
-    def attempt() -> Proof | None:
-        try:
-            main, *others = apply(rule, goal, data).subgoals
-        except Refused:
-            return None
-        proofs = []
-        for subgoal in (main, *others):
-            if (proof := first(subgoal) if subgoal is main else prover.prove(subgoal)) is None:
-                return None
-            proofs.append(proof)
-        return Proof(rule, data, tuple(proofs))
-
-    return prover.within(prover.remaining // 2, attempt)
+def _citing(goal: Goal, prover: Prover, laws: Sequence[Use], finish: Finish) -> Proof | None:
+    """The goal with the laws is closed in a given way, so that they are not cited again."""
+    return prover.within(prover.remaining // 2, partial(citing, goal, prover, laws, finish))
 
 
 def _by_algebra(goal: Goal, prover: Prover, levels: tuple[int, ...]) -> Proof | None:
@@ -62,7 +46,7 @@ def _splits(e: Expr) -> Iterator[Use]:
                 yield from _splits(node("opnorm", part))
 
 
-def _norm_laws(claim: Expr) -> Iterator[list[Use]]:
+def _norm_laws(claim: Expr) -> Iterator[Sequence[Use]]:
     inside = list(unguarded(claim))
     norms = [e for e in inside if e.op in (*_NORMS, *_EXTREMES)]
     splits = [use for e in norms for use in _splits(e)]
@@ -78,7 +62,7 @@ def _norm_laws(claim: Expr) -> Iterator[list[Use]]:
     yield from (uses[:MAX_USES] for uses in (splits[:1], splits, others, [*splits[:4], *others]) if uses)
 
 
-def _order_laws(claim: Expr) -> Iterator[list[Use]]:
+def _order_laws(claim: Expr) -> Iterator[Sequence[Use]]:
     for op, name in (("inv", "antitone"), ("sqrtm", "monotone"), ("det", "monotone")):
         found = [e.args[0] for e in unguarded(claim) if e.op == op]
         if len(found) == 2 and same_shape(found[0].shape, found[1].shape):
@@ -110,7 +94,7 @@ def textbook(goal: Goal, prover: Prover) -> Proof | None:
 
     options = [*(_norm_laws(claim) if is_comparison(claim) else ()), *_order_laws(claim)]
     for index, uses in enumerate(options):
-        if uses not in options[:index] and (proof := _then(goal, prover, "matrix_laws.cite", uses, close)):
+        if uses not in options[:index] and (proof := _citing(goal, prover, uses, close)):
             return proof
     return None
 
@@ -122,53 +106,22 @@ def extreme_vectors(goal: Goal, prover: Prover) -> Proof | None:
         return None
     found = sorted((e for e in unguarded(claim) if e.op in _EXTREMES), key=lambda e: -e.size)
     close = partial(_by_algebra, prover=prover, levels=(1,))
-    return next(
-        filter(None, (_then(goal, prover, "matrix_laws.attained", e, close) for e in found[:2])), None
-    )
+    return next(filter(None, (_citing(goal, prover, [("attained", [e])], close) for e in found[:2])), None)
 
 
-def _chain(goal: Goal, prover: Prover, steps: list[Callable[[Goal], tuple[str, Any]]]) -> Proof | None:
-    """Apply rules that each add to the hypotheses, and then ask the provers without the universal ones."""
-    if not steps:
-        kept = [h for h in goal.hypotheses if h.op != "forall"]
-        return prover.by(goal, "logic.forget", kept=kept)
-    rule, data = steps[0](goal)
-    if rule == "instance":
-        return with_instance(
-            goal, prover, goal.hypotheses[data[0]], data[1], lambda g: _chain(g, prover, steps[1:])
-        )
-    subgoals = apply(rule, goal, data).subgoals
-    main = subgoals[0]
-    proofs = []
-    for subgoal in subgoals:
-        if (
-            proof := _chain(subgoal, prover, steps[1:]) if subgoal is main else prover.prove(subgoal)
-        ) is None:
-            return None
-        proofs.append(proof)
-    return Proof(rule, data, tuple(proofs))
+def _at_extremes(goal: Goal, prover: Prover, hypothesis: Expr, extremes: list[Expr]) -> Proof | None:
+    """Instances at an eigenvector for each extreme value, and at their sum. A matrix gets it as a column."""
+    rows = [node("eigmax", node("eye", size)) for size in hypothesis.args[1].shape[1:]]
 
+    def instances(wider: Goal, count: int = 1) -> Proof | None:
+        if count > len(extremes):
+            return prover.by(wider, "logic.forget", kept=[h for h in wider.hypotheses if h.op != "forall"])
+        new = [wider.variable(name) for name, _ in wider.variables[len(goal.variables) :]]
+        column = total(new[len(rows) :][:count])
+        value = node("outer", column, new[0]) if rows else column
+        return with_instance(wider, prover, hypothesis, value, partial(instances, count=count + 1))
 
-def _at_extremes(
-    index: int, a: Expr, shape: tuple[Expr, ...]
-) -> Iterator[list[Callable[[Goal], tuple[str, Any]]]]:
-    """Instances at a lowest eigenvector, at a highest one, and at their sum. A matrix gets it as a column."""
-
-    def name(op: str, matrix: Expr) -> Callable[[Goal], tuple[str, Any]]:
-        return lambda _: ("matrix_laws.attained", node(op, matrix))
-
-    def instance(count: int) -> Callable[[Goal], tuple[str, Any]]:
-        def step(goal: Goal) -> tuple[str, Any]:
-            new = [goal.variable(v) for v, _ in goal.variables[-count - len(shape) + 1 :]]
-            column = total(new[-count:])
-            return "instance", (index, node("outer", column, new[0]) if shape[1:] else column)
-
-        return step
-
-    row = [name("eigmax", node("eye", size)) for size in shape[1:]]
-    for ops in (["eigmin"], ["eigmax"], ["eigmin", "eigmax"]):
-        first = [*row, name(ops[0], a), instance(1)]
-        yield first if len(ops) == 1 else [*first, name(ops[1], a), instance(2)]
+    return citing(goal, prover, [("attained", [e]) for e in (*rows, *extremes)], instances)
 
 
 @tactic(191, Cost.MODERATE)
@@ -191,17 +144,19 @@ def universal_arrays(goal: Goal, prover: Prover) -> Proof | None:
     """What is assumed of every vector is used at the extreme eigenvectors of a matrix in it."""
     if goal.conclusion.op not in ("eq", "le", "lt", "is_psd") or not symbolic_arrays(goal):
         return None
-    for index, h in enumerate(goal.hypotheses):
+    for h in goal.hypotheses:
         if h.op != "forall" or h.args[1].op not in ("vectors", "unit", "matrices"):
             continue
         shared, shape = h.free & goal.conclusion.free, h.args[1].shape
         kinds = ("symmetric", "psd", "pd")
         names = [v for v, d in goal.variables if v in shared and d.op in kinds and d.shape[0] is shape[0]]
-        for steps in _at_extremes(index, goal.variable(names[0]), shape) if names else ():
+        for ops in (["eigmin"], ["eigmax"], ["eigmin", "eigmax"]) if names else ():
             prover.spend(30)
+            attempt = partial(
+                _at_extremes, goal, prover, h, [node(op, goal.variable(names[0])) for op in ops]
+            )
             with suppress(Refused):
-                share = prover.remaining // (6 if len(steps) < len(shape) + 2 else 1)
-                if proof := prover.within(share, partial(_chain, goal, prover, steps)):
+                if proof := prover.within(prover.remaining // (6 if len(ops) == 1 else 1), attempt):
                     return proof
     return None
 
@@ -213,9 +168,20 @@ def inverse_by_product(goal: Goal, prover: Prover) -> Proof | None:
     side = next((e for e in claim.args if e.op == "inv"), None) if claim.op == "eq" else None
     if side is None or not symbolic_arrays(goal):
         return None
-    return _then(
-        goal, prover, "matrix_laws.cancel", side.args[0], partial(_by_algebra, prover=prover, levels=(0,))
-    )
+    data = {"laws": [("cancel", [side.args[0], *claim.args])]}
+
+    def attempt() -> Proof | None:
+        """The product is left to rewriting alone, so that it is not multiplied out again."""
+        product = eq(*(side.args[0] @ e for e in claim.args))
+        proofs = []
+        for subgoal in apply("matrix_laws.cite", goal, data).subgoals:
+            direct = subgoal.conclusion is product
+            if (proof := by_traces(subgoal, prover, 0, 250) if direct else prover.prove(subgoal)) is None:
+                return None
+            proofs.append(proof)
+        return Proof("matrix_laws.cite", data, tuple(proofs))
+
+    return prover.within(prover.remaining // 2, attempt)
 
 
 def _scales(x: Expr, body: Expr) -> Iterator[Expr]:

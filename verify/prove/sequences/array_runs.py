@@ -7,6 +7,7 @@ from verify.judge.rules.logic import first_integer
 from verify.judge.rules.sequences.induction import index_form
 from verify.language.rewrite import canonical, rebuild, substitute
 from verify.language.tree import Expr, integer, num, walk
+from verify.prove.arrays.citing import by_law
 from verify.prove.engine import GiveUp, Prover, tactic
 
 MAX_GAP = 3
@@ -57,7 +58,7 @@ def tabulated_states(goal: Goal, prover: Prover) -> Proof | None:
     if claim.op != "eq" or not claim.args[0].shape or not {"tabulate", "recur"} <= claim.ops:
         return None
     if all(side.op == "tabulate" for side in claim.args):
-        return prover.by(goal, "indices.same_terms")
+        return by_law(goal, prover, "entrywise", *claim.args)
     for table in walk(claim):
         if table.op == "tabulate" and table.free <= goal.domains.keys() and table.args[2].op == "recur":
             run = table.args[2]

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Container, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any, TypeAlias
 
-from verify.judge.kernel import Goal, Proof, Refused, apply
+from verify.estimate.questions import counterexample
+from verify.judge.kernel import Goal, Proof, apply
 from verify.judge.rules.conditions import is_comparison
 from verify.language.errors import Undecided, Undefined
 from verify.language.tree import Expr, integer, walk
@@ -21,6 +24,8 @@ Terms: TypeAlias = dict[Powers, float]
 FEW_FACTS = 12
 LONG = 300
 MAX_COLUMNS = 1500
+MAX_TRIALS = 30
+TRIAL_STEPS = 60
 _ALGEBRAIC = frozenset("num var add sub mul div neg sqrt abs sign min max piecewise".split())  # noqa: SIM905
 
 
@@ -137,7 +142,8 @@ def _algebraic(e: Expr) -> bool:
     return e.kind != "number" or e.op in _ALGEBRAIC or (e.op == "pow" and integer(e.args[1]) is not None)
 
 
-def _scalar_proof(goal: Goal, prover: Prover, steps: int) -> Proof | None:
+def scalar_proof(goal: Goal, prover: Prover, steps: int) -> Proof | None:
+    """Try the hypotheses that seem to matter, and then all of them."""
     claim = goal.conclusion
     if claim.op == "true":
         return prover.prove(goal)
@@ -155,15 +161,26 @@ def _scalar_proof(goal: Goal, prover: Prover, steps: int) -> Proof | None:
     return None
 
 
-def through_scalars(goal: Goal, prover: Prover, rule: str, data: Any, steps: int) -> Proof | None:
-    """Apply a rule whose first subgoal is about scalars, and give that subgoal only so many steps."""
-    try:
-        scalar, *others = apply(rule, goal, data).subgoals
-    except Refused:
-        return None
-    premises = [prover.within(steps, partial(_scalar_proof, scalar, prover, steps))]
-    for subgoal in others:
-        if premises[-1] is not None:
-            premises.append(prover.prove(subgoal))
-    proofs = tuple(p for p in premises if p is not None)
-    return Proof(rule, data, proofs) if len(proofs) == len(premises) else None
+def needed(goal: Goal, kept: Sequence[Expr], optional: Container[Expr]) -> list[Expr]:
+    """Hypotheses that are enough, less each optional one that z3 can do without. This only suggests."""
+
+    def enough(hypotheses: list[Expr]) -> bool:
+        smaller = replace(goal, hypotheses=tuple(hypotheses))
+        smaller = smaller.relevant() if goal.conclusion.free else smaller
+        try:
+            return counterexample(smaller, "nlsat", TRIAL_STEPS).status == "unsat"
+        except (Undecided, Undefined):
+            return False
+
+    found, waiting = list(kept), [[h for h in kept if h in optional]]
+    if not waiting[0] or not enough(found):
+        return found
+    for _ in range(MAX_TRIALS):
+        if not waiting:
+            break
+        group = waiting.pop()
+        if enough(rest := [h for h in found if h not in group]):
+            found = rest
+        elif len(group) > 1:
+            waiting += group[: len(group) // 2], group[len(group) // 2 :]
+    return found

@@ -27,6 +27,7 @@ RENAMED: dict[str, Callable[[Any], Move]] = {
     "convexity.descent": lambda _: ("convexity.somewhere", "descent"),
     "convexity.one_term": lambda _: ("convexity.somewhere", "one term"),
     "monotone.logarithms": lambda sides: ("monotone.factor", [num(1), *sides[::-1], "log"]),
+    "matrices.traces": lambda level: ("matrices.traces", level or None),
     "logic.absurd": lambda index: ("logic.conflict", index),
 }
 

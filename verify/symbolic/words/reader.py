@@ -8,9 +8,9 @@ binders are read, since only those are sure to be defined there.
 from __future__ import annotations
 
 from verify.language.operators import OPERATORS
-from verify.language.rewrite import canonical, core, rebuild
+from verify.language.rewrite import canonical, core, fresh, rebuild
 from verify.language.statement import Statement
-from verify.language.tree import Expr, infinity, integer, node, num
+from verify.language.tree import Expr, eq, infinity, integer, node, num, var
 from verify.symbolic.scalars.field import Ratio
 from verify.symbolic.scalars.signs import NONNEGATIVE
 from verify.symbolic.words.factorisations import GENERAL, ISOMETRY, STRUCTURED
@@ -24,7 +24,6 @@ class Invariants(Traces):
     def __init__(self, goal: Statement) -> None:
         super().__init__(goal)
         self._opaque: dict[Expr, Matrix] = {}
-        self._units: dict[tuple[Expr, Expr], Matrix] = {}
         self._cuts: list[tuple[Matrix, Ratio, Matrix]] = []
         self._values: dict[Expr, Ratio] = {}
         self._read: dict[tuple[int, Expr], Matrix] = {}
@@ -60,7 +59,6 @@ class Invariants(Traces):
 
     def _invariant(self, e: Expr) -> Ratio | None:
         if e.op in ("dot", "matmul"):
-            self.seen.products.append((self.matrix(e.args[0]), self.matrix(e.args[1])))
             return self._traced_chain(self._flip(self.chain(e.args[0])) + self.chain(e.args[1]))
         if e.op == "trace":
             return self._traced_chain(self.chain(e.args[0]))
@@ -108,10 +106,12 @@ class Invariants(Traces):
                     self.trusts_svd = True
                     return self.spectrum(whole)[end]
         units = []
-        for key in zip(map(self.size, a.shape), cell, strict=True):
-            if key not in self._units:
-                self._units[key] = self._unit(key[0])
-            units.append(self._units[key])
+        for size, i in zip(map(self.size, a.shape), cell, strict=True):
+            k = fresh(var("k"), i.free)
+            e = canonical(core(node("tabulate", k, size, node("indicator", eq(k, i)))))
+            if e not in self._opaque:
+                self._opaque[e] = self._unit(size)
+            units.append(self._opaque[e])
         return self._traced_chain([self.transpose(units[0]), *self.chain(a), *units[1:]])
 
     def rank(self, a: Matrix) -> Ratio:

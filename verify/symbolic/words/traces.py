@@ -12,34 +12,22 @@ from verify.language.tree import Expr, all_of, any_of, eq, lt, node, truth, var,
 from verify.symbolic.scalars.field import Ratio, generators
 from verify.symbolic.scalars.signs import ANY, NONNEGATIVE, Sign, Signs
 from verify.symbolic.words.factorisations import Factorisations
-from verify.symbolic.words.words import Matrix, Word
+from verify.symbolic.words.words import Matrix
 
 
 def has_arrays(e: Expr) -> bool:
     return any(part.shape for part in walk(e))
 
 
-@dataclass(frozen=True)
-class Square:
-    """``value`` is tr(N w M wᵀ) with M and N semidefinite. It is zero only if N w M is."""
-
-    value: Ratio
-    left: Matrix
-    base: Matrix
-    right: Matrix
-
-
 @dataclass
 class Tables:
     """What has been met. Each value in ``norms`` is nonnegative, and zero exactly when its matrix is."""
 
-    squares: list[Square] = field(default_factory=list)
     norms: list[tuple[Ratio, Matrix]] = field(default_factory=list)
     ranks: list[tuple[Ratio, Matrix]] = field(default_factory=list)
     spectra: list[tuple[Matrix, Ratio, Ratio]] = field(default_factory=list)
     determinants: list[tuple[Matrix, Ratio]] = field(default_factory=list)
     entrywise: list[tuple[str, Matrix, Matrix]] = field(default_factory=list)
-    products: list[tuple[Matrix, Matrix]] = field(default_factory=list)
 
 
 class Traces(Factorisations):
@@ -58,7 +46,6 @@ class Traces(Factorisations):
                 self.variables.append((name, domain if plain else interval()))
         self._scalars = {name for name, _ in self.variables}
         self.stated: list[Matrix] = []
-        self._spare: list[Ratio] = []
         self._taken = {*goal.domains, *(e.value for e in walk(*goal.formulas) if e.op in ("var", "fvar"))}
         self._squared: set[Hashable] = set()
         self._signs: tuple[int, Signs] | None = None
@@ -77,17 +64,6 @@ class Traces(Factorisations):
     def at_least(self, a: Expr, b: Expr) -> bool:
         return self.is_plain(a - b) and self.sign(self.value(a - b)) <= NONNEGATIVE
 
-    def state(self) -> Hashable:
-        return len(self.facts), len(self.seen.norms), len(self.seen.squares), self.version
-
-    def retract(self, traces: dict[Word, Ratio], state: Hashable) -> bool:
-        """Free the names of the traces that are not among these, if nothing has been recorded about them."""
-        if state != self.state():
-            return False
-        self._spare += [value for word, value in self.traces.items() if word not in traces]
-        self.forget(traces)
-        return True
-
     def finish(self) -> None:
         """Tie the traces that were named early to their latest forms, and state what was left unsolved."""
         for word in list(self.traces):
@@ -96,8 +72,6 @@ class Traces(Factorisations):
             self.vanishes(self.squared_norm(a))
 
     def unknown(self) -> Ratio:
-        if self._spare:
-            return self._spare.pop()
         x = fresh(var("τ"), self._taken)
         self._taken.add(x.value)
         self.variables.append((x.value, interval()))
@@ -119,9 +93,9 @@ class Traces(Factorisations):
         atoms = [self.algebra.atoms[i] for p in (x.top, x.bottom) for i in generators(p)]
         if any(not a.free <= self._scalars for a in atoms):
             self.settle()
-        return self._known_sign(x)
+        return self.known_sign(x)
 
-    def _known_sign(self, x: Ratio) -> Sign:
+    def known_sign(self, x: Ratio) -> Sign:
         if self._signs is None or self._signs[0] != len(self.facts):
             self.spend(20 * len(self.facts))
             self._signs = len(self.facts), Signs(self.statement(truth(True)))
@@ -142,7 +116,7 @@ class Traces(Factorisations):
                 self.vanishes(value)
             elif b.terms and 0 not in self.sign(c):
                 classes.setdefault(None if b.word == () else b.key, []).append(value)
-        verdicts = [k is None or any(0 not in self._known_sign(v) for v in vs) for k, vs in classes.items()]
+        verdicts = [k is None or any(0 not in self.known_sign(v) for v in vs) for k, vs in classes.items()]
         for positive, values in zip(verdicts, classes.values(), strict=True):
             members = list(dict.fromkeys(core(self.algebra.expression(v)) for v in values))
             if positive:
@@ -153,17 +127,6 @@ class Traces(Factorisations):
                 )
         self._settling = False
         self._settled = len(self.traces), len(self.seen.norms), len(self.facts), final
-
-    def absorb_zeros(self) -> None:
-        """State that a trace vanishes with any factor of its word."""
-        for value, a in list(self.seen.norms):
-            a = self.reduced(a)
-            if not (part := a.word) or 0 in self.sign(a.terms[part]) or 0 not in self._known_sign(value):
-                continue
-            for word, other in list(self.traces.items()):
-                if other != value and any(turn[: len(part)] == part for turn in self.turns(word)):
-                    x, y = (core(self.algebra.expression(v)) for v in (value, other))
-                    self.facts[any_of([lt(0, x), eq(y, 0)])] = None
 
     def _support(self, a: Matrix) -> tuple[Ratio, Matrix]:
         """A scalar and a matrix whose product is zero exactly when ``a`` is."""
@@ -207,8 +170,11 @@ class Traces(Factorisations):
                 left = chain[start] if first else self.eye(base.rows)
                 right = chain[places[first + k]] if middle else self.eye(base.columns)
                 if self.is_psd(left) and self.is_psd(right):
-                    self.seen.squares.append(Square(value, left, base, right))
-                    self.norm(value, self.times(left, base, right))
+                    self.square(value, left, base, right)
+
+    def square(self, value: Ratio, left: Matrix, base: Matrix, right: Matrix) -> None:
+        """``value`` is tr(N w M wᵀ) with M and N semidefinite. It is zero only if N w M is."""
+        self.norm(value, self.times(left, base, right))
 
     def squared_norm(self, a: Matrix) -> Ratio:
         return self._traced_chain([a, self.transpose(a)])

@@ -255,10 +255,6 @@ class Words:
     def _trace_of(self, terms: Terms, size: Expr) -> Ratio:
         return sum((c * (self._trace(w) if w else self.count(size)) for w, c in terms.items()), self.zero)
 
-    def forget(self, traces: dict[Word, Ratio]) -> None:
-        """Go back to an earlier set of named traces. The later names must not be in use."""
-        self.traces, self._traced = traces, {}
-
     def turns(self, word: Word) -> Iterator[Word]:
         """The words that have the same trace by rotation and transposition."""
         return (w[i:] + w[:i] for w in (word, self.flipped(word)) for i in range(len(w)))

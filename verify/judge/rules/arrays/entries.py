@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from itertools import product
-from typing import Any
 
 from verify.judge.kernel import Goal, Step, rule
 from verify.language.definedness import conditions, consequences
@@ -71,7 +70,7 @@ def _conjuncts(hypothesis: Expr) -> list[Expr]:
 
 
 @rule("entries.expand", "entry by entry")
-def expand(goal: Goal, _: Any) -> Step:
+def expand(goal: Goal) -> Step:
     """Write out the arrays of literal size and the short sums.
 
     Writing out keeps a value wherever there is one. So a true hypothesis stays true, and a conclusion

@@ -2,91 +2,53 @@
 
 from __future__ import annotations
 
-from functools import lru_cache
-from typing import Any
+from collections.abc import Sequence
 
-from verify.judge.kernel import Goal, Refused, Step, require, rule, term
-from verify.judge.rules.arrays.matrices import defined_in_turn
-from verify.language.definedness import conditions
+from verify.judge.kernel import Goal, Step, require, rule, term
+from verify.judge.rules.arrays.matrix_laws import Use, defined_in_turn
 from verify.language.domains import interval
-from verify.language.rewrite import substitute
-from verify.language.tree import Expr, eq, infinity, le, ne, node, num, truth, var
-from verify.symbolic.indices.index_facts import IndexFacts, below
-from verify.symbolic.indices.index_forms import is_diagonal
-
-
-def _at_any_index(reader: IndexFacts, claim: Expr) -> Expr:
-    """A claim about all entries, made of one of which nothing is known."""
-
-    def cell(sizes: tuple[Expr, ...]) -> list[Expr]:
-        require(all(map(reader.is_size, sizes)), "a size is not seen to be a positive integer")
-        return reader.choose(sizes)
-
-    a = claim.args[0] if claim.args else claim
-    if claim.op == "eq" and a.shape:
-        place = cell(a.shape)
-        return eq(*(node("entry", side, *place) for side in claim.args))
-    if claim.op == "is_psd" and is_diagonal(a):
-        return le(0, node("entry", a, *cell(a.shape[:1]) * 2))
-    if claim.op == "ne" and a.op == "det" and claim.args[1] is num(0) and is_diagonal(a.args[0]):
-        return ne(node("entry", a.args[0], *cell(a.args[0].shape[:1]) * 2), 0)
-    if (bounded := below(claim)) is not None:
-        return node(claim.op, node("entry", bounded[0], *cell(bounded[0].shape)), bounded[1])
-    return claim
-
-
-@lru_cache(maxsize=256)
-def in_scalars(goal: Goal) -> tuple[Goal, int]:
-    """The goal about scalars, and the work done."""
-    reader = IndexFacts(goal, conditions(goal.conclusion))
-    claim = reader.condition(_at_any_index(reader, goal.conclusion))
-    if claim is None:
-        raise Refused("not a comparison")
-    if claim.op in ("eq", "le") and claim.args[0] is claim.args[1]:
-        return Goal((), (), truth(True)), reader.work
-    return reader.statement(claim), reader.work
+from verify.language.rewrite import core, substitute
+from verify.language.tree import Expr, all_of, eq, infinity, le, node, num, total, var
+from verify.symbolic.indices.index_laws import LAWS, Scalarised
 
 
 @rule("indices.generic", "sums over entries at every size")
-def generic(goal: Goal, _: Any) -> Step:
-    """Expand into basic sums, and replace those and the entries by scalar variables."""
-    return Step((in_scalars(goal)[0], *defined_in_turn(goal)))
+def generic(goal: Goal, *, laws: Sequence[Use] = ()) -> Step:
+    """Make each entry and each basic sum a scalar variable, and assume the listed facts about them."""
+    reader = Scalarised(goal)
+    require(reader.claim is not None, "not a comparison, or a size is not seen to be a positive integer")
+    for name, operands in laws:
+        require(name in LAWS and operands, f"there is no law {name}, or it has no operands")
+        require(reader.cite(name, *map(core, operands)), f"the law {name} does not apply")
+    return Step((reader.statement(), *defined_in_turn(goal, goal.conclusion)))
 
 
-@rule("indices.entrywise")
-def entrywise(goal: Goal, _: Any) -> Step:
-    """Two arrays are equal if they agree at every place."""
-    claim = goal.conclusion
-    require(claim.op == "eq" and claim.args[0].shape, "not an equation between arrays")
-    wider, place = goal, []
-    for size in claim.args[0].shape:
-        wider, index = wider.introducing(var("i"), interval(0, size - 1, integers=True))
-        place.append(index)
-    return Step(
-        (wider.showing(eq(*(node("entry", side, *place) for side in claim.args))), *defined_in_turn(goal))
-    )
+@rule("averages.combination", "term by term")
+def combination(goal: Goal, *, sums: Sequence[tuple[Expr, Expr]], vanishes: bool) -> Step:
+    """Assume that a linear combination of finite sums is not negative, or is zero, if each term is so.
 
+    ``sums`` lists coefficients with sums over one range. The whole is at least each of its terms.
+    """
+    pairs = [(term(goal, c), term(goal, s)) for c, s in sums]
+    require(pairs and all(s.op == "sum" and not s.shape and not c.shape for c, s in pairs), "not sums")
+    ends = pairs[0][1].args[1:3]
+    require(all(s.args[1:3] == ends for _, s in pairs), "the ranges differ")
+    require(not any(map(infinity, ends)), "not a finite sum")
 
-@rule("indices.same_terms")
-def same_terms(goal: Goal, _: Any) -> Step:
-    """Two vectors that are given by formulas are equal if the formulas agree at every index."""
-    claim = goal.conclusion
-    require(claim.op == "eq" and all(side.op == "tabulate" for side in claim.args), "not two formulas")
-    (j, size, left), (k, other, right) = (side.args for side in claim.args)
-    require(size is other, "the sizes are written differently")
-    wider, index = goal.introducing(var("i"), interval(0, size - 1, integers=True))
-    terms = eq(substitute(left, {j.value: index}), substitute(right, {k.value: index}))
-    return Step((wider.showing(terms), *defined_in_turn(goal)))
+    def combined(parts: list[Expr]) -> Expr:
+        return total(e if c is num(1) else c * e for (c, _), e in zip(pairs, parts, strict=True))
 
+    def at(index: Expr) -> Expr:
+        return combined([substitute(s.args[3], {s.args[0].value: index}) for _, s in pairs])
 
-@rule("indices.termwise", "term by term")
-def termwise(goal: Goal, data: tuple[Expr, bool]) -> Step:
-    """A finite sum whose terms are all nonnegative, or with the flag all zero, is so too. Assume that."""
-    whole, relation = term(goal, data[0]), eq if data[1] else le
-    require(whole.op == "sum" and not whole.shape, "not a sum of scalars")
-    k, low, high, body = whole.args
-    require(not infinity(low) and not infinity(high), "not a finite sum")
-    wider, index = goal.introducing(k, interval(low, high, integers=True))
-    ends = goal.showing(node("and", node("is_integer", low), node("is_integer", high)))
-    each = wider.showing(relation(0, substitute(body, {k.value: index})))
-    return Step((ends, each, goal.assuming(relation(0, whole))))
+    whole, indices = combined([s for _, s in pairs]), interval(*ends, integers=True)
+    relation = eq if vanishes else le
+    each, index = goal.introducing(var("k"), indices)
+    members = [goal.variable(name) for name, domain in goal.variables if domain is indices and not vanishes]
+    wider = goal.assuming(relation(0, whole), *(le(at(member), whole) for member in members))
+    # The range may be empty, so a true term says nothing of the ends and the coefficients.
+    sides = [
+        *(node("is_integer", end) for end in ends),
+        *(node("defined", c) for c, _ in pairs if c.op != "num"),
+    ]
+    return Step((each.showing(relation(0, at(index))), goal.showing(all_of(sides)), wider))

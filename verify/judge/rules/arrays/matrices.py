@@ -2,52 +2,34 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from functools import lru_cache
-from typing import Any
 
-from verify.judge.kernel import Goal, Refused, Step, require, rule
+from verify.judge.kernel import Goal, Step, require, rule, term
+from verify.judge.rules.arrays.matrix_laws import Use, defined_in_turn, instance, trusted
 from verify.language.definedness import conditions, consequences
 from verify.language.logic import normal, parts
-from verify.language.rewrite import core, fresh, unguarded
-from verify.language.tree import Expr, all_of, eq, infinity, le, lt, node, num, truth, var
+from verify.language.rewrite import core, unguarded
+from verify.language.tree import Expr, all_of, eq, infinity, lt, node, num, truth
 from verify.symbolic.scalars.signs import RELATIONS
 from verify.symbolic.words.factorisations import STRUCTURED
-from verify.symbolic.words.laws import Bounds
 from verify.symbolic.words.reader import Invariants
 from verify.symbolic.words.traces import has_arrays
 
 _FACTORED = frozenset(["polar", "nuclear", "truncated_polar"])
-_LATE = _FACTORED | {
-    "rank",
-    "pinv",
-    "sqrtm",
-    "opnorm",
-    "cond",
-    "trace",
-    "dot",
-    "fro",
-    "sign",
-    "eigmin",
-    "eigmax",
-}
-
-
-def defined_in_turn(goal: Goal) -> tuple[Goal, ...]:
-    """Subgoals saying that the conclusion is defined. Each may assume the comparisons before it."""
-    needed = conditions(goal.conclusion)
-    useful = [c if c.op in ("ne", "lt") and has_arrays(c) else None for c in needed]
-    return tuple(
-        goal.assuming(*(e for e in useful[:i] if e is not None and "sum" in c.ops)).showing(c)
-        for i, c in enumerate(needed)
-    )
+_SPECTRAL = frozenset(["rank", "pinv", "sqrtm", "opnorm", "cond", "eigmin", "eigmax"])
+_LATE = _FACTORED | _SPECTRAL | {"trace", "dot", "fro", "sign"}
 
 
 def _is_equation(fact: Expr) -> bool:
     return fact.op == "eq" and bool(fact.args[0].shape)
 
 
-def _comparison(ring: Invariants, claim: Expr) -> Expr:
-    """A comparison in terms of scalars alone. Matrices are equal when their distance is zero."""
+def _condition(ring: Invariants, claim: Expr) -> Expr:
+    """Comparisons, all defined, in terms of scalars alone. Matrices are equal when their distance is zero."""
+    if claim.op in ("and", "or", "false"):
+        return node(claim.op, *(_condition(ring, part) for part in claim.args))
+    require(claim.op in RELATIONS, "a law concludes something other than comparisons")
     if claim.args[0].shape:
         distance = ring.squared_norm(ring.matrix(claim.args[0] - claim.args[1]))
         return (eq if claim.op == "eq" else lt)(0, ring.algebra.expression(distance))
@@ -103,7 +85,7 @@ def _assume(ring: Invariants, fact: Expr) -> None:
                     if not infinity(y) and ring.at_least(y, size):
                         _assume_full_rank(ring, x, size)
         if fact.op != "ne" or fact.args[0].op != "det" or "det" in ring.goal.conclusion.ops:
-            ring.facts[_comparison(ring, fact)] = None
+            ring.facts[_condition(ring, fact)] = None
 
 
 def _stage(fact: Expr) -> int:
@@ -115,9 +97,8 @@ def _stage(fact: Expr) -> int:
     return 4 if _is_equation(fact) else 2 if "rank" in fact.ops else 3
 
 
-def _context(goal: Goal) -> Invariants:
+def _read_hypotheses(ring: Invariants, goal: Goal) -> None:
     """All that is known where the conclusion is defined."""
-    ring = Invariants(goal)
     stated = [p for f in (*goal.facts(), *conditions(goal.conclusion)) for p in parts(normal(core(f)), "and")]
     facts = list(dict.fromkeys([*stated, *(normal(c) for f in stated for c in consequences(f))]))
     ring.facts.update((f, None) for f in facts if ring.is_plain(f) and f.op not in ("forall", "defined"))
@@ -133,71 +114,61 @@ def _context(goal: Goal) -> Invariants:
                     # Signs are easiest to see before an equation brings scalars into the rules.
                     ring.settle()
                 _assume(ring, fact)
-    return ring
 
 
-def _conclusion(ring: Invariants, claim: Expr, level: int) -> Expr:
-    """A condition on scalars that implies the claim."""
-    if claim.op == "false":
-        return claim
+def read(ring: Invariants, *, distance: bool) -> Expr:
+    """Read the ring's goal, and give a condition on scalars that implies its conclusion."""
+    claim = ring.goal.conclusion
+    require(claim.op in (*RELATIONS, "is_psd", "false"), "not a comparison")
+    _read_hypotheses(ring, ring.goal)
     if claim.op == "is_psd":
-        require(ring.is_psd(ring.matrix(claim.args[0])), "not seen to be semidefinite")
-        return truth(True)
-    if _is_equation(claim) and not level:
+        return truth(ring.is_psd(ring.matrix(claim.args[0])))
+    # The first reading may add relations, which the second then uses throughout.
+    if _is_equation(claim) and not distance:
         ring.matrix(claim.args[0] - claim.args[1])
         rest = ring.matrix(claim.args[0] - claim.args[1]).terms.values()
-        require(all(c.constant() is None for c in rest), "the sides differ")
         return all_of(dict.fromkeys(eq(ring.algebra.polynomial(c.top), 0) for c in rest))
-    # The first reading may add relations, which the second then uses throughout.
-    _comparison(ring, claim)
-    found = _comparison(ring, claim)
-    if (
-        found.op in ("eq", "le")
-        and not any(map(infinity, found.args))
-        and ring.algebra.is_zero(found.args[0] - found.args[1])
-    ):
-        return truth(True)
-    return found
+    _condition(ring, claim)
+    found = _condition(ring, claim)
+    finite = found.op in ("eq", "le") and not any(map(infinity, found.args))
+    return truth(True) if finite and ring.algebra.is_zero(found.args[0] - found.args[1]) else found
+
+
+def _cite(ring: Invariants, name: str, operands: Sequence[Expr]) -> None:
+    premises, conclusions = instance(ring.goal, name, operands)
+    require(all(p.op == "is_psd" or _is_equation(p) for p in premises), f"{name} has another kind of premise")
+    for premise in premises:
+        sides = [ring.matrix(side) for side in premise.args]
+        seen = ring.is_psd(*sides) if premise.op == "is_psd" else ring.equal(*sides)
+        require(seen, f"rewriting does not show a premise of {name}")
+    for fact in conclusions:
+        if fact.op == "is_psd":
+            ring.semidefinite.append(ring.matrix(fact.args[0]))
+        else:
+            ring.facts[_condition(ring, fact)] = None
 
 
 @lru_cache(maxsize=256)
-def reduced(goal: Goal, level: int) -> tuple[Goal | None, bool, int]:
-    """The goal about scalars, if there is one, whether the SVD was used, and the work done."""
-    ring = _context(goal)
-    try:
-        conclusion = _conclusion(ring, goal.conclusion, level)
-    except Refused:
-        return None, False, ring.work
+def reduced(goal: Goal, laws: tuple[Use, ...], distance: bool) -> tuple[Goal, bool, int]:
+    """The goal about scalars, whether the SVD was used, and the work done."""
+    ring = Invariants(goal)
+    conclusion = read(ring, distance=distance)
     if conclusion.op == "true":
         return Goal((), (), conclusion), ring.trusts_svd, ring.work
     ring.finish()
-    for novelty in ((), (0,), (1, 0))[level]:
-        Bounds(ring, novelty).all()
+    for use in laws:
+        _cite(ring, *use)
     ring.settle(final=True)
-    if level == 1 and goal.conclusion.op != "le":
-        ring.absorb_zeros()
-    return ring.statement(conclusion).core(), ring.trusts_svd or level > 0, ring.work
+    return ring.statement(conclusion).core(), ring.trusts_svd, ring.work
 
 
 @rule("matrices.traces", "matrix algebra at every size")
-def traces(goal: Goal, level: int) -> Step:
-    """Rewrite the matrices by their relations, and replace each trace or norm by a scalar variable.
+def traces(goal: Goal, *, laws: Sequence[Use] = (), distance: bool = False) -> Step:
+    """Rewrite the matrices, make each trace or norm a scalar variable, and assume the listed laws of those.
 
-    Where the conclusion is defined, the true values of those scalars meet all the new hypotheses. Level 0
-    states their signs; levels 1 and 2 add more and more inequalities between them.
+    Where the conclusion and the operands are defined, the true values of the scalars meet all the new
+    hypotheses. Two matrices are compared by their ``distance``, or else by their coefficients.
     """
-    require(level in (0, 1, 2), "no such level")
-    require(goal.conclusion.op in (*RELATIONS, "is_psd", "false"), "not a comparison")
-    scalar, svd, _ = reduced(goal, level)
-    if scalar is None:
-        raise Refused("rewriting does not show it")
-    return Step((scalar, *defined_in_turn(goal)), ("svd",) * svd)
-
-
-@rule("matrices.quadratic_form")
-def quadratic_form(goal: Goal, _: Any) -> Step:
-    """A matrix is semidefinite if it is symmetric and xᵀ A x ≥ 0 for every x."""
-    require(goal.conclusion.op == "is_psd", "not a claim of semidefiniteness")
-    (a,) = goal.conclusion.args
-    wider, x = goal.introducing(fresh(var("x"), goal.domains), node("vectors", a.shape[0]))
-    return Step((goal.showing(eq(a, a.T)), wider.showing(le(0, node("dot", x, a @ x)))))
+    scalar, svd, _ = reduced(goal, tuple((name, tuple(operands)) for name, operands in laws), distance)
+    operands = [term(goal, e) for _, listed in laws for e in listed]
+    return Step((scalar, *defined_in_turn(goal, goal.conclusion, *operands)), ("svd",) * svd + trusted(laws))
