@@ -74,7 +74,7 @@ def _in_each_step(
     (name,) = names
     if (first := first_integer(goal.domains[name])) is None:
         return None
-    data: tuple[str, Expr, list[Expr]] = (name, num(first), [])
+    data = {"name": name, "first": num(first)}
     try:
         step, *others = apply("induction.induct", goal.core(), data).subgoals
     except Refused:

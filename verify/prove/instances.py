@@ -7,7 +7,6 @@ from functools import partial
 from itertools import islice
 
 from verify.judge.kernel import Goal, Proof, apply
-from verify.judge.rules.analysis.quantifiers import universal_part
 from verify.judge.rules.logic import belongs
 from verify.language.domains import SCALAR_DOMAINS
 from verify.language.logic import normal, parts
@@ -21,12 +20,18 @@ MAX_VALUES = 7
 MAX_INSTANCES = 50
 
 
+def universal_part(hypothesis: Expr) -> Expr | None:
+    """The universal claim that a hypothesis is, or that it ends with as an implication."""
+    last = parts(hypothesis, "or")[-1]
+    return last if last.op == "forall" else None
+
+
 def from_instance(goal: Goal, prover: Prover, universal: Expr, value: Expr) -> Proof | None:
     """Show that a value lies in the domain of a universal hypothesis, and then the goal from that case."""
     data = {"statements": [all_of(belongs(value, universal.args[1]))]}
     member, rest = apply("logic.lemmas", goal, data).subgoals
     first = prover.prove(member)
-    second = first and prover.by(rest, "quantifiers.instances", [(rest.hypotheses.index(universal), [value])])
+    second = first and prover.by(rest, "quantifiers.instances", uses=[(universal, [value])])
     return Proof("logic.lemmas", data, (first, second)) if first and second else None
 
 
@@ -72,11 +77,13 @@ def differentiable(goal: Goal, prover: Prover) -> Proof | None:
     if claim.op != "defined" or claim.args[0].op != "diff" or "call" not in claim.ops:
         return None
     slope = claim.args[0]
-    for index, h in enumerate(goal.hypotheses):
+    for h in goal.hypotheses:
         if h.op == "forall" and h.args[1].op == "reals":
             instance = substitute(h.args[2], {h.args[0].value: slope.args[1]})
-            data = [(index, [slope.args[1]])]
-            if slope in walk(instance) and (proof := prover.by(goal, "quantifiers.instances", data)):
+            uses = [(h, [slope.args[1]])]
+            if canonical(slope) in map(canonical, walk(instance)) and (
+                proof := prover.by(goal, "quantifiers.instances", uses=uses)
+            ):
                 return proof
     return None
 
@@ -122,12 +129,12 @@ def _tuples(goal: Goal, hypothesis: Expr, applications: list[Expr], wide: bool) 
             yield [value, *rest]
 
 
-def matching(goal: Goal) -> list[tuple[int, list[Expr]]]:
+def matching(goal: Goal) -> list[tuple[Expr, list[Expr]]]:
     """The data of ``quantifiers.instances`` for the terms that occur in the goal."""
     applications = _applications(goal)
     return [
-        (i, values)
-        for i, h in enumerate(goal.hypotheses)
+        (h, values)
+        for h in goal.hypotheses
         for values in islice(_tuples(goal, h, applications, False), MAX_INSTANCES)
         if values
     ]
@@ -135,19 +142,19 @@ def matching(goal: Goal) -> list[tuple[int, list[Expr]]]:
 
 @tactic(450)
 def instances(goal: Goal, prover: Prover) -> Proof | None:
-    indices = [i for i, h in enumerate(goal.hypotheses) if universal_part(h) is not None]
-    if not indices or goal.conclusion.op in ("exists", "defined"):
+    universals = [h for h in goal.hypotheses if universal_part(h) is not None]
+    if not universals or goal.conclusion.op in ("exists", "defined"):
         return None
     applications = _applications(goal)
     for wide in (False, True):
         uses = [
-            (i, values)
-            for i in indices
-            for values in islice(_tuples(goal, goal.hypotheses[i], applications, wide), MAX_INSTANCES)
+            (h, values)
+            for h in universals
+            for values in islice(_tuples(goal, h, applications, wide), MAX_INSTANCES)
             if values
         ]
         prover.spend(1 + len(uses))
-        attempt = partial(prover.by, goal, "quantifiers.instances", uses)
+        attempt = partial(prover.by, goal, "quantifiers.instances", uses=uses)
         if uses and (proof := prover.within(prover.remaining // 2, attempt)):
             return proof
     return None

@@ -36,7 +36,6 @@ def without_tables(monkeypatch):
         raise TooCostly("the table is off")
 
     monkeypatch.setattr(enclosures, "closed_form", refuse)
-    monkeypatch.setattr(enclosures.series, "closed_form", refuse)
     monkeypatch.setattr(enclosures, "_remembered", {})
 
 

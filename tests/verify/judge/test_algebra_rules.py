@@ -133,19 +133,6 @@ def test_false_or_undefined_claims_are_stopped(text, point):
         assert stopped(rule, text, data, **point), rule
 
 
-def test_existence_needs_continuity_and_membership():
-    ends = (num(-1), num(1))
-    assert stopped("quantifiers.crossing", 'exists(t, "real", floor(t) == 1/2)', ends)
-    assert stopped("quantifiers.crossing", 'exists(t, "real", 1/t == 0)', ends, t=0)
-    assert stopped("quantifiers.crossing", 'exists(t, "real", 0^(t^2) == t^2/2 + 1/4)', (num(1), num(0)), t=0)
-    assert stopped("quantifiers.crossing", 'exists(t, "real (0, 1]", t == 0)', ends)
-    assert stopped("quantifiers.beyond", 'exists(m, "integer [1, 5]", m > 7)', num(8))
-
-
-def test_an_instance_outside_the_domain_says_nothing():
-    assert stopped("quantifiers.instances", 'x > 0; forall(t, "real (0, oo)", t > 0)', [(0, [X])], x=-1)
-
-
 @pytest.mark.parametrize(
     "text",
     [

@@ -7,7 +7,6 @@ from verify.evaluate.analysis.arithmetic import AnalyticArithmetic, decide
 from verify.evaluate.analysis.quadrature import Quadrature
 from verify.evaluate.point.ball import Outcome
 from verify.evaluate.point.interpreter import Scope
-from verify.judge.kernel import Refused, apply
 from verify.language.calculus import derivative
 from verify.language.tree import eq, node, num, var
 from verify.notation.text.claimfile import statement
@@ -47,13 +46,6 @@ def test_an_index_inside_a_test_does_not_escape_into_the_derivative():
     assert found.free == {"x"}
     assert decide(eq(found, 1), {"x": num(5) / 2}) is Outcome.TRUE
     assert decide(node("defined", found), {"x": num(1)}) is Outcome.FALSE
-
-
-def test_an_inner_mean_of_a_joint_law_is_not_rewritten():
-    goal = claim("E(w*exp(z^4)) == 0")
-    joint = goal.conclusion.args[0]
-    with pytest.raises(Refused, match="joint"):
-        apply("pointwise.integrand", goal, (joint, num(0)))
 
 
 def test_a_radial_mean_has_to_converge_absolutely():

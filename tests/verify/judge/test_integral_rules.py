@@ -4,9 +4,7 @@ from verify.evaluate.analysis.arithmetic import decide
 from verify.evaluate.point.ball import Outcome
 from verify.judge.kernel import Refused, apply, check
 from verify.judge.witnesses import at
-from verify.language.domains import interval
-from verify.language.statement import Statement
-from verify.language.tree import all_of, eq, le, lt, node, num, var
+from verify.language.tree import all_of, num, var
 from verify.notation.text.claimfile import statement
 from verify.prove.analysis.primitives import antidifference
 from verify.prove.engine import Cost, Prover
@@ -45,9 +43,9 @@ def proof(g, steps=1200):
     return prover.run(g, steps=steps, cost=Cost.MODERATE)
 
 
-def closes(g, rule, data):
+def closes(g, rule, part):
     try:
-        return all(proof(subgoal, 200) for subgoal in apply(f"integrals.{rule}", g, data).subgoals)
+        return all(proof(subgoal, 200) for subgoal in apply(f"integrals.{rule}", g, {"part": part}).subgoals)
     except Refused:
         return False
 
@@ -101,7 +99,7 @@ def test_a_formula_is_not_granted_where_there_is_no_value(text, point):
     g, values = goal(f"{text} == 0"), {name: num(k) for name, k in point.items()}
     part = g.conclusion.args[0]
     try:
-        *needs, _ = apply("integrals.series" if part.op == "sum" else "integrals.evaluate", g, part).subgoals
+        *needs, _ = apply("integrals.evaluate", g, {"part": part}).subgoals
     except Refused:
         return
     assert decide(at(all_of(need.conclusion for need in needs), values)) is not Outcome.TRUE
@@ -131,49 +129,10 @@ def test_a_true_claim_is_proved_and_a_false_one_is_not(true, false):
     assert proof(goal(false), 400) is None
 
 
-@pytest.mark.parametrize(
-    ("text", "primitive", "limits", "accepted"),
-    [
-        ("Integral(1/(1 + t^2), (t, 0, 1)) == pi/4", "atan(t)", (None, None), True),
-        ("Integral(1/(1 + t^2), (t, 0, 1)) == 1", "t", (None, None), False),
-        ("Integral(1/(1 + t^2), (t, -1, 1)) == -pi/2", "-atan(1/t)", (None, None), False),
-        ("Integral(1/t^2, (t, -1, 1)) == -2", "-1/t", (None, None), False),
-        ("Integral(1, (t, 0, 1)) == 2", "t + floor(t)", (None, None), False),
-        ("Integral(1, (t, 0, 1)) == 0", "t + 0^t", (None, None), False),
-        ("Integral(1/t^2, (t, 1, oo)) == 1", "-1/t", (None, num(0)), True),
-        ("Integral(1/t^2, (t, 1, oo)) == 2", "-1/t", (None, num(1)), False),
-    ],
-)
-def test_an_antiderivative_is_checked(text, primitive, limits, accepted):
-    g = goal(text)
-    assert closes(g, "antiderivative", (g.conclusion.args[0], formula(primitive), *limits)) == accepted
-
-
-def test_integration_by_parts_needs_a_smooth_function():
-    g = goal("E(abs(z)) == 0")
-    part = g.conclusion.args[0]
-    sign = statement("sign(z) == 0", forall={"z": "real"}).conclusion.args[0]
-    assert not closes(g, "compare", ([part], [num(-1)], num(0), -sign))
-
-
 def test_symmetry_needs_integrability():
     for text in ("E(1/z) == 0", "E(z*exp(z^4)) == 0", "E(tan(z)) == 0"):
         g = goal(text)
         assert not closes(g, "linear", g.conclusion.args[0])
-
-
-def test_a_replacement_under_a_binder_is_checked():
-    g = goal("Limit(abs(t)/t, t, 0) == 1")
-    binder = g.conclusion.args[0]
-    assert not closes(g, "inside", (binder, binder.args[2], num(1), num(1)))
-    with pytest.raises(Refused):
-        apply("integrals.inside", g, (binder, binder.args[2], var("unknown"), num(1)))
-
-
-def test_a_telescope_is_checked():
-    g = goal("Sum(1/(t*(t + 1)), (t, 1, oo)) == 2")
-    for f, limit in (("-2/t", 0), ("-1/t", 1)):
-        assert not closes(g, "telescope", (g.conclusion.args[0], formula(f), num(limit)))
 
 
 def test_a_term_of_high_degree_is_not_sent_to_sympy():
@@ -182,18 +141,16 @@ def test_a_term_of_high_degree_is_not_sent_to_sympy():
     assert antidifference(g, var("t"), formula("1/t^100000")) is None
 
 
-def test_only_a_strictly_increasing_function_keeps_signs():
-    f, s, t = node("fvar", value="f"), var("s"), var("t")
-    claim = eq(node("sign", node("call", f, 2) - node("call", f, 1)), 1)
-
-    def given(order):
-        above = node(
-            "forall", t, interval(s, closed=(False, False)), order(node("call", f, s), node("call", f, t))
-        )
-        return Statement((("f", node("functions")),), (node("forall", s, interval(), above),), claim)
-
-    assert closes(given(lt), "increasing", 0)
-    assert not closes(given(le), "increasing", 0)
+@pytest.mark.parametrize(("order", "true"), [("<", True), ("<=", False)])
+def test_only_a_strictly_increasing_function_keeps_signs(order, true):
+    rising = f'forall(s, "real", forall(t, "real (s, oo)", f(s) {order} f(t)))'
+    g = statement(
+        "E(z*sign(f(z) - f(0))) == sqrt(2/pi)",
+        forall={"f": "function"},
+        random={"z": RANDOM["z"]},
+        assume=[rising],
+    )
+    assert (proof(g.core(), 1200 if true else 200) is not None) is true
 
 
 def test_quadrature_covers_a_bounded_parameter():

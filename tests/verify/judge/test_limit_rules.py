@@ -138,6 +138,8 @@ def test_a_true_claim_is_proved_and_a_nearby_false_one_denied(true, false):
         "Limit(1/x^2, x, 0)",
         "Limit(sqrt(x), x, 0)",
         "diff(abs(x), (x, 0))",
+        "diff(x^(3/2), (x, 0))",
+        "diff(x + (-x^2)^(3/2), (x, 0))",
         "diff(x*abs(x), (x, 0), 2)",
     ],
 )
@@ -145,38 +147,21 @@ def test_what_has_no_value_is_shown_to_have_none(text):
     g = goal(f"{text} == 0")
     assert shown(g, negation(node("defined", g.conclusion)))
     with pytest.raises(Refused):
-        apply("limits.expand", g, (g.conclusion.args[0], 4, 1, []))
+        apply("limits.expand", g, {"part": g.conclusion.args[0], "order": 4})
 
 
 def test_a_generic_answer_needs_its_sign():
     text = "Limit(a^2*x/(a^2*x + 1), x, oo) == 1"
     anywhere, apart = goal(text, a="real"), goal(text, "a != 0", a="real")
     with pytest.raises(Refused):
-        apply("limits.expand", anywhere, (anywhere.conclusion.args[0], 4, 1, []))
+        apply("limits.expand", anywhere, {"part": anywhere.conclusion.args[0], "order": 4})
     assert shown(apart, apart.conclusion)
 
 
 def test_the_constants_of_a_limit_must_be_defined():
     g = goal("Limit(log(a)/x, x, oo) == 0", a="real")
-    subgoals = apply("limits.expand", g, (g.conclusion.args[0], 4, 1, [])).subgoals
+    subgoals = apply("limits.expand", g, {"part": g.conclusion.args[0], "order": 4}).subgoals
     assert decide(all_of(s.conclusion for s in subgoals), {"a": num(-1)}) is Outcome.FALSE
-
-
-@pytest.mark.parametrize(
-    ("text", "settings"),
-    [
-        ("littleo(sin(x), 1, x, oo)", (4, 1, [(2 * node("pi"), num(0))])),  # true along the probe alone
-        ("littleo(sin(x), 1, x, oo)", (4, 2, [])),
-        ('littleo(sin(pi*n), 1, n, oo, "integer")', (4, 1, [(num(2), num(Fraction(1, 2)))])),
-        ("bigO(sin(x) - x + x^3/6, x^7, x, 0)", (2, 1, [])),
-        ("bigO(x, x, x, 0)", (0, 1, [])),
-        ("bigO(x, x, x, 0)", (4, 0, [])),
-    ],
-)
-def test_settings_that_do_not_cover_the_approach_are_refused(text, settings):
-    g = goal(text)
-    with pytest.raises(Refused):
-        apply("limits.expand", g, (g.conclusion, *settings))
 
 
 @pytest.mark.parametrize(
@@ -191,7 +176,7 @@ def test_settings_that_do_not_cover_the_approach_are_refused(text, settings):
 def test_an_assumed_rate_serves_only_at_its_own_point_and_order(assumed, usable):
     g = goal("bigO(sin(f(x)) - x, x^3, x, 0)", assumed, f="function")
     try:
-        found = apply("limits.expand", g, (g.conclusion, 4, 1, [])).subgoals[0].conclusion
+        found = apply("limits.expand", g, {"part": g.conclusion, "order": 4}).subgoals[0].conclusion
     except Refused:
         found = None
     assert found is (truth(True) if usable else None)
@@ -199,87 +184,27 @@ def test_an_assumed_rate_serves_only_at_its_own_point_and_order(assumed, usable)
 
 def test_the_data_survive_storage():
     g = goal("bigO(x*sin(x), 1, x, oo)")
-    data = decode(encode((g.conclusion, 2, 1, [(2 * node("pi"), node("pi") / 2)])))
+    data = decode(encode({"part": g.conclusion, "order": 2, "probes": [(2 * node("pi"), node("pi") / 2)]}))
     assert apply("limits.expand", g, data).subgoals[0].conclusion is truth(False)
 
 
 @pytest.mark.parametrize(
-    ("rule", "text", "data"),
+    ("body", "domain", "true"),
     [
-        ("limits.compare", "bigO(x, 1, x, oo)", lambda _: (num(1), num(1))),
-        ("limits.compare", "not bigO(1, 1, x, oo)", lambda _: (-X, num(1))),
-        ("limits.outgrow", "Limit(-x, x, oo) == oo", lambda _: (X, num(1))),
-        ("limits.eventually", "bigO(x, 1, x, oo)", lambda part: (part, [num(1), num(1)], num(1))),
+        ("C*x^2.01 < 1 - cos(x)", "real (0, 1]", True),
+        ("C*x^2 < 1 - cos(x)", "real (0, 1]", False),
+        ("C*x^2.01 < cos(x) - 1", "real (0, 1]", False),
+        ("C*x^2.01 < 1 - cos(x)", "real [1/2, 1]", False),
+        ("C/x < recur(a, t, 1, 2, x, (1 - 1/t)*a + 1/t^2)", "integer [2, oo)", True),
+        ("x^2 > C*x + C and 2^x > C", "integer [-3, oo)", True),
     ],
 )
-def test_a_wrong_comparison_leaves_a_false_subgoal(rule, text, data):
-    g = goal(text)
-    _, *rest = apply(rule, g, data(g.conclusion)).subgoals
-    assert decide(all_of(s.conclusion for s in rest), {"x": num(5)}) is Outcome.FALSE
+def test_a_constant_is_overtaken_however_slowly(body, domain, true):
+    g = goal(f'exists(x, "{domain}", {body})', C="real (0, oo)")
+    assert shown(g, g.conclusion) is true
 
 
-def test_a_wrong_value_leaves_a_false_rate():
-    g = goal("Limit(1/x, x, oo) == 1")
-    _, rate = apply("limits.as_rate", g, (g.conclusion.args[0], num(1))).subgoals
-    assert shown(rate, negation(rate.conclusion))
-
-
-@pytest.mark.parametrize(
-    ("rule", "text", "data"),
-    [
-        ("far.somewhere", 'exists(x, "real (0, 1)", x > 2)', (True, 4, None)),
-        ("far.somewhere", 'exists(n, "integer (0, 1)", n > 0)', (True, 4, None)),
-        ("far.threshold", 'exists(N, "real (0, oo)", forall(x, "real [N, oo)", x < 9))', 4),
-        ("far.threshold", 'exists(N, "real (0, 1)", forall(x, "real [N, oo)", x > 9))', 4),
-        ("far.threshold", 'exists(d, "real (0, 1)", forall(x, "real [0, d)", x > 0))', 4),
-        (
-            "far.bounded",
-            'exists(C, "real (0, 1)", forall(x, "real [0, 2]", x <= C))',
-            (node("lambda", X, X), node("lambda", X, num(1)), []),
-        ),
-        (
-            "far.bounded",
-            'exists(C, "real (0, oo)", forall(x, "real [0, 2]", x <= C))',
-            (node("lambda", X, node("sign", X)), node("lambda", X, num(1)), []),
-        ),
-    ],
-)
-def test_quantifier_rules_refuse_what_the_ends_do_not_show(rule, text, data):
-    with pytest.raises(Refused):
-        apply(rule, goal(text), data)
-
-
-def test_a_uniform_constant_needs_a_bound_at_an_open_end():
-    g = goal('exists(C, "real (0, oo)", forall(x, "real (0, 1]", 1/x <= C))')
-    rate = apply("far.bounded", g, (node("lambda", X, 1 / X), node("lambda", X, num(1)), [])).subgoals[0]
-    assert shown(rate, negation(rate.conclusion))
-
-
-def passing(body, domain="real (0, 1]"):
-    return goal(f'exists(x, "{domain}", {body})', C="real (0, oo)")
-
-
-def test_a_constant_is_overtaken_however_slowly():
-    g = passing("C*x^2.01 < 1 - cos(x)")
-    assert shown(g, g.conclusion)
-
-
-@pytest.mark.parametrize(
-    ("g", "side", "sound"),
-    [
-        (passing("C*x^2.01 < 1 - cos(x)"), "+", True),
-        (passing("C*x^2 < 1 - cos(x)"), "+", False),
-        (passing("C*x^2.01 < cos(x) - 1"), "+", False),
-        (passing("C*x^2.01 < 1 - cos(x)", "real [1/2, 1]"), "+", False),
-        (passing("C*x^2.01 < 1 - cos(x)", "integer [0, 9]"), "+", False),
-        (passing("C*x^4 < 1 - cos(x)"), "-", False),
-    ],
-)
-def test_overtaking_needs_growth_a_sign_and_room_in_the_domain(g, side, sound):
-    subgoals = apply("limits.overtake", g, (num(0), side, num(1000))).subgoals
-    assert all(shown(s, s.conclusion) for s in subgoals) is sound
-
-
-def test_overtaking_refuses_a_point_that_is_not_the_goals():
-    with pytest.raises(Refused):
-        apply("limits.overtake", passing("C*x^2 < x"), (Y, "+", num(1000)))
+@pytest.mark.parametrize(("value", "true"), [(0, True), (1, False)])
+def test_the_limit_of_a_recursion_follows_from_a_bound(value, true):
+    g = goal(f"Limit(recur(a, t, 1/2, 0, k, a - a^2), k, oo) == {value}")
+    assert shown(g, g.conclusion) is true

@@ -85,13 +85,6 @@ def test_a_hint_rewrites_an_integrand_only_if_it_is_true():
     assert not proves(claim(Eq(E(f(U[0])), 3), assume=constant, hints=[Eq(f(U[0]), 3)]))
 
 
-def test_a_new_integrand_may_not_bring_a_variable_or_change_the_shape():
-    goal = claim(Eq(E(f(U[0])), 2)).statement.core()
-    for body in (z, a):
-        with pytest.raises(Refused):
-            apply("pointwise.integrand", goal, (goal.conclusion.args[0], lower(body)))
-
-
 def test_the_existence_of_a_vector_mean_can_be_written_out():
     y = random("y", Gaussian(2))
     exists = lower(defined(E(sign(y[0]) * y)))

@@ -71,7 +71,7 @@ def test_an_inner_mean_has_to_exist_almost_surely(text):
 
 def test_simplifying_a_body_does_not_join_two_means():
     goal = read(f"E(E(z*exp(w^2), (z, {N}))^(w^0), (w, {N})) == 0")
-    rest = apply("integrals.linear", goal, goal.conclusion.args[0]).subgoals[-1]
+    rest = apply("integrals.linear", goal, {"part": goal.conclusion.args[0]}).subgoals[-1]
     assert not any(e.op == "expect" and e.value for e in walk(rest.conclusion))
 
 

@@ -101,7 +101,7 @@ def _looked_up(balls: BallArithmetic, e: Expr, scope: Scope, table: Any) -> Expr
 def _enclose(balls: BallArithmetic, e: Expr, scope: Scope) -> Any:
     e = _with_sizes(expand_derivatives(e), scope)
     infinite = e.op in ("sum", "product")
-    formula = _looked_up(balls, e, scope, series.closed_form if infinite else closed_form)
+    formula = None if e.op == "product" else _looked_up(balls, e, scope, closed_form)
     if formula is not None:
         with suppress(Undecided):
             return balls.value(formula, scope)

@@ -209,13 +209,17 @@ def lemmas(goal: Goal, *, statements: list[Expr]) -> Step:
     return Step((*steps, goal.assuming(*shown)))
 
 
+def replacing(goal: Goal, old: Expr, new: Expr) -> Goal:
+    """An equivalent goal, if the two are defined at the same admissible points and are equal there."""
+    hypotheses = tuple(replace(h, {old: new}) for h in goal.hypotheses)
+    return updated(goal, hypotheses=hypotheses, conclusion=replace(goal.conclusion, {old: new}))
+
+
 @rule("logic.rewrite")
 def rewrite(goal: Goal, *, old: Expr, new: Expr) -> Step:
     """A subexpression is replaced, in the conclusion and the hypotheses, by one shown to equal it."""
     old, new = term(goal, old), term(goal, new)
-    hypotheses = tuple(replace(h, {old: new}) for h in goal.hypotheses)
-    changed = updated(goal, hypotheses=hypotheses, conclusion=replace(goal.conclusion, {old: new}))
-    return Step((goal.showing(eq(old, new)), changed))
+    return Step((goal.showing(eq(old, new)), replacing(goal, old, new)))
 
 
 def first_integer(domain: Expr) -> int | None:

@@ -6,7 +6,7 @@ fast and slow functions of the outer variables.
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from fractions import Fraction
 from functools import partial
@@ -17,16 +17,18 @@ from verify.estimate.questions import models
 from verify.estimate.samples import midpoint, sample_member
 from verify.evaluate.analysis.arithmetic import decide, enclose
 from verify.evaluate.point.ball import Outcome
-from verify.judge.kernel import Goal, Proof
+from verify.judge.kernel import Goal, Proof, apply
 from verify.judge.rules.conditions import is_comparison
 from verify.judge.rules.logic import as_member, belongs
-from verify.language.domains import FUNCTION_DOMAINS, SCALAR_DOMAINS
+from verify.language.domains import FUNCTION_DOMAINS, SCALAR_DOMAINS, interval
 from verify.language.errors import Undecided, Undefined
 from verify.language.logic import normal, parts
 from verify.language.rewrite import core, substitute
 from verify.language.shapes import same_shape, same_size
-from verify.language.tree import Expr, all_of, infinity, le, node, num, total, truth, walk
+from verify.language.tree import Expr, all_of, infinity, le, negation, node, num, total, truth, walk
+from verify.prove.chains import following, then
 from verify.prove.engine import Cost, Prover, tactic
+from verify.prove.instances import from_instance
 from verify.prove.scalars.identities import solutions
 from verify.symbolic.scalars.signs import NONNEGATIVE, POSITIVE, Signs
 
@@ -180,40 +182,100 @@ def _at(goal: Goal, claim: Expr, value: Expr) -> Goal:
     return goal.showing(all_of([*belongs(value, domain), substitute(claim, {x.value: value})]))
 
 
-def _steps(goal: Goal, prover: Prover) -> Iterator[tuple[str, object]]:
-    """Rules to try, with data that sampling does not rule out."""
+def _overtaken(goal: Goal, prover: Prover, point: Expr, side: str) -> Proof | None:
+    """Somewhere a < b, since otherwise a nonnegative b would be O(a) at an end of the domain."""
+    claim = goal.conclusion
+    x, domain, (a, b) = *claim.args[:2], claim.args[2].args
+    rate = node("bigO", x, point, b, a, value=(side, domain.op == "integers"))
+    never = normal(claim, negated=True)
+
+    def bounded(g: Goal) -> Proof | None:
+        y = g.variable(g.variables[-1][0])
+        moves = [("logic.lemmas", {"statements": [le(0, substitute(b, {x.value: y}))]})]
+        return following(prover, g, moves, partial(from_instance, prover=prover, universal=never, value=y))
+
+    def otherwise(g: Goal) -> Proof | None:
+        reach = num(1000 if infinity(point) else Fraction(1, 1000))
+        move = "limits.compare", {"bound": a, "reach": reach}
+        denial = [("logic.conflict", {"hypothesis": negation(rate)})]
+        return following(prover, g, denial, lambda h: then(prover, h, move, bounded, 1))
+
+    def by_cases(g: Goal) -> Proof | None:
+        return then(prover, g, ("logic.cases", {"condition": claim}), otherwise, 1)
+
+    return following(prover, goal, [("logic.lemmas", {"statements": [negation(rate)]})], by_cases)
+
+
+def _on_a_ray(goal: Goal, prover: Prover, throughout: Expr) -> Proof | None:
+    """What holds of all integers from some start holds of the first one past it."""
+    value = core(node("floor", throughout.args[1].args[0]) + 1)
+    last = partial(from_instance, prover=prover, universal=throughout, value=value)
+    moves = [("logic.lemmas", {"statements": [throughout]}), ("logic.exhibit", {"value": value})]
+    return following(prover, goal, moves, last)
+
+
+def _attempts(goal: Goal, prover: Prover) -> Iterator[Callable[[], Proof | None]]:
+    """What to try, as far as sampling does not rule it out."""
     x, domain, body = goal.conclusion.args
+
+    def exhibiting(values: Iterable[Expr]) -> Iterator[Callable[[], Proof | None]]:
+        working = (v for v in values if plausible(_at(goal, body, v), prover))
+        return (partial(prover.by, goal, "logic.exhibit", value=v) for v in working)
+
     guesses = list(dict.fromkeys(map(core, _guesses(goal, prover))))
-    working = (("logic.exhibit", {"value": v}) for v in guesses if plausible(_at(goal, body, v), prover))
-    nested = "exists" in body.ops
-    yield from islice(working, len(guesses) if nested else 2)
-    if body.op in ("lt", "le") and domain.op in SCALAR_DOMAINS and goal.conclusion.free:
-        ends = zip(domain.args[::-1], "-+", strict=True)
-        approaches = [
-            (e, "" if infinity(e) else side) for e, side in ends if infinity(e) or domain.op == "reals"
-        ]
-        yield from (("limits.overtake", (*approach, num(1000))) for approach in approaches)
+    guessed = exhibiting(guesses)
+    yield from islice(guessed, len(guesses) if "exists" in body.ops else 2)
+    if (
+        body.op in ("lt", "le")
+        and is_comparison(body)
+        and domain.op in SCALAR_DOMAINS
+        and goal.conclusion.free
+    ):
+        for end, side in zip(domain.args[::-1], "-+", strict=True):
+            if infinity(end) or domain.op == "reals":
+                yield partial(_overtaken, goal, prover, end, "" if infinity(end) else side)
     if domain.op == "integers" and infinity(domain.args[1]):
-        wider, y = goal.introducing(x, domain)
-        for threshold in _large(goal):
-            ray = node("integers", threshold, domain.args[1], value=(True, False))
-            if plausible(goal.showing(node("forall", y, ray, substitute(body, {x.value: y}))), prover):
-                yield "quantifiers.beyond", threshold
+        low, y = domain.args[0], goal.introducing(x, domain)[1]
+        for start in _large(goal):
+            start = start if infinity(low) or Signs(goal).holds(le(low, start)) else start + node("abs", low)
+            ray = interval(start, integers=True)
+            throughout = core(node("forall", y, ray, substitute(body, {x.value: y})))
+            if plausible(goal.showing(throughout), prover):
+                yield partial(_on_a_ray, goal, prover, throughout)
     equation = next((p for p in parts(body, "and") if p.op == "eq" and is_comparison(p)), None)
     if equation is not None and domain.op == "reals":
         below, above = (
             list(islice((v for v in guesses if plausible(_at(goal, le(*sides), v), prover)), 2))
             for sides in (equation.args, equation.args[::-1])
         )
-        yield from (("quantifiers.crossing", ends) for ends in product(below, above))
+        for a, b in product(below, above):
+            yield partial(_crossing, goal, prover, a, b)
     if not goal.conclusion.free and domain.op in SCALAR_DOMAINS and body.ops.isdisjoint(["forall", "exists"]):
         prover.spend(50)
         wider, y = goal.introducing(x, domain)
         search = wider.assuming(substitute(body, {x.value: y})).showing(truth(True))
         fine = (num(Fraction(k, 8 if domain.op == "reals" else 1)) for n in range(1, 100) for k in (n, -n))
-        values = chain((point[y.value] for point in models(search, "admissible", steps=50)), fine)
-        yield from (("logic.exhibit", {"value": v}) for v in values if plausible(_at(goal, body, v), prover))
-    yield from working
+        solved = (point[y.value] for point in models(search, "admissible", steps=50))
+        yield from exhibiting(chain(solved, fine))
+    yield from guessed
+
+
+def _crossing(goal: Goal, prover: Prover, below: Expr, above: Expr) -> Proof | None:
+    """Between a point on each side of an equation, in whichever order they come."""
+    order = le(below, above)
+
+    def between(g: Goal, rising: bool) -> Proof | None:
+        low, high = (below, above) if rising else (above, below)
+        return prover.by(g, "quantifiers.crossing", low=low, high=high, rising=rising)
+
+    for rising in (True, False):
+        if plausible(goal.showing(order if rising else le(above, below)), prover):
+            return between(goal, rising)
+    first, second, *needs = apply("logic.cases", goal, {"condition": order}).subgoals
+    premises = [between(first, True), between(second, False), *map(prover.prove, needs)]
+    return (
+        Proof("logic.cases", {"condition": order}, tuple(filter(None, premises))) if all(premises) else None
+    )
 
 
 @tactic(380)
@@ -221,11 +283,11 @@ def existence(goal: Goal, prover: Prover) -> Proof | None:
     if goal.conclusion.op != "exists":
         return None
 
-    def attempts() -> Proof | None:
+    def in_turn() -> Proof | None:
         tries = 40 if "exists" in goal.conclusion.args[2].ops else 4 if prover.cost is Cost.CHEAP else 10
-        for rule, data in islice(_steps(goal, prover), tries):
-            if proof := prover.within(prover.remaining // 3, partial(prover.by, goal, rule, data)):
+        for attempt in islice(_attempts(goal, prover), tries):
+            if proof := prover.within(prover.remaining // 3, attempt):
                 return proof
         return None
 
-    return prover.within(prover.remaining * 3 // 4, attempts)
+    return prover.within(prover.remaining * 3 // 4, in_turn)

@@ -6,11 +6,10 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import lru_cache, partial
 
-from verify.evaluate.analysis import series
 from verify.judge.kernel import Goal, Proof, Refused, apply
-from verify.judge.rules.analysis.integrals import NEAR_A_POINT, beneath, increases
+from verify.judge.rules.analysis.binders import LOCAL, beneath
 from verify.judge.rules.conditions import is_comparison
-from verify.language.calculus import NoDerivative, derivative
+from verify.language.calculus import NoDerivative, continuity, derivative
 from verify.language.errors import Undecided, Undefined
 from verify.language.operators import OPERATORS
 from verify.language.rewrite import canonical, core, fresh, replace, substitute
@@ -21,7 +20,6 @@ from verify.prove.engine import Cost, GiveUp, Prover, tactic
 from verify.prove.scalars.boxes import subdivision
 from verify.symbolic.scalars.field import Algebra, Ratio, coefficients
 from verify.symbolic.scalars.signs import Signs
-from verify.symbolic.tables.integrability import continuous
 from verify.symbolic.tables.integrands import Setting
 from verify.symbolic.tables.linearity import by_terms
 from verify.symbolic.tables.moments import closed_form
@@ -85,14 +83,14 @@ def look_up(
         if value is None or canonical(value) is canonical(part):
             continue
         try:
-            *needs, _ = apply(rule, goal, part).subgoals
+            *needs, _ = apply(rule, goal, {"part": part}).subgoals
         except Refused:
             continue
         unmet = next(
             (g for g in needs if not prover.within(prover.remaining // 3, partial(prover.prove, g))), None
         )
         if unmet is None:
-            proof = prover.by(goal, rule, part)
+            proof = prover.by(goal, rule, part=part)
             if final and proof is None and goal.conclusion.op not in ("le", "lt"):
                 raise GiveUp
             return proof
@@ -124,18 +122,20 @@ def look_up_inside(goal: Goal, prover: Prover, wanted: Callable[[Expr], bool], t
     for binder in outermost(*goal.formulas[::-1]):
         x, bodies = binder.args[0], OPERATORS[binder.op].split(binder.args)[2]
         parts = [e for e in outermost(*bodies) if wanted(e) and x.value in e.free]
-        far = binder.op in NEAR_A_POINT and infinity(binder.args[1])
+        far = binder.op in LOCAL and infinity(binder.args[1])
         for part in parts[:1] if binder.op != "expect" else ():
             reach = core(num(64) ** (1 if far else -1))
             try:
-                wider, y, _ = beneath(goal, binder, reach)
+                wider, names = beneath(goal, binder, reach)
             except Refused:
                 continue
-            value, _, steps = _value(wider, substitute(part, {x.value: y}), table)
+            value, _, steps = _value(wider, substitute(part, names), table)
             prover.spend(steps)
             if value is not None:
-                data = (binder, part, substitute(value, {y.value: x}), reach)
-                if proof := prover.by(goal, "integrals.inside", data):
+                new = substitute(value, {names[x.value].value: x})
+                if proof := prover.by(
+                    goal, "integrals.inside", binder=binder, old=part, new=new, reach=reach
+                ):
                     return proof
     return None
 
@@ -167,7 +167,7 @@ def _by_parts(pointwise: Expr, x: Expr, law: Expr) -> Expr | None:
     return algebra.expression(Ratio.of(divmod(ratio.top, centred.top)[0], ratio.bottom))
 
 
-def _comparisons(goal: Goal, parts: list[Expr]) -> Iterator[tuple[list[Expr], list[Expr], Expr, Expr | None]]:
+def _comparisons(goal: Goal, parts: list[Expr]) -> Iterator[dict[str, object]]:
     """The conclusion is linearised at the integrals' values, which for a convex one is Jensen's tangent."""
     claim, first, algebra = goal.conclusion, parts[0], Algebra()
     taken = {e.value for e in walk(claim) if e.op == "var"} | goal.domains.keys()
@@ -184,12 +184,13 @@ def _comparisons(goal: Goal, parts: list[Expr]) -> Iterator[tuple[list[Expr], li
         infinite = infinity(low) or infinity(high)
         level = num(0) if infinite else algebra.simplified(level / (high - low + int(first.op == "sum")))
     *weights, level = (core(substitute(e, back)) for e in (*slopes, level))
-    yield parts, weights, level, None
+    data = {"parts": parts, "weights": weights, "level": level}
+    yield {**data}
     x, law = first.args[:2]
     if first.op == "expect" and law.op == "normal" and x.value not in goal.domains:
         bodies = (substitute(p.args[2], {p.args[0].value: x}) for p in parts)
         if (g := _by_parts(total(map(Expr.__mul__, weights, bodies)), x, law)) is not None:
-            yield parts, weights, level, g
+            yield {**data, "by_parts": g}
 
 
 def is_series(e: Expr) -> bool:
@@ -236,13 +237,14 @@ def antiderivative(goal: Goal, prover: Prover) -> Proof | None:
         if found is None:
             continue
         try:
-            limits = [
-                end_value(goal, found, x, end, side, plain=continuous(found, x.value))
+            at_low, at_high = (
+                end_value(goal, found, x, end, side, plain=continuity(found, x.value) == [])
                 for end, side in ((low, "+"), (high, "-"))
-            ]
+            )
         except Undecided:
             continue
-        attempt = partial(prover.by, goal, "integrals.antiderivative", (part, found, *limits))
+        data = {"part": part, "primitive": found, "at_low": at_low, "at_high": at_high}
+        attempt = partial(prover.by, goal, "integrals.antiderivative", data)
         if proof := prover.within(prover.remaining * 3 // 4, attempt):
             return proof
     return None
@@ -256,7 +258,7 @@ def unfold(goal: Goal, prover: Prover) -> Proof | None:
     for part in parts_of(goal, lambda e: e.op == "expect" and e.args[1].op in ("uniform", "normal"))[:1]:
         if part.args[1].op == "uniform" or part.args[2].ops & {"erf", "erfc"} or "integral" in goal.ops:
             for sign in (0, 1, -1):
-                attempt = partial(prover.by, goal, "integrals.unfold", (part, sign))
+                attempt = partial(prover.by, goal, "integrals.unfold", part=part, sign=sign)
                 if proof := prover.within(prover.remaining // 2, attempt):
                     return proof
     return None
@@ -266,8 +268,8 @@ def unfold(goal: Goal, prover: Prover) -> Proof | None:
 def tabled_series(goal: Goal, prover: Prover) -> Proof | None:
     if not any("sum" in e.ops and "oo" in e.ops for e in goal.formulas):
         return None
-    proof = look_up(goal, prover, parts_of(goal, is_series), series.closed_form, "integrals.series")
-    return proof or look_up_inside(goal, prover, is_series, series.closed_form)
+    proof = look_up(goal, prover, parts_of(goal, is_series), closed_form, "integrals.evaluate")
+    return proof or look_up_inside(goal, prover, is_series, closed_form)
 
 
 @tactic(465, Cost.MODERATE)
@@ -279,21 +281,12 @@ def telescope(goal: Goal, prover: Prover) -> Proof | None:
         prover.spend(50 + 3 * body.size)
         with suppress(Undecided):
             if (f := antidifference(goal, k, body)) is not None:
-                data = (part, f, end_value(goal, f, k, end, "-", plain=False))
+                limit = end_value(goal, f, k, end, "-", plain=False)
+                data = {"part": part, "primitive": f, "at_low": None, "at_high": limit}
                 if proof := prover.within(
-                    prover.remaining // 2, partial(prover.by, goal, "integrals.telescope", data)
+                    prover.remaining // 2, partial(prover.by, goal, "integrals.antiderivative", data)
                 ):
                     return proof
-    return None
-
-
-@tactic(25)
-def increasing(goal: Goal, prover: Prover) -> Proof | None:
-    if not {"expect", "sign", "call"} <= goal.conclusion.ops:
-        return None
-    for index, hypothesis in enumerate(goal.hypotheses):
-        if increases(hypothesis) is not None and (proof := prover.by(goal, "integrals.increasing", index)):
-            return proof
     return None
 
 
@@ -311,7 +304,7 @@ def fundamental(goal: Goal, prover: Prover) -> Proof | None:
     if not {"diff", "integral"} <= goal.conclusion.ops:
         return None
     parts = parts_of(goal, lambda e: e.op == "diff" and e.args[2].op == "integral")
-    return prover.by(goal, "integrals.fundamental", parts[0]) if parts else None
+    return prover.by(goal, "integrals.fundamental", part=parts[0]) if parts else None
 
 
 @tactic(700, Cost.MODERATE)
@@ -337,7 +330,7 @@ def integral_test(goal: Goal, prover: Prover) -> Proof | None:
     fresh_series = (e for e in outermost(claim) if is_series(e) and e not in outermost(*goal.hypotheses))
     part = next(fresh_series, None)
     for earlier in (False, True) if part is not None else ():
-        attempt = partial(prover.by, goal, "integrals.integral_test", (part, earlier))
+        attempt = partial(prover.by, goal, "integrals.integral_test", part=part, earlier=earlier)
         if proof := prover.within(prover.remaining // 3, attempt):
             return proof
     return None

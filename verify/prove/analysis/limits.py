@@ -9,7 +9,8 @@ from weakref import WeakKeyDictionary
 
 from verify.evaluate.asymptotics.germs import Imprecise, NeedsSign
 from verify.judge.kernel import Goal, Proof, Refused
-from verify.judge.rules.analysis.limits import LOCAL, Study
+from verify.judge.rules.analysis.binders import LOCAL
+from verify.judge.rules.analysis.limits import Study
 from verify.language.calculus import NoDerivative
 from verify.language.errors import Undecided, Undefined
 from verify.language.tree import Expr, eq, infinity, lt, ne, node, num, walk
@@ -48,7 +49,7 @@ def _paths(part: Expr) -> Iterator[tuple[int, list[tuple[Expr, Expr]]]]:
         yield 1, [(num(24), num(k) / 4) for k in (0, 1, 2)]
 
 
-def _settings(goal: Goal, part: Expr, prover: Prover) -> tuple[Any, ...] | NeedsSign | None:
+def _settings(goal: Goal, part: Expr, prover: Prover) -> dict[str, Any] | NeedsSign | None:
     """Data with which the expansion gets somewhere, or the sign that it waits for."""
     for order in ORDERS:
         for period, probes in _paths(part):
@@ -65,7 +66,7 @@ def _settings(goal: Goal, part: Expr, prover: Prover) -> tuple[Any, ...] | Needs
                 prover.spend(2 + (study.along.work + study.probing.work) // WORK_PER_STEP)
             # Only the constant of a sum is left as a limit, and expanding that gives the same again.
             circular = value is not None and "limit" in value.ops and "sum" in value.ops
-            return None if circular else (part, order, period, probes)
+            return None if circular else {"part": part, "order": order, "period": period, "probes": probes}
     return None
 
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from verify.judge.kernel import Goal
 from verify.language.errors import Undecided
+from verify.language.functions import SMOOTH
 from verify.language.rewrite import core
 from verify.language.tree import Expr, infinity, walk
 from verify.symbolic.scalars.signs import POSITIVE, Signs
@@ -14,7 +15,7 @@ from verify.symbolic.scalars.signs import POSITIVE, Signs
 MAX_SIZE = 45
 MAX_NESTING = 2
 MAX_DEGREE = 24
-_FUNCTIONS = frozenset("sqrt exp log sin cos tan asin acos atan sinh cosh tanh erf erfc".split())  # noqa: SIM905
+_FUNCTIONS = SMOOTH - {"gamma", "loggamma"}
 _ELEMENTARY = _FUNCTIONS | {"num", "var", "pi", "add", "sub", "mul", "div", "neg", "pow"}
 
 

@@ -9,8 +9,9 @@ from itertools import pairwise
 
 from verify.evaluate.asymptotics.germs import Imprecise, NeedsSign
 from verify.judge.kernel import Goal, Proof, Refused
+from verify.judge.rules.analysis.binders import RATES
 from verify.judge.rules.analysis.far import beyond_a_threshold, ending_at, towards
-from verify.judge.rules.analysis.limits import RATES
+from verify.judge.rules.analysis.limits import as_rate
 from verify.judge.rules.conditions import is_comparison
 from verify.language.domains import SCALAR_DOMAINS, bounds
 from verify.language.errors import Undecided, Undefined
@@ -72,8 +73,10 @@ def near_an_end(goal: Goal, prover: Prover) -> Proof | None:
         if isinstance(found, NeedsSign):
             waiting.append(found)
         elif found is not None:
-            move = ("far.threshold", found) if threshold else ("far.somewhere", (upper, found, p))
-            return prover.within(prover.remaining // 2, partial(prover.by, goal, *move))
+            move = ("far.threshold", {}) if threshold else ("far.somewhere", {"upper": upper, "end": p})
+            return prover.within(
+                prover.remaining // 2, partial(prover.by, goal, move[0], order=found, **move[1])
+            )
     return (
         prover.within(prover.remaining // 4, partial(by_sign, goal, waiting[0], prover)) if waiting else None
     )
@@ -112,7 +115,7 @@ def uniform_constant(goal: Goal, prover: Prover) -> Proof | None:
         for p in candidates
         if any(fails(node("not", inside), {**s, x.value: p}, prover) for s in settings(goal, set(), 1))
     ]
-    data = node("lambda", x, f), node("lambda", x, g), points
+    data = {"size": node("lambda", x, f), "scale": node("lambda", x, g), "points": points}
     return prover.within(prover.remaining // 2, partial(prover.by, goal, "far.bounded", data))
 
 
@@ -132,7 +135,6 @@ def _rounded(value: Fraction, *, up: bool) -> Expr:
 def _comparisons(goal: Goal, rate: Expr, start: int, negated: bool, prover: Prover) -> Iterator[Expr]:
     """Functions that the early terms suggest will bound the rate's own from above, or if negated, below."""
     k, _, f, g = rate.args
-    f = f - g if rate.op == "asymptotic" else f
     largest = extremal(goal, f)
     if largest is not f and not negated:
         yield largest
@@ -173,7 +175,7 @@ def _parameter_sizes(goal: Goal, rate: Expr, top: Expr) -> Iterator[Expr]:
 def by_explicit_bounds(goal: Goal, prover: Prover) -> Proof | None:
     claim = goal.conclusion
     negated = claim.op == "not"
-    rate = claim.args[0] if negated else claim
+    rate = as_rate(claim.args[0] if negated else claim)
     if rate.op == "diverges" and not negated:
         rate, negated = node("bigO", *rate.args, 1, value=rate.value), True
     if rate.op not in RATES or infinity(rate.args[1]) != 1 or not rate.value[1]:
@@ -183,8 +185,7 @@ def by_explicit_bounds(goal: Goal, prover: Prover) -> Proof | None:
         return None
     start = max(1 + ("log" in rate.args[3].ops), *(integer(e.args[3]) or 0 for e in terms))
     for h in _comparisons(goal, rate, start, negated, prover):
-        rule = "limits.outgrow" if claim.op == "diverges" else "limits.compare"
-        attempt = partial(prover.by, goal, rule, (core(h), num(start)))
+        attempt = partial(prover.by, goal, "limits.compare", bound=core(h), reach=num(start))
         if proof := prover.within(prover.remaining * 2 // 3, attempt):
             return proof
     return None
@@ -215,6 +216,6 @@ def limit_of_a_recursion(goal: Goal, prover: Prover) -> Proof | None:
         if distances:
             best = min(distances, key=distances.__getitem__)
             return prover.within(
-                prover.remaining * 3 // 4, partial(prover.by, goal, "limits.as_rate", (part, best))
+                prover.remaining * 3 // 4, partial(prover.by, goal, "logic.rewrite", old=part, new=best)
             )
     return None

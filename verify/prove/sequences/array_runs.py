@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 from verify.judge.kernel import Goal, Proof
 from verify.judge.rules.logic import first_integer
 from verify.judge.rules.sequences.induction import index_form
@@ -33,14 +35,14 @@ def _move(goal: Goal, run: Expr) -> tuple[str, object] | None:
                 continue
             if canonical(side) is canonical(rebuild(run, [*run.args[:-2], side.args[-2], run.args[-1]])):
                 return (
-                    ("induction.unfold", (run, "last"))
+                    ("induction.unfold", {"part": run, "how": "last"})
                     if gap
                     else ("logic.rewrite", {"old": run, "new": value})
                 )
     if _behind(goal, run):
-        return "induction.unfold", (run, "last")
+        return "induction.unfold", {"part": run, "how": "last"}
     gap = _ahead(run, run.args[-3])
-    return None if gap is None else ("induction.unfold", (run, "last" if gap else "empty"))
+    return None if gap is None else ("induction.unfold", {"part": run, "how": "last" if gap else "empty"})
 
 
 def _behind(goal: Goal, run: Expr) -> bool:
@@ -101,6 +103,6 @@ def array_induction(goal: Goal, prover: Prover) -> Proof | None:
     for name, domain in goal.variables:
         first = first_integer(domain)
         if first is not None and all(name in run.args[-2].free - run.args[-1].free for run in runs):
-            data: tuple[str, Expr, list[Expr]] = (name, num(first), [])
-            return prover.within(prover.remaining * 7 // 8, lambda: prover.by(goal, "induction.induct", data))  # noqa: B023
+            attempt = partial(prover.by, goal, "induction.induct", name=name, first=num(first))
+            return prover.within(prover.remaining * 7 // 8, attempt)
     return None

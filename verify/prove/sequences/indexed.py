@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
 from itertools import islice, permutations
-from typing import Any, TypeAlias
 
 from verify.estimate.questions import counterexample
 from verify.judge.kernel import Goal, Proof, Refused, apply
@@ -18,13 +17,12 @@ from verify.language.operators import OPERATORS
 from verify.language.rewrite import canonical, core, rebuild, substitute
 from verify.language.tree import Expr, infinity, integer, le, num, walk
 from verify.prove.analysis.existence import plausible
+from verify.prove.chains import Move, following, main_subgoal, then
 from verify.prove.engine import Prover, tactic
 from verify.prove.instances import matching
 from verify.prove.scalars.algebra import ask_z3
 from verify.prove.scalars.identities import solutions
 from verify.symbolic.scalars.signs import NONNEGATIVE, NONPOSITIVE, Signs
-
-Move: TypeAlias = tuple[str, Any]
 
 MAX_GAP = 4
 MAX_UNROLLED = 12
@@ -33,25 +31,6 @@ MAX_MOVES = 40
 _EXACT_FOR_Z3 = frozenset(
     "num var add sub mul div neg pow sqrt abs min max lt le eq ne is_integer reals integers oo".split()  # noqa: SIM905
 )
-
-
-def then(
-    prover: Prover, goal: Goal, move: Move, rest: Callable[[Goal], Proof | None], main: int = 0
-) -> Proof | None:
-    """As ``prover.by``, but one subgoal is left to ``rest``, after the others."""
-    prover.spend(2)
-    try:
-        subgoals = apply(move[0], goal, move[1]).subgoals
-    except Refused:
-        return None
-    main %= len(subgoals)
-    premises = {}
-    for i in sorted(range(len(subgoals)), key=lambda i: i == main):
-        premise = rest(subgoals[i]) if i == main else prover.prove(subgoals[i])
-        if premise is None:
-            return None
-        premises[i] = premise
-    return Proof(*move, tuple(premises[i] for i in sorted(premises)))
 
 
 def indexed(*formulas: Expr) -> list[Expr]:
@@ -94,15 +73,15 @@ def unfolding(goal: Goal, unrolled: int = 0) -> Move | None:
             steps = length + (e.op != "recur")
             most = MAX_CLOSED if unrolled and not e.free and e.op == "recur" else unrolled
             if steps <= most and (steps >= 0 or e.op != "recur"):
-                return "induction.unfold", (e, "last" if steps > 0 else "empty")
+                return "induction.unfold", {"part": e, "how": "last" if steps > 0 else "empty"}
     for a, b in permutations(parts[:8], 2):
         low, high = (_gap(a.args[i], b.args[i]) for i in (-3, -2))
         if low is None or high is None or max(abs(low), abs(high)) > MAX_GAP or _family(a) is not _family(b):
             continue
         if high > 0 and (a.op != "recur" or not low):
-            return "induction.unfold", (b, "last")
+            return "induction.unfold", {"part": b, "how": "last"}
         if low > 0 and high == 0 and a.op != "recur":
-            return "induction.unfold", (a, "first")
+            return "induction.unfold", {"part": a, "how": "first"}
     return None
 
 
@@ -117,12 +96,7 @@ def _sequence_facts(goal: Goal) -> Iterator[Move]:
             back = max(gap for gap in gaps if gap is not None and gap <= MAX_MOVES)
             wanted += [index_form(i - d) for d in range(1, back + 1)]
         wanted += (i for i in indices if i not in wanted and index_form(i - 1) not in wanted)
-        yield "induction.bounded_terms", (name, list(dict.fromkeys(wanted)))
-
-
-def _main(move: Move) -> int:
-    """Which of a move's subgoals carries on the argument."""
-    return int(move[0] == "logic.rewrite")
+        yield "induction.bounded_terms", {"name": name, "indices": list(dict.fromkeys(wanted))}
 
 
 def _known_arrays(goal: Goal) -> list[tuple[Expr, Expr]]:
@@ -143,29 +117,21 @@ def preparation(goal: Goal, prover: Prover) -> tuple[list[Move], Goal]:
         nonlocal goal
         prover.spend(2)
         moves.append(move)
-        goal = apply(move[0], goal, move[1]).subgoals[_main(move)]
+        goal = apply(move[0], goal, move[1]).subgoals[main_subgoal(move)]
 
     for move in list(_sequence_facts(goal)):
         make(move)
     while len(moves) < MAX_MOVES and (closer := unfolding(goal, 1)):
         make(closer)
     if any(h.op == "forall" and "call" in h.ops for h in goal.hypotheses) and (uses := matching(goal)):
-        make(("quantifiers.instances", uses))
+        make(("quantifiers.instances", {"uses": uses}))
     make(("logic.normalise", None))
     make(("induction.tidy", None))
     for old, new in _known_arrays(goal)[:1]:
         make(("logic.rewrite", {"old": old, "new": new}))
     if unknowns := [e for e in indexed(*goal.formulas) if e.free and not e.shape]:
-        make(("induction.generalise", unknowns))
+        make(("induction.generalise", {"parts": unknowns}))
     return moves, goal
-
-
-def following(
-    prover: Prover, goal: Goal, moves: list[Move], rest: Callable[[Goal], Proof | None]
-) -> Proof | None:
-    if not moves:
-        return rest(goal)
-    return then(prover, goal, moves[0], lambda g: following(prover, g, moves[1:], rest), _main(moves[0]))
 
 
 def bounds_on(goal: Goal, name: str) -> list[tuple[Expr, Expr]]:
@@ -289,9 +255,7 @@ def sequence_terms(goal: Goal, prover: Prover) -> Proof | None:
         return None
     if claim.op == "defined":
         return (
-            prover.by(goal, "induction.bounded_terms", _only(goal, claim))
-            if claim.args[0].op == "call"
-            else None
+            prover.by(goal, "induction.bounded_terms", _only(claim)) if claim.args[0].op == "call" else None
         )
     return prover.within(
         prover.remaining // (4 if claim.free - _names(goal) else 1), partial(as_unknowns, prover, goal)
@@ -303,9 +267,9 @@ def _names(goal: Goal) -> set[str]:
     return {name for name, domain in goal.variables if domain.op != "integers"}
 
 
-def _only(goal: Goal, claim: Expr) -> tuple[str, list[Expr]]:
+def _only(claim: Expr) -> dict[str, object]:
     function, index = claim.args[0].args
-    return function.value, [index]
+    return {"name": function.value, "indices": [index]}
 
 
 @tactic(560)

@@ -18,15 +18,14 @@ from verify.judge.rules.sequences.induction import RANGED
 from verify.language.domains import bounds
 from verify.language.rewrite import core, substitute
 from verify.language.tree import Expr, all_of, integer, num, var, walk
+from verify.prove.chains import following, then
 from verify.prove.engine import Cost, Prover, tactic
 from verify.prove.sequences.indexed import (
     as_unknowns,
     bounds_on,
-    following,
     indexed,
     is_sequence,
     preparation,
-    then,
 )
 from verify.prove.sequences.invariants import extremal, fails, settings, shifted, simple_bounds, with_tails
 
@@ -75,7 +74,8 @@ def _cases_needed(
 ) -> int | None:
     """How many early values must be left out for the step to look true, if any number will do."""
     try:
-        _, step = preparation(apply("induction.induct", goal, (name, first, invariants)).subgoals[0], prover)
+        data = {"name": name, "first": first, "invariants": invariants}
+        _, step = preparation(apply("induction.induct", goal, data).subgoals[0], prover)
     except Refused:
         return None
     unknowns = [other for other in step.domains if other not in goal.domains]
@@ -125,8 +125,12 @@ def _by_induction(goal: Goal, name: str, prover: Prover) -> Proof | None:
         invariants, claim = plan
 
         def induct(g: Goal) -> Proof | None:
-            move = "induction.induct", (name, core(first + cases) if cases else first, list(invariants))
-            return then(prover, g, move, partial(as_unknowns, prover))
+            data = {
+                "name": name,
+                "first": core(first + cases) if cases else first,
+                "invariants": list(invariants),
+            }
+            return then(prover, g, ("induction.induct", data), partial(as_unknowns, prover))
 
         def strengthened(g: Goal) -> Proof | None:
             if claim is goal.conclusion:
@@ -202,7 +206,7 @@ def over_rates(goal: Goal, prover: Prover) -> Proof | None:
     counts = [e.args[4] for e in indexed(claim.args[2]) if e.op == "recur"]
     for name in [e.value for e in counts if e.op == "var" and e is not claim.args[0]][:1]:
         if (first := _first(goal, name)) is not None:
-            attempt = partial(prover.by, goal, "induction.induct", (name, first, []))
+            attempt = partial(prover.by, goal, "induction.induct", name=name, first=first)
             return prover.within(prover.remaining * 3 // 4, attempt)
     return None
 

@@ -8,7 +8,7 @@ from functools import lru_cache, partial
 from math import comb, factorial
 
 from verify.judge.kernel import Goal, Proof, Refused, apply
-from verify.judge.rules.analysis.limits import LOCAL
+from verify.judge.rules.analysis.binders import LOCAL
 from verify.judge.rules.conditions import is_comparison
 from verify.judge.rules.sequences.induction import RANGED, index_form
 from verify.language.errors import Undecided, Undefined
@@ -16,8 +16,9 @@ from verify.language.rewrite import core, fresh, replace, substitute
 from verify.language.tree import Expr, eq, infinity, integer, node, num, product, total, var, walk
 from verify.prove.analysis.existence import plausible
 from verify.prove.analysis.limits import local_parts
+from verify.prove.chains import then
 from verify.prove.engine import Cost, Prover, tactic
-from verify.prove.sequences.indexed import indexed, then
+from verify.prove.sequences.indexed import indexed
 from verify.symbolic.scalars.field import Algebra
 
 MAX_SIZE = 60
@@ -121,7 +122,7 @@ def termwise(goal: Goal, prover: Prover) -> Proof | None:
     if found is None or any(h.args[1:] == (total(w * e for w, e in found[0]),) for h in goal.hypotheses):
         return None
     for primitive in _primitives(goal, *found, prover):
-        data = found[0], primitive, "eq" if claim.op == "eq" else "le"
+        data = {"sums": found[0], "function": primitive, "relation": "eq" if claim.op == "eq" else "le"}
         try:
             added, each, *_ = apply("induction.telescope", goal, data).subgoals
         except Refused:
@@ -141,7 +142,7 @@ def _from_the_bound(prover: Prover, lemma: Expr, goal: Goal) -> Proof | None:
     return then(prover, goal, ("logic.lemmas", {"statements": [lemma]}), shown)
 
 
-def _binomial_data(part: Expr) -> tuple[Expr, Expr, Expr, list[Expr]] | None:
+def _binomial_data(part: Expr) -> dict[str, object] | None:
     k, low, n, body = part.args
     coefficient = next((e for e in walk(body) if e.op == "binomial" and e.args == (n, k)), None)
     if part.shape or low is not num(0) or coefficient is None or k.value in n.free:
@@ -168,7 +169,9 @@ def _binomial_data(part: Expr) -> tuple[Expr, Expr, Expr, list[Expr]] | None:
         ]
         while weights[1:] and weights[-1] is num(0):
             weights.pop()
-        return (part, product(x), product(y), weights) if len(weights) < 7 else None
+        return (
+            {"part": part, "x": product(x), "y": product(y), "weights": weights} if len(weights) < 7 else None
+        )
     return None
 
 
@@ -209,11 +212,12 @@ def closed_forms_in_limits(goal: Goal, prover: Prover) -> Proof | None:
             for e in walk(*bodies)
             if e.op in (*RANGED, "integral") and x.value in e.free and e.free <= scope
         ]
-        prover.spend(150 * len(inner))
-        values = {e: value for e in inner if (value := closed_form(e)) is not None}
-        if values:
-            data = part, [replace(f, values) for f in bodies], num(4)
-            return prover.within(
-                prover.remaining * 3 // 4, partial(prover.by, goal, "limits.eventually", data)
-            )
+        for e in reversed(inner):
+            prover.spend(150)
+            if (value := closed_form(e)) is not None:
+                reach = core(num(4) ** (1 if infinity(part.args[1]) else -1))
+                attempt = partial(
+                    prover.by, goal, "integrals.inside", binder=part, old=e, new=value, reach=reach
+                )
+                return prover.within(prover.remaining * 3 // 4, attempt)
     return None

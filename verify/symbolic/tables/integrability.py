@@ -2,25 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from functools import cache
 
-from verify.language.calculus import CONTINUOUS
+from verify.language.functions import FUNCTIONS
+from verify.language.laws import LAWS
 from verify.language.means import averaged
-from verify.language.tree import Expr, integer, walk
+from verify.language.tree import Expr, infinity, integer
 
-# Every law of the language integrates a function of this growth.
-EXPONENTIAL = 3
+_BOUNDED = {"polar", *(name for name, f in FUNCTIONS.items() if not any(map(infinity, f.values.args)))}
 
 
-def continuous(e: Expr, name: str) -> bool:
-    """Whether ``e`` is seen to be continuous in a variable, within the set where it is defined."""
-    return all(
-        part.op in CONTINUOUS
-        and (part.op != "pow" or name not in part.args[1].free or _above_constant(part.args[0]))
-        for part in walk(e)
-        if name in part.free
-    )
+def grows_slowly(e: Expr, names: Collection[str], laws: Iterable[Expr]) -> bool:
+    """Whether ``e``, where it is defined, is bounded by a function that independent laws integrate."""
+    light = all(law.op in LAWS and LAWS[law.op].exponential_moments for law in laws)
+    return _growth(e, names) <= (3 if light else 0)
 
 
 def jointly_integrable(e: Expr) -> bool:
@@ -29,12 +25,11 @@ def jointly_integrable(e: Expr) -> bool:
     names = [x.value for x, _ in laws]
     if len(set(names)) < len(names) or any(law.free & set(names[:i]) for i, (_, law) in enumerate(laws)):
         return False
-    return (
-        len(laws) == 1 or all(law.op == "discrete" for _, law in laws) or growth(body, names) <= EXPONENTIAL
-    )
+    finite = all(law.op == "discrete" for _, law in laws)
+    return len(laws) == 1 or finite or grows_slowly(body, names, (law for _, law in laws))
 
 
-def growth(e: Expr, names: Collection[str]) -> int:
+def _growth(e: Expr, names: Collection[str]) -> int:
     """How fast ``e`` can grow in these variables, where it is defined.
 
     0 is bounded, 1 at most linearly, 2 polynomially, 3 exponentially, and 4 in an unknown way.
@@ -42,9 +37,7 @@ def growth(e: Expr, names: Collection[str]) -> int:
 
     @cache
     def of(part: Expr) -> int:
-        if part.free.isdisjoint(names) or part.kind == "truth":
-            return 0
-        if part.op in ("sin", "cos", "tanh", "atan", "erf", "erfc", "sign", "asin", "acos", "polar"):
+        if part.free.isdisjoint(names) or part.kind == "truth" or part.op in _BOUNDED:
             return 0
         if part.op == "var":
             return 1

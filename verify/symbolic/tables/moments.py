@@ -10,7 +10,8 @@ from math import factorial
 
 from verify.language.calculus import derivative, expand_derivatives
 from verify.language.definedness import conditions
-from verify.language.domains import interval
+from verify.language.domains import everywhere
+from verify.language.laws import LAWS
 from verify.language.means import averaged, mean
 from verify.language.operators import OPERATORS
 from verify.language.rewrite import core, rebuild, substitute
@@ -22,6 +23,7 @@ from verify.symbolic.tables.integrability import jointly_integrable
 from verify.symbolic.tables.integral_table import OO, PI, integral
 from verify.symbolic.tables.integrands import ONE, ZERO, NotTabled, Setting
 from verify.symbolic.tables.linear_forms import Form, Forms, Summand
+from verify.symbolic.tables.series import series
 
 MAX_DEGREE = 16
 MAX_PAIRED = 8
@@ -29,8 +31,10 @@ _UNEVEN = ("exp", "log")
 
 
 def closed_form(setting: Setting, e: Expr) -> Expr:
-    """The value of an integral or an expectation, where the setting's needs hold. Raises ``NotTabled``."""
+    """The value of an integral, a series or a mean, where the setting's needs hold. Raises ``NotTabled``."""
     e = expand_derivatives(e)
+    if e.op == "sum":
+        return series(setting, e)
     if e.op == "integral":
         x, low, high, body = e.args
         z = setting.fresh()
@@ -117,8 +121,7 @@ def without_inner(
         ):
             result = result + 0 * need.args[0]
         else:
-            domain = node(("vectors", "matrices")[len(x.shape) - 1], *x.shape) if x.shape else interval()
-            setting.need(node("forall", x, domain, need))
+            setting.need(node("forall", x, everywhere(*x.shape), need))
     return result
 
 
@@ -170,7 +173,7 @@ def _expectation(setting: Setting, e: Expr) -> Expr:
 
 
 def _of_array(setting: Setting, x: Expr, law: Expr, body: Expr) -> Expr:
-    setting.trusts.add("beta-integral" if law.op == "sphere" else "gaussian-moments")
+    setting.trusts.add(LAWS[law.op].fact)
     if law.op == "mvnormal":
         body = substitute(body, {x.value: law.args[0] + x})
     before = dict(setting.needs)

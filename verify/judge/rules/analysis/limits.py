@@ -8,58 +8,37 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import replace as updated
 from itertools import product
-from typing import Any
 
 from verify.evaluate.asymptotics.expansions import NoValue
 from verify.evaluate.asymptotics.germs import Germ, Imprecise
 from verify.evaluate.asymptotics.partial_sums import PartialSums
 from verify.judge.kernel import Goal, Step, require, rule, term
+from verify.judge.rules.analysis.binders import LOCAL, RATES, nearby
 from verify.judge.rules.conditions import left_to_define
-from verify.judge.rules.logic import belongs
+from verify.judge.rules.logic import replacing
 from verify.language.calculus import derivative
-from verify.language.domains import SCALAR_DOMAINS, interval
-from verify.language.errors import Undecided
-from verify.language.rewrite import always_evaluated, canonical, core, fresh, replace, substitute
-from verify.language.tree import (
-    Expr,
-    all_of,
-    eq,
-    infinity,
-    le,
-    lt,
-    negation,
-    node,
-    num,
-    rational,
-    truth,
-    var,
-    walk,
-)
+from verify.language.domains import interval
+from verify.language.rewrite import always_evaluated, canonical, core, fresh, rebuild, substitute
+from verify.language.tree import Expr, infinity, le, lt, negation, node, num, truth, var, walk
 from verify.symbolic.scalars.field import Ratio
 
-RATES = ("bigO", "littleo", "asymptotic")
-LOCAL = (*RATES, "limit", "diverges", "diff")
 MAX_ORDER = 30
 MAX_PERIOD = 12
 
 
-def _sides(part: Expr) -> list[int]:
-    """1 for an approach from the right or to +oo, and -1 for one from the left or to -oo."""
-    side = "" if part.op == "diff" else part.value[0]
-    return [infinity(part.args[1])] if infinity(part.args[1]) else {"+": [1], "-": [-1], "": [1, -1]}[side]
+def expansions(goal: Goal, about: Expr, order: int, *, integers: bool) -> PartialSums:
+    """Expansions in a variable that tends to +oo, and whose name ``about`` does not use."""
+    require(order in range(2, MAX_ORDER + 1), "no such expansion")
+    y = fresh(var("y"), goal.domains.keys() | {e.value for e in walk(about) if e.op in ("var", "fvar")})
+    return PartialSums(goal.introducing(y, interval(1, integers=integers))[0], y, order)
 
 
-def _over_integers(part: Expr) -> bool:
-    return part.op != "diff" and bool(part.value[1] and infinity(part.args[1]))
-
-
-def _approaching(part: Expr, side: int, far: Expr) -> Expr:
-    """A value of the variable that tends to the point as ``far`` tends to +oo."""
-    if infinity(part.args[1]):
-        return far if side > 0 else -far
-    return part.args[1] + side / far
+def approaching(point: Expr, side: str, far: Expr) -> list[Expr]:
+    """For each side in question, a value that tends to the point as ``far`` tends to +oo."""
+    if infinity(point):
+        return [far if infinity(point) > 0 else -far]
+    return [point + sign / far for sign, mark in ((1, "+"), (-1, "-")) if side in ("", mark)]
 
 
 class Study:
@@ -74,23 +53,19 @@ class Study:
         self, goal: Goal, part: Expr, order: int, period: int, probes: Sequence[Sequence[Expr]]
     ) -> None:
         require(part.op in LOCAL and not part.shape, "not a scalar limit, rate or derivative")
-        require(order in range(2, MAX_ORDER + 1) and period in range(1, MAX_PERIOD + 1), "no such expansion")
-        whole = _over_integers(part)
+        point, (side, whole) = part.args[1], ("", False) if part.op == "diff" else part.value
+        require(period in range(1, MAX_PERIOD + 1), "no such period")
         require(not probes if whole else period == 1, "these paths leave the variable's range")
         self.part, self.hypotheses = part, goal.hypotheses
-        y = fresh(var("y"), goal.domains.keys() | {e.value for e in walk(part) if e.op in ("var", "fvar")})
-        self.along, self.probing = (
-            PartialSums(goal.introducing(y, interval(1, integers=integers))[0], y, order)
-            for integers in (whole, True)
-        )
-        self.conditions = [] if infinity(part.args[1]) else [node("defined", part.args[1])]
+        self.along, self.probing = (expansions(goal, part, order, integers=flag) for flag in (whole, True))
+        self.conditions, y = [] if infinity(point) else [node("defined", point)], self.along.y
         covering = [y] if period == 1 else [period * y + r for r in range(period)]
-        self.paths = [_approaching(part, side, far) for side in _sides(part) for far in covering]
+        self.paths = [path for far in covering for path in approaching(point, side, far)]
         self.probes = []
         for pair in probes:
             step, offset = (term(goal, e) for e in pair)
             self.conditions += [lt(0, step), node("defined", offset)]
-            self.probes += [_approaching(part, side, step * y + offset) for side in _sides(part)]
+            self.probes += approaching(point, side, step * y + offset)
 
     def outcome(self) -> Expr | None:
         """The value or the truth value, or None if there is none."""
@@ -176,21 +151,13 @@ class Study:
         for order in range(self.part.value):
             if value is None:
                 return None
-            paths = []
-            for path in self.paths:
-                with suppress(NoValue):
-                    self._germ(self.along, f, x, path)
-                    paths.append(path)
-            # At the edge of the domain, one side can rule a first derivative out but does not establish it.
-            partial = len(paths) < len(self.paths)
-            require(not (partial and (order or self.probes)) and paths, "the function is undefined nearby")
-            value = self._limit((substitute(f, {x.value: z}) - value) / (z - point), z, paths)
-            require(value is None or not partial, "the function is undefined on one side")
+            try:
+                value = self._limit((substitute(f, {x.value: z}) - value) / (z - point), z, self.paths)
+            except NoValue:
+                require(not order, "the table's derivative is undefined nearby")
+                return None
             f = derivative(f, x.value) if order + 1 < self.part.value else f
         return value
-
-    def step(self, goal: Goal, *subgoals: Goal) -> Step:
-        return resting_on(goal, [self.along, self.probing], subgoals, self.conditions)
 
 
 def resting_on(
@@ -211,119 +178,48 @@ def resting_on(
     )
 
 
-def replacing(goal: Goal, old: Expr, new: Expr) -> Goal:
-    hypotheses = tuple(replace(h, {old: new}) for h in goal.hypotheses)
-    return updated(goal, hypotheses=hypotheses, conclusion=replace(goal.conclusion, {old: new}))
-
-
-def _part(goal: Goal, e: Any) -> Expr:
-    require(isinstance(e, Expr) and e.op in LOCAL and not e.shape, "not a scalar limit, rate or derivative")
-    return term(goal, e, e.kind)
-
-
 @rule("limits.expand", "asymptotic expansion")
-def expand(goal: Goal, data: tuple[Expr, int, int, list[tuple[Expr, Expr]]]) -> Step:
-    """Replace a limit, a rate or a derivative by its value, or use that it has none."""
-    part = _part(goal, data[0])
-    study = Study(goal, part, *data[1:])
-    value = study.outcome()
-    if value is not None:
-        return study.step(goal, replacing(goal, part, value))
-    claim = goal.conclusion
-    denied = [claim.args[0].args[0]] if claim.op == "not" and claim.args[0].op == "defined" else []
-    if not any(always_evaluated(e, part) for e in (*denied, *goal.hypotheses)):
-        raise Undecided("there is no value")
-    return study.step(goal)
+def expand(
+    goal: Goal, *, part: Expr, order: int, period: int = 1, probes: Sequence[tuple[Expr, Expr]] = ()
+) -> Step:
+    """A limit, a rate or a derivative is replaced by what its expansion gives, or has no value."""
+    part = term(goal, part, part.kind)
+    study = Study(goal, part, order, period, probes)
+    value, claim = study.outcome(), goal.conclusion
+    if value is None:
+        denied = [claim.args[0].args[0]] if claim.op == "not" and claim.args[0].op == "defined" else []
+        require(any(always_evaluated(e, part) for e in (*denied, *goal.hypotheses)), "there is no value")
+    rest = [] if value is None else [replacing(goal, part, value)]
+    return resting_on(goal, [study.along, study.probing], rest, study.conditions)
 
 
-def nearby(goal: Goal, part: Expr, threshold: Expr) -> list[tuple[Goal, Expr]]:
-    """For each side, the goal with a variable beyond the threshold, or within its reciprocal of the point."""
-    require(part.op != "diff" and (rational(threshold) or 0) > 0, "no such neighbourhood")
-    x, point = part.args[:2]
-    found = []
-    for side in _sides(part):
-        edge = core(_approaching(part, side, threshold))
-        rising = (side > 0) == bool(infinity(point))
-        ends, closed = ((edge, point), (True, False)) if rising else ((point, edge), (False, True))
-        found.append(goal.introducing(x, interval(*ends, closed=closed, integers=_over_integers(part))))
-    return found
-
-
-@rule("limits.eventually")
-def eventually(goal: Goal, data: tuple[Expr, list[Expr], Expr]) -> Step:
-    """Give a limit or a rate other functions, which equal its own near the point."""
-    part = _part(goal, data[0])
-    new = _part(goal, node(part.op, *part.args[:2], *data[1], value=part.value))
-    same = [
-        wider.showing(eq(*(substitute(f, {owner.args[0].value: x}) for f, owner in ((a, part), (b, new)))))
-        for wider, x in nearby(goal, part, term(goal, data[2]))
-        for a, b in zip(part.args[2:], new.args[2:], strict=True)
-        if a is not b or part.args[0] is not new.args[0]
-    ]
-    return Step((replacing(goal, part, new), *same))
+def as_rate(claim: Expr) -> Expr:
+    """A condition as o(·) if it gives a limit's value or says that two functions are asymptotic."""
+    if claim.op == "asymptotic":
+        x, point, f, g = claim.args
+        return node("littleo", x, point, f - g, g, value=claim.value)
+    if claim.op == "eq" and claim.args[0].op == "limit" and not infinity(claim.args[1]):
+        (x, point, f), z = claim.args[0].args, fresh(claim.args[0].args[0], claim.free)
+        return node(
+            "littleo", z, point, substitute(f, {x.value: z}) - claim.args[1], 1, value=claim.args[0].value
+        )
+    return claim
 
 
 @rule("limits.compare", "comparison")
-def compare(goal: Goal, data: tuple[Expr, Expr]) -> Step:
-    """f is O(g) or o(g) if a function h with |f| <= h is; it is not, if one with 0 <= h <= |f| is not.
+def compare(goal: Goal, *, bound: Expr, reach: Expr) -> Step:
+    """A function is as small as one that bounds it above near the point, and as large as one below it.
 
-    The data are h, in the rate's own variable, and a threshold. Asymptotic means that f - g is o(g).
+    Small is O(g) or o(g); large is not that, or tending to +oo. The bound is in :func:`as_rate`'s variable.
     """
     claim = goal.conclusion
-    negated = claim.op == "not"
-    part = claim.args[0] if negated else claim
-    require(part.op in RATES, "not a rate")
-    x, point, f, g = part.args
-    op, f = ("littleo", f - g) if part.op == "asymptotic" else (part.op, f)
-    new = _part(goal, node(op, x, point, data[0], g, value=part.value))
-    bounds: list[Goal] = []
-    for wider, z in nearby(goal, part, term(goal, data[1])):
-        size, h = node("abs", substitute(f, {x.value: z})), substitute(new.args[2], {new.args[0].value: z})
-        bounds += map(wider.showing, [le(0, h), le(h, size)] if negated else [le(size, h)])
-    return Step((goal.showing(negation(new) if negated else new), *bounds))
-
-
-@rule("limits.outgrow", "comparison")
-def outgrow(goal: Goal, data: tuple[Expr, Expr]) -> Step:
-    """f tends to +oo if a function h <= f does. The data are as for ``compare``."""
-    part = goal.conclusion
-    require(part.op == "diverges", "not a claim of divergence")
-    x, point, f = part.args
-    new = _part(goal, node(part.op, x, point, data[0], value=part.value))
-    bounds = [
-        wider.showing(le(substitute(new.args[2], {new.args[0].value: z}), substitute(f, {x.value: z})))
-        for wider, z in nearby(goal, part, term(goal, data[1]))
-    ]
-    return Step((goal.showing(new), *bounds))
-
-
-@rule("limits.overtake", "comparison")
-def overtake(goal: Goal, data: tuple[Expr, str, Expr]) -> Step:
-    """Somewhere a < b, if near a point of the domain's closure b is nonnegative and is not O(a).
-
-    The data are the point, the side and a threshold.
-    """
-    claim = goal.conclusion
-    require(claim.op == "exists" and claim.args[2].op in ("lt", "le"), "not a claim that a bound is passed")
-    x, domain, (a, b) = *claim.args[:2], claim.args[2].args
-    require(domain.op in SCALAR_DOMAINS and data[1] in ("", "+", "-"), "no such approach")
-    require(not infinity(a) and not infinity(b), "oo is not a function")
-    point = data[0] if infinity(data[0]) else term(goal, data[0])
-    rate = _part(goal, node("bigO", x, point, b, a, value=(data[1], domain.op == "integers")))
-    inside = [
-        wider.showing(all_of([*belongs(z, domain), le(0, substitute(b, {x.value: z}))]))
-        for wider, z in nearby(goal, rate, term(goal, data[2]))
-    ]
-    return Step((goal.showing(negation(rate)), *inside))
-
-
-@rule("limits.as_rate")
-def as_rate(goal: Goal, data: tuple[Expr, Expr]) -> Step:
-    """A limit has the value c if its body less c is o(1)."""
-    part, value = _part(goal, data[0]), term(goal, data[1])
-    require(part.op == "limit", "not a limit")
-    x, point, f = part.args
-    z = fresh(x, part.free | value.free)
-    gap = substitute(f, {x.value: z}) - value
-    rate = node("littleo", z, point, gap, num(1), value=part.value)
-    return Step((replacing(goal, part, value), goal.showing(rate)))
+    negated = claim.op == "not" and claim.args[0].op in RATES
+    rate = as_rate(claim.args[0] if negated else claim)
+    require(rate.op in (*RATES, "diverges"), "not a rate")
+    x, point, f, *g = rate.args
+    new = term(goal, rebuild(rate, [x, point, bound, *g]), "truth")
+    wider, y = nearby(goal, rate, reach)
+    f, h = (substitute(e, {x.value: y}) for e in (f, bound))
+    size = node("abs", f)
+    bounds = [le(h, f)] if rate.op == "diverges" else [le(0, h), le(h, size)] if negated else [le(size, h)]
+    return Step((goal.showing(negation(new) if negated else new), *map(wider.showing, bounds)))

@@ -1,44 +1,13 @@
-"""Rewriting beneath an expectation or a limit."""
+"""Inner products beneath a mean or a limit."""
 
 from __future__ import annotations
 
-from dataclasses import replace as updated
-from typing import Any
-
-from verify.judge.kernel import Goal, Step, require, rule, term
+from verify.judge.kernel import Goal, Step, require, rule
 from verify.judge.rules.logic import defined
 from verify.language.calculus import derivative
 from verify.language.domains import interval
 from verify.language.rewrite import fresh, rebuild, replace, substitute, transform
-from verify.language.tree import Expr, eq, ne, node, total, var, walk
-
-
-def almost_everywhere(goal: Goal, mean: Expr) -> tuple[Goal, Expr]:
-    """The goal with a variable that takes almost every value of the expectation's variable."""
-    x, law, _ = mean.args
-    if law.op == "sphere":
-        return goal.introducing(x, node("unit", *x.shape))
-    domain = node(("vectors", "matrices")[len(x.shape) - 1], *x.shape) if x.shape else interval()
-    wider, y = goal.introducing(x, domain)
-    return wider.assuming(ne(y, node("zeros", *y.shape))) if law.op == "gaussian" else wider, y
-
-
-@rule("pointwise.integrand")
-def integrand(goal: Goal, data: tuple[Expr, Expr]) -> Step:
-    """Give an expectation another body, in its own variable, that equals the old one almost everywhere."""
-    mean = term(goal, data[0])
-    require(mean.op == "expect", "not an expectation")
-    x, law, body = mean.args
-    new = term(goal, node("expect", x, law, data[1]))
-    require(new.args[0] is x and new.args[1] is law and new.shape == mean.shape, "another variable or shape")
-    # Inner means may agree although only one of the two converges over the joint law.
-    require(not mean.value, "a joint law")
-    wider, y = almost_everywhere(goal, mean)
-    same = wider.showing(eq(*(substitute(e, {x.value: y}) for e in (body, new.args[2]))))
-    hypotheses = tuple(replace(h, {mean: new}) for h in goal.hypotheses)
-    return Step(
-        (same, updated(goal, hypotheses=hypotheses, conclusion=replace(goal.conclusion, {mean: new})))
-    )
+from verify.language.tree import Expr, eq, node, total, var, walk
 
 
 def _unaveraged(e: Expr, law: Expr, y: Expr) -> Expr:
@@ -55,7 +24,7 @@ def _unaveraged(e: Expr, law: Expr, y: Expr) -> Expr:
 
 
 @rule("pointwise.stein", "Gaussian integration by parts")
-def stein(goal: Goal, _: Any) -> Step:
+def stein(goal: Goal) -> Step:
     """E[g(x) x] is the mean of ∇g, for a g that is a differentiable function of inner products with x.
 
     The gradient has to equal the other side without its expectations, which makes it integrable. So g is
@@ -109,7 +78,10 @@ def multiplied_out(e: Expr) -> Expr:
 
 
 @rule("pointwise.bilinear")
-def bilinear(goal: Goal, _: Any) -> Step:
-    """Every coefficient and array is kept, so each value is the same and is defined at the same points."""
+def bilinear(goal: Goal) -> Step:
+    """The inner products and norms of linear combinations are multiplied out.
+
+    Every coefficient and array is kept, so each value is the same and is defined at the same points.
+    """
     require(goal.conclusion.size <= 2000, "too large to multiply out")
     return Step((goal.showing(multiplied_out(goal.conclusion)),))

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from typing import Any
+from collections.abc import Sequence
+from typing import Literal
 
 from verify.judge.kernel import Goal, Step, require, rule, term
-from verify.judge.rules.analysis.limits import replacing
-from verify.judge.rules.logic import defined
-from verify.language.domains import SCALAR_DOMAINS, interval, membership
-from verify.language.rewrite import core, fresh, rebuild, strict, substitute, transform
+from verify.judge.rules.logic import defined, replacing
+from verify.language.domains import SCALAR_DOMAINS, everywhere, interval, membership
+from verify.language.rewrite import core, rebuild, strict, substitute, transform
 from verify.language.tree import Expr, all_of, eq, infinity, le, lt, node, num, product, total, truth, var
 from verify.symbolic.scalars.field import Algebra
 
@@ -38,7 +38,8 @@ def tidied(goal: Goal) -> Goal:
 
 
 @rule("induction.tidy")
-def tidy(goal: Goal, _: Any) -> Step:
+def tidy(goal: Goal) -> Step:
+    """Polynomial bounds and indices are written in one fixed way."""
     return Step((tidied(goal),))
 
 
@@ -48,15 +49,15 @@ def _whole(*ends: Expr) -> list[Expr]:
 
 
 @rule("induction.induct", "induction")
-def induct(goal: Goal, data: tuple[str, Expr, list[Expr]]) -> Step:
-    """The conclusion, together with some invariants, by induction on a variable from a first value.
+def induct(goal: Goal, *, name: str, first: Expr, invariants: Sequence[Expr] = ()) -> Step:
+    """The conclusion holds, together with some invariants, by induction on a variable from a first value.
 
     The other variables stay fixed. What is assumed of the variable must pass from n + 1 down to n.
     """
-    name, first = data[0], term(goal, data[1])
+    first = term(goal, first)
     require(name in goal.domains and goal.domains[name].op == "integers", "not an integer variable")
     require(name not in first.free and not first.shape, "not a first value")
-    claim = all_of([*(term(goal, e, "truth") for e in data[2]), goal.conclusion])
+    claim = all_of([*(term(goal, e, "truth") for e in invariants), goal.conclusion])
     variables, moving = [], []
     for other, domain in goal.variables:
         if other == name or name in domain.free:
@@ -80,10 +81,13 @@ def induct(goal: Goal, data: tuple[str, Expr, list[Expr]]) -> Step:
 
 
 @rule("induction.unfold")
-def unfold(goal: Goal, data: tuple[Expr, str]) -> Step:
-    """Take the "first" or the "last" term off a range, or replace one that is "empty" of steps."""
-    part, how = term(goal, data[0]), data[1]
-    require(part.op in RANGED and how in ("first", "last", "empty"), "nothing to unfold")
+def unfold(goal: Goal, *, part: Expr, how: Literal["first", "last", "empty"]) -> Step:
+    """The first or the last term is taken off a range, or one that is empty is replaced by its value.
+
+    The two expressions are defined at the same points.
+    """
+    part = term(goal, part)
+    require(part.op in RANGED, "nothing to unfold")
     low, high, body = part.args[-3:]
     whole = _whole(low, high)
     if part.op == "recur":
@@ -102,28 +106,23 @@ def unfold(goal: Goal, data: tuple[Expr, str]) -> Step:
 
 
 @rule("induction.total_step")
-def total_step(goal: Goal, _: Any) -> Step:
+def total_step(goal: Goal) -> Step:
     """A term of a recursion is defined if each step before it is, whatever it starts from."""
     claim = goal.conclusion
     require(claim.op == "defined" and claim.args[0].op == "recur", "not the definedness of a recursion")
     a, t, start, first, last, step = claim.args[0].args
     wider, index = goal.introducing(t, interval(first, last, closed=(True, False), integers=True))
-    wider, value = wider.introducing(
-        a, node(("vectors", "matrices")[len(a.shape) - 1], *a.shape) if a.shape else interval()
-    )
+    wider, value = wider.introducing(a, everywhere(*a.shape))
+    ends = goal.showing(all_of([*_whole(first, last), le(first, last)]))
     return Step(
-        (
-            goal.showing(all_of([*_whole(first, last), le(first, last)])),
-            *defined(goal, start),
-            *defined(wider, substitute(step, {a.value: value, t.value: index})),
-        )
+        (ends, *defined(goal, start), *defined(wider, substitute(step, {a.value: value, t.value: index})))
     )
 
 
 @rule("induction.bounded_terms")
-def bounded_terms(goal: Goal, data: tuple[str, list[Expr]]) -> Step:
-    """What a sequence's domain says of its start, and of the steps from some indices."""
-    name, indices = data[0], [term(goal, i) for i in data[1]]
+def bounded_terms(goal: Goal, *, name: str, indices: Sequence[Expr]) -> Step:
+    """What a sequence's domain says of its start, and of the steps from some indices, is assumed."""
+    indices = [term(goal, i) for i in indices]
     require(name in goal.domains and goal.domains[name].op == "sequences", "not a sequence")
     a, t, start, first, step = goal.domains[name].args
 
@@ -142,10 +141,10 @@ def bounded_terms(goal: Goal, data: tuple[str, list[Expr]]) -> Step:
 
 
 @rule("induction.generalise")
-def generalise(goal: Goal, parts: list[Expr]) -> Step:
+def generalise(goal: Goal, *, parts: Sequence[Expr]) -> Step:
     """What holds of any real numbers holds of the values of some expressions."""
     chosen = [term(goal, e) for e in parts]
-    require(not any(e.shape or infinity(e) for e in chosen), "not a real number")
+    require(not any(e.shape for e in chosen), "not a real number")
     wider = goal
     for e in chosen:
         wider, s = wider.introducing(var("s"), interval())
@@ -154,18 +153,20 @@ def generalise(goal: Goal, parts: list[Expr]) -> Step:
 
 
 @rule("induction.telescope", "telescoping")
-def telescope(goal: Goal, data: tuple[list[tuple[Expr, Expr]], Expr, str]) -> Step:
-    """Add up F(k + 1) - F(k) <= a combination of summands, or the equation, over their common range.
+def telescope(
+    goal: Goal, *, sums: Sequence[tuple[Expr, Expr]], function: Expr, relation: Literal["le", "eq"]
+) -> Step:
+    """A relation of F(k + 1) - F(k) to a combination of summands is added up over their common range.
 
-    The data are pairs of a weight and a sum, F as a function, and the relation.
+    Each of the sums comes after its weight.
     """
-    pairs = [(term(goal, weight), term(goal, part)) for weight, part in data[0]]
-    function, relation = term(goal, data[1], "function"), data[2]
-    require(pairs and function.op == "lambda" and relation in ("le", "eq"), "nothing to add up")
+    pairs = [(term(goal, weight), term(goal, part)) for weight, part in sums]
+    function = term(goal, function, "function")
+    require(pairs and function.op == "lambda", "nothing to add up")
     require(all(part.op == "sum" and not part.shape and not w.shape for w, part in pairs), "not scalar sums")
     low, high = pairs[0][1].args[1:3]
     require(all(part.args[1:3] == (low, high) for _, part in pairs), "the ranges differ")
-    wider, k = goal.introducing(fresh(pairs[0][1].args[0], goal.domains), interval(low, high, integers=True))
+    wider, k = goal.introducing(pairs[0][1].args[0], interval(low, high, integers=True))
     z, primitive = function.args
 
     def growth(a: Expr, b: Expr) -> Expr:
@@ -174,23 +175,18 @@ def telescope(goal: Goal, data: tuple[list[tuple[Expr, Expr]], Expr, str]) -> St
     summand = total(w * substitute(part.args[3], {part.args[0].value: k}) for w, part in pairs)
     added = node(relation, growth(low, high), total(w * part for w, part in pairs))
     ends = [*_whole(low, high), *[le(low, high + 1)] * (z.value in primitive.free)]
-    return Step(
-        (
-            goal.assuming(added),
-            wider.showing(node(relation, growth(k, k), summand)),
-            goal.showing(all_of(ends)),
-            *defined(goal, growth(low, high), *(w for w, _ in pairs)),
-        )
-    )
+    each = wider.showing(node(relation, growth(k, k), summand))
+    needs = defined(goal, growth(low, high), *(w for w, _ in pairs))
+    return Step((goal.assuming(added), each, goal.showing(all_of(ends)), *needs))
 
 
 @rule("induction.binomial", "the binomial theorem")
-def binomial(goal: Goal, data: tuple[Expr, Expr, Expr, list[Expr]]) -> Step:
+def binomial(goal: Goal, *, part: Expr, x: Expr, y: Expr, weights: Sequence[Expr]) -> Step:
     """The sum of C(n, k) xᵏ yⁿ⁻ᵏ k(k - 1)…(k - j + 1) is xʲ times the j-th derivative of (x + y)ⁿ in x.
 
-    The data are the sum, x, y, and the weight of each j from 0.
+    The summand is a combination of these, with a weight for each j from 0.
     """
-    part, x, y, *weights = (term(goal, e) for e in (*data[:3], *data[3]))
+    part, x, y, *weights = (term(goal, e) for e in (part, x, y, *weights))
     require(part.op == "sum" and part.args[1] is num(0), "not a sum from 0")
     require(not any(e.shape for e in (part, x, y, *weights)), "not a scalar")
     n = part.args[2]
@@ -202,10 +198,5 @@ def binomial(goal: Goal, data: tuple[Expr, Expr, Expr, list[Expr]]) -> Step:
     summand = node("binomial", n, k) * x**k * y ** (n - k) * total(weighted(k))
     powers = (node("piecewise", (x + y) ** (n - j), le(j, n), 0, truth(True)) for j in range(len(weights)))
     value = total(c * x**j * power for j, (c, power) in enumerate(zip(weighted(n), powers, strict=True)))
-    return Step(
-        (
-            replacing(goal, part, value),
-            wider.showing(eq(substitute(part.args[3], {part.args[0].value: k}), summand)),
-            goal.showing(all_of([*_whole(n), le(0, n)])),
-        )
-    )
+    same = wider.showing(eq(substitute(part.args[3], {part.args[0].value: k}), summand))
+    return Step((replacing(goal, part, value), same, goal.showing(all_of([*_whole(n), le(0, n)]))))

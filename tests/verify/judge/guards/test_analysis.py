@@ -1,0 +1,453 @@
+"""Each refusal and each side condition of the rules of analysis and of sequences stops a false goal.
+
+A row gives a rule, a goal, the fields, and what stops the step: the words of a refusal, or the position of
+the one subgoal that is false (or of several, if one fault spoils them all). The others have to be proved.
+A goal is its hypotheses and conclusion, separated by semicolons. Among the fields "!" is the conclusion,
+"." its first argument, ".." the first argument of that, and "H" the first hypothesis.
+"""
+
+from dataclasses import replace
+
+import pytest
+
+from verify.judge.kernel import Refused, apply
+from verify.judge.rules import HOMES
+from verify.language.laws import LAWS
+from verify.language.operators import OPERATORS
+from verify.language.tree import node, var
+from verify.notation.text.claimfile import statement
+from verify.prove.engine import Cost, Prover
+
+FORALL = {
+    "n": "integer [1, oo)",
+    "c": "real",
+    "s": "real (0, oo)",
+    "a": "vector(n)",
+    "f": "function",
+    "m": "integer [1, n]",
+}
+HALVING = {"b": {"index": "t", "from": 0, "start": "0", "next_at_most": "b[t]/2 + 1"}}
+RANDOM = {
+    "w": "normal(0, 1)",
+    "z": "normal(0, 1)",
+    "u": "uniform(0, 1)",
+    "g": "gaussian(n)",
+    "p": "sphere(n)",
+}
+BOUND = dict.fromkeys("xtkzwu", "real")
+WORDS = ("name", "how", "relation")
+N = '"normal(0, 1)"'
+
+
+def goal(text):
+    *assume, show = text.split(";")
+    g = statement(show, forall=FORALL, random=RANDOM, sequence=HALVING, assume=assume).core()
+    used = frozenset().union(*(e.free for e in g.formulas))
+    used = used.union(*(g.domains[name].free for name in used))
+    return replace(g, variables=tuple(pair for pair in g.variables if pair[0] in used))
+
+
+def field(value, g):
+    if isinstance(value, list | tuple):
+        return [field(item, g) for item in value]
+    if not isinstance(value, str):
+        return value
+    if value in (".", "..", "!", "H"):
+        left = g.conclusion.args[0]
+        return {".": left, "..": left.args and left.args[0], "!": g.conclusion, "H": g.formulas[0]}[value]
+    if value.startswith("x -> "):
+        return node("lambda", var("x"), field(value[5:], g))
+    return statement(f"defined({value})", forall=FORALL | BOUND).core().conclusion.args[0]
+
+
+def step(rule, g, fields):
+    return apply(rule, g, {key: value if key in WORDS else field(value, g) for key, value in fields.items()})
+
+
+def left_open(rule, text, fields):
+    subgoals = step(rule, goal(text), fields).subgoals
+    return [i for i, g in enumerate(subgoals) if Prover().run(g, steps=400, cost=Cost.CHEAP) is None]
+
+
+def inside(old, new, binder=".", **more):
+    return dict(binder=binder, old=old, new=new, **more)
+
+
+def primitive(f, at_low=None, at_high=None):
+    return {"part": ".", "primitive": f, "at_low": at_low, "at_high": at_high}
+
+
+def compare(weight, level, parts=(".",), **more):
+    return dict(parts=parts, weights=[weight] * len(parts), level=level, **more)
+
+
+def expand(part="!", order=4, **more):
+    return dict(part=part, order=order, **more)
+
+
+def bound(h, reach="1"):
+    return {"bound": h, "reach": reach}
+
+
+def uniform(f, g="1", *points):
+    return {"size": f"x -> {f}", "scale": f"x -> {g}", "points": points}
+
+
+def between(low, high, rising=True):
+    return {"low": low, "high": high, "rising": rising}
+
+
+def added(f, relation="le", weight="1"):
+    return {"sums": [(weight, ".")], "function": f"x -> {f}", "relation": relation}
+
+
+def binomial(x="1", y="1"):
+    return {"part": ".", "x": x, "y": y, "weights": ["1"]}
+
+
+def some(domain, body):
+    return f'exists(x, "{domain}", {body})'
+
+
+def eventually(domain, inner, body):
+    return f'exists(C, "{domain}", forall(x, "{inner}", {body}))'
+
+
+F = node("fvar", value="f")
+PART, UP, LOW = {"part": "."}, {"upper": True, "order": 4}, {"upper": False, "order": 4}
+TEST, FROM_1, POSITIVE = {"part": ".", "earlier": False}, {"name": "n", "first": "1"}, "real (0, oo)"
+SMOOTH = 'forall(t, "real", defined(diff(f(x), (x, t))))'
+SLOPE = "E(diff(f(x), (x, dot(a, g))))"
+
+# fmt: off
+ROWS = {
+    "integrals.enclose": [
+        ("Integral(t, (t, 0, 1)) < 1", {}, None),
+        ("Integral(t, (t, 0, 1)) > 1", {}, "evaluates to false"),
+        ("E(1/z) == 0", {}, "evaluates to undefined"),
+        ("Integral(t, (t, 0, c)) < 1", {}, "has variables"),
+    ],
+    "integrals.evaluate": [
+        ("E(exp(c*z)) == exp(c^2/2)", PART, None),
+        ("Sum(1/2^k, (k, 0, oo)) == 2", PART, None),
+        ("Product(1/2^k, (k, 0, oo)) == 2", PART, "not an integral"),
+        ("Sum(1/2^k, (k, 0, 3)) == 2", PART, "not a scalar series"),
+        ("Sum(1/2^k, (k, s, oo)) != 0", PART, 0),
+        ("Sum(2^k, (k, 0, oo)) == -1", PART, 0),
+        ("E(z/w) == 0", PART, 0),
+    ],
+    "integrals.linear": [
+        ("E(tanh(z)*w^2) == 0", PART, None),
+        ("Integral(t, (t, 0, 1)) == 0", PART, "not a mean"),
+        ("E(g) == a", PART, "expected a scalar"),
+        ("E(z*exp(z^4)) == 0", PART, 0),
+        (f'E(E(x, (x, "normal(w^2, 1)")), (w, {N})) == 0', PART, "a law that depends"),
+    ],
+    "integrals.inside": [
+        ("Integral(abs(t), (t, 0, 1)) == 1/2", inside("abs(t)", "t"), None),
+        ("Integral(abs(t), (t, 0, -1)) == 1/2", inside("abs(t)", "t"), 0),
+        ("Integral(abs(t), (t, -1, 1)) == 0", inside("abs(t)", "t"), 1),
+        ("Sum(sign(k), (k, 0, 1)) == 2", inside("sign(k)", "1"), 0),
+        ("Limit(sign(t), t, 0) == 1", inside("sign(t)", "1"), 0),
+        ('Limit(sign(t), t, 0, "+") == 1', inside("sign(t)", "1"), None),
+        ("Limit(sign(t), t, 0) == 1", inside("sign(t)", "1", reach="0"), "not a positive number"),
+        ("diff(t^2/t, (t, 0)) == 1", inside("t^2/t", "t"), 0),
+        ("Limit(cos(2*pi*t), t, oo) == 1", inside("cos(2*pi*t)", "1"), 0),
+        ("E(abs(u)) == 1/2", inside("abs(u)", "u"), None),
+        ("E(abs(z)) == 0", inside("abs(z)", "z"), 0),
+        ("tabulate(t, (t, 2)) == [0, 0]", inside("t", "0"), "no such binder"),
+        ("E(z*exp(w^4)) == 0", inside(f"E(z*exp(w^4), (z, {N}))", "0"), 1),
+        ("Sum(k, (k, 0, 1)) == 0", inside("k", "x"), "unknown variable"),
+    ],
+    "integrals.integral_test": [
+        ("Sum(1/k^2, (k, 1, oo)) <= 2", TEST, None),
+        ("Sum(1/k^2, (k, 1, 2)) >= 1/2 + 1", TEST, "not a series"),
+        ("Sum(k^9*exp(-9*k), (k, 0, oo)) <= Integral(k^9*exp(-9*k), (k, 0, oo))", TEST, 1),
+        ("Sum(1/k^2, (k, 3/2, oo)) <= 2", TEST, 2),
+        ("defined(Sum(1/k, (k, 1, oo)))", TEST, 3),
+        ("defined(Sum(-k, (k, 1, oo)))", TEST, [0, 3]),
+    ],
+    "integrals.antiderivative": [
+        ("Integral(1/(1 + t^2), (t, 0, 1)) == pi/4", primitive("atan(t)"), None),
+        ("Integral(1/t^2, (t, 1, oo)) == 1", primitive("-1/t", None, "0"), None),
+        ("Sum(1/(t*(t + 1)), (t, 1, oo)) == 1", primitive("-1/t", None, "0"), None),
+        ("Sum(1, (t, 1, 3)) == 2", primitive("t"), "not an integral or a series"),
+        ("Sum(0, (t, 1, oo)) == 1", primitive("floor(t)*0", "-1", "0"), "not an integral or a series"),
+        ("Integral(1, (t, 0, 1)) == 2", primitive("t + floor(t)"), "needs a limit"),
+        ("Integral(1, (t, 0, 1)) == 0", primitive("t + 0^t"), "needs a limit"),
+        ("Integral(0, (t, 0, oo)) == 1", primitive("0"), "needs a limit"),
+        ("Integral(diff(f(x), (x, t)), (t, 0, 1)) == f(1) - f(0)", primitive("f(t)"), "not be continuous"),
+        ("Integral(1/(1 + t^2), (t, 1, 0)) == -1", primitive("t"), 0),
+        ("Sum(1/(t*(t + 1)), (t, 1/2, oo)) == 2", primitive("-1/t", None, "0"), 0),
+        ("Integral(1/(1 + t^2), (t, 0, 1)) == 1", primitive("t"), 1),
+        ("Integral(1/t^2, (t, 1, oo)) == 2", primitive("-1/t", None, "1"), 1),
+        ("Sum(1/(t*(t + 1)), (t, 1, oo)) == 2", primitive("-2/t", None, "0"), 2),
+        ("Integral(1/t, (t, 0, 1)) == 0", primitive("log(t)"), [1, 3]),
+        ("Integral(1/t^2, (t, -1, 1)) == -2", primitive("-1/t"), [1, 2]),
+    ],
+    "integrals.fundamental": [
+        ("diff(Integral(exp(-t^4), (t, 0, x)), (x, 0)) == 1", PART, None),
+        ("diff(Integral(1, (t, 0, x)), (x, 0), 2) == 1", PART, "no such derivative"),
+        ("diff(Integral(x, (t, 0, 1)), (x, 0)) == 0", PART, "moves too"),
+        ("diff(Integral(1, (t, x, oo)), (x, 0)) == -1", PART, "infinite range"),
+        ("diff(Integral(sign(t), (t, 0, x)), (x, 0)) == 0", PART, "may jump"),
+        ("diff(Integral(1/t^2, (t, -1, x)), (x, 1)) == 1", PART, 0),
+        ("diff(Integral(0, (t, 0, abs(x))), (x, 0)) == 0", PART, [0, 2]),
+    ],
+    "integrals.integrable": [
+        ("defined(E(exp(z)*w))", {}, None),
+        ("defined(E(exp(u^2)))", {}, None),
+        ("defined(Sum(1, (k, 0, oo)))", {}, "not a claim of convergence"),
+        ("defined(Integral(1, (t, 0, oo)))", {}, "infinite range"),
+        ("defined(E(exp(z^2)))", {}, "too fast"),
+        (f'defined(E(x, (w, {N}), (x, "normal(exp(w^2), 1)")))', {}, "depends on another"),
+        ("defined(Integral(Piecewise((1/t, t > 0), (0, True)), (t, 0, 1)))", {}, "may jump"),
+        ("defined(Integral(1/t, (t, 1, -1)))", {}, 0),
+        ("defined(Integral(1/t, (t, 0, 1)))", {}, 1),
+        ('defined(E(x, (x, "normal(0, c)")))', {}, 0),
+    ],
+    "integrals.unfold": [
+        ("E(u^2) == 1/3", {"part": ".", "sign": 1}, None),
+        ("E(p[0]) == 1", {"part": ".", "sign": 0}, "no density"),
+        ("E(z/w) == 0", {"part": ".", "sign": 0}, "a joint law"),
+        ('E(1, (x, "uniform(1, 0)")) == 1', {"part": ".", "sign": 1}, [0, 1]),
+        ('not defined(E(1, (x, "normal(0, 0)")))', {"part": 'E(1, (x, "normal(0, 0)"))', "sign": 1}, 0),
+        ("defined(E(sin(z)/z*exp(z^2/2)))", {"part": ".", "sign": 0}, 1),
+        ("defined(E(sin(z)/z*exp(z^2/2)))", {"part": ".", "sign": 1}, 1),
+    ],
+    "integrals.compare": [
+        ("E(tanh(z)) <= 1", compare("-1", "-1"), None),
+        ("E(tanh(z)) != 0", compare("-1", "-1"), "no comparison"),
+        ("Product(2, (k, 1, 3)) <= 6", compare("-1", "-2"), "not an integral"),
+        ("E(z^2) <= E(u^2)", compare("-1", "0", [".", 'E(u^2, (u, "uniform(0, 1)"))']), "measures differ"),
+        ("Integral(1, (t, 0, oo)) <= 1", compare("-1", "-1"), "a constant over"),
+        ("E(1 - u) <= 0", compare("-1", "0", by_parts="1"), "needs a normal law"),
+        ("E(z^2) <= 0", compare("-1", "0", by_parts="exp(z^2/2)"), "too fast"),
+        ("E(abs(z)) <= 0", compare("-1", "0", by_parts="-sign(z)"), 0),
+        ("E(tanh(z)^2) <= 0", compare("-1", "0"), 0),
+        ("E(tanh(z)^2) <= 0", compare("-1", "-1"), 1),
+        ("E(-exp(z^2)) <= 0", compare("-1", "0"), [1, 2]),
+        ("Integral(t, (t, 1, 0)) <= -1", compare("-1", "-1"), 3),
+        ("Integral(t, (t, 0, 0)) < 0", compare("-1", "0"), 3),
+    ],
+    "pointwise.stein": [
+        (f"{SMOOTH}; defined(E(f(dot(a, g))*g)); defined({SLOPE}); E(f(dot(a, g))*g) == {SLOPE}*a", {}, None),
+        ("E(g[0]) < 0", {}, "not the value of a mean"),
+        ("E(dot(a, p)*p) == a", {}, "not a standard Gaussian"),
+        ("E(dot(a, g)*a) == a", {}, "not a multiple"),
+        ("E(dot(g, g)*g) == a", {}, "no linear forms"),
+        ("E(dot(a, g)*norm(g)*g) == a", {}, "outside the forms"),
+        ("E(dot(a, g)^3*g) == E(3*dot(a, p)^2)*a", {}, "another law"),
+        ("E(dot(a, g)^3*g) == 3*E(dot(a, g))*E(dot(a, g))*a", {}, "not affine"),
+        ("E(dot(a, g)*g) == 2*a", {}, 0),
+        ("E(sign(dot(a, g))*g) == 0*a", {}, [0, 1]),
+    ],
+    "pointwise.bilinear": [
+        ("dot(a + a, a) == 2*dot(a, a)", {}, None),
+        ("dot(0*(a/c), a) == 0", {}, 0),
+        (f"{'dot(a + a, a) + ' * 140}0 < {'dot(a + a, a) + ' * 140}0", {}, "too large"),
+    ],
+    "limits.expand": [
+        ("bigO(sin(x), x, x, 0)", expand(), None),
+        ("Sum(1, (k, 0, oo)) == 0", expand("."), "not a scalar limit"),
+        ("bigO(1, x, x, 0)", expand(order=0), "no such expansion"),
+        ('bigO(x, 1, x, oo, "integer")', expand(period=0), "no such period"),
+        ("littleo(sin(x), 1, x, oo)", expand(period=2), "leave the variable's range"),
+        ('not littleo(sin(pi*x), 1, x, oo, "integer")', expand(".", probes=[("2", "1/2")]), "leave the"),
+        ("littleo(sin(x), 1, x, oo)", expand(probes=[("2*pi", "0")]), "cancelled"),
+        ("bigO(sin(x) - x + x^3/6, x^7, x, 0)", expand(order=2), "cancelled"),
+        ("Limit(1/x, x, 0) == 0", expand("."), "there is no value"),
+        ("diff(x, (x, 0), 13) == 1", expand("."), "no such derivative"),
+        ("not defined(diff(max(x, x), (x, 0), 2))", expand("diff(max(x, x), (x, 0), 2)"), "undefined nearby"),
+        ("Limit(log(c)/x, x, oo) == 0", expand("."), 1),
+        ("Limit(1, x, 1/c) == 1", expand("."), 1),
+        ("diff(x + 0*log(c), (x, 0)) == 1", expand("."), 1),
+        ("not defined(Limit(0*log(x), x, oo))", expand("Limit(0*log(x), x, oo)", probes=[("-1", "0")]), 0),
+    ],
+    "limits.compare": [
+        ("bigO(sin(x), 1, x, oo)", bound("1"), None),
+        ("Limit(sin(x)/x, x, oo) == 0", bound("1/x"), None),
+        ("Limit(x, x, oo) < 1", bound("0"), "not a rate"),
+        ("not Limit(x, x, oo) == oo", bound("x"), "not a rate"),
+        ("bigO(1/x, 1, x, 0)", bound("0", "0"), "not a positive number"),
+        ("bigO(x, 1, x, oo)", bound("x"), 0),
+        ("bigO(-x, 1, x, oo)", bound("1"), 1),
+        ("Limit(1/x, x, oo) == 1", bound("1/x"), 1),
+        ("asymptotic(1, x, x, oo)", bound("1"), 1),
+        ("not bigO(1, 1, x, oo)", bound("-x"), 1),
+        ("not bigO(1, 1, x, oo)", bound("x"), 2),
+        ("Limit(-x, x, oo) == oo", bound("x"), 1),
+        ("Limit(1/x, x, 0) == oo", bound("1/abs(x)"), 1),
+    ],
+    "far.somewhere": [
+        (some("real (0, 1)", "x^2 > 1/2"), UP, None),
+        ('forall(x, "real", x > 0)', UP, "not a claim about an interval"),
+        (some("real (0, 1)", "x > 2"), UP, "fails near"),
+        (some("integer (0, 1)", "x > 0"), UP, "cannot be approached"),
+        (some("real (1, 0)", "x < 0"), UP, 0),
+        (some("real (0, 1)", "x > 1"), UP | {"end": "2"}, 1),
+        (some("real (0, 1)", "x < 0"), LOW | {"end": "-1"}, 0),
+        (some("real (1/c, oo)", "x > 0"), UP, 0),
+    ],
+    "far.threshold": [
+        (eventually(POSITIVE, "real [C, oo)", "x > 9"), {"order": 4}, None),
+        (eventually(POSITIVE, "real [C, oo)", "x < 9"), {"order": 4}, "fails near"),
+        (eventually("real (0, 1)", "real [C, oo)", "x > 9"), {"order": 4}, "beyond a threshold"),
+        (eventually("real (0, 1)", "real [0, C)", "x > 0"), {"order": 4}, "beyond a threshold"),
+        (eventually(POSITIVE, "real [C, oo)", "x > 2*C"), {"order": 4}, "beyond a threshold"),
+        (eventually("real (0, 0)", "real (0, C)", "x < 1"), {"order": 4}, 0),
+    ],
+    "far.bounded": [
+        (eventually(POSITIVE, "real [0, 2]", "x <= C"), uniform("x"), None),
+        (some("real", "x < x"), uniform("x"), "not a claim of a uniform"),
+        (eventually(POSITIVE, "vector(n)", "norm(x) <= C"), uniform("x"), "not intervals"),
+        (eventually("real (0, 1)", "real [0, 2]", "x <= C"), uniform("x"), "cannot be large"),
+        (eventually(POSITIVE, "real [0, 2*C]", "x <= C"), uniform("x"), "depends on the constant"),
+        (eventually(POSITIVE, "real [0, 2]", "x > 3"), uniform("floor(x)"), "may jump"),
+        (eventually(POSITIVE, "real (0, 1]", "1/x <= C"), uniform("1/x"), 0),
+        (eventually(POSITIVE, "real [0, 2]", "f(x) <= C"), uniform("x") | {"size": F}, "not functions"),
+        (eventually(POSITIVE, "real [0, oo)", "x <= C"), uniform("x"), 0),
+        (eventually(POSITIVE, "real [0, 2]", "x > 3"), uniform("x"), 0),
+        (eventually(POSITIVE, "real [-1, 1]", "x == 0 or 1/x^2 <= C"), uniform("1/x^2", "1", "0"), 0),
+        (eventually(POSITIVE, "real [-1, 1]", "x/x <= C"), uniform("x/x", "1", "0"), 2),
+        (eventually(POSITIVE, "real [0, 1]", "1 <= C*x"), uniform("1", "x"), [1, 2]),
+    ],
+    "quantifiers.crossing": [
+        (some("real", "x^3 + x == 1"), between("0", "1"), None),
+        (some("integer", "2*x == 1"), between("0", "1"), "not a claim of a real"),
+        (some("real", "x < x"), between("0", "1"), "no equation"),
+        (some("real", "floor(x) == 1/2"), between("0", "1"), "may jump"),
+        (some("real", "x^2 == -1"), between("0", "1"), 0),
+        (some("real", "-x^2 == 1"), between("0", "1"), 1),
+        (some("real (0, 1]", "x == 0"), between("-1", "1"), 2),
+        (some("real", "1/x == 0"), between("1", "-1", False), 2),
+        (some("real", "1/x == 0"), between("-1", "1"), 4),
+        (some("real", "0^(x^2) == x^2/2 + 1/4"), between("0", "1", False), 4),
+        (some("real", "x == 0 and x > 1"), between("-1", "1"), 3),
+    ],
+    "quantifiers.total_call": [
+        ("defined(f(c))", {}, None),
+        ("defined(1/c)", {}, "not the definedness of a call"),
+        ("defined(b[n - 2])", {}, "not a total function"),
+        ("defined(f(1/c))", {}, 0),
+    ],
+    "quantifiers.instances": [
+        ('forall(t, "real", f(t) > t); f(c) > c', {"uses": [("H", ["c"])]}, None),
+        ('forall(t, "real", t > 0)', {"uses": [("!", ["1"])]}, "no such hypothesis"),
+        ('exists(t, "real", t > 0); c > 0', {"uses": [("H", ["c"])]}, "not a universal"),
+        ('forall(t, "real (0, oo)", t > 0); c > 0', {"uses": [("H", ["c"])]}, 0),
+        ('forall(t, "real", t == t); 1/c == 1/c', {"uses": [("H", ["1/c"])]}, 0),
+    ],
+    "induction.tidy": [
+        ("f(n + 1 - 1) == f(n)", {}, None),
+        ("f(c/c) == f(1)", {}, 0),
+    ],
+    "induction.induct": [
+        ("Sum(1, (k, 1, n)) == n", FROM_1, None),
+        ("s >= 1", {"name": "s", "first": "1"}, "not an integer variable"),
+        ("n <= 1", {"name": "n", "first": "n"}, "not a first value"),
+        ("norm(a) == abs(a[0])", FROM_1, "is a size"),
+        ("n <= 1", FROM_1, 0),
+        ("n >= 3", {"name": "n", "first": "3"}, 1),
+        ("not is_integer(n)", {"name": "n", "first": "1/2"}, 1),
+        ("n != 2; n <= 1", FROM_1, 2),
+        ("m <= 1", FROM_1, 2),
+        ("n >= 2", FROM_1, 3),
+        ("n <= 1", FROM_1 | {"invariants": ["1 < 0"]}, 3),
+    ],
+    "induction.unfold": [
+        ("Sum(k, (k, n, n - 1)) == 0", {"part": ".", "how": "empty"}, None),
+        ("Integral(1, (t, 1, 0)) == 0", {"part": ".", "how": "empty"}, "nothing to unfold"),
+        ("Sum(1, (k, 1, oo)) == 0", {"part": ".", "how": "last"}, "infinite"),
+        ("norm(Sum(a, (k, 1, 0))) == 1", {"part": "..", "how": "empty"}, "not a scalar"),
+        ("Sum(1, (k, 2, 1)) == 1", {"part": ".", "how": "last"}, 1),
+        ("Sum(1, (k, 2, 1)) == 1", {"part": ".", "how": "first"}, 1),
+        ("Sum(1, (k, 1, n)) == 0", {"part": ".", "how": "empty"}, 1),
+        ("recur(x, t, 0, 0, n, 1) == 0", {"part": ".", "how": "empty"}, 1),
+        ("recur(x, t, 0, 1/2, 1/2, 1) == 0", {"part": ".", "how": "empty"}, 1),
+        ("not defined(recur(x, t, 0, 0, 0, 1))", {"part": "recur(x, t, 0, 0, 0, 1)", "how": "last"}, 1),
+        ("recur(x, t, 1/c, 0, 1, 1) == 1", {"part": ".", "how": "last"}, 0),
+        ("iterate(x -> x, Limit(t, t, oo), 0) == oo", {"part": ".", "how": "empty"}, 0),
+    ],
+    "induction.total_step": [
+        ("defined(recur(x, t, 0, 0, n, x^2 + 1))", {}, None),
+        ("defined(Sum(1/k, (k, 0, 1)))", {}, "not the definedness of a recursion"),
+        ("defined(recur(x, t, 0, 2, n, x))", {}, 0),
+        ("defined(recur(x, t, 1/c, 0, n, x))", {}, 1),
+        ("defined(recur(x, t, 2, 0, n, 1/(x - 1)))", {}, 1),
+    ],
+    "induction.bounded_terms": [
+        ("b[n] >= 0", {"name": "b", "indices": ["n"]}, None),
+        ("f(n) >= 0", {"name": "f", "indices": ["n"]}, "not a sequence"),
+        ("b[n - 2] >= 0", {"name": "b", "indices": ["n - 2"]}, 1),
+        ("b[n/2] >= 0", {"name": "b", "indices": ["n/2"]}, 1),
+    ],
+    "induction.generalise": [
+        ("f(n)^2 >= 0", {"parts": ["f(n)"]}, None),
+        ("a == 0*a", {"parts": ["a"]}, "not a real number"),
+        ("0*(1/c) == 0", {"parts": ["1/c"]}, 1),
+    ],
+    "induction.telescope": [
+        ("Sum(2*k - 1, (k, 1, n)) == n^2", added("(x - 1)^2", "eq"), None),
+        ("Sum(1, (k, 1, n)) == 0", {"sums": [], "function": "x -> 0", "relation": "eq"}, "nothing to add up"),
+        ("Product(1, (k, 1, n)) == n", added("x", "eq"), "not scalar sums"),
+        ("Sum(1, (k, 1, n)) == Sum(1, (k, 0, n))",
+         added("0", "eq") | {"sums": [("1", "."), ("-1", "Sum(1, (k, 0, n))")]}, "ranges differ"),
+        ("Sum(1/k, (k, 1, n)) == n", added("x", "eq"), 1),
+        ("Sum(1, (k, 4, n)) == n - 3", added("x", "eq"), 2),
+        ("Sum(1, (k, 1/2, 1)) == 3/2", added("x", "eq"), 2),
+        ("defined(1/c)", added("0", "eq") | {"sums": [("1/c", "Sum(1, (k, 1, 0))")]}, [1, 3]),
+    ],
+    "induction.binomial": [
+        ("Sum(binomial(n, k), (k, 0, n)) == 2^n", binomial(), None),
+        ("Sum(binomial(n, k), (k, 1, n)) == 2^n", binomial(), "not a sum from 0"),
+        ("Sum(binomial(n, k)*a, (k, 0, n)) == a", binomial(), "not a scalar"),
+        ("Sum(binomial(n, k), (k, 0, n)) == 3^n", binomial("2"), 1),
+        ("Sum(binomial(1/2, k), (k, 0, 1/2)) == 2^(1/2)", binomial(), 2),
+    ],
+}
+# fmt: on
+CASES = [
+    pytest.param(rule, *row, id=f"{rule}-{i}") for rule, rows in ROWS.items() for i, row in enumerate(rows)
+]
+
+
+@pytest.mark.parametrize(("rule", "text", "fields", "stop"), CASES)
+def test_a_step_stands_or_is_stopped(rule, text, fields, stop):
+    if isinstance(stop, str):
+        with pytest.raises(Refused, match=stop):
+            step(rule, goal(text), fields)
+    else:
+        found = left_open(rule, text, fields)
+        assert found == ([] if stop is None else stop if isinstance(stop, list) else [stop]), step(
+            rule, goal(text), fields
+        ).subgoals
+
+
+def test_every_rule_has_a_step_that_stands():
+    rules = {name for name, home in HOMES.items() if home.split(".")[-2] in ("analysis", "sequences")}
+    assert rules == {rule for rule, rows in ROWS.items() if any(row[-1] is None for row in rows)}
+
+
+def test_an_interval_that_starts_at_infinity_is_empty():
+    empty = node("reals", node("oo"), node("oo"), value=(False, False))
+    with pytest.raises(Refused, match="is empty"):
+        apply("far.somewhere", goal("0 < 1").showing(node("exists", var("x"), empty, node("true"))), UP)
+
+
+@pytest.mark.parametrize(("listed", "reason"), [(True, "too fast"), (False, "unknown law")])
+def test_a_law_has_only_the_moments_that_its_record_gives(monkeypatch, listed, reason):
+    name = f"heavy_{listed}"
+    monkeypatch.setitem(OPERATORS, name, OPERATORS["normal"])
+    if listed:
+        monkeypatch.setitem(LAWS, name, replace(LAWS["normal"], name=name, exponential_moments=False))
+    x = var("x")
+
+    def exists(body):
+        return goal("0 < 1").showing(node("defined", node("expect", x, node(name, 0, 1), body)))
+
+    with pytest.raises(Refused, match=reason):
+        apply("integrals.integrable", exists(x))
+    with pytest.raises(Refused):
+        apply("integrals.evaluate", exists(x), {"part": exists(x).conclusion.args[0]})
+    assert not listed or not apply("integrals.integrable", exists(node("tanh", x))).subgoals
