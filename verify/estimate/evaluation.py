@@ -2,25 +2,25 @@
 
 from __future__ import annotations
 
-from verify.evaluate.analysis.arithmetic import BLOCK_TERMS
+from verify.evaluate.point.compiled import LEAST_TERMS
 from verify.language.tree import Expr, integer, walk
 
 
 def evaluating_rule(condition: Expr) -> str:
-    """The core's rule, on which least rests, unless there is an integral, a root or a long sum."""
+    """The core's rule, on which least rests, unless there is an integral, a root or a long run."""
     parts = list(walk(condition))
-    large = any(e.op == "num" and abs(e.value) ** 2 >= BLOCK_TERMS for e in parts)
+    large = any(e.op == "num" and abs(e.value) ** 2 >= LEAST_TERMS for e in parts)
 
     def long(low: Expr, high: Expr) -> bool:
         first, last = integer(low), integer(high)
         if first is not None and last is not None:
-            return last - first >= BLOCK_TERMS
+            return last - first >= LEAST_TERMS
         return large or any(not end.free and integer(end) is None for end in (low, high))
 
     analytic = any(
         e.op in ("integral", "root")
         or (e.op == "expect" and e.args[1].op != "discrete")
-        or (e.op in ("sum", "product") and long(*e.args[1:3]))
+        or (e.op in ("sum", "product", "recur") and long(*e.args[-3:-1]))
         for e in parts
     )
     return "integrals.enclose" if analytic else "logic.evaluate"

@@ -15,6 +15,7 @@ from verify.judge.kernel import NONE, Checked, Refused, require
 from verify.judge.sides import SIDES, same_value
 from verify.judge.storage import restored
 from verify.judge.verdicts import InconsistentEvidence, Verdict, expectation_met, verdict
+from verify.language.dropping import without
 from verify.language.shapes import ShapeError
 from verify.language.statement import Statement
 from verify.language.tree import walk
@@ -175,7 +176,7 @@ def _necessity(statement: Statement, row: dict[str, Any], checked: Mapping[str, 
     require(item != -1 and row["hypothesis"] == dropped_text(statement, item), fault)
     if (row["status"], row["verdict"]) == ("needed", Verdict.REJECTED):
         return Evidence(Shows.CONTRADICTION, "simulation", "")
-    wider, lost = statement.without(item)
+    wider, lost = without(statement, item)
     stated, (finding,) = restored(row["certificate"])
     require(stated == (wider.showing(lost) if row["implied"] else wider), fault)
     evidence = examine(stated, finding, checked)

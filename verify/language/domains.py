@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from numerics.errors import InputError
 from verify.language.errors import TooCostly
 from verify.language.operators import OPERATORS, size_needs, square
 from verify.language.rewrite import fresh, substitute
@@ -103,15 +102,6 @@ def _bounded_sequence(x: Expr, domain: Expr) -> list[Expr]:
         node("forall", k, indices, le(0, applied(x, k))),
         node("forall", k, indices, le(applied(x, k + 1), bound)),
     ]
-
-
-def unbounded(name: str, domain: Expr) -> Expr:
-    """All the reals, integers, vectors or matrices among which a domain lies."""
-    if domain.op in SCALAR_DOMAINS:
-        return interval(integers=domain.op == "integers")
-    if domain.op in FUNCTION_DOMAINS:
-        raise InputError(f"{name} is a function, which has no bounds to drop")
-    return everywhere(*domain.shape)
 
 
 # lower bound, upper bound; value: whether each is included

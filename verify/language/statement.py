@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 
-from verify.language.domains import membership, unbounded, variable_in
+from verify.language.domains import membership, variable_in
 from verify.language.rewrite import core, fresh, substitute
 from verify.language.shapes import ShapeError, describe
-from verify.language.tree import Expr, all_of
+from verify.language.tree import Expr
 
 
 @dataclass(frozen=True)
@@ -64,15 +64,6 @@ class Statement:
 
     def assuming(self, *hypotheses: Expr) -> Statement:
         return replace(self, hypotheses=tuple(dict.fromkeys((*self.hypotheses, *hypotheses))))
-
-    def without(self, item: int | str) -> tuple[Statement, Expr]:
-        """This statement without the hypothesis at a position, or a variable's bounds, and what is lost."""
-        if isinstance(item, int):
-            kept = self.hypotheses[:item] + self.hypotheses[item + 1 :]
-            return replace(self, hypotheses=kept), self.hypotheses[item]
-        domains = self.domains | {item: unbounded(item, self.domains[item])}
-        lost = all_of(membership(self.variable(item), self.domains[item]))
-        return replace(self, variables=tuple(domains.items())), lost
 
     def introducing(self, variable: Expr, domain: Expr) -> tuple[Statement, Expr]:
         """This statement with one more variable, and that variable, renamed if its name is taken."""

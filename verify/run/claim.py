@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 from numerics.errors import InputError
 from verify.evaluate.point.ball import Point
 from verify.judge.verdicts import Verdict
+from verify.language.dropping import without
 from verify.language.rewrite import core, substitute
 from verify.language.shapes import ShapeError
 from verify.language.statement import Statement
@@ -222,7 +223,7 @@ def dropping(claim: Claim, items: Iterable[str]) -> Claim:
     positions = {_hypothesis_index(claim, item) for item in items if item not in names}
     order: list[int | str] = [*sorted(positions, reverse=True), *names]
     for part in order:
-        statement, condition = statement.without(part)
+        statement, condition = without(statement, part)
         lost.append(condition)
     wider = restated(claim, statement)
     wider.lost = core(all_of(lost))

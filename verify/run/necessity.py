@@ -9,7 +9,8 @@ from verify.judge.evidence import SIMULATION, Certificate, Shows, Witness
 from verify.judge.recheck import dropped_text
 from verify.judge.storage import restored, stored
 from verify.judge.verdicts import Verdict
-from verify.language.domains import SCALAR_DOMAINS, unbounded
+from verify.language.domains import SCALAR_DOMAINS
+from verify.language.dropping import unbounded, without
 from verify.language.tree import walk
 from verify.run.claim import Claim, dropping
 from verify.run.options import Options
@@ -60,7 +61,7 @@ def _bounded(claim: Claim) -> list[str]:
 
 def _implication(claim: Claim, item: int | str) -> Claim | None:
     """The claim that what was dropped follows from what was kept, unless that speaks of a simulator."""
-    wider, lost = claim.statement.without(item)
+    wider, lost = without(claim.statement, item)
     statement = wider.showing(lost)
     if "measured" in statement.ops:
         return None

@@ -1,4 +1,4 @@
-"""Ball arithmetic with integrals, means, series, roots and very long sums, all of which ``point`` refuses.
+"""Ball arithmetic with integrals, means, series, and roots, which ``point`` refuses, and quick long sums.
 
 >>> from verify.language.tree import lt, var
 >>> t = var("t")
@@ -9,6 +9,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from typing import Any
@@ -19,6 +20,7 @@ from verify.evaluate.analysis.enclosures import enclosure
 from verify.evaluate.analysis.roots import only_zero
 from verify.evaluate.analysis.series import long_sum
 from verify.evaluate.point import ball
+from verify.evaluate.point.compiled import long_run
 from verify.evaluate.point.interpreter import Scope
 from verify.language.errors import TooCostly, Undecided
 from verify.language.tree import Expr, node
@@ -48,9 +50,17 @@ class AnalyticArithmetic(ball.BallArithmetic):
                 )
                 self.rounded = True
                 return found if e.op == "sum" else found.exp()
-        return super()._sum(e, scope)
+        return self._run(e, scope, super()._sum)
 
     _product = _sum
+
+    def _recur(self, e: Expr, scope: Scope) -> Any:
+        return self._run(e, scope, super()._recur)
+
+    def _run(self, e: Expr, scope: Scope, term_by_term: Callable[[Expr, Scope], Any]) -> Any:
+        quick = long_run(self, e, scope)
+        self.rounded = self.rounded or quick is not None
+        return term_by_term(e, scope) if quick is None else quick
 
     def _root(self, e: Expr, scope: Scope) -> Any:
         self.rounded = True

@@ -327,8 +327,6 @@ def apply(op: str, args: list[Interval], datum: Any = None) -> Interval:
             return x / args[1]
         case "pow":
             return _power(x, args[1])
-        case "sqrt":
-            return _rational_power(x, fmpq(1, 2))
         case "abs":
             return _absolute(x)
         case "sign":

@@ -104,6 +104,9 @@ class TaylorArithmetic(BallArithmetic):
 
     _product = _sum
 
+    def _recur(self, e: Expr, scope: Scope) -> Any:
+        return super()._recur(e, scope) if self._moves(e, scope) else self.analytic(e, scope)
+
     @staticmethod
     def _moves(e: Expr, scope: Scope) -> bool:
         """Whether ``e`` may depend on the variable of the series."""

@@ -1,6 +1,7 @@
 """Rigorous evaluation of finite formulas: exact rationals as far as they go, and Arb balls beyond.
 
-Integrals, continuous means, series and roots are refused here. ``analysis.arithmetic`` adds them.
+Integrals, continuous means, series and roots are refused here, and a sum is taken term by term.
+``analysis.arithmetic`` adds the rest.
 """
 
 from __future__ import annotations
@@ -15,7 +16,6 @@ from flint import arb, arb_mat, ctx, fmpq, fmpq_mat
 
 from numerics.rigorous import spectral
 from verify.evaluate.point import scalars
-from verify.evaluate.point.compiled import long_run
 from verify.evaluate.point.interpreter import Array, Interpreter, Scope, array
 from verify.evaluate.point.scalars import Scalar
 from verify.language.errors import TooCostly, Undecided, Undefined
@@ -123,18 +123,6 @@ class BallArithmetic(Interpreter):
                 return (a if k >= 0 else self._matrix_function("inv", a)) ** abs(k)
         names = {"svals": "singular_values", "eigvals": "eigenvalues"}
         return getattr(spectral, names.get(op, op))(a)
-
-    def _sum(self, e: Expr, scope: Scope) -> Any:
-        quick = long_run(self, e, scope)
-        self.rounded = self.rounded or quick is not None
-        return super()._sum(e, scope) if quick is None else quick
-
-    _product = _sum
-
-    def _recur(self, e: Expr, scope: Scope) -> Any:
-        quick = long_run(self, e, scope)
-        self.rounded = self.rounded or quick is not None
-        return super()._recur(e, scope) if quick is None else quick
 
     # Balls cannot show that two entries are equal, so symmetry is read from the expression's form.
 

@@ -6,7 +6,7 @@ import operator
 from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
-from flint import arb, ctx, fmpq
+from flint import arb, ctx
 
 from verify.evaluate.point.interpreter import Interpreter, Scope
 from verify.language.errors import TooCostly, Undecided, Undefined
@@ -86,10 +86,7 @@ def long_run(arithmetic: Interpreter, e: Expr, scope: Scope) -> arb | None:
     """
 
     def constant(part: Expr) -> arb:
-        value = arithmetic.value(part, scope)
-        if not isinstance(value, fmpq | arb):
-            raise TooCostly("a Taylor series")
-        return arb(value)
+        return arb(arithmetic.value(part, scope))
 
     low, high, body = e.args[-3:]
     run = None if e.shape or body.size > 200 or ctx.prec > MOST_BITS else arithmetic.indices(low, high, scope)
