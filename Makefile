@@ -11,7 +11,7 @@ report: $(VENV)/installed
 	$(BIN)/lemmacheck check --out reports
 
 audit: $(VENV)/installed
-	$(BIN)/lemmacheck audit --out reports
+	$(BIN)/lemmacheck audit --out reports/audit
 
 test: $(VENV)/installed
 	$(BIN)/pytest -n auto tests examples

@@ -3,10 +3,10 @@
 import sys
 from pathlib import Path
 
-from verify.cli import main
-
 if __name__ == "__main__":
-    # Python puts the working folder first on the path, where a user's `theorems/` would hide ours.
-    if sys.path[0] == str(Path.cwd()):
-        sys.path.append(sys.path.pop(0))
+    # Python puts the working folder on the path, where a user's `numerics` or `theorems` would hide ours.
+    if sys.path[0] == str(Path.cwd()) != str(Path(__file__).parents[1]):
+        del sys.path[0]
+    from verify.cli import main
+
     main()

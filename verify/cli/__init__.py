@@ -1,5 +1,6 @@
 """The ``lemmacheck`` command. Each subcommand imports what it needs when it runs."""
 
+import io
 import os
 import sys
 import traceback
@@ -35,6 +36,8 @@ def main() -> None:
     # Work is spread over processes, and threads inside each would only compete.
     for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
         os.environ.setdefault(name, "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(prog_name="lemmacheck")
     except InputError as error:

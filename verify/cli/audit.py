@@ -5,7 +5,8 @@ from typing import Annotated
 
 import typer
 
-from verify.cli.check import AsJson, Budget, Effort, Jobs, NoCache, Scheduler, Seed, Targets, run
+from verify.cli.check import AsJson, Budget, Effort, Jobs, NoCache, Scheduler, Seed, Targets
+from verify.cli.running import reporting, run, selected, tell_left_out
 
 
 def audit(
@@ -36,29 +37,26 @@ def audit(
     from functools import partial
 
     from verify.report.audits import summary
-    from verify.report.folder import prepare, write_report
+    from verify.report.folder import prepare
     from verify.run.audit import audit as run_audit
     from verify.run.lemmas import share
     from verify.run.options import Options
     from verify.run.result import FORMAT, document, exit_status
-    from verify.run.targets import load
 
     options = Options(budget, seed, effort, plots=out is not None)
-    claims = load(*targets or ())
+    claims, left_out = selected(targets)
     if out is not None:
-        prepare(out)
+        prepare(out, audit=True)
     check = partial(run, jobs=jobs, cached=not no_cache, scheduler=scheduler)
     results = check(claims, options)
     audits = run_audit(claims, results, options, check, hypotheses=not mutants_only, jobs=jobs)
-    if out is not None:
-        report = document(results, options, complete=not targets)
-        for result, found in zip(report["results"], audits, strict=True):
-            result["audit"] = copy.deepcopy(found)
-        share(report)
-        typer.echo(f"Report: {write_report(report, out)}", err=True)
-    typer.echo(
-        json.dumps({"format": FORMAT, "results": audits}, ensure_ascii=False) if as_json else summary(audits)
-    )
+    report = document(results, options, complete=not targets, left_out=left_out)
+    for result, found in zip(report["results"], audits, strict=True):
+        result["audit"] = copy.deepcopy(found)
+    share(report)
+    with reporting(report, out, targets):
+        tell_left_out(left_out)
+        typer.echo(json.dumps({"format": FORMAT, "results": audits}) if as_json else summary(audits))
     parts = ("mutations", "hypotheses", "bounds")
     crashed = any("error" in row for found in audits for part in parts for row in found[part])
     raise typer.Exit(4 if crashed else exit_status(results))

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from verify.cli.check import AsJson, Targets
+from verify.cli.running import selected, tell_left_out
 
 
 def list_claims(targets: Targets = None, as_json: AsJson = False) -> None:
@@ -13,12 +14,11 @@ def list_claims(targets: Targets = None, as_json: AsJson = False) -> None:
 
     Example: lemmacheck list g-kappa
     """
-    from verify.run.targets import load
-
-    claims = load(*targets or ())
+    claims, left_out = selected(targets)
+    tell_left_out(left_out)
     if as_json:
         rows = [{"id": c.id, "title": c.title, "source": c.source, "family": c.family} for c in claims]
-        typer.echo(json.dumps({"claims": rows}, ensure_ascii=False))
+        typer.echo(json.dumps({"claims": rows}))
         return
     width = max((len(claim.id) for claim in claims), default=0)
     for claim in claims:
@@ -34,7 +34,8 @@ def show(
     """
     from verify.report.terminal import statement_lines
     from verify.run.result import described
-    from verify.run.targets import load
 
-    blocks = ["\n".join(statement_lines(described(claim).to_json())) for claim in load(target)]
+    claims, left_out = selected([target])
+    tell_left_out(left_out)
+    blocks = ["\n".join(statement_lines(described(claim).to_json())) for claim in claims]
     typer.echo("\n\n".join(blocks))

@@ -8,17 +8,17 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from numerics.errors import InputError
+from verify.cli.running import reporting, run, selected
 
 if TYPE_CHECKING:
     from verify.run.claim import Claim
-    from verify.run.options import Options
     from verify.run.result import Result
 
 Targets = Annotated[
     list[str] | None,
     typer.Argument(
         metavar="[TARGET]...",
-        help="Claim files, folders of them, Python modules, or bundled ids, prefixes or families. "
+        help="Claim files, Python modules, folders of these, or bundled ids, prefixes or families. "
         "None means all bundled theorems.",
         show_default=False,
     ),
@@ -65,10 +65,9 @@ def check(
     Exit status: 0 every claim met its expectation, 1 one did not, 2 bad input, 3 the only misses are
     inconclusive or cut off, 4 internal error.
     """
-    from verify.report.folder import prepare, write_report
+    from verify.report.folder import prepare
     from verify.run.options import Options
     from verify.run.result import document
-    from verify.run.targets import load
 
     options = Options(budget, seed, effort, plots=out is not None)
     if show is None and (forall or assume):
@@ -77,14 +76,16 @@ def check(
         raise InputError(
             f"give either --show or targets, not both; quote a formula that has spaces ({targets[0]})"
         )
-    claims = load(*targets or ()) if show is None else [_one_line(show, forall or [], assume or [])]
+    claims, left_out = (
+        selected(targets) if show is None else ([_one_line(show, forall or [], assume or [])], [])
+    )
     if out is not None:
         prepare(out)
     results = run(claims, options, jobs, cached=not no_cache, scheduler=scheduler)
-    report = document(results, options, complete=show is None and not targets)
-    if out is not None:
-        typer.echo(f"Report: {write_report(report, out)}", err=True)
-    _finish(report, results, as_json)
+    report = document(results, options, complete=show is None and not targets, left_out=left_out)
+    with reporting(report, out, targets):
+        _show(report, as_json)
+    _exit(results)
 
 
 def search(
@@ -109,12 +110,12 @@ def search(
     from verify.run.claim import dropping, unaided
     from verify.run.options import Options
     from verify.run.result import document
-    from verify.run.targets import load
 
     options = Options(budget, seed, effort, prove=False)
-    claims = [unaided(dropping(claim, drop)) if drop else claim for claim in load(target)]
-    results = run(claims, options, None, cached=False)
-    _finish(document(results, options), results, as_json)
+    claims, left_out = selected([target])
+    results = run([unaided(dropping(c, drop)) if drop else c for c in claims], options, None, cached=False)
+    _show(document(results, options, left_out=left_out), as_json)
+    _exit(results)
 
 
 def _one_line(show: str, forall: list[str], assume: list[str]) -> Claim:
@@ -136,24 +137,15 @@ def _one_line(show: str, forall: list[str], assume: list[str]) -> Claim:
     return from_entry(read_entry(table, place="command line"))
 
 
-def run(
-    claims: list[Claim], options: Options, jobs: int | None, *, cached: bool, scheduler: str | None = None
-) -> list[Result]:
-    from verify.cli.progress import progress
-    from verify.run.checking import check_all
-    from verify.run.processes import cores
-
-    with progress(len(claims)) as advance:
-        return check_all(
-            claims, options, jobs=jobs or cores(), cached=cached, scheduler=scheduler, done=advance
-        )
-
-
-def _finish(report: dict[str, Any], results: list[Result], as_json: bool) -> None:
+def _show(report: dict[str, Any], as_json: bool) -> None:
     import json
 
     from verify.report.terminal import summary
+
+    typer.echo(json.dumps(report) if as_json else summary(report["results"], report["left_out"]))
+
+
+def _exit(results: list[Result]) -> None:
     from verify.run.result import exit_status
 
-    typer.echo(json.dumps(report, ensure_ascii=False) if as_json else summary(report["results"]))
     raise typer.Exit(exit_status(results))

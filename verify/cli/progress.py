@@ -12,16 +12,18 @@ if TYPE_CHECKING:
     from verify.run.result import Result
 
 
+def _line(result: Result) -> str:
+    cost = "from the cache" if result.cached else f"{result.seconds:.1f} s"
+    return f"{result.id}: {result.verdict or 'internal error'}{', cut off' * bool(result.cut_off)} ({cost})"
+
+
 @contextmanager
 def progress(total: int) -> Iterator[Callable[[Result], None]]:
     if total == 1:
         yield lambda _: None
     elif not sys.stderr.isatty():
         done = count(1)
-        yield lambda r: print(
-            f"[{next(done)}/{total}] {r.id}: {r.verdict}{', cut off' * bool(r.cut_off)} ({r.seconds:.1f} s)",
-            file=sys.stderr,
-        )
+        yield lambda result: print(f"[{next(done)}/{total}] {_line(result)}", file=sys.stderr)
     else:
         from rich.console import Console
         from rich.progress import MofNCompleteColumn, Progress

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from verify.cli.check import AsJson, Jobs
+from verify.cli.running import tell
 
 _SHOWN = {
     "statement": "the statement prints differently",
@@ -58,9 +59,9 @@ def recheck(
     failed = [row for row in rows if row["fault"]]
     if out is not None and not failed:
         checked = document | {"format": FORMAT, "results": [outcome.result for outcome in outcomes]}
-        typer.echo(f"Report: {write_report(checked, out)}", err=True)
+        tell(f"Report: {write_report(checked, out, tell=tell)}")
     if as_json:
-        typer.echo(json.dumps({"results": rows}, ensure_ascii=False))
+        typer.echo(json.dumps({"results": rows}))
     else:
         for row in failed:
             typer.echo(f"FAILED {row['id']}: {row['fault']}")

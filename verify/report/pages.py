@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import base64
 import re
-import unicodedata
 from collections.abc import Mapping
 from functools import cache
 from typing import Any
@@ -14,30 +13,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 from math_core import LatexError, LatexToMathML
 
-from verify.report import audits, drawings, outline, scripts, terminal
-
-_TEX_SPECIALS = {c: f"\\{c}" for c in "#$%&_{}"} | {
-    "\\": r"\textbackslash{}",
-    "^": r"\textasciicircum{}",
-    "~": r"\textasciitilde{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
-    "–": "--",
-    "—": "---",
-    "’": "'",
-    "“": "``",
-    "”": "''",
-}
-_TEX_COMMANDS = (
-    r"- \times \cdot \le \ge \ne \approx \to \infty \surd \pm \| {}^\top \vartheta \in \sum \propto \top "
-    r"{}' \nabla \lesssim \gtrsim \langle \rangle \ell \partial \ldots \circ \| \asymp \gg \ll \succ \succeq "
-    r"\prec \preceq \perp \int \prod \equiv \sim \star"
-)
-_TEX_ACCENTS = dict(
-    zip("\u0300\u0301\u0302\u0303\u0304\u0307\u0308\u030a\u030c\u0327", "`'^~=.\"rvc", strict=True)
-)
-_TEX_SYMBOLS = dict(zip("−×·≤≥≠≈→∞√±‖ᵀϑ∈∑∝⊤′∇≲≳⟨⟩ℓ∂…∘∥≍≫≪≻⪰≺⪯⊥∫∏≡∼⋆", _TEX_COMMANDS.split(), strict=True))
+from verify.report import audits, drawings, lettering, outline, scripts, terminal
 
 
 @cache
@@ -67,38 +43,6 @@ def _markdown_code(text: str) -> str:
     return f"{fence}{padding}{' '.join(text.split())}{padding}{fence}"
 
 
-def _tex_character(c: str) -> str:
-    if c in _TEX_SPECIALS or c.isascii():
-        return _TEX_SPECIALS.get(c, c if c.isprintable() else " ")
-    name = unicodedata.name(c, "")
-    greek = re.fullmatch(r"GREEK (SMALL|CAPITAL) LETTER (\w+)", name)
-    plain = unicodedata.normalize("NFKC", c)
-    if c in _TEX_SYMBOLS:
-        return f"\\ensuremath{{{_TEX_SYMBOLS[c]}}}"
-    if greek and (c in "ΓΔΘΛΞΠΣΦΨΩ" or (greek[1] == "SMALL" and c != "ο")):
-        letter = greek[2].lower().replace("lamda", "lambda")
-        return f"\\ensuremath{{\\{letter if greek[1] == 'SMALL' else letter.capitalize()}}}"
-    if plain != c and re.search("SUBSCRIPT|SUPERSCRIPT|MODIFIER LETTER", name):
-        return f"\\text{'sub' if 'SUBSCRIPT' in name else 'super'}script{{{_tex_text(plain)}}}"
-    return c if "À" <= c <= "ÿ" else f"[U+{ord(c):04X}]"
-
-
-def _tex_text(text: str) -> str:
-    """A letter with a combining accent, such as w̄, is set as one character."""
-    # Only letters are taken apart, since ≠ would become = with a stroke.
-    apart = "".join(unicodedata.normalize("NFD", c) if c.isalpha() else c for c in text)
-    letters = re.findall(f"(?s)(.)([{''.join(_TEX_ACCENTS)}]?)", apart)
-    return "".join(
-        f"\\{_TEX_ACCENTS[accent]}{{{_tex_character(c)}}}" if accent else _tex_character(c)
-        for c, accent in letters
-    )
-
-
-def _tex_math(latex: str) -> str:
-    """pdfLaTeX reads no Unicode in formulas."""
-    return "".join(c if c.isascii() else f"{{\\text{{{_tex_character(c)}}}}}" for c in latex)
-
-
 def _render(template: str, report: dict[str, Any], syntax: Any = None, **more: Any) -> str:
     environment = Environment(
         loader=PackageLoader("verify.report"),
@@ -115,8 +59,8 @@ def _render(template: str, report: dict[str, Any], syntax: Any = None, **more: A
         "anchor": lambda id: quote(id, safe="/"),
         "md": _markdown_text,
         "code": _markdown_code,
-        "tex": _tex_text,
-        "tex_math": _tex_math,
+        "tex": lettering.text,
+        "tex_math": lettering.formula,
         "verdict": outline.verdict_of,
         "counts": outline.counts,
         "script_name": scripts.file_name,

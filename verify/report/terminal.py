@@ -51,6 +51,8 @@ def detail_lines(result: dict[str, Any]) -> Iterator[str]:
         unproved = all(evidence["shows"] != "proof" for evidence in result["evidence"])
         why = " (a proof needs theirs, and their hypotheses to hold here)"
         yield f"uses: {', '.join(result['uses'])}" + why * (unproved and result["verdict"] not in FAILURES)
+    if result.get("cached"):
+        yield "from the cache"
     if result["trusts"]:
         yield f"trusts: {', '.join(result['trusts'])}"
     yield from filter(None, [left_open(result), *result["error"].splitlines()])
@@ -80,11 +82,12 @@ def tally(results: Sequence[dict[str, Any]]) -> str:
     counts = Counter(result["verdict"] or "internal error" for result in results)
     verdicts = ", ".join(f"{counts[v]} {v}" for v in (*VERDICTS, "internal error") if counts[v])
     stopped = sum(bool(result["cut_off"]) for result in results)
-    return verdicts + f"; {stopped} cut off" * bool(stopped)
+    cached = sum(bool(result.get("cached")) for result in results)
+    return verdicts + f"; {stopped} cut off" * bool(stopped) + f"; {cached} from the cache" * bool(cached)
 
 
-def summary(results: Sequence[dict[str, Any]]) -> str:
-    """Misses first and in full, then the expected failures, what was cut off, and the count."""
+def summary(results: Sequence[dict[str, Any]], left_out: Sequence[str] = ()) -> str:
+    """Misses first and in full, then the expected failures, what was cut off or left out, and the count."""
     missed = [r for r in results if not r["met"]]
     findings = [r for r in results if r["met"] and r["verdict"] in FAILURES]
     brief = len(results) > _FEW
@@ -94,6 +97,7 @@ def summary(results: Sequence[dict[str, Any]]) -> str:
     if brief and findings:
         lines += ["Fail as printed, as expected:", *(f"  {headline(result)}" for result in findings)]
     lines += cut_off_lines(results) if brief else []
+    lines += [f"Left out: {line}" for line in left_out]
     if len(results) > 1:
         lines.append(f"{len(results)} claims: {tally(results)}; {len(missed)} not as expected")
     return "\n".join(lines)

@@ -11,7 +11,7 @@ from verify.judge.storage import restored
 from verify.judge.support import trials
 from verify.judge.verdicts import Verdict
 from verify.notation.text.printer import to_text
-from verify.run.claim import Claim, restated
+from verify.run.claim import Claim, restated, simulators
 from verify.run.necessity import BROKEN, Checker, Row, needs, outcome, proved
 from verify.run.options import Options
 from verify.run.result import Result
@@ -76,7 +76,7 @@ def _probe(claim: Claim, certificate: dict[str, Any], options: Options) -> Probe
     """The points at which the claim was checked, with its simulators if only they know some of its values."""
     if "measured" in claim.statement.ops:
         domain = trials.without_measurements(claim.statement.core())
-        trial = trials.Trial((), instrument(claim.measures, Lab(options.seed, options.thorough)))
+        trial = trials.Trial((), instrument(simulators(claim), Lab(options.seed, options.thorough)))
         return Probe(tuple(points.usual(domain, claim.at, (), options.seed)), trials.reader(trial))
     findings = restored(certificate)[1]
     surveyed = [point for f in findings if isinstance(f, Survey) for point in f.points[::-1]]

@@ -45,4 +45,6 @@ def check_all(
     with pool as workers:
         for index, results[index] in workers.as_finished():
             done(results[index])
+    if cached:
+        cache.trim()
     return [results[index] for index in range(len(claims))]

@@ -7,6 +7,7 @@ import inspect
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from numerics.errors import InputError
@@ -22,6 +23,8 @@ from verify.notation.text.claimfile import Entry, read_entry
 from verify.notation.text.parser import parse_formula
 from verify.notation.text.printer import to_text
 from verify.prove.citations import Use
+from verify.run import homes
+from verify.run.bundles import MADE, by_id
 
 if TYPE_CHECKING:
     from hypothesis.strategies import SearchStrategy
@@ -81,7 +84,8 @@ class Claim:
         self.cites, self.plots, self.prove = tuple(cites), tuple(plots), prove
         self.unchecked = ""
         self.lost: Expr | None = None  # what `dropping` took away
-        origin = _top_level()
+        origin, self.nested = _top_level()
+        self.home = homes.current()
         self.module, self.file = origin.get("__name__", ""), origin.get("__file__", "")
         self.measures: dict[str, Callable[..., Any]] = {}
         self.hypothesis_texts: tuple[str, ...] = ()
@@ -96,6 +100,7 @@ class Claim:
             self.ladders = {str(x): tuple(map(self._rung, rungs)) for x, rungs in (ladders or {}).items()}
         except InputError as error:
             raise InputError(str(error) if id in str(error) else f"{id}: {error}") from None
+        origin.setdefault(MADE, []).append(self)
 
     def _read(
         self, show: Any, forall: Mapping[Any, Any], assume: Sequence[Any], random: Mapping[Any, Any]
@@ -130,9 +135,7 @@ class Claim:
     def _use(self, other: Claim | str, given: Mapping[Any, Any]) -> Use:
         """A variable of the other claim that is given no value stands for the one of its name here."""
         if isinstance(other, str):
-            from verify.run.targets import by_id, claims_in
-
-            other = by_id(other, {c.id: c for value in _top_level().values() for c in claims_in(value)})
+            other = by_id(other, {claim.id: claim for claim in _top_level()[0].get(MADE, ())})
         values = {name: self.statement.variable(name) for name in self.statement.domains}
         values |= {str(name): self._lower(value) for name, value in given.items()}
         if missing := other.statement.domains.keys() - values.keys():
@@ -180,12 +183,20 @@ class Claim:
         return f"$${to_latex(self.statement.conclusion)}$$"
 
 
-def _top_level() -> dict[str, Any]:
-    """The names of the module whose top level is running."""
-    frame = inspect.currentframe()
+def _top_level() -> tuple[dict[str, Any], bool]:
+    """The names of the module whose top level is running, and whether it has called a function."""
+    frame, nested = inspect.currentframe(), False
     while frame is not None and frame.f_code.co_name != "<module>":
+        nested = nested or not (frame.f_globals is globals() or frame.f_code.co_name.startswith("<"))
         frame = frame.f_back
-    return frame.f_globals if frame else {}
+    return frame.f_globals if frame else {}, nested
+
+
+def description(claim: Claim) -> dict[str, Any]:
+    """All that a claim says, as data: without its code, and without where it was made."""
+    omitted = ("measures", "plots", "module", "file", "home", "nested")
+    uses = [(use.key, use.values) for use in claim.uses]
+    return {name: x for name, x in vars(claim).items() if name not in omitted} | {"uses": uses}
 
 
 def from_entry(entry: Entry, *, file: str = "", used: Sequence[Claim] = ()) -> Claim:
@@ -204,6 +215,7 @@ def from_entry(entry: Entry, *, file: str = "", used: Sequence[Claim] = ()) -> C
         uses=uses,
     )
     claim.hypothesis_texts, claim.module, claim.file = entry.hypothesis_texts, "", file
+    _top_level()[0].get(MADE, [claim]).pop()  # it belongs to its file, and not to a module that reads that
     return claim
 
 
@@ -243,6 +255,11 @@ def _hypothesis_index(claim: Claim, item: str) -> int:
     raise InputError(
         f"{claim.id} has no hypothesis or variable {item!r}; it has {'; '.join(listed) or 'none'}"
     )
+
+
+def simulators(claim: Claim) -> dict[str, Callable[..., Any]]:
+    """The claim's simulators, each run among the modules that were imported with it."""
+    return {name: partial(homes.at_home, claim.home, measure) for name, measure in claim.measures.items()}
 
 
 def unaided(claim: Claim) -> Claim:

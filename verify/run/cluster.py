@@ -6,10 +6,14 @@ a local run would, budget included. A shard is seeded by its number, wherever it
 
 from __future__ import annotations
 
+import os
 import pickle
 import subprocess
 import sys
+import time
+import traceback
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -18,16 +22,21 @@ from uuid import uuid4
 from numerics.errors import InputError
 from verify.run import cache
 from verify.run.claim import Claim
+from verify.run.job import failed, unstarted
 from verify.run.options import Options
+from verify.run.processes import BACKSTOP
 from verify.run.result import Result
 from verify.run.workers import Workers, map_guarded
 
 CONNECT_SECONDS = 5
+POLL_SECONDS = 0.1
 
 
 def _apart(payload: bytes) -> Any:
-    command = [sys.executable, "-P", "-m", __name__]
-    return pickle.loads(subprocess.run(command, input=payload, stdout=subprocess.PIPE, check=True).stdout)
+    done = subprocess.run(
+        [sys.executable, "-P", "-m", __name__], input=payload, stdout=subprocess.PIPE, check=True
+    )
+    return pickle.loads(done.stdout)
 
 
 def _call(payload: bytes) -> Any:
@@ -35,12 +44,16 @@ def _call(payload: bytes) -> Any:
 
 
 def _checked(claim: Claim, options: Options, entry: str | None, address: str) -> Result | InputError:
-    entries = [cache.folder() / entry if entry else None]
+    folder = cache.folder()
+    entries = [folder / entry if folder and entry else None]
     try:
         with Workers([claim], options, entries=entries, spread=partial(_spread, address, options)) as workers:
             return workers.check(0)
     except InputError as error:
         return error
+    finally:
+        if entry:
+            cache.trim()
 
 
 def _spread(address: str, options: Options, work: Callable[[int], Any], shards: range) -> Iterator[Any]:
@@ -61,7 +74,8 @@ def _spread(address: str, options: Options, work: Callable[[int], Any], shards: 
             offered[k] = client.submit(_apart, dumps(guarded), key=f"shard-{uuid4().hex}", priority=-1)
         for k in shards:
             future = offered.pop(k, None)
-            (ready,) = future.result() if future and future.status == "finished" else [None]
+            answer = future.result() if future and future.status == "finished" else None
+            (ready,) = answer if isinstance(answer, list) else [None]
             del future  # which withdraws the offer
             yield work(k) if ready is None else ready
 
@@ -80,6 +94,7 @@ class Cluster:
             self._client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError) as error:
             raise InputError(f"cannot reach a Dask scheduler at {address}: {error}") from None
+        self.claims, self._patience = claims, max(CONNECT_SECONDS, BACKSTOP * options.seconds)
         self._jobs = [
             partial(_checked, claim, options, entry.name if entry else None, address)
             for claim, entry in zip(claims, entries, strict=True)
@@ -92,23 +107,65 @@ class Cluster:
         self._client.close()
 
     def as_finished(self) -> Iterator[tuple[int, Result]]:
-        import cloudpickle
-        from distributed import as_completed
+        """A claim that cannot travel, or whose task fails, costs only its own result."""
+        waiting = {}
+        for index, (claim, job) in enumerate(zip(self.claims, self._jobs, strict=True)):
+            try:
+                waiting[self._client.submit(_apart, _packed(claim, job), pure=False, retries=2)] = index
+            except (pickle.PicklingError, TypeError, ValueError) as error:
+                yield index, failed(claim, f"its code cannot be sent to the cluster: {error}")
+        staffed, told = time.monotonic(), False
+        while waiting and time.monotonic() - staffed < self._patience:
+            time.sleep(POLL_SECONDS)
+            for future in [future for future in waiting if future.done()]:
+                index = waiting.pop(future)
+                yield index, _outcome(self.claims[index], future)
+            if not waiting or self._client.nthreads():
+                staffed, told = time.monotonic(), False
+            elif not told:
+                print(f"The scheduler has no workers; waiting up to {self._patience:g} s", file=sys.stderr)
+                told = True
+        cause = f"stopped because the scheduler had no workers for {self._patience:g} s"
+        yield from ((index, unstarted(self.claims[index], cause)) for index in waiting.values())
 
-        # A module that was loaded by its path does not exist on the other machines, so its code travels.
-        for name, module in list(sys.modules.items()):
-            if name.startswith("_lemmacheck_") and module.__name__ == name:
+
+def _packed(claim: Claim, job: Callable[[], Any]) -> bytes:
+    """The modules beside a claim's own are not installed on the other machines, so their code travels."""
+    import cloudpickle
+
+    with ExitStack() as stack:
+        if claim.home:
+            stack.enter_context(claim.home.visit())
+            for module in (module for name, module in claim.home.modules.items() if module.__name__ == name):
                 cloudpickle.register_pickle_by_value(module)
-        futures = self._client.map(
-            _apart, [cloudpickle.dumps(job) for job in self._jobs], pure=False, retries=2
-        )
-        positions = {future.key: index for index, future in enumerate(futures)}
-        for future in as_completed(futures, loop=self._client.loop):
-            outcome = future.result()
-            if isinstance(outcome, Exception):
-                raise outcome
-            yield positions[future.key], outcome
+                stack.callback(cloudpickle.unregister_pickle_by_value, module)
+        return cloudpickle.dumps(job)
+
+
+def _outcome(claim: Claim, future: Any) -> Result:
+    try:
+        outcome = future.result()
+    except Exception as error:
+        outcome = repr(error)
+    if isinstance(outcome, InputError):
+        raise outcome
+    return (
+        outcome
+        if isinstance(outcome, Result)
+        else failed(claim, f"its task on the cluster failed: {outcome}")
+    )
+
+
+def _serve() -> None:
+    """Run the job on standard input. Unpickling it imports modules, which must not print into the answer."""
+    with os.fdopen(os.dup(1), "wb") as answer:
+        os.dup2(2, 1)
+        try:
+            outcome = _call(sys.stdin.buffer.read())
+        except (Exception, SystemExit):
+            outcome = traceback.format_exc()
+        pickle.dump(outcome, answer)
 
 
 if __name__ == "__main__":
-    pickle.dump(_call(sys.stdin.buffer.read()), sys.stdout.buffer)
+    _serve()

@@ -8,6 +8,7 @@ import io
 import pickle
 import time
 import traceback
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,7 @@ from numerics.errors import InputError
 from verify.files import write_atomically
 from verify.run import cache
 from verify.run.claim import Claim, Plot
+from verify.run.homes import Home, at_home
 from verify.run.options import Options
 from verify.run.pipeline import Inquiry, planned
 from verify.run.result import Result, concluded, described
@@ -22,59 +24,74 @@ from verify.simulate.lab import Lab, Spread
 
 
 def work(claim: Claim, options: Options, notes: Path, entry: Path | None, spread: Spread) -> Result:
-    """Check a claim, or take its result from the cache's ``entry`` once its certificate has been checked."""
+    """Check a claim, or take its result from the cache's ``entry`` once its certificate has been checked.
+
+    ``notes`` always holds the result that would be due if the work were stopped now, and its stage.
+    """
+    start = time.process_time()
+
+    def note(result: Result, stage: str) -> None:
+        # On a full disk the work goes on, and only what would be salvaged is lost.
+        with contextlib.suppress(OSError):
+            write_atomically(notes, pickle.dumps((result, stage, time.process_time() - start)))
+
     result = cache.read(entry, claim) if entry else None
-    if result is None:
-        result = _afresh(claim, options, notes, spread)
+    try:
+        result = result or _inquired(claim, options, note, spread, notes.parent)
+        if options.plots and claim.plots and not result.plots:
+            note(result, "the plots")
+            lab = Lab(options.seed, options.thorough, spread)
+            result = dataclasses.replace(
+                result, plots=[_drawn(plot, claim.home, lab) for plot in claim.plots]
+            )
+    except (MemoryError, InputError):
+        raise
+    except BaseException:  # a simulator may call sys.exit
+        result = failed(claim, traceback.format_exc())
+    if not result.cached:
+        result = dataclasses.replace(result, seconds=round(time.process_time() - start, 3))
         if entry:
-            cache.write(entry, result)
+            cache.write(entry, claim, result)
     return result
 
 
-def _afresh(claim: Claim, options: Options, notes: Path, spread: Spread) -> Result:
-    """``notes`` always holds the result that would be due if the work were stopped now, and its stage."""
-    start = time.process_time()
+def _inquired(
+    claim: Claim, options: Options, note: Callable[[Result, str], None], spread: Spread, shared: Path
+) -> Result:
     result = blank = described(claim)
     recorded: list[object] | None = None
 
-    def note(inquiry: Inquiry) -> None:
+    def progress(inquiry: Inquiry) -> None:
         nonlocal result, recorded
         evidence, unfinished = list(inquiry.evidence.values()), list(inquiry.unfinished)
         if [evidence, unfinished] != recorded:
             result = concluded(claim, blank, evidence, inquiry.findings, unfinished)
             recorded = [evidence, unfinished]
-        # On a full disk the work goes on, and only what would be salvaged is lost.
-        with contextlib.suppress(OSError):
-            write_atomically(notes, pickle.dumps((result, inquiry.stage, time.process_time() - start)))
+        note(result, inquiry.stage)
 
-    try:
-        inquiry = Inquiry(claim, options, note, spread, notes.parent)
-        inquiry.run()
-        if options.plots and claim.plots:
-            inquiry.stage = "the plots"
-            note(inquiry)
-            lab = Lab(options.seed, options.thorough, spread)
-            result = dataclasses.replace(result, plots=[_drawn(plot, lab) for plot in claim.plots])
-    except (MemoryError, InputError):
-        raise
-    except BaseException:  # a simulator may call sys.exit
-        result = dataclasses.replace(blank, verdict=None, error=traceback.format_exc())
-    return dataclasses.replace(result, seconds=round(time.process_time() - start, 3))
+    Inquiry(claim, options, progress, spread, shared).run()
+    return result
+
+
+def failed(claim: Claim, error: str) -> Result:
+    return dataclasses.replace(described(claim), verdict=None, error=error)
+
+
+def unstarted(claim: Claim, cut_off: str) -> Result:
+    return dataclasses.replace(described(claim), unfinished=planned(claim), cut_off=cut_off, reason=cut_off)
 
 
 def salvaged(claim: Claim, notes: Path, cause: str, seconds: float) -> Result:
     """What a worker had established when it was stopped."""
-    if notes.exists():
-        result, stage, noted = pickle.loads(notes.read_bytes())
-    else:
-        result = dataclasses.replace(described(claim), unfinished=planned(claim))
-        stage, noted = "reading the claim", 0.0
+    if not notes.exists():
+        return unstarted(claim, f"stopped at its start by {cause}")
+    result, stage, noted = pickle.loads(notes.read_bytes())
     cut_off = f"stopped during {stage} by {cause}"
     reason = cut_off if result.verdict == "inconclusive" else ""
     return dataclasses.replace(result, cut_off=cut_off, reason=reason, seconds=round(max(seconds, noted), 3))
 
 
-def _drawn(plot: Plot, lab: Lab) -> dict[str, str]:
+def _drawn(plot: Plot, home: Home | None, lab: Lab) -> dict[str, str]:
     import matplotlib
     from matplotlib.figure import Figure
 
@@ -87,7 +104,7 @@ def _drawn(plot: Plot, lab: Lab) -> dict[str, str]:
     }
     with matplotlib.rc_context(style):
         figure = Figure(figsize=(6.4, 3.4), layout="constrained")
-        plot.draw(figure, lab)
+        at_home(home, plot.draw, figure, lab)
         image = io.StringIO()
         figure.savefig(image, format="svg", metadata={"Date": None, "Creator": None})
     return {"caption": plot.caption, "svg": image.getvalue()}

@@ -25,7 +25,7 @@ from verify.judge.witnesses import obligation
 from verify.language.statement import Statement
 from verify.language.tree import negation, truth
 from verify.prove.engine import Cost, Prover
-from verify.run.claim import Claim
+from verify.run.claim import Claim, simulators
 from verify.run.lemmas import Lemmas
 from verify.run.options import Options
 from verify.search.quantifiers import evaluated
@@ -258,7 +258,7 @@ class Inquiry:
                         evaluated(self.statement, Shows.COUNTEREXAMPLE, example.point, "a point to simulate")
                     )
         lab = Lab(self.options.seed, self.options.thorough, self.spread)
-        trial = trials.Trial(admissible, instrument(self.claim.measures, lab), self.claim.ladders)
+        trial = trials.Trial(admissible, instrument(simulators(self.claim), lab), self.claim.ladders)
         examine = trials.examine if self.claim.lost is None else trials.examine_beyond
         for evidence in examine(self.claim.statement, trial):
             self._record(evidence)

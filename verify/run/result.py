@@ -13,10 +13,10 @@ from verify.judge.recheck import as_text, printed
 from verify.judge.storage import stored
 from verify.judge.verdicts import Verdict, expectation_met, verdict
 from verify.notation.tex.latex import statement_latex
+from verify.run.bundles import command, paper_title
 from verify.run.claim import Claim
 from verify.run.lemmas import share
 from verify.run.options import Options
-from verify.run.targets import command, paper_title
 
 FORMAT = 2
 
@@ -54,6 +54,7 @@ class Result:
     plots: list[dict[str, str]] = field(default_factory=list)
     certificate: dict[str, Any] | None = None
     unfinished: list[str] = field(default_factory=list)
+    cached: bool = False
 
     @property
     def met(self) -> bool:
@@ -162,13 +163,16 @@ def exit_status(results: Iterable[Result]) -> int:
     return 0 if not missed else 4 if None in missed else 3 if missed == {Verdict.INCONCLUSIVE} else 1
 
 
-def document(results: Iterable[Result], options: Options, *, complete: bool = False) -> dict[str, Any]:
+def document(
+    results: Iterable[Result], options: Options, *, complete: bool = False, left_out: Sequence[str] = ()
+) -> dict[str, Any]:
     """What ``--json`` prints and ``report.json`` holds. ``complete`` marks a run of a whole collection."""
     report = {
         "format": FORMAT,
         "complete": complete,
         "seed": options.seed,
         "effort": options.effort,
+        "left_out": list(left_out),
         "results": [result.to_json() for result in results],
     }
     share(report)

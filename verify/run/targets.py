@@ -3,39 +3,57 @@
 from __future__ import annotations
 
 import difflib
-import hashlib
 import os
-import pkgutil
 import re
-import shlex
-import sys
-import traceback
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
-from functools import cache
+import warnings
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from graphlib import CycleError, TopologicalSorter
-from importlib import import_module
-from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
-from types import ModuleType
 
+from _lemmacheck.discovery import Scout
 from numerics.errors import InputError
-from verify.files import holds_claims
 from verify.notation.text.claimfile import read_claim_file
-from verify.notation.text.syntax import suggestion
-from verify.run.claim import Claim, from_entry
+from verify.run import bundles
+from verify.run.claim import Claim, description, from_entry
+from verify.run.modules import Modules, module_claims
 
-ENTRY_POINT_GROUP = "lemmacheck.theorems"
+# Folders of libraries, and of copies that a tool keeps.
+_NOT_THE_USERS = (".git", ".hg", ".ipynb_checkpoints", "__pycache__", "node_modules", "site-packages")
+
+
+@dataclass(frozen=True)
+class Selection:
+    """``left_out`` has a line for each file or claim that the user may have meant, and that is not here."""
+
+    claims: list[Claim]
+    left_out: list[str]
 
 
 def load(*targets: str | os.PathLike[str]) -> list[Claim]:
-    """The claims of files, folders, and bundled ids, prefixes or families. No target means all bundled."""
+    """The claims of files, folders, and bundled ids, prefixes or families. No target means all bundled.
+
+    Warns of each file or claim that is left out.
+    """
+    selection = select(*targets)
+    for line in selection.left_out:
+        warnings.warn(f"left out: {line}", stacklevel=2)
+    return selection.claims
+
+
+def select(*targets: str | os.PathLike[str]) -> Selection:
+    gathering = _Gathering()
     claims: dict[str, Claim] = {}
-    for claim in (c for target in targets for c in _claims_of(str(target))) if targets else bundled():
+    for claim in (c for target in targets for c in gathering.claims(str(target))) if targets else bundled():
         first = claims.setdefault(claim.id, claim)
-        if first.statement != claim.statement:
-            raise InputError(f"two different claims have the id {claim.id}")
-    return list(claims.values())
+        if first is not claim and _essence(first) != _essence(claim):
+            places = " and ".join(dict.fromkeys(os.path.relpath(c.file or ".") for c in (first, claim)))
+            raise InputError(f"two different claims have the id {claim.id}, in {places}; give each its own")
+    return Selection(list(claims.values()), gathering.left_out(claims.values()))
+
+
+def _essence(claim: Claim) -> object:
+    return description(claim), claim.measures, claim.plots
 
 
 def file_claims(path: Path) -> list[Claim]:
@@ -49,80 +67,73 @@ def file_claims(path: Path) -> list[Claim]:
     claims: dict[str, Claim] = {}
     for id in order:
         try:
-            used = [by_id(other, claims, entries) for other, _ in entries[id].uses]
-            claims[id] = from_entry(entries[id], file=str(path), used=used)
+            used = [bundles.by_id(other, claims, entries) for other, _ in entries[id].uses]
+            claims[id] = from_entry(entries[id], file=os.path.abspath(path), used=used)
         except InputError as error:
             raise InputError(f"{path}, claim {id}: {str(error).removeprefix(f'{id}: ')}") from None
     return [claims[id] for id in entries]
 
 
-def by_id(id: str, own: Mapping[str, Claim], later: Iterable[str] = ()) -> Claim:
-    """One of a file's ``own`` claims, or a bundled one. The ``later`` ids only serve as suggestions."""
-    collection = id.partition("/")[0]
-    if id not in own and collection in _collections():
-        own = {claim.id: claim for claim in bundled(collection)}
-    if id not in own:
-        advice = suggestion(id, {*own, *later})
-        raise InputError(f"it uses {id[:80]!r}, which is neither in its file nor a bundled id{advice}")
-    return own[id]
+class _Gathering:
+    """The claims of one target after another, with an account of what was passed over."""
+
+    def __init__(self) -> None:
+        self.modules, self.scout = Modules(), Scout()
+        self.doubts: dict[Path, str] = {}
+        self.read: set[Path] = set()
+
+    def claims(self, target: str) -> list[Claim]:
+        path = Path(target)
+        if os.path.isfile(path) or (path.suffix.lower() in (".toml", ".py") and not os.path.isdir(path)):
+            return _some(self._file(path), f"{target} makes no claim when it is imported")
+        if not os.path.isdir(path):
+            return _bundled_by(target, f"{target} is not a file, a folder, or a bundled id, prefix or family")
+        found = [claim for file in sorted(self._holding_claims(path)) for claim in self._file(file)]
+        passed_over = "".join(f"\nLeft out: {line}" for line in self.left_out(()))
+        return found or _bundled_by(target, f"the folder {target} holds no claims", passed_over)
+
+    def _file(self, path: Path) -> list[Claim]:
+        self.read.add(path.resolve())
+        module = path.suffix.lower() == ".py" and os.path.isfile(path)
+        return self.modules.imported(path) if module else file_claims(path)
+
+    def _holding_claims(self, top: Path) -> Iterator[Path]:
+        def unreadable(error: OSError) -> None:
+            self.doubts[Path(error.filename)] = f"it cannot be read ({error.strerror})"
+
+        visited: set[str] = set()
+        for folder, inner, names in os.walk(top, onerror=unreadable, followlinks=True):
+            environment = "pyvenv.cfg" in names or "conda-meta" in inner
+            if os.path.realpath(folder) in visited or (environment and visited):
+                inner.clear()
+                continue
+            visited.add(os.path.realpath(folder))
+            inner[:] = sorted(name for name in inner if name not in _NOT_THE_USERS)
+            for path in (Path(folder, name) for name in sorted(names)):
+                sighting = self.scout.look(path)
+                if sighting.holds:
+                    yield path
+                elif sighting.doubt:
+                    self.doubts[path] = sighting.doubt
+
+    def left_out(self, checked: Iterable[Claim]) -> list[str]:
+        settled = self.read | self.scout.helpers
+        files = [
+            f"{path}: {why}"
+            for path, why in self.doubts.items()
+            if Path(os.path.realpath(path)) not in settled
+        ]
+        return files + self.modules.left_out(checked)
 
 
-@cache
-def _collections() -> dict[str, EntryPoint]:
-    return {entry.name: entry for entry in entry_points(group=ENTRY_POINT_GROUP)}
-
-
-def _collection_of(claim: Claim) -> EntryPoint | None:
-    entry = _collections().get(claim.id.partition("/")[0]) if claim.module else None
-    return entry if entry and f"{claim.module}.".startswith(f"{entry.module}.") else None
-
-
-def paper_title(claim: Claim) -> str:
-    """For a bundled claim, the first line of its collection's docstring."""
-    entry = _collection_of(claim)
-    return (entry.load().__doc__ or "").partition("\n")[0].rstrip(".") if entry else ""
-
-
-def command(claim: Claim) -> str:
-    """The command that checks the claim again, if there is one."""
-    target = claim.id if _collection_of(claim) else claim.file and os.path.relpath(claim.file)
-    return shlex.join(["lemmacheck", "check", target]) if target else ""
-
-
-def claims_in(value: object) -> list[Claim]:
-    """A module's claims stand at its top level, alone or in a list or a tuple."""
-    return [
-        item for item in (value if isinstance(value, list | tuple) else [value]) if isinstance(item, Claim)
-    ]
-
-
-def _module_claims(module: ModuleType) -> Iterator[Claim]:
-    return (
-        c for value in list(vars(module).values()) for c in claims_in(value) if c.module == module.__name__
-    )
-
-
-def _claims_of(target: str) -> list[Claim]:
-    path = Path(target)
-    if path.suffix.lower() == ".py" and path.is_file():
-        return _some(list(_module_claims(_imported(path))), f"{target} defines no claim at its top level")
-    if path.is_file() or path.suffix.lower() in (".toml", ".py"):
-        return file_claims(path)
-    files = sorted(filter(holds_claims, path.rglob("*"))) if path.is_dir() else []
-    if files:
-        return [claim for file in files for claim in file_claims(file)]
+def _bundled_by(target: str, complaint: str, more: str = "") -> list[Claim]:
     candidates = bundled(re.split(r"[/.]", target)[0])
-    found = [claim for claim in candidates if _selects(target, claim)]
     names = sorted(
         {name for claim in candidates for name in (claim.id, claim.family, claim.id.split("/")[0]) if name}
     )
     nearest = difflib.get_close_matches(target, names, n=1)
     advice = f"did you mean {nearest[0]}?" if nearest else "`lemmacheck list` shows the bundled ids"
-    if path.is_dir():
-        return _some(
-            found, f"the folder {target} holds no claim file (.toml); name a Python module by its path"
-        )
-    return _some(found, f"{target} is not a file, a folder, or a bundled id, prefix or family; {advice}")
+    return _some([claim for claim in candidates if _selects(target, claim)], f"{complaint}; {advice}{more}")
 
 
 def _some(claims: list[Claim], complaint: str) -> list[Claim]:
@@ -138,62 +149,10 @@ def _selects(target: str, claim: Claim) -> bool:
 
 def bundled(collection: str = "") -> list[Claim]:
     """The claims of the installed collections, or only of the named one if there is such a collection."""
-    installed = _collections()
-    packages = [
-        installed[name].load() for name in ([collection] if collection in installed else sorted(installed))
-    ]
-    claims = (
-        claim for package in packages for module in _modules(package) for claim in _module_claims(module)
-    )
+    claims = (claim for module in bundles.modules(collection) for claim in module_claims(module))
     return sorted(dict.fromkeys(claims), key=lambda claim: natural(claim.id))
 
 
 def natural(id: str) -> list[tuple[str, int]]:
     """A sort key that puts ``eq-9`` before ``eq-10``."""
     return [(text, int(number or -1)) for text, number in re.findall(r"(\D*)(\d*)", id)]
-
-
-def _modules(package: ModuleType) -> Iterable[ModuleType]:
-    inside = pkgutil.walk_packages(getattr(package, "__path__", []), f"{package.__name__}.")
-    return [package, *(import_module(module.name) for module in inside)]
-
-
-def _imported(path: Path) -> ModuleType:
-    """Import a file under a private package name, so that it cannot collide with an installed one."""
-    path = path.resolve()
-    root = path.parent
-    while (root / "__init__.py").exists() and root != root.parent:
-        root = root.parent
-    name = f"_lemmacheck_{hashlib.sha256(bytes(root)).hexdigest()[:12]}"
-    sys.modules.setdefault(name, ModuleType(name)).__path__ = [str(root)]
-    try:
-        with _neighbours_first(root):
-            return import_module(".".join([name, *path.relative_to(root).with_suffix("").parts]))
-    except Exception as error:
-        lines = [
-            frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(path)
-        ]
-        cause = error if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
-        raise InputError(f"{path}{f', line {lines[-1]}' if lines else ''}: {cause}") from error
-
-
-@contextmanager
-def _neighbours_first(root: Path) -> Iterator[None]:
-    """Let a file import its neighbours, as a script can, even one named like a bundled collection."""
-    tops = {entry.module.partition(".")[0] for entry in _collections().values()}
-    clashing = {top for top in tops if (root / top).is_dir()}
-
-    def set_aside() -> dict[str, ModuleType]:
-        return {
-            name: sys.modules.pop(name) for name in list(sys.modules) if name.partition(".")[0] in clashing
-        }
-
-    bundled_modules = set_aside()
-    sys.path.insert(0, str(root))
-    try:
-        yield
-    finally:
-        sys.path.remove(str(root))
-        # They stay loaded under private names, where the cache finds their source.
-        sys.modules.update({f"_lemmacheck_.{name}": module for name, module in set_aside().items()})
-        sys.modules.update(bundled_modules)

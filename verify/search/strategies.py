@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from fractions import Fraction
+from functools import cache, reduce
 from math import prod
 from random import Random
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from hypothesis import HealthCheck, Phase, Verbosity, find, settings
@@ -23,27 +24,45 @@ from verify.search.candidates import Candidates
 from verify.search.equations import Equations
 from verify.search.trials import ADMISSIBLE, Result, Trials
 
-_ENTRIES = st.builds(Fraction, st.integers(-6, 6), st.integers(1, 3))
-_DISTANCES = st.builds(Fraction, st.integers(0, 1000), st.integers(1, 1000)) | st.builds(
-    lambda k: Fraction(10) ** k, st.integers(-12, 12)
-)
+Integers: TypeAlias = Callable[[int, int], st.SearchStrategy[int]]
 
 
-def _admissible(draw: Callable[[Any], Any], equations: Equations, attempts: int) -> Point | None:
+@cache
+def _from_bits(low: int, high: int) -> st.SearchStrategy[int]:
+    """Integers that depend on the seed alone, and shrink towards the one nearest to 0.
+
+    Into its own integers Hypothesis mixes constants from whatever modules are loaded, which it keeps on disk.
+    """
+    first, count = min(max(0, low), high), high - low + 1
+    bits = st.tuples(*[st.booleans()] * (count - 1).bit_length())
+    return bits.map(lambda drawn: low + (first - low + reduce(lambda n, bit: 2 * n + bit, drawn, 0)) % count)
+
+
+def _admissible(
+    draw: Callable[[Any], Any], equations: Equations, attempts: int, integers: Integers
+) -> Point | None:
     candidates = equations.candidates
 
+    def between(low: int, high: int) -> int:
+        return draw(integers(low, high))
+
+    def distance() -> Fraction:
+        if draw(st.booleans()):
+            return Fraction(10) ** between(-12, 12)
+        return Fraction(between(0, 1000), between(1, 1000))
+
     def choose(name: str, domain: Expr, point: Point) -> Expr:
-        if name in candidates.sizes or domain.op in FUNCTION_DOMAINS or not draw(st.integers(0, 3)):
+        if name in candidates.sizes or domain.op in FUNCTION_DOMAINS or not between(0, 3):
             options = candidates.options(name, domain, point) or [num(0)]
-            return options[draw(st.integers(0, len(options) - 1))]
+            return options[between(0, len(options) - 1)]
         if domain.op in SCALAR_DOMAINS:
-            return num(candidates.range(domain, point).inward(draw(_DISTANCES), upper=draw(st.booleans())))
+            return num(candidates.range(domain, point).inward(distance(), upper=draw(st.booleans())))
         shape = candidates.shape(domain.shape, point)
-        entries = draw(st.lists(_ENTRIES, min_size=prod(shape), max_size=prod(shape)))
+        entries = [Fraction(between(-6, 6), between(1, 3)) for _ in range(prod(shape))]
         return literal(list(map(Fraction, member(domain.op, np.array(entries).reshape(shape)).flat)), shape)
 
     point = candidates.build(choose)
-    candidates.rng.seed(draw(st.integers(0, 2**32)))
+    candidates.rng.seed(between(0, 2**16 - 1))
     # Where the hypotheses rule the drawn point out, planted structure often meets them.
     for _ in range(attempts):
         point = None if point is None else equations.solved(point, roots=False)
@@ -65,7 +84,7 @@ def _plain(value: Expr) -> Any:
 
 def admissible_points(statement: Statement) -> st.SearchStrategy[dict[str, Any]]:
     equations = Equations(Candidates(Trials(statement.core()), Random(0)))
-    points = st.composite(_admissible)(equations, 60).filter(lambda point: point is not None)
+    points = st.composite(_admissible)(equations, 60, st.integers).filter(lambda point: point is not None)
     return points.map(lambda point: {name: _plain(value) for name, value in (point or {}).items()})
 
 
@@ -84,7 +103,7 @@ def failure(equations: Equations, examples: int) -> Point | None:
         return point is not None and equations.trials.result(point) is Result.FAILS
 
     try:
-        points = st.composite(_admissible)(equations, 1)
+        points = st.composite(_admissible)(equations, 1, _from_bits)
         return find(points, fails, settings=options, random=Random(equations.rng.getrandbits(32)))
     except NoSuchExample:
         return None

@@ -4,7 +4,6 @@ import signal
 import subprocess
 import sys
 import time
-from pathlib import Path
 
 import pytest
 
@@ -26,11 +25,6 @@ import os, pathlib, time
 from verify import Claim
 from verify.math import measured
 
-def reading(lab):
-    with open("runs", "a") as log:
-        log.write("x")
-    return {value}
-
 def slow(lab):
     if not pathlib.Path("hurry").exists():
         pathlib.Path("worker.tmp").write_text(str(os.getpid()))
@@ -38,7 +32,7 @@ def slow(lab):
         time.sleep(600)
     return 1
 
-first = Claim("mine/first", show=measured("m", measure=reading, of=()) > 0)
+first = Claim("mine/first", show="1 < 2")
 second = Claim("mine/second", show=measured("s", measure=slow, of=()) > 0)
 """
 
@@ -113,18 +107,23 @@ def test_a_users_own_theorems_folder_does_not_hide_the_bundled_one(lemmacheck, t
     assert lemmacheck("list", "theorems/own.py", "lens/eq-14").stdout.split()[:2] == ["own", "lens/eq-14"]
 
 
-def test_the_cache_follows_the_simulators_source_and_survives_damage(lemmacheck, tmp_path, private_cache):
-    def check(value):
-        (tmp_path / "mine.py").write_text(MODULE.format(value=value))
-        return verdicts(lemmacheck("check", "mine.py", "--json"))[0], len((tmp_path / "runs").read_text())
+def test_json_stays_one_document_whatever_a_module_prints_and_the_terminal_takes(
+    lemmacheck, tmp_path, monkeypatch
+):
+    noise = "import os\nprint('loading')\nos.system('echo more')\n"
+    claim = "from verify import Claim\nc = Claim('é', forall={'η': 'real [2, 3]'}, show='η < 1')"
+    (tmp_path / "mine.py").write_text(noise + claim)
+    monkeypatch.setenv("PYTHONIOENCODING", "latin-1")
+    assert list(json.loads(lemmacheck("check", "mine.py", "--json").stdout)["results"][0]["witness"]) == ["η"]
+    assert "at \\u03b7 = " in lemmacheck("check", "--show", "η < 1", "--forall", "η: real").stdout
 
-    (tmp_path / "hurry").touch()
-    assert check(1) == ("supported", 1)
-    assert check(1) == ("supported", 1)
-    for entry in private_cache.iterdir():
-        entry.write_text(entry.read_text().replace('"supported"', '"proved"'))
-    assert check(1) == ("supported", 2)
-    assert check(-1) == ("rejected", 3)
+
+def test_a_system_without_forks_is_told_so_in_one_line():
+    program = "import sys; sys.modules['resource'] = None; from verify.cli import main; main()"
+    run = subprocess.run(
+        [sys.executable, "-c", program, "check", "--show", "1 < 2"], capture_output=True, text=True
+    )
+    assert (run.returncode, len(run.stderr.splitlines())) == (2, 1)
 
 
 def wait_until(condition):
@@ -140,11 +139,11 @@ def running(pid):
     )
 
 
-@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
-def test_a_stopped_run_leaves_no_worker_and_resumes(lemmacheck, tmp_path, how):
-    (tmp_path / "mine.py").write_text(MODULE.format(value=1))
-    Path(tmp_path, "out").mkdir()
-    Path(tmp_path, "out/report.md").write_text("earlier")
+@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+def test_a_stopped_run_leaves_no_worker_and_resumes(lemmacheck, tmp_path, monkeypatch, how):
+    (tmp_path / "mine.py").write_text(MODULE)
+    (tmp_path / "scratch").mkdir()
+    monkeypatch.setenv("TMPDIR", str(tmp_path / "scratch"))
     command = [sys.executable, "-m", "verify", "check", "mine.py", "--jobs", "1", "--out", "out"]
     with subprocess.Popen(
         command, cwd=tmp_path, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
@@ -152,10 +151,11 @@ def test_a_stopped_run_leaves_no_worker_and_resumes(lemmacheck, tmp_path, how):
         wait_until((tmp_path / "worker").exists)
         os.kill(run.pid, how)
     wait_until(lambda: not running((tmp_path / "worker").read_text()))
-    assert Path(tmp_path, "out/report.md").read_text() == "earlier"
+    assert not any((tmp_path / "out").iterdir())
+    assert how == signal.SIGKILL or not any((tmp_path / "scratch").iterdir())
     (tmp_path / "hurry").touch()
-    assert lemmacheck("check", "mine.py", "--out", "out").returncode == 0
-    assert (tmp_path / "runs").read_text() == "x"
+    results = json.loads(lemmacheck("check", "mine.py", "--json").stdout)["results"]
+    assert [(result["met"], result["cached"]) for result in results] == [(True, True), (True, False)]
 
 
 def test_an_audit_lists_the_mutants_that_it_left_open(lemmacheck, tmp_path):

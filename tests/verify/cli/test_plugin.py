@@ -55,3 +55,37 @@ def test_named_files_are_collected_once(project):
 def test_a_bad_claim_file_is_a_located_collection_error(project):
     project.makefile(".toml", bad='[[claim]]\nid = "c"\nshow = "1 <"')
     project.runpytest_subprocess("bad.toml").stdout.fnmatch_lines(["*bad.toml*column*"])
+
+
+@pytest.mark.parametrize("name", ["numerics", "verify"])
+def test_a_project_without_claims_is_left_alone(pytester, name):
+    test = f"import sys, {name}\ndef test(): assert {name}.Claim and 'numerics.errors' not in sys.modules"
+    pytester.makepyfile(**{name: "Claim = int", "test_own": test})
+    if name == "verify":
+        pytester.makepyfile(script="from verify import Claim\nClaim(1)\nraise SystemExit")
+    pytester.makefile(".toml", token='[[claim]]\nid = 1\nname = "sub"')
+    pytester.runpytest_subprocess().assert_outcomes(passed=1)
+
+
+def test_modules_keep_their_own_helpers_and_what_is_left_out_is_named(pytester):
+    claim = "import verify as v\nfrom model import C\nc = v.Claim(f'{__name__}-{C}', show=f'{C} < 2')\n"
+    tests = (
+        "data = [(v.Claim(f'data-{C}', show='2 < 1'), 'refuted')]\ndef test(): assert __import__('model').C"
+    )
+    for k in (1, 2):
+        pytester.makepyfile(
+            **{f"v{k}/model": f"C = {k}", f"v{k}/claims": claim, f"v{k}/test_{k}": claim + tests}
+        )
+    pytester.makepyfile(later="from verify import Claim\ndef claims(): return Claim('c', show='2 < 1')")
+    run = pytester.runpytest_subprocess("-n", "1")
+    run.assert_outcomes(passed=4, failed=2)
+    run.stdout.fnmatch_lines_random(
+        ["claims-2: refuted", "test_2-2: refuted", "Left out: later.py*", "*: data-1: *"]
+    )
+
+
+def test_a_report_that_cannot_be_written_fails_the_run(pytester):
+    pytester.makepyfile(claims="from verify import Claim\nc = {1: Claim('c', show='1 < 2')}")
+    run = pytester.runpytest_subprocess("claims.py", "--lemmacheck-out", "/dev/null/r")
+    run.assert_outcomes(passed=1)
+    assert run.ret != 0

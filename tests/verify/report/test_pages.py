@@ -4,6 +4,7 @@ import subprocess
 import pytest
 
 from verify import Claim, Plot
+from verify.report import lettering
 from verify.report.folder import write_report
 from verify.report.outline import papers
 from verify.report.pages import markdown
@@ -11,7 +12,8 @@ from verify.run.checking import check_all
 from verify.run.options import Options
 from verify.run.result import document
 
-HOSTILE = r"<script>alert(1)</script> \input{x} 100% $a_b$ | ϑ ≤ κ² w̄ é ≠ [x](y) 漢"
+NAMES = "Łojasiewicz Erdős Nguyễn Wałęsa Ştefan Țițeica Đoković Þór Çağlar ϵ ε µ ϕ ℝ 𝒩 Α ½ «ﬁ» § °"
+HOSTILE = r"<script>alert(1)</script> \input{x} 100% $a_b$ | ϑ ≤ κ² w̄ é ≠ [x](y) 漢 " + NAMES
 
 
 @pytest.fixture(scope="module")
@@ -57,6 +59,11 @@ def test_markdown_keeps_text_as_text_and_leaves_out_times(report):
 def test_a_partial_run_never_overwrites_a_full_report(report, tmp_path):
     assert write_report(report, tmp_path) == tmp_path / "index.html"
     assert write_report(report | {"complete": False}, tmp_path) == tmp_path / "partial/index.html"
+
+
+def test_names_and_symbols_are_spelt_in_latex():
+    assert "U+" not in lettering.text(NAMES)
+    assert lettering.text("Łő ϵµ") == r"{\L}\H{o} \ensuremath{\epsilon}\ensuremath{\mu}"
 
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")

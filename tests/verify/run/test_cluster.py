@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from verify import InputError, load
+from verify import Claim, InputError, load
 from verify.run.checking import check_all
 from verify.run.options import Options
 
@@ -85,3 +85,47 @@ def test_an_unreachable_scheduler_is_a_clear_error(monkeypatch):
     with socket.socket() as silent, pytest.raises(InputError, match="cannot reach"):
         silent.bind(("127.0.0.1", 0))
         check_all([], Options(), scheduler=f"tcp://127.0.0.1:{silent.getsockname()[1]}")
+
+
+HELPED = """
+import threading
+import noisy, rule
+from verify import Claim
+from verify.math import measured
+
+def claim(id, measure):
+    return Claim(id, show=measured("m", measure=measure, of=()) > 0)
+
+class Unreadable:
+    def __reduce__(self):
+        return int, ("x",)
+
+lock, unreadable = threading.Lock(), Unreadable()
+claim("helped", lambda lab: rule.step() * noisy.ONE)
+claim("stays", lambda lab: lock)
+claim("breaks", lambda lab: unreadable)
+"""
+
+
+def test_helpers_travel_and_a_claim_that_cannot_costs_only_itself(tmp_path, monkeypatch):
+    (tmp_path / "installed").mkdir()
+    (tmp_path / "installed/noisy.py").write_text("print('loading')\nONE = 1")
+    monkeypatch.syspath_prepend(tmp_path / "installed")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path / "installed"), prepend=":")
+    (tmp_path / "rule.py").write_text("def step(): return 1")
+    (tmp_path / "mine.py").write_text(HELPED)
+    claims = load(tmp_path / "mine.py")
+    (tmp_path / "rule.py").unlink()
+    with distributed.LocalCluster(
+        n_workers=1, processes=False, protocol="tcp", host="127.0.0.1", dashboard_address=None
+    ) as cluster:
+        results = check_all(claims, Options(), scheduler=cluster.scheduler_address)
+    assert [result.verdict for result in results] == ["supported", None, None]
+    assert "cannot be sent" in results[1].error and "ValueError" in results[2].error
+
+
+def test_a_scheduler_without_workers_is_named_and_given_up(capsys):
+    with distributed.LocalCluster(n_workers=0, host="127.0.0.1", dashboard_address=None) as cluster:
+        (result,) = check_all([Claim("c", show="1 < 2")], Options(0.1), scheduler=cluster.scheduler_address)
+    assert (result.met, "no workers" in result.cut_off) == (False, True)
+    assert "no workers" in capsys.readouterr().err

@@ -1,6 +1,8 @@
 """Each kind of false claim is refuted, and the true claim beside it is not."""
 
 import math
+import subprocess
+import sys
 from fractions import Fraction
 
 import pytest
@@ -162,3 +164,25 @@ def test_the_strategy_gives_admissible_points(point):
 def test_the_extreme_parameter_of_an_unknown_constant_is_a_lead():
     show = 'exists(C, "real (0, oo)", forall(x, "real (0, 1]", 1 - cos(x) <= C*x^p))'
     assert any(point["p"].value > 2 for point in leads(statement(show, forall={"p": "real [1, 2.01]"}), 1))
+
+
+def test_hypothesis_finds_the_same_point_whatever_is_imported_and_writes_nothing(tmp_path):
+    program = """
+from random import Random
+from verify.notation.text.claimfile import statement
+from verify.search.finders import Finders
+from verify.search.strategies import failure
+
+def tried():
+    claim = statement("x*y < 10^9", forall={"x": "real", "y": "real (0, oo)"}).core()
+    finders = Finders(claim, Random(0), (), 1, 1)
+    assert failure(finders.equations, 200)
+    return list(finders.trials.results)
+
+before = tried()
+import constants
+assert tried() == before
+"""
+    (tmp_path / "constants.py").write_text(f"NUMBERS = {list(range(101, 999, 7))}")
+    subprocess.run([sys.executable, "-B", "-c", program], cwd=tmp_path, check=True)
+    assert [path.name for path in tmp_path.iterdir()] == ["constants.py"]

@@ -61,7 +61,8 @@ def edges(statement: Statement, point: Point) -> frozenset[Expr]:
 
 def _looks(statement: Statement, points: Sequence[Point]) -> Iterator[tuple[Point, Outcome, Estimating]]:
     """The points in order until the steps run out, and then those further inside than any that held."""
-    steps, held, waiting = STEPS, [], list(points)
+    steps, waiting = STEPS, list(points)
+    held: list[Point] = []
     while waiting and steps > 0 and (len(held) < 3 or STEPS - steps <= ENOUGH_STEPS):
         point, arithmetic = waiting.pop(0), Estimating(steps=steps)
         outcome = appearance(statement, point, arithmetic)

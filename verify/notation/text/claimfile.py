@@ -6,8 +6,6 @@ lt(log(add(1, x)), x)
 
 from __future__ import annotations
 
-import re
-import tomllib
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from decimal import Decimal
@@ -18,9 +16,9 @@ from numerics.errors import InputError
 from verify.language.shapes import ShapeError
 from verify.language.statement import Statement
 from verify.language.tree import Expr
-from verify.notation import caps
 from verify.notation.text.declarations import Context
 from verify.notation.text.syntax import Source, suggestion
+from verify.notation.text.toml import Numeral, read_toml
 
 VERDICTS = (
     "proved", "certified", "supported", "refuted", "rejected", "ill-defined", "vacuous", "inconclusive",
@@ -47,26 +45,7 @@ class Entry:
 
 
 def read_claim_file(path: str | PathLike[str]) -> list[Entry]:
-    try:
-        with open(path, "rb") as file:
-            data = file.read(caps.FILE_BYTES + 1)
-    except OSError as error:
-        raise InputError(f"{path}: cannot be read: {error.strerror}") from None
-    if len(data) > caps.FILE_BYTES:
-        raise InputError(f"{path}: the file exceeds the limit of {caps.FILE_BYTES:,} bytes; split it")
-    try:
-        text = data.decode("utf-8-sig")
-        # The TOML reader takes time quadratic in the number of parts of a dotted key.
-        if re.search(r"""(?m)^[ \t\[]*(?:(?:[\w-]+|"[^"\n]*"|'[^'\n]*')[ \t]*\.[ \t]*){100}""", text):
-            raise RecursionError
-        document = tomllib.loads(text, parse_float=_Numeral)
-    except UnicodeDecodeError:
-        raise InputError(f"{path}: the file is not UTF-8 text; save it as UTF-8") from None
-    except ValueError as error:
-        advice = 'formulas, and keys such as "p(x)" or "η", go in quotation marks'
-        raise InputError(f"{path}: not valid TOML: {error}; {advice}") from None
-    except RecursionError:
-        raise InputError(f"{path}: tables or lists are nested beyond the limit of 100 levels") from None
+    document = read_toml(path)
     if "claim" not in document and not document.keys().isdisjoint(_KEYS):
         raise InputError(f"{path}: begin each claim with a line [[claim]]")
     _check_keys(document, ("claim", "format"), str(path))
@@ -82,10 +61,6 @@ def read_claim_file(path: str | PathLike[str]) -> list[Entry]:
         if entries.setdefault(entry.id, entry) is not entry:
             raise InputError(f"{path}, claim {entry.id}: the id is used twice; give each claim its own")
     return list(entries.values())
-
-
-class _Numeral(str):
-    """A TOML float, kept as it was written so that it stays exact."""
 
 
 def read_entry(table: Mapping[str, Any], *, place: str = "") -> Entry:
@@ -154,7 +129,7 @@ def _use(claim: Context, item: object, place: str) -> tuple[str, dict[str, Expr]
 
 
 def _source(value: object, place: str) -> Source:
-    if isinstance(value, _Numeral):
+    if isinstance(value, Numeral):
         return Source(value.replace("_", ""), place)
     if isinstance(value, str):
         return Source(value, place)
