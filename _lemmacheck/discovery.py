@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import os
 import re
 import warnings
 from collections.abc import Iterable, Iterator
@@ -58,7 +59,8 @@ class Scout:
     def __post_init__(self) -> None:
         self._near = cache(self._is_near)
         self._makers = cache(self._find_makers)
-        self._imports = cache(_imported_files)
+        self._files = _Files()
+        self._imports = cache(self._files.imported)
 
     def look(self, path: Path) -> Sighting:
         name = path.name.lower()
@@ -68,6 +70,7 @@ class Scout:
             if path.exists() and not path.is_file():
                 return Sighting()
             if name.endswith(".py"):
+                path.open("rb").close()
                 return self._module(path.resolve(strict=True))
             text = _text(path)
         except OSError as error:
@@ -118,7 +121,7 @@ class Scout:
         def of(module: str) -> Iterable[str]:
             if module in ("verify", "verify.run.claim"):
                 return ["Claim"]
-            file = _file(module, path)
+            file = self._files.find(module, path)
             found = self._makers(file, depth - 1) if file else ()
             self.helpers.update([file] if file and found else [])
             return found
@@ -142,30 +145,49 @@ def _joined(module: str, name: str) -> str:
     return module + name if not module.strip(".") else f"{module}.{name}"
 
 
-def _file(module: str, importer: Path) -> Path | None:
-    """The file of a module that lies beside the importer, or in one of the two folders above its root."""
-    name = module.lstrip(".")
-    level, root = len(module) - len(name), root_of(importer)
-    folders = importer.parents[level - 1 : level] if level else [root, *root.parents[:2]]
-    stems = (folder.joinpath(*name.split(".")) for folder in folders)
-    files = (file for stem in stems for file in (stem / "__init__.py", Path(f"{stem}.py")))
-    return next((file for file in files if file.is_file()), None)
+class _Files:
+    """Finds modules through the listings of their folders, each read once, since a project may be large."""
 
+    def __init__(self) -> None:
+        self._listing, self._root, self._inside = cache(_listing), cache(root_of), cache(self._module_in)
 
-def _imported_files(path: Path) -> tuple[bool, set[Path]]:
-    """Whether a module imports `verify` and may name `Claim`, and the nearby files that it imports."""
-    modules = set()
-    try:
-        text = _text(path)
+    def _module_in(self, folder: Path, name: str) -> Path | None:
+        first, _, rest = name.partition(".")
+        names = self._listing(folder)
+        if not first:
+            return folder / "__init__.py" if "__init__.py" in names else None
+        inner = self._inside(folder / first, rest) if first in names else None
+        return inner or (folder / f"{first}.py" if not rest and f"{first}.py" in names else None)
+
+    def find(self, module: str, importer: Path) -> Path | None:
+        """The file of a module that lies beside the importer, or in one of the two folders above its root."""
+        name = module.lstrip(".")
+        level, root = len(module) - len(name), self._root(importer)
+        folders = importer.parents[level - 1 : level] if level else (root, root.parent, root.parent.parent)
+        return next(filter(None, (self._inside(folder, name) for folder in folders)), None)
+
+    def imported(self, path: Path) -> tuple[bool, set[Path]]:
+        """Whether a module imports `verify` and may name `Claim`, and the nearby files that it imports."""
+        try:
+            text = _text(path) if path.is_file() else b""
+        except OSError:
+            return False, set()
+        modules = set()
         for source, names in _IMPORT.findall(text):
             listed = re.findall(r"(?:^|,)[\s(\\]*([\w.]+)", re.sub("#.*", "", names.decode("latin-1")))
             modules |= {source.decode(), *(_joined(source.decode(), name) for name in listed)}
-        modules = {module for module in modules if module and module.partition(".")[0] != "verify"}
-        files = {file for module in modules if (file := _file(module, path))}
+        others = (
+            self.find(module, path) for module in modules if module and module.partition(".")[0] != "verify"
+        )
+        imports = b"verify" in text and re.search(rb"\b(from|import)\b[^\n#]{0,200}\bverify\b", text)
+        return bool(imports and re.search(rb"\bClaim\b|import \*", text)), set(filter(None, others))
+
+
+def _listing(folder: Path) -> frozenset[str]:
+    try:
+        return frozenset(os.listdir(folder))
     except OSError:
-        return False, set()
-    imports = re.search(rb"\b(from|import)\b[^\n#]{0,200}\bverify\b", text)
-    return bool(imports and re.search(rb"\bClaim\b|import \*", text)), files
+        return frozenset()
 
 
 def _parsed(path: Path) -> ast.Module | None:

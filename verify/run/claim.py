@@ -84,7 +84,8 @@ class Claim:
         self.cites, self.plots, self.prove = tuple(cites), tuple(plots), prove
         self.unchecked = ""
         self.lost: Expr | None = None  # what `dropping` took away
-        origin, self.nested = _top_level()
+        self.helper = False  # whether it was handed to `uses` without having a name
+        origin = _top_level()
         self.home = homes.current()
         self.module, self.file = origin.get("__name__", ""), origin.get("__file__", "")
         self.measures: dict[str, Callable[..., Any]] = {}
@@ -135,7 +136,9 @@ class Claim:
     def _use(self, other: Claim | str, given: Mapping[Any, Any]) -> Use:
         """A variable of the other claim that is given no value stands for the one of its name here."""
         if isinstance(other, str):
-            other = by_id(other, {claim.id: claim for claim in _top_level()[0].get(MADE, ())})
+            other = by_id(other, {claim.id: claim for claim in _top_level().get(MADE, ())})
+        elif other.module and not any(other is value for value in _top_level().values()):
+            other.helper = True
         values = {name: self.statement.variable(name) for name in self.statement.domains}
         values |= {str(name): self._lower(value) for name, value in given.items()}
         if missing := other.statement.domains.keys() - values.keys():
@@ -183,18 +186,17 @@ class Claim:
         return f"$${to_latex(self.statement.conclusion)}$$"
 
 
-def _top_level() -> tuple[dict[str, Any], bool]:
-    """The names of the module whose top level is running, and whether it has called a function."""
-    frame, nested = inspect.currentframe(), False
+def _top_level() -> dict[str, Any]:
+    """The names of the module whose top level is running."""
+    frame = inspect.currentframe()
     while frame is not None and frame.f_code.co_name != "<module>":
-        nested = nested or not (frame.f_globals is globals() or frame.f_code.co_name.startswith("<"))
         frame = frame.f_back
-    return frame.f_globals if frame else {}, nested
+    return frame.f_globals if frame else {}
 
 
 def description(claim: Claim) -> dict[str, Any]:
     """All that a claim says, as data: without its code, and without where it was made."""
-    omitted = ("measures", "plots", "module", "file", "home", "nested")
+    omitted = ("measures", "plots", "module", "file", "home", "helper")
     uses = [(use.key, use.values) for use in claim.uses]
     return {name: x for name, x in vars(claim).items() if name not in omitted} | {"uses": uses}
 
@@ -215,7 +217,7 @@ def from_entry(entry: Entry, *, file: str = "", used: Sequence[Claim] = ()) -> C
         uses=uses,
     )
     claim.hypothesis_texts, claim.module, claim.file = entry.hypothesis_texts, "", file
-    _top_level()[0].get(MADE, [claim]).pop()  # it belongs to its file, and not to a module that reads that
+    _top_level().get(MADE, [claim]).pop()  # it belongs to its file, and not to a module that reads that
     return claim
 
 

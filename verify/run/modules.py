@@ -40,13 +40,12 @@ def _named(module: ModuleType, depth: int) -> dict[Claim, None]:
 
 
 def module_claims(module: ModuleType) -> list[Claim]:
-    """All that a module made when it was imported, but for the lemmas that a function makes for `uses`."""
+    """All that a module made when it was imported, but for the nameless lemmas in a claim's `uses`."""
     made: list[Claim] = vars(module).get(MADE, [])
     named = _named(module, _NESTING) if made else {}
-    used = {(use.id, use.statement) for claim in made for use in claim.uses}
     # A copy of a claim is not made by calling `Claim`.
     copies = [claim for claim in named if claim.module == module.__name__]
-    listed = (c for c in made if c in named or not c.nested or (c.id, c.statement) not in used)
+    listed = (c for c in made if c in named or not c.helper)
     return list(dict.fromkeys([*listed, *copies]))
 
 

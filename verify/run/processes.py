@@ -35,6 +35,7 @@ RECURSION_LIMIT = 10_000
 BACKSTOP = 5
 THREAD_SETTINGS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 _LONGEST = 10**8
+_QUIT = 256
 
 _shared: Any = None
 
@@ -58,6 +59,11 @@ class _Leader(ForkProcess):
         self.kill()
         with suppress(ProcessLookupError, PermissionError):
             os.killpg(self.pid or 0, signal.SIGKILL)
+
+    @property
+    def exitcode(self) -> int | None:
+        """The pool takes the status 0 for a retirement, and would wait for the call that ended with it."""
+        return _QUIT if super().exitcode == 0 else super().exitcode
 
     def is_alive(self) -> bool:
         alive = super().is_alive()
@@ -156,7 +162,8 @@ class Pool(Generic[T]):
         except ProcessExpired as death:
             if death.exitcode == -signal.SIGPROF:
                 raise Stopped(budget, self.seconds) from None
-            other = f"the worker's death (status {death.exitcode}; the memory limit is {MEMORY_LIMIT_GB} GB)"
+            status = 0 if death.exitcode == _QUIT else death.exitcode
+            other = f"the worker's death (status {status}; the memory limit is {MEMORY_LIMIT_GB} GB)"
             raise Stopped(clock if death.exitcode == -signal.SIGALRM else other) from None
 
     def close(self) -> None:

@@ -166,6 +166,7 @@ def test_a_worker_runs_one_thread_of_each_library():
     ("measure", "cause"),
     [
         (lambda lab: os.kill(os.getpid(), signal.SIGKILL), "death"),
+        (lambda lab: os._exit(0), "status 0"),
         (lambda lab: bytearray(6 << 30), "memory limit"),
     ],
 )

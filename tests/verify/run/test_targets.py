@@ -96,15 +96,15 @@ Claim("bare", show="1 < 2")
 def made(id):
     return Claim(id, show="1 < 2")
 made("dropped")
-user = Claim("user", show="1 < 2", uses=[made("lemma"), "bare"])
+user = Claim("user", show="1 < 2", uses=[made("lemma"), Claim("inline", show="1 < 3"), "bare"])
 """
     write({"c.py": CLAIM + module, "lemmas.py": CLAIM + "other = Claim('other', show='1 < 2')"})
     selection = select("c.py")
     assert (
         " ".join(claim.id for claim in selection.claims) == "loop-0 loop-1 in-dict nested bare dropped user"
     )
-    assert [line.partition(":")[0] for line in selection.left_out] == ["other", "lemma"]
-    with pytest.warns(UserWarning, match="left out: lemma"):
+    assert [line.partition(":")[0] for line in selection.left_out] == ["other", "lemma", "inline"]
+    with pytest.warns(UserWarning, match="left out: (lemma|inline)"):
         assert "other" in [claim.id for claim in load(".")]
 
 
@@ -138,7 +138,9 @@ def test_a_folder_imports_the_modules_that_build_claims_and_no_script(write, mod
 def test_every_bundled_module_with_claims_is_recognised():
     scout, root = Scout(), Path(theorems.__file__).parent
     found = {path for path in root.rglob("*.py") if scout.look(path).holds}
-    assert {Path(claim.file) for claim in load()} <= found
+    claims = load()
+    assert {Path(claim.file) for claim in claims} <= found
+    assert all("/" in claim.id for claim in claims)  # and not the lemmas that are written out in `uses`
 
 
 @pytest.mark.parametrize(
