@@ -6,6 +6,7 @@ from fractions import Fraction
 from typing import Any
 
 from numerics.errors import InputError
+from verify.language.classes import CLASSES
 from verify.language.infinity import check_infinities
 from verify.language.operators import OPERATORS
 from verify.language.rewrite import substitute
@@ -48,7 +49,7 @@ def _fits(op: str, args: list[Expr], datum: Any) -> bool:
             return types is Fraction
         case "var" | "fvar" | "quantity" | "rounds_to" | "printed_as":
             return types is str
-        case "polygamma" | "diff":
+        case "polygamma" | "diff" | "system":
             return types is int and datum >= 0
         case "reals" | "integers":
             return types == (bool, bool)
@@ -60,7 +61,7 @@ def _fits(op: str, args: list[Expr], datum: Any) -> bool:
             return types == (str, int) and datum[1] >= 0
         case "limit" | "diverges" | "bigO" | "littleo" | "asymptotic":
             return types == (str, bool) and datum[0] in ("", "+", "-") and datum[1] <= bool(infinity(args[1]))
-    return datum is None
+    return types is str if op in CLASSES else datum is None
 
 
 def _node(op: str, args: list[Expr], datum: Any) -> Expr:

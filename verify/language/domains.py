@@ -107,6 +107,7 @@ def _bounded_sequence(x: Expr, domain: Expr) -> list[Expr]:
 # lower bound, upper bound; value: whether each is included
 _BETWEEN = Operator(signature("xx", "domain"))
 _VECTORS = Operator(signature("x", "domain", sizes), size_needs)
+_OF_VECTORS = Operator(signature("x", "domain", sizes), size_needs, of_functions=True)
 _SQUARES = Operator(signature("x", "domain", square), size_needs)
 
 _RECORDS = [
@@ -140,9 +141,21 @@ _RECORDS = [
         Operator(signature("kkxxx", "domain"), _first_is_whole, binds=2, bodies=1, of_functions=True),
         _bounded_sequence,
     ),
+    # All sequences of vectors, from the index 0.
+    Domain("streams", "streams(n)", _OF_VECTORS, lambda *_: [], r"(\mathbb{R}^{<0>})^{\mathbb{N}}"),
+    # The laws of processes whose mean given the past is 0, and whose mean squared norm given it is at most 1.
+    Domain("centred", "centred(n)", _OF_VECTORS, lambda x, d: [node("belongs_to", x, d)]),
 ]  # fmt: skip
 
-DOMAINS = {domain.name: domain for domain in _RECORDS}
+DOMAINS: dict[str, Domain] = {}
 SCALAR_DOMAINS = ("reals", "integers")
-FUNCTION_DOMAINS = tuple(domain.name for domain in _RECORDS if domain.operator.of_functions)
-OPERATORS.update({domain.name: domain.operator for domain in _RECORDS})
+FUNCTION_DOMAINS: set[str] = set()
+
+
+def register(*records: Domain) -> None:
+    DOMAINS.update({domain.name: domain for domain in records})
+    OPERATORS.update({domain.name: domain.operator for domain in records})
+    FUNCTION_DOMAINS.update(domain.name for domain in records if domain.operator.of_functions)
+
+
+register(*_RECORDS)

@@ -7,8 +7,9 @@ from dataclasses import KW_ONLY, dataclass
 
 from verify.language.domains import everywhere, interval
 from verify.language.operators import OPERATORS, size_needs
-from verify.language.shapes import common, scalar_after, signature, sizes
-from verify.language.tree import Expr, Operator, eq, le, lt, node, num, var
+from verify.language.rewrite import fresh
+from verify.language.shapes import ShapeError, common, scalar_after, signature, sizes
+from verify.language.tree import Expr, Operator, Shape, all_of, eq, le, lt, node, num, var
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,19 @@ def _weights_need(_: Expr, weights: Expr) -> list[Expr]:
 
 def _coin(p: Expr) -> Expr:
     return node("discrete", node("array", 1, 0, value=(2,)), node("array", p, 1 - p, value=(2,)))
+
+
+def _heads(n: Expr, p: Expr) -> Expr:
+    k = fresh(var("k"), n.free | p.free)
+    weight = node("binomial", n, k) * p**k * (1 - p) ** (n - k)
+    weights = node("piecewise", node("tabulate", k, n + 1, weight), all_of([le(0, p), le(p, 1)]))
+    return node("discrete", node("tabulate", k, n + 1, k), weights)
+
+
+def _of_values(law: Expr) -> Shape:
+    if OPERATORS[law.op].of_functions:
+        raise ShapeError("each draw is a number, a vector or a matrix")
+    return law.shape
 
 
 _RECORDS = [
@@ -72,6 +86,20 @@ _RECORDS = [
         "sphere", "sphere(n)", Operator(signature("x", "law", sizes), size_needs),
         exponential_moments=True, support=lambda law: node("unit", *law.shape), symmetric=lambda _: True,
         fact="beta-integral",
+    ),
+    Law(
+        "binomial_law", "binomial(n, p)",
+        Operator(signature("xx", "law"), means=lambda args, _: _heads(*args)), exponential_moments=True,
+    ),
+    # A stream of independent draws.
+    Law(
+        "iid", "iid(law)", Operator(signature("L", "law", _of_values), of_functions=True),
+        exponential_moments=False,
+    ),
+    # A stream whose law is a variable, such as one that ranges over `centred`.
+    Law(
+        "drawn", "drawn(variable)", Operator(signature("F", "law", lambda f: f.shape), of_functions=True),
+        exponential_moments=False,
     ),
 ]  # fmt: skip
 

@@ -14,6 +14,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from decimal import Decimal
 from fractions import Fraction
+from itertools import count
 
 from verify.language import shapes
 from verify.language.shapes import Rule, common, scalar_after, signature
@@ -30,8 +31,10 @@ from verify.language.tree import (
     ne,
     negation,
     node,
+    num,
     rational,
     truth,
+    var,
 )
 
 
@@ -111,6 +114,43 @@ def _table(rank: int) -> Operator:
     return Operator(typed, lambda *args: size_needs(*args[rank:-1]), binds=rank, bodies=1)
 
 
+def _indices(*arrays: Expr) -> list[Expr]:
+    """Two variables that are free in none of the arrays."""
+    taken = frozenset().union(*(a.free for a in arrays))
+    return [var(next(n for k in count() if (n := stem + "_" * k) not in taken)) for stem in "ij"]
+
+
+def _power_sum(v: Expr, p: Expr) -> Expr:
+    i, _ = _indices(v, p)
+    size = node("abs", node("entry", v, i))
+    return node("sum", i, 0, v.shape[0] - 1, size if p is num(1) else size**p)
+
+
+def _p_norm(v: Expr, p: Expr) -> Expr:
+    value = _power_sum(v, p) ** (1 / p)
+    return value if (rational(p) or 0) >= 1 else node("piecewise", value, le(1, p))
+
+
+def _times(m: Expr, n: Expr) -> Expr:
+    return m * n if rational(m * n) is None else num(rational(m * n) or 0)
+
+
+def _divided(i: Expr, n: Expr) -> tuple[Expr, Expr]:
+    return node("floor", i / n), node("mod", i, n)
+
+
+def _kronecker(a: Expr, b: Expr) -> Expr:
+    i, j = _indices(a, b)
+    blocks, places = zip(*map(_divided, (i, j), b.shape), strict=True)
+    entry = node("entry", a, *blocks) * node("entry", b, *places)
+    return node("tabulate2", i, j, *map(_times, a.shape, b.shape), entry)
+
+
+def _by_rows(a: Expr) -> Expr:
+    i, _ = _indices(a)
+    return node("tabulate", i, _times(*a.shape), node("entry", a, *_divided(i, a.shape[1])))
+
+
 def _notation(typed: Rule, means: Callable[..., Expr]) -> Operator:
     return Operator(typed, means=lambda args, _: means(*args))
 
@@ -145,6 +185,7 @@ _ARITHMETIC = {
     # value, condition, value, condition, ...: the first value whose condition holds; undefined if none does
     "piecewise": Operator(shapes.piecewise),
     "factorial": _notation(_REAL, lambda x: node("gamma", x + 1)),
+    "Phi": _notation(_REAL, lambda x: node("erfc", -x / node("sqrt", 2)) / 2),
     "ceiling": _notation(_REAL, lambda x: -node("floor", -x)),
     "mod": _notation(signature("xx"), lambda a, b: a - b * node("floor", a / b)),
 }
@@ -170,11 +211,16 @@ _CALCULUS = {
         binds=2,
         bodies=1,
     ),
-    # value: the name; arguments: the shape of the function's argument. Its values are scalars.
+    # states, t, starts, first, last, steps; value: the position of the state whose term at `last` is meant.
+    # A term is defined where its step is, and with it the previous terms of the states that the step names.
+    "system": Operator(shapes.system, opaque=True, binds=1, states=True),
+    # value: the name; arguments: the shape of the function's argument, or of the terms of a stream.
     "fvar": Operator(signature("x*", "function", shapes.sizes)),
     "lambda": Operator(signature("Vx", "function", like_first), binds=1, bodies=1),
     # A function variable is total, except that a sequence has no term outside its index range.
     "call": Operator(signature("FN", shape=scalar_after(common)), opaque=True),
+    # stream, index. A stream has a term at 0, 1, 2, ...
+    "term": Operator(signature("Fx", shape=like_first), lambda _, k: [node("is_integer", k), le(0, k)]),
     # variable, law, body; value: True if it forms one joint mean with the body (see ``means``)
     "expect": Operator(shapes.mean, opaque=True, binds=1, bodies=1),
     "indicator": _notation(signature("t"), lambda c: node("piecewise", 1, c, 0, truth(True))),
@@ -214,6 +260,11 @@ _MATRICES = {
     # The polar factor of the leading singular values, which must be positive and apart from the rest.
     "truncated_polar": Operator(signature("Mx", shape=like_first), _gap_needs),
     "norm": _notation(signature("v"), lambda v: node("fro", v)),
+    "norm_1": _notation(signature("v"), lambda v: _power_sum(v, num(1))),
+    "norm_inf": _notation(signature("v"), lambda v: node("largest", node("abs", v))),
+    "norm_p": _notation(signature("vx"), _p_norm),
+    "kron": _notation(signature("MM", shape=lambda a, b: tuple(map(_times, a.shape, b.shape))), _kronecker),
+    "vec": _notation(signature("M", shape=lambda a: (_times(*a.shape),)), _by_rows),
     "smallest": _notation(signature("v"), lambda v: -node("largest", -v)),
 }
 

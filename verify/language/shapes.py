@@ -66,26 +66,26 @@ def signature(pattern: str, kind: Kind = "number", shape: Callable[..., Shape] =
     return rule
 
 
-def _linear(size: Expr) -> dict[Expr | None, Fraction]:
+def linear(size: Expr) -> dict[Expr | None, Fraction]:
     """A size as a linear combination of opaque terms; the key None holds the constant."""
     if (constant := rational(size)) is not None:
         return {None: constant}
     if size.op in ("add", "sub"):
-        form, sign = _linear(size.args[0]), 1 if size.op == "add" else -1
-        for term, weight in _linear(size.args[1]).items():
+        form, sign = linear(size.args[0]), 1 if size.op == "add" else -1
+        for term, weight in linear(size.args[1]).items():
             form[term] = form.get(term, Fraction(0)) + sign * weight
         return form
     if size.op == "mul":
         for factor, other in (size.args, size.args[::-1]):
             if (scale := rational(factor)) is not None:
-                return {term: scale * weight for term, weight in _linear(other).items()}
+                return {term: scale * weight for term, weight in linear(other).items()}
     if size.op == "min" and same_size(*size.args):
-        return _linear(size.args[0])
+        return linear(size.args[0])
     return {size: Fraction(1)}
 
 
 def same_size(a: Expr, b: Expr) -> bool:
-    return a is b or not any(_linear(a - b).values())
+    return a is b or not any(linear(a - b).values())
 
 
 def same_shape(a: Shape, b: Shape) -> bool:
@@ -161,6 +161,17 @@ def mean(args: Args, joint: Any) -> Typed:
     if joint is not None and (joint is not True or args[2].op != "expect"):
         raise ShapeError("the inner part of a joint mean has no value of its own")
     return "number", bound_over(*args)
+
+
+def system(args: Args, shown: Any) -> Typed:
+    count = max(1, len(args) // 3 - 1)
+    expect("V" * count + "k" + "N" * count + "xx" + "N" * count, args)
+    states, starts, steps = args[:count], args[count + 1 : 2 * count + 1], args[-count:]
+    if len({v.value for v in args[: count + 1]}) <= count or any(a.op != "var" for a in states):
+        raise ShapeError("the states and the index need different names")
+    if type(shown) is not int or not 0 <= shown < count:
+        raise ShapeError("the system has no such state")
+    return "number", list(map(common, states, starts, steps))[shown]
 
 
 def literal(args: Args, dimensions: Any) -> Typed:

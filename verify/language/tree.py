@@ -107,7 +107,8 @@ class Operator:
 
     They are also necessary unless ``sharp`` is false. ``opaque`` marks an operator whose definedness is
     a question of analysis, such as convergence, which only the operator ``defined`` can state.
-    ``of_functions`` marks a domain whose members are functions.
+    ``of_functions`` marks a domain or a law whose members are functions. With ``states``, any number of
+    further variables is bound, each with one argument outside and one body.
     """
 
     typed: Callable[[Args, Any], tuple[Kind, Shape]]
@@ -118,11 +119,13 @@ class Operator:
     bodies: int = 0
     means: Callable[[Args, Any], Expr] | None = None
     of_functions: bool = False
+    states: bool = False
 
     def split(self, args: Args) -> tuple[Args, Args, Args]:
         """The bound variables, the arguments outside their scope, and those inside it."""
-        end = len(args) - self.bodies
-        return args[: self.binds], args[self.binds : end], args[end:]
+        more = (len(args) - 3) // 3 if self.states else 0
+        begin, end = self.binds + more, len(args) - self.bodies - more
+        return args[:begin], args[begin:end], args[end:]
 
 
 # Filled by ``operators`` and by the modules of records, whose own rules build nodes.

@@ -10,22 +10,21 @@ mark, since an argument may still bring a random variable into it. :func:`finish
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 
+from verify.language.domains import variable_in
 from verify.language.means import averaged, mean
 from verify.language.operators import OPERATORS
 from verify.language.rewrite import always_evaluated, fresh, rebuild, strict, substitute, transform
 from verify.language.shapes import ShapeError, describe
-from verify.language.tree import Expr, infinity, node, var
+from verify.language.tree import Expr, infinity, node
 from verify.notation import construct
+from verify.notation.construct import local, written
 
-# A name that an abbreviation leaves for a binder at its place of use carries this prefix.
-OPEN = "?"
 APPROACHES = ("limit", "diverges", "bigO", "littleo", "asymptotic")
 VARYING = frozenset(["diff", "root", *APPROACHES])
-RUNS = ("recur", "sequences")
+RUNS = ("recur", "system", "sequences")
 
-_LOCAL = "#"
 # The mark of a plain E that has found no random variable yet, and of one that has.
 _EMPTY, _AVERAGING = "?E", "?E+"
 _WORDS = {
@@ -33,15 +32,6 @@ _WORDS = {
     "expect": "E", "tabulate2": "tabulate", "lambda": "->",
 }  # fmt: skip
 _EXPLICIT = 'name the variables to average over, as in E(value, (z, "normal(0, 1)"))'
-
-
-def local(like: Expr, serial: int = 0) -> Expr:
-    """A new variable that is written as ``like`` is."""
-    return node(like.op, *like.args, value=f"{like.value}{_LOCAL}{serial}{_LOCAL}")
-
-
-def written(name: str) -> str:
-    return name.removeprefix(OPEN).partition(_LOCAL)[0]
 
 
 def check_used(word: str, variable: Expr, bodies: Sequence[Expr]) -> None:
@@ -62,6 +52,14 @@ def plain_mean(body: Expr, laws: Mapping[str, Expr]) -> Expr:
     return node("quantity", mean(over, body), value=_AVERAGING if over else _EMPTY)
 
 
+def covariance(x: Expr, y: Expr, average: Callable[[Expr], Expr]) -> Expr:
+    """Of two numbers, or the matrix for two vectors. ``average`` takes a plain mean."""
+    if {x.kind, y.kind} != {"number"} or len(x.shape) != len(y.shape) or x.shape[1:]:
+        raise ShapeError("a variance or a covariance is of numbers, or of vectors")
+    a, b = x - average(x), y - average(y)
+    return average(node("outer", a, b) if x.shape else a**2 if x is y else a * b)
+
+
 def _reached(body: Expr, laws: Mapping[str, Expr]) -> list[tuple[Expr, Expr]]:
     """The random variables of a body with their laws, each after those that its law mentions."""
     found: dict[str, Expr] = {}
@@ -75,7 +73,7 @@ def _reached(body: Expr, laws: Mapping[str, Expr]) -> list[tuple[Expr, Expr]]:
 
     for name in [name for name in laws if name in body.free]:
         add(name, ())
-    return [(var(name, *law.shape), law) for name, law in found.items()]
+    return [(variable_in(name, law), law) for name, law in found.items()]
 
 
 def _is_mark(e: Expr) -> bool:
@@ -222,17 +220,19 @@ class _Averaging:
 
 def _history(run: Expr) -> frozenset[str]:
     """The variables on which the state of a recursion depends."""
-    return run.args[2].free | (run.args[-1].free - {v.value for v in run.args[:2]})
+    bound, outside, steps = OPERATORS[run.op].split(run.args)
+    moving = frozenset().union(*(step.free for step in steps)) - {v.value for v in bound}
+    return moving.union(*(start.free for start in outside[: len(steps)]))
 
 
 def _on_state(run: Expr) -> list[Expr]:
-    """The parts of a step that hold its state: in the body, if the part is a binder."""
-    state = run.args[0].value
+    """The parts of a step that hold a state: in the body, if the part is a binder."""
+    bound, _, steps = OPERATORS[run.op].split(run.args)
     return [
         part
-        for part in construct.scoped(state, [run.args[-1]])
-        if not OPERATORS[part.op].binds
-        or any(state in a.free for a in OPERATORS[part.op].split(part.args)[2])
+        for state in bound[:-1]
+        for part in construct.scoped(state.value, steps)
+        if any(state.value in a.free for a in OPERATORS[part.op].split(part.args)[2] or part.args)
     ]
 
 
@@ -246,7 +246,8 @@ def _settled(e: Expr) -> Expr:
             found = node("diverges", x, point, body if infinity(end) > 0 else -body, value=limit.value)
             return found if e.op == "eq" else node("not", found)
     for part in _on_state(e) if e.op in RUNS and not e.ops.isdisjoint(VARYING) else ():
-        if part.op in VARYING and part.args[0].value in _history(e):
+        index = written(OPERATORS[e.op].split(e.args)[0][-1].value)
+        if part.op in VARYING and part.args[0].value in {*_history(e), index}:
             word, name = _WORDS.get(part.op, part.op), written(part.args[0].value)
             raise ShapeError(
                 f"a step holds its own term, which depends on {name}, under {word} in {name}; to keep the "

@@ -5,14 +5,30 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+from verify.language.domains import interval
+from verify.language.functions import FUNCTIONS
 from verify.language.operators import OPERATORS, size_needs
-from verify.language.shapes import ShapeError
-from verify.language.tree import Expr, infinity, node, num, rational
+from verify.language.rewrite import fresh, substitute
+from verify.language.shapes import ShapeError, common
+from verify.language.tree import Expr, infinity, integer, node, num, rational, var
 from verify.notation import caps
 
 # Those whose arguments are all sizes.
 SIZED = ("var", *(op for op, operator in OPERATORS.items() if operator.needs is size_needs))
 _MATRIX_FORMS = {"exp": "expm", "log": "logm", "sqrt": "sqrtm"}
+_ON_ENTRIES = (*(op for op, f in FUNCTIONS.items() if not f.entrywise), "ceiling", "factorial", "Phi", "mod")
+_NORMS = {1: "norm_1", 2: "norm"}
+# A name that an abbreviation leaves for a binder at its place of use carries this prefix.
+OPEN = "?"
+
+
+def local(like: Expr, serial: int = 0) -> Expr:
+    """A new variable that is written as ``like`` is, under a name that no user can write."""
+    return node(like.op, *like.args, value=f"{like.value}#{serial}#")
+
+
+def written(name: str) -> str:
+    return name.removeprefix(OPEN).partition("#")[0]
 
 
 @dataclass(frozen=True)
@@ -47,12 +63,47 @@ def transposed(value: Value) -> Value:
     return value.T
 
 
+def _index(*others: Expr) -> Expr:
+    return fresh(local(var("i")), frozenset().union(*(e.free for e in others)))
+
+
+def on_entries(make: Callable[..., Expr], *args: Expr) -> Expr:
+    """A function of numbers at each entry of some vectors. A number stands for itself at every entry."""
+    i, (size,) = _index(*args), common(*(a for a in args if a.shape))
+
+    def entry(a: Expr) -> Expr:
+        if a.op == "tabulate":
+            return substitute(a.args[2], {a.args[0].value: i})
+        return node("entry", a, i) if a.shape else a
+
+    return node("tabulate", i, size, make(*map(entry, args)))
+
+
+def indexed(a: Expr, *indices: Expr) -> Expr:
+    """An entry, or with one index a row of a matrix."""
+    if len(a.shape) != 2 or len(indices) != 1:
+        return node("entry", a, *indices)
+    j = _index(a, *indices)
+    return node("tabulate", j, a.shape[1], node("entry", a, *indices, j))
+
+
+def extreme(op: str, k: Expr, low: Expr, high: Expr, body: Expr) -> Expr:
+    """The ``min`` or ``max`` of the body over the integers from ``low`` to ``high``."""
+    i, count = _index(low, high, body), high + 1 if low is num(0) else high - low + 1
+    values = node("tabulate", i, count, substitute(body, {k.value: i if low is num(0) else low + i}))
+    least_or_greatest = applied(op, values)
+    whole = node("is_integer", low)
+    return least_or_greatest if integer(low) is not None else node("piecewise", least_or_greatest, whole)
+
+
 def arithmetic(op: str, left: Value, right: Value) -> Value:
     """One of add, sub, mul, div, pow and matmul."""
     a, b, rows = column(left), column(right), (isinstance(left, Row), isinstance(right, Row))
+    ranks = {len(a.shape), len(b.shape)}
+    linear = {"add": ranks == {1}, "sub": ranks == {1}, "mul": ranks != {1}, "div": not b.shape, "pow": False}
+    if max(ranks) == 1 and not linear.get(op, True):
+        return on_entries(lambda x, y: node(op, x, y), plain(left), plain(right))
     if op == "pow":
-        if len(a.shape) == 1:
-            raise ShapeError("a vector has no powers; use norm(v)**2 or dot(v, v)")
         return a ** plain(right)
     if op == "matmul" and rows[1]:
         if rows[0] or len(a.shape) != 1:
@@ -73,6 +124,10 @@ def compared(op: str, left: Value, right: Value) -> Expr:
         a, b = (node("zeros", *shape) if side is zero else side for side in (a, b))
     elif isinstance(left, Row) != isinstance(right, Row):
         raise ShapeError("a transposed vector can only be compared with another transposed vector")
+    elif op not in ("eq", "ne") and max(len(a.shape), len(b.shape)) == 1:
+        i, (size,) = _index(a, b), common(*(side for side in (a, b) if side.shape))
+        entries = (node("entry", side, i) if side.shape else side for side in (a, b))
+        return node("forall", i, interval(0, size - 1, integers=True), node(op, *entries))
     return node(op, a, b)
 
 
@@ -95,15 +150,20 @@ def _nested(op: str, args: Sequence[Expr]) -> Expr:
 
 def applied(op: str, *args: Expr) -> Expr:
     """An operator that is written as a function of plain values."""
-    first = args[0] if args else num(0)
+    first, ranks = args[0] if args else num(0), [len(a.shape) for a in args if a.kind == "number"]
+    if (op in _ON_ENTRIES or (op in ("min", "max") and args[1:])) and max(ranks, default=0) == 1:
+        return on_entries(lambda *entries: applied(op, *entries), *args)
     if op in ("min", "max") and args:
         return _nested(op, args) if args[1:] else node("smallest" if op == "min" else "largest", first)
     if op == "diag" and args and not first.shape:
         return node("diag", array(args, len(args)))
     if op == "norm" and len(first.shape) == 2:
         raise ShapeError("the norm of a matrix is ambiguous; use fro(A), opnorm(A) or nuclear(A)")
-    if op == "norm" and args[1:]:
-        raise ShapeError("norm(v) is the Euclidean norm; write others with Sum, or as max(abs(v))")
+    if op == "norm" and len(args) == 2:
+        if infinity(args[1]) < 0 or ((p := rational(args[1])) is not None and p < 1):
+            raise ShapeError("norm(v, p) needs p >= 1, or oo")
+        named = "norm_inf" if infinity(args[1]) else _NORMS.get(integer(args[1]) or 0)
+        return node(named, first) if named else node("norm_p", *args)
     if op == "log" and args[1:]:
         raise ShapeError("log is the natural logarithm; for another base write log(x)/log(b)")
     if op in _MATRIX_FORMS and len(first.shape) == 2:
@@ -136,6 +196,8 @@ def counts(name: str, bodies: Sequence[Expr], sequences: Sequence[str] = ()) -> 
         elif e.op in ("sum", "product", "entry", "tabulate", "tabulate2", "recur"):
             span = {"tabulate": slice(1, 2), "tabulate2": slice(2, 4), "recur": slice(3, 5)}
             places += e.args[span.get(e.op, slice(1, 3))]
+        elif e.op in ("system", "term"):
+            places += OPERATORS[e.op].split(e.args)[1][-2:]
         elif (e.op == "call" and e.args[0].value in sequences) or (e.op == "pow" and _negative(e.args[0])):
             places.append(e.args[1])
     return any(e.op == "var" and e.value == name for e in scoped(name, places, ("floor", "ceiling")))
@@ -151,13 +213,13 @@ def check_varies_alone(x: Expr, bodies: Sequence[Expr]) -> None:
     """Refuse to bind a variable that is the size of an array which stays fixed."""
     for e in scoped(x.value, bodies):
         if e.op in ("var", "fvar") and e.value != x.value and any(e.value in body.free for body in bodies):
-            size, array = (name.partition("#")[0] for name in (x.value, e.value))
+            size, array = written(x.value), written(e.value)
             raise ShapeError(f"{size} is the size of {array}, so it cannot vary here; use another name")
 
 
-def approach(op: str, x: Expr, point: Expr, bodies: Sequence[Expr], side: str, integer: bool) -> Expr:
+def approach(op: str, x: Expr, point: Expr, bodies: Sequence[Expr], side: str, whole: bool) -> Expr:
     """A limit or a rate. Only at an infinite point can the variable be an integer, and it has no side."""
     check_varies_alone(x, bodies)
     if side not in ("", "+", "-"):
         raise ShapeError('the side of a limit is "+" or "-"')
-    return node(op, x, point, *bodies, value=("", integer) if infinity(point) else (side, False))
+    return node(op, x, point, *bodies, value=("", whole) if infinity(point) else (side, False))

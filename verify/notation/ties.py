@@ -23,7 +23,7 @@ _MOVING = VARYING.union(RUNS)
 
 @dataclass(frozen=True)
 class _Link:
-    """A condition that is assumed, or a set or a bound of the domain of ``owner``."""
+    """A condition that is assumed, or the domain or the law of ``owner``, or one of its bounds."""
 
     about: Expr
     owner: str = ""
@@ -34,7 +34,7 @@ class _Link:
 
     def defines(self) -> set[str]:
         """The variables that it gives in terms of the others."""
-        if self.about.kind == "domain":
+        if self.about.kind != "truth":
             return {self.owner}
         sides = self.about.args if self.about.op == "eq" else ()
         return {side.value for side in sides if side.op == "var"}
@@ -59,7 +59,7 @@ def check_ties(statement: Statement) -> None:
             _check(e, known)
         bound, outside, inside = OPERATORS[e.op].split(e.args)
         inner = tuple(link for link in known if all(v.value not in link.names for v in bound))
-        if e.op in ("forall", "exists"):
+        if e.op in ("forall", "exists", "expect"):
             inner += tuple(_of_domain(bound[0].value, outside[0]))
         elif e.op == "implies":
             outside, inside, inner = e.args[:1], e.args[1:], (*known, *_of_condition(e.args[0]))
@@ -121,7 +121,7 @@ class _Trends:
             return bool(link.defines() - {self.name})
         point, about = e.args[1], link.about
         if about.op not in ("lt", "le"):
-            return about.op == "eq" or about.kind == "domain" or bool(infinity(point))
+            return about.op == "eq" or about.kind != "truth" or bool(infinity(point))
         slack = self.of(about.args[1] - about.args[0])
         if infinity(point):
             return slack is None or slack * infinity(point) < 0

@@ -214,6 +214,9 @@ def from_entry(entry: Entry, *, file: str = "", used: Sequence[Claim] = ()) -> C
         source=entry.source,
         expect=entry.expect or "supported",
         cites=entry.cites,
+        hints=entry.hints,
+        note=entry.note,
+        finding=entry.finding,
         uses=uses,
     )
     claim.hypothesis_texts, claim.module, claim.file = entry.hypothesis_texts, "", file

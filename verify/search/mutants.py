@@ -164,7 +164,7 @@ def _values(e: Expr) -> Changes:
         yield "sign", e.args[0]
     if e.op == "sqrt":
         yield "exponent", e.args[0]
-    inner = range(OPERATORS[e.op].binds, len(e.args))
+    inner = range(len(OPERATORS[e.op].split(e.args)[0]), len(e.args))
     if e.op in ("pow", "mpow"):
         yield "exponent", _with(e, 1, core(e.args[1] + 1, keep=OPERATORS))
         inner = range(1)

@@ -154,7 +154,6 @@ def test_when_a_limit_runs_over_integers(show, whole):
         ({"let": {"a": "b", "b": "a"}}, "a -> b -> a"),
         ({"let": {"a": 0.1}}, "quotation marks"),
         ({"show": "f(1) > 0", "define": {"f(x)": "f(x)"}}, "itself"),
-        ({"sequence": {"a": HALVING | {"next": "a[t - 1]"}}}, r"from a\[t\] alone"),
         ({"let": {"a0": "2"} | {f"a{i + 1}": f"a{i}*a{i}" for i in range(60)}}, "limit"),
         ({"let": {f"a{i}": f"a{i + 1}" for i in range(900)} | {"a900": "1"}}, "limit"),
         (

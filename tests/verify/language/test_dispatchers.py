@@ -25,6 +25,7 @@ from verify.evaluate.point import ball
 from verify.evaluate.point.interpreter import Scope
 from verify.judge.support.estimates import Estimating
 from verify.language.calculus import NoDerivative, continuity, derivative
+from verify.language.classes import CLASSES
 from verify.language.codec import decode, encode
 from verify.language.definedness import conditions
 from verify.language.domains import DOMAINS, interval, membership, variable_in
@@ -40,9 +41,10 @@ from verify.report.scripts.source import NoScript, Source
 X, K, AT = var("x"), var("k"), Fraction(3, 4)
 VECTOR, MATRIX = literal([X, 1 - X], (2,)), literal([2, X, X, 1], (2, 2))
 F = node("lambda", K, K * X)
+G, PLANE = node("fvar", 2, value="g"), node("vectors", 2)
 LETTERS = {
     "x": X, "N": X, "e": X, "v": VECTOR, "A": VECTOR, "M": MATRIX, "S": MATRIX, "t": lt(X, 1), "k": K,
-    "V": K, "D": interval(0, 2, integers=True), "F": F,
+    "V": K, "D": interval(0, 2, integers=True), "F": G,
 }  # fmt: skip
 NEAR = ("", False)
 DATA = {
@@ -54,6 +56,7 @@ SPECIAL = {
     "var": X,
     "fvar": node("call", node("fvar", value="f"), X),
     "lambda": node("call", F, X),
+    "call": node("call", F, X),
     "oo": lt(X, node("oo")),
     "array": VECTOR,
     "piecewise": node("piecewise", 1, lt(1, X), X, lt(0, X)),
@@ -73,6 +76,14 @@ SPECIAL = {
     "reals": interval(0, X),
     "integers": interval(0, 2, integers=True),
     "sequences": node("sequences", var("a"), K, 1, 0, var("a")),
+    "system": node("system", var("a"), var("b"), K, X, 1, 0, 2, var("b") * X, var("a") + K, value=0),
+    "term": node("term", node("fvar", value="e"), 1) + X,
+    "norm_p": node("norm_p", VECTOR, 3),
+    "binomial_law": node("binomial_law", 2, X),
+    "iid": node("iid", node("bernoulli", X)),
+    "drawn": node("drawn", G),
+    "belongs_to": node("belongs_to", G, node("convex", PLANE, value="")),
+    **{op: node(op, PLANE, *[X] * len(c.parameters), value="") for op, c in CLASSES.items()},
     "uniform": node("uniform", 0, X),
     "expect": node("expect", K, node("bernoulli", X), K),
     "bernoulli": node("bernoulli", X),
@@ -88,6 +99,9 @@ def example(op):
         e = node(op, *(letters[c] for c in rule["pattern"].rstrip("*")), value=DATA.get(op))
     if e.kind == "domain":
         return node("exists", variable_in("u", e), e, lt(0, X))
+    if e.kind == "law" and OPERATORS[e.op].of_functions:
+        u = variable_in("u", e)
+        return node("expect", u, e, X * node("term", u, 0))
     if e.kind == "law":
         u = var("u", *e.shape)
         return node("expect", u, e, X * (node("dot", u, u) if u.shape else u * u))
@@ -158,6 +172,7 @@ def test_each_operator_is_handled_or_refused(op):
 
 def test_every_domain_and_law_has_a_record():
     kinds = {op: getclosurevars(o.typed).nonlocals.get("kind") for op, o in OPERATORS.items()}
+    kinds |= dict.fromkeys(CLASSES, "domain")
     assert {op for op, kind in kinds.items() if kind == "domain"} == DOMAINS.keys()
     assert {op for op, kind in kinds.items() if kind == "law"} == LAWS.keys()
 

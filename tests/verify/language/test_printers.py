@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 from math_core import LatexToMathML
 
+from verify.language.classes import CLASSES
 from verify.language.operators import OPERATORS
 from verify.language.rewrite import core
 from verify.language.tree import node, num, rational, var
@@ -18,6 +19,8 @@ DOMAINS = [
     "symmetric(n)", "psd(n)", "pd(n)", "orthogonal(n)", "function", "function(n)",
     "sequences(a, t, 1, 0, a/2 + 1/t)", "normal(0, x)", "uniform(0, 1)", "discrete([1, 2], [x, 1 - x])",
     "gaussian(n)", "gaussian(n, 2)", "mvnormal(v, A)", "sphere(n)", "bernoulli(x)",
+    "binomial(n, x)", "streams(n)", "centred(n)", "iid(gaussian(n))", "drawn(g)", "convex_set(n, x)",
+    *(c.usage.split("(")[0] + "(n" + ", x" * len(c.parameters) + ")" for c in CLASSES.values()),
 ]  # fmt: skip
 FORMULAS = [
     *(f"{f}(x)" for f in ["exp", "log", "sqrt", "sin", "cos", "tan", "asin", "acos", "atan", "sinh", "cosh"]),
@@ -40,6 +43,9 @@ FORMULAS = [
     "v @ A @ v", "v @ A", "A @ (A @ v)", "outer(v, v)", "dot(v, v)", "truncated_polar(A, 1)", "0 < x <= y",
     "(x == 1 or x != y) and not x >= 2", "iff(False, implies(is_integer(x), defined(1/x)))",
     'forall(t, "real (0, x)", exists(k, "integer", k > t))', 'rounds_to(x, "0.5") or printed_as(x, "1e-3")',
+    "Phi(x) + norm_1(v) + norm_inf(v) + norm(v, 3)", "vec(kron(A, A))", "e[1]", "T(grad(g, v))",
+    "system(b, (t, 0, n), (a, 1, b), (b, x, a + t))", "prox(g, x, project(g, lmo(g, resolvent(T, x, v))))",
+    "has_line_minimisers(g)", "minimises(v, g) and solves(v, T, g) and member(line_search(g, v, v), g)",
 ]  # fmt: skip
 
 
@@ -52,6 +58,9 @@ def variables():
         "v": "vector(n)",
         "A": "matrix(n, n)",
         "f": "function",
+        "g": "convex(n)",
+        "T": "cocoercive(n, 1)",
+        "e": "streams(n)",
     }
     return statement("True", forall=forall).domains
 
@@ -69,6 +78,7 @@ def test_both_printers_cover_every_operator(variables):
     trees = [parse_formula(t, variables) for t in FORMULAS] + [parse_domain(t, variables) for t in DOMAINS]
     trees += [core(e) for e in trees]
     trees += [node("quantity", var("x") + 1, value=r"\Delta_1"), node("measured", var("x"), value=("tau", 0))]
+    trees += [node("belongs_to", node("fvar", var("n"), value="g"), variables["g"])]
     assert frozenset().union(*(e.ops for e in trees)) == OPERATORS.keys()
     for e in trees:
         assert to_text(e) and "<math" in typeset(to_latex(e))

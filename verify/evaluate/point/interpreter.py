@@ -245,6 +245,9 @@ class Interpreter(ABC):
     def _oo(self, *_: Any) -> Any:
         raise TooCostly("oo is not a number")
 
+    def _fvar(self, *_: Any) -> Any:
+        raise TooCostly("a function variable")
+
     def _call(self, e: Expr, scope: Scope) -> Any:
         if e.args[0].op != "lambda":
             raise TooCostly("a function variable")
@@ -418,6 +421,28 @@ class Interpreter(ABC):
         for index in range(begin + len(terms) - 1, end):
             terms.append(self.value(step, scope.bind((a, terms[-1]), (t, self.constant(Fraction(index))))))
         return terms[end - begin]
+
+    def _system(self, e: Expr, scope: Scope) -> Any:
+        (*states, t), (*starts, first, last), steps = OPERATORS[e.op].split(e.args)
+        begin, end = self.integer(first, scope), self.integer(last, scope)
+        if end < begin:
+            raise Undefined("a sequence has no term before its first")
+        system = node(e.op, *states, t, *starts, first, first, *steps, value=0)
+        terms = scope.home(system.free).known.setdefault(("terms", system), {})
+        named = [[j for j, a in enumerate(states) if a.value in step.free] for step in steps]
+        # Only what the wanted term rests on is computed, since another term may be undefined.
+        missing = [set() if (e.value, end) in terms else {e.value}]
+        while missing[-1] and (index := end - len(missing)) >= begin:
+            self.spend(1)
+            missing.append({j for i in missing[-1] for j in named[i] if (j, index) not in terms})
+        for index, wanted in enumerate(reversed(missing), end + 1 - len(missing)):
+            for i in sorted(wanted):
+                before = [(states[j], terms[j, index - 1]) for j in named[i] if index > begin]
+                inner = scope.bind(*before, (t, self.constant(Fraction(index - 1))))
+                terms[i, index] = (
+                    self.value(steps[i], inner) if index > begin else self.value(starts[i], scope)
+                )
+        return terms[e.value, end]
 
     def _diff(self, e: Expr, scope: Scope) -> Any:
         x, point, body = e.args

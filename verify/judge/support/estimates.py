@@ -19,7 +19,7 @@ from verify.evaluate.point.interpreter import Scope, array
 from verify.evaluate.point.scalars import Scalar
 from verify.language.domains import FUNCTION_DOMAINS, SCALAR_DOMAINS
 from verify.language.errors import TooCostly, Undecided, Undefined
-from verify.language.tree import Expr, infinity, node, num, walk
+from verify.language.tree import Expr, infinity, node, num, var, walk
 
 DIGITS = 50
 LEAST_DIGITS = 7
@@ -113,7 +113,7 @@ class Estimating(AnalyticArithmetic):
         )
 
     def _free_values(self, e: Expr, scope: Scope, convert: Callable[[Scalar], Any]) -> dict[str, Any]:
-        values = {name: scope.home(frozenset([name])).values[name] for name in e.free}
+        values = {name: self.value(var(name), scope) for name in e.free}
         return {
             name: array(map(convert, x.flat), x.shape) if isinstance(x, np.ndarray) else convert(x)
             for name, x in values.items()

@@ -251,13 +251,14 @@ class Held(sp.AtomicExpr):
         """An entry, from 0; a row ``A[i, :]`` or column ``A[:, j]`` as a vector; a sequence's term."""
         keys = key if isinstance(key, tuple) else (key,)
         if self.tree.kind == "function":
-            return self(*keys)
+            is_stream = self.tree.value in self.carried.laws or (self.tree.shape and not hold(keys[0]).shape)
+            return build("term", self, *keys) if is_stream else self(*keys)
         if any(isinstance(k, int) and k < 0 for k in keys):
             raise ShapeError("indices count from 0; the last of n entries is [n - 1]")
         whole = Held(self.tree, self.carried)
         axes = [axis for axis, k in enumerate(keys) if isinstance(k, slice)]
         if not axes:
-            return build("entry", whole, *keys)
+            return combine(construct.indexed, whole, *keys)
         if len(axes) != 1 or len(keys) != 2 or len(self.tree.shape) != 2 or keys[axes[0]] != slice(None):
             raise ShapeError("the only slices are A[i, :] and A[:, j]; build others with tabulate")
 

@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import count
 from typing import Any
 
+from verify.language.domains import variable_in
 from verify.language.operators import OPERATORS
 from verify.language.rewrite import fresh, substitute
 from verify.language.shapes import ShapeError
 from verify.language.tree import Expr, node, var, walk
 from verify.notation import caps, construct
-from verify.notation.binding import local, plain_mean, written
-from verify.notation.python.held import Held, build, combine, hold, variable
+from verify.notation.binding import covariance, plain_mean
+from verify.notation.construct import local, written
+from verify.notation.python.held import Held, build, combine, hold, merged, variable
 from verify.notation.python.held_functions import declared
 from verify.notation.text.parser import parse_domain
 
@@ -118,7 +120,7 @@ def random(name: str, law: Any) -> Held:
     law = _domain(law)
     if law.tree.kind != "law" or name in law.tree.free:
         raise ShapeError(f"{name} needs a distribution that does not mention {name}, such as Normal(0, 1)")
-    symbol = declared("var", name, *law.shape)
+    symbol = declared(variable_in(name, law.tree).op, name, *law.shape)
     return Held(symbol.content, replace(law.carried, laws={**law.carried.laws, name: law.tree}))
 
 
@@ -149,6 +151,27 @@ def P(condition: Any, *over: Any) -> Held:
     return E(build("indicator", condition), *over)
 
 
+def Cov(x: Any, y: Any) -> Held:
+    """The covariance of two numbers, or the matrix of it for two vectors."""
+    laws = dict(sorted(merged([hold(x), hold(y)]).laws.items()))
+    return combine(lambda a, b: covariance(a, b, lambda body: plain_mean(body, laws)), x, y)
+
+
+def Var(x: Any) -> Held:
+    """``Cov(x, x)``."""
+    return Cov(x, x)
+
+
+def Theta(f: Any, g: Any, x: Any, point: Any, side: str = "", *, integer: bool = False) -> Held:
+    """``bigO`` both ways."""
+    return bigO(f, g, x, point, side, integer=integer) & bigO(g, f, x, point, side, integer=integer)
+
+
+def noise(name: str, law: Any) -> Held:
+    """Independent draws ``name[0]``, ``name[1]``, ... from a law."""
+    return random(name, build("iid", _domain(law)))
+
+
 def _placeholder(name: str, *shape: Any) -> Held:
     """A symbol to hand to a Python function. No user's symbol can have its name."""
     return combine(lambda *sizes: local(var(name, *sizes), next(_serial)), *shape)
@@ -162,7 +185,10 @@ def _renamed(made: Held) -> Held:
     for old in bound:
         new[old.value] = fresh(local(var(written(old.value), *old.args)), taken)
         taken.add(new[old.value].value)
-    return Held(node(e.op, *new.values(), *outside, *(substitute(b, new) for b in inside)), made.carried)
+    return Held(
+        node(e.op, *new.values(), *outside, *(substitute(b, new) for b in inside), value=e.value),
+        made.carried,
+    )
 
 
 def tabulate(entry: Any, *sizes: Any) -> Held:
@@ -187,6 +213,37 @@ def recur(
     """``a[last]``, where ``a[first] = start`` and ``a[t + 1] = step(a[t], t)``. The state may be an array."""
     state, t = _placeholder(name, *hold(start).shape), _placeholder("t")
     return _renamed(build("recur", state, t, start, first, last, step(state, t)))
+
+
+@dataclass(frozen=True)
+class Terms:
+    """One sequence of a system. Index it for a term."""
+
+    at: Callable[[Any], Held]
+
+    def __getitem__(self, index: Any) -> Held:
+        return self.at(index)
+
+    __iter__ = None
+
+
+def system(step: Callable[..., Any], *, first: Any = 0, **starts: Any) -> tuple[Terms, ...]:
+    """Sequences that use one another, named by the keywords that give their terms at ``first``.
+
+    ``step(t, *terms)`` takes their terms at ``t``, and returns a tuple of those at ``t + 1``.
+    """
+    states, t = [_placeholder(name, *hold(start).shape) for name, start in starts.items()], _placeholder("t")
+    steps = step(t, *states)
+    if not isinstance(steps, tuple) or len(steps) != len(states) or not states:
+        raise ShapeError("the step returns a tuple, with the next term of each sequence")
+
+    def terms(position: int) -> Terms:
+        op, value = ("system", position) if states[1:] else ("recur", None)
+        return Terms(
+            lambda k: _renamed(build(op, *states, t, *starts.values(), first, k, *steps, value=value))
+        )
+
+    return tuple(map(terms, range(len(states))))
 
 
 def iterate(f: Callable[[Held], Any], start: Any, times: Any) -> Held:

@@ -74,6 +74,7 @@ Functions = operator("functions", "Functions(), all real functions of a number; 
 Normal = operator("normal", "Normal(mean, sd).")
 Uniform = operator("uniform", "Uniform(a, b).")
 Bernoulli = operator("bernoulli", "Bernoulli(p): 1 with probability p, and otherwise 0.")
+Binomial = operator("binomial_law", "Binomial(n, p), the number of successes in n trials.")
 Discrete = operator("discrete", "Discrete(values, weights), with weights that sum to 1.")
 Gaussian = operator("gaussian", "Gaussian(n) or Gaussian(m, n): independent standard normal entries.")
 MvNormal = operator("mvnormal", "MvNormal(mean, covariance).")

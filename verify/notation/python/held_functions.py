@@ -14,7 +14,7 @@ from verify.language.functions import FUNCTIONS
 from verify.language.shapes import ShapeError
 from verify.language.tree import Expr, node, num
 from verify.notation import caps, construct
-from verify.notation.python.held import Held, Measure, build, combine, compare, hold, joined, merged
+from verify.notation.python.held import Held, Measure, build, combine, compare, hold, joined, merged, variable
 from verify.notation.text.syntax import RESERVED, decimal
 
 pi = Held(node("pi"))
@@ -106,8 +106,7 @@ sign = operator("sign")
 floor = operator("floor")
 ceiling = operator("ceiling", "The least integer at least x.")
 mod = operator("mod", "mod(a, b) is a - b*floor(a/b).")
-Min = operator("min", "The least of several numbers, or of a vector's entries.")
-Max = operator("max", "The greatest of several numbers, or of a vector's entries.")
+Phi = operator("Phi", "The distribution function of the standard normal law.")
 indicator = operator("indicator", "1 where a condition holds, and 0 where it does not.")
 
 eye = operator("eye", "eye(n), the identity matrix.")
@@ -120,7 +119,11 @@ det = operator("det", "The determinant.")
 inv = operator("inv", "The inverse of an invertible matrix.")
 pinv = operator("pinv", "The Moore-Penrose inverse.")
 rank = operator("rank", "The rank.")
-norm = operator("norm", "The Euclidean norm of a vector.")
+norm = operator("norm", "norm(v), the Euclidean norm of a vector; norm(v, p) for p >= 1 or oo.")
+norm_1 = operator("norm_1", "The sum of the absolute values of a vector's entries.")
+norm_inf = operator("norm_inf", "The greatest absolute value of a vector's entries.")
+kron = operator("kron", "The Kronecker product.")
+vec = operator("vec", "The entries of a matrix, row by row.")
 fro = operator("fro", "The Frobenius norm.")
 opnorm = operator("opnorm", "The largest singular value.")
 nuclear = operator("nuclear", "The sum of the singular values.")
@@ -141,6 +144,23 @@ Iff = operator("iff", "Iff(a, b): both hold or neither does.")
 is_psd = operator("is_psd", "The matrix is symmetric and positive semidefinite.")
 is_integer = operator("is_integer", "The number is an integer.")
 defined = operator("defined", "The expression is defined: a sum converges, a derivative exists, and so on.")
+
+
+def _extreme(op: str, values: tuple[Any, ...]) -> Held:
+    if len(values) == 2 and isinstance(values[1], tuple) and len(values[1]) == 3:
+        k, low, high = values[1]
+        return combine(lambda *args: construct.extreme(op, *args), Held(variable(k)), low, high, values[0])
+    return operator(op, op)(*values)
+
+
+def Min(*values: Any) -> Held:
+    """The least of several numbers or of a vector's entries, or ``Min(f, (k, a, b))`` over the integers."""
+    return _extreme("min", values)
+
+
+def Max(*values: Any) -> Held:
+    """The greatest. See ``Min``."""
+    return _extreme("max", values)
 
 
 def polygamma(order: int, x: Any) -> Held:

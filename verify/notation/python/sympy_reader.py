@@ -17,6 +17,7 @@ from verify.language.shapes import ShapeError, describe, same_shape
 from verify.language.statement import Statement
 from verify.language.tree import Expr, infinity, le, lt, ne, node, rational, walk
 from verify.notation import binding, caps, construct
+from verify.notation.oracles import check_oracles
 from verify.notation.python.held import Held, Measure, hold, merged
 from verify.notation.text.declarations import Context, unambiguous
 from verify.notation.text.parser import parse_formula
@@ -91,13 +92,14 @@ def read_statement(
         e = _along_integers(e, declared.domains)
         for name in sorted(e.free - declared.domains.keys()):
             if name in declared.laws or any(name in part.carried.laws for part in parts):
-                raise InputError(f"{place}: {name} is random, so it can stand only inside E(...) or P(...)")
+                raise InputError(f"{place}: {name} is random, so it can stand only inside E, P, Var or Cov")
             raise InputError(f"{place}: {name} has no domain; give it one in forall")
         if e.depth > caps.DEPTH:
             raise InputError(f"{place}: {caps.TOO_DEEP}; add many terms with total(...)")
         odd = {v.value for v in walk(e) if v.op in ("var", "fvar") and variables.get(v.value, v) is not v}
         try:
             check_infinities(e)
+            check_oracles(e, declared.domains)
             # Substitution checks that each free occurrence has the shape that its domain gives.
             return substitute(e, {name: variables[name] for name in odd & e.free})
         except ShapeError as error:
@@ -164,7 +166,9 @@ def _along_integers(e: Expr, domains: Mapping[str, Expr]) -> Expr:
         inner, value = integers, part.value
         if part.op not in binding.VARYING:
             ranged = part.op in ("forall", "exists") and part.args[1].op == "integers"
-            counted = bound if ranged or part.op in ("sum", "product", "tabulate", "tabulate2") else bound[1:]
+            counted = (
+                bound if ranged or part.op in ("sum", "product", "tabulate", "tabulate2") else bound[1:][-1:]
+            )
             inner = integers - {v.value for v in bound} | {v.value for v in counted}
         elif part.op in binding.APPROACHES and infinity(part.args[1]):
             name = bound[0].value
@@ -187,7 +191,7 @@ def _with_assumptions(statement: Statement, symbol: Any) -> Statement:
     x = hold(symbol).tree
     for e in walk(*statement.formulas, *statement.domains.values()):
         varies = e.op == "diff" and e.args[1] is x and not whole
-        if x in e.args[: OPERATORS[e.op].binds] and not varies and not _respects(e, sign, whole):
+        if x in OPERATORS[e.op].split(e.args)[0] and not varies and not _respects(e, sign, whole):
             raise InputError(f"the bound symbol {symbol} has assumptions that its range may break; {advice}")
     if x.value not in statement.domains:
         return statement

@@ -13,6 +13,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import count
 
+from verify.language.classes import CLASSES
 from verify.language.domains import DOMAINS
 from verify.language.functions import FUNCTIONS
 from verify.language.means import averaged
@@ -31,7 +32,7 @@ _RELATIONS = {"eq": "=", "ne": r"\ne", "lt": "<", "le": r"\le", "gt": ">", "ge":
 _CONSTANTS = {"pi": r"\pi", "oo": r"\infty", "true": r"\text{true}", "false": r"\text{false}"}
 _FUNCTIONS = {
     **{op: f.latex for op, f in FUNCTIONS.items()},
-    "min": r"\min", "max": r"\max", "det": r"\det",
+    "min": r"\min", "max": r"\max", "det": r"\det", "Phi": r"\Phi", "binomial_law": r"\operatorname{Bin}",
     "trace": r"\operatorname{tr}", "largest": r"\max",
     "smallest": r"\min", "eigmin": r"\lambda_{\min}", "eigmax": r"\lambda_{\max}", "expm": r"\exp",
     "logm": r"\log", "normal": r"\mathcal{N}", "mvnormal": r"\mathcal{N}", "uniform": r"\operatorname{Unif}",
@@ -44,6 +45,17 @@ _FORMS = {
     "binomial": (r"\binom{<0>}{<1>}", ATOM, 0),
     "factorial": ("<0>!", SCRIPT, ATOM),
     "mod": (r"<0> \bmod <1>", SUM, FRACTION),
+    "kron": (r"<0> \otimes <1>", SUM, FRACTION),
+    "member": (r"<0> \in <1>", RELATION, SUM),
+    "belongs_to": (r"<0> \in <1>", RELATION, SUM),
+    "grad": (r"\nabla <0>\left(<1>\right)", ATOM, 0),
+    "prox": (r"\operatorname{prox}_{<1>\,<0>}\left(<2>\right)", ATOM, 0),
+    "project": (r"\Pi_{<0>}\left(<1>\right)", ATOM, 0),
+    "resolvent": (r"J_{<1>\,<0>}\left(<2>\right)", ATOM, 0),
+    "lmo": (r"\operatorname{lmo}_{<0>}\left(<1>\right)", ATOM, 0),
+    "norm_p": (r"\left\lVert <0> \right\rVert_{<1>}", SCRIPT, 0),
+    "iid": (r"\text{i.i.d. } <0>", RELATION, 0),
+    "drawn": ("<0>", ATOM, 0),
     "eye": ("I_{<0>}", ATOM, 0),
     "is_integer": (r"<0> \in \mathbb{Z}", RELATION, SUM),
     "is_psd": (r"<0> \succeq 0", RELATION, SUM),
@@ -63,6 +75,7 @@ _FENCES = {
     "abs": (r"\lvert", r"\rvert", ""), "floor": (r"\lfloor", r"\rfloor", ""),
     "ceiling": (r"\lceil", r"\rceil", ""), "dot": (r"\langle", r"\rangle", ""),
     "norm": (r"\lVert", r"\rVert", ""), "fro": (r"\lVert", r"\rVert", "_{F}"),
+    "norm_1": (r"\lVert", r"\rVert", "_{1}"), "norm_inf": (r"\lVert", r"\rVert", r"_{\infty}"),
     "opnorm": (r"\lVert", r"\rVert", r"_{\mathrm{op}}"), "nuclear": (r"\lVert", r"\rVert", "_{*}"),
 }  # fmt: skip
 _SUPERSCRIPTS = {"transpose": r"\top", "inv": "-1", "pinv": "+", "sqrtm": "1/2"}
@@ -124,6 +137,13 @@ def _lowered(base: str, script: str) -> str:
     return f"{{{base}}}_{{{script}}}" if re.search(r"_[^)]*$", base) else f"{base}_{{{script}}}"
 
 
+def _is_centred(e: Expr, laws: list[tuple[Expr, Expr]]) -> bool:
+    """Whether this is a value less its own mean over these variables."""
+    if e.op != "sub" or e.args[1].op != "expect":
+        return False
+    return averaged(e.args[1]) == ([(z, law) for z, law in laws if z.value in e.args[0].free], e.args[0])
+
+
 class _Printer:
     """Sets some formulas that share their notes. With ``expanding``, quantities' definitions are set too."""
 
@@ -161,7 +181,7 @@ class _Printer:
             if e.op == "expect":
                 laws.setdefault(e.args[0], set()).add(e.args[1])
             else:
-                local |= {v.value for v in e.args[: OPERATORS[e.op].binds]}
+                local |= {v.value for v in OPERATORS[e.op].split(e.args)[0]}
         names = Counter(z.value for z in laws)
         listed = {
             z: law
@@ -229,7 +249,7 @@ class _Printer:
             rest = (f" {_RELATIONS[link.op]} {self.at(link.args[1], SUM)}" for link in links)
             return self.at(links[0].args[0], SUM) + "".join(rest), RELATION
         special = self._algebra(e) or self._analysis(e) or self._sets(e)
-        name = _FUNCTIONS.get(op) or rf"\operatorname{{{op}}}"
+        name = _FUNCTIONS.get(op) or r"\operatorname{" + op.replace("_", r"\ ") + "}"
         return special or (name + _fenced(", ".join(map(self.text, args))), ATOM)
 
     def _juxtaposed(self, left: str, right: Expr) -> Printed:
@@ -353,7 +373,19 @@ class _Printer:
                 return rf"{texts[2]} {right} \text{{ as }} {self._approach(e)}", RELATION
             case "diff":
                 return self._derivative(e)
-            case "call":
+            case "term":
+                return _lowered(self.at(args[0], ATOM), texts[1]), ATOM
+            case "minimises":
+                return rf"{texts[0]} \in \operatorname{{argmin}}" + _fenced(", ".join(texts[1:])), RELATION
+            case "solves":
+                return r"0 \in " + _fenced(" + ".join(texts[1:])) + _fenced(texts[0]), RELATION
+            case "system":
+                count = len(texts) // 3 - 1
+                states, (t, *starts, first, last), steps = texts[:count], texts[count:-count], texts[-count:]
+                state, start, step = (_fenced(", ".join(part)) for part in (states, starts, steps))
+                rule = rf"{state} \leftarrow {step} \text{{ for }} {first} \le {t} < {last}"
+                return rf"\left[{states[e.value]} : {state} \leftarrow {start};\ {rule}\right]", ATOM
+            case "call" | "image":
                 if args[0].value in self.sequences:
                     return _lowered(texts[0], texts[1]), ATOM
                 return self.at(args[0], ATOM) + _fenced(texts[1]), ATOM
@@ -386,6 +418,11 @@ class _Printer:
             self.text(z) if z in self.random else rf"{self.text(z)} \sim {self.text(law)}" for z, law in laws
         ]
         below = "_{" + r",\ ".join(over) + "}" if any(r"\sim" in text for text in over) else ""
+        centred = e.args if e.op in ("mul", "outer") else e.args[:1] * (e.op == "pow" and e.args[1] is num(2))
+        if centred and all(_is_centred(part, laws) for part in centred):
+            values = dict.fromkeys(self.text(part.args[0]) for part in centred)
+            name = "Cov" if len(values) == 2 else "Var"
+            return rf"\operatorname{{{name}}}{below}" + _fenced(", ".join(values)), ATOM
         if e.op == "indicator":
             return rf"\mathbb{{P}}{below}" + _fenced(self.text(e.args[0])), ATOM
         return rf"\mathbb{{E}}{below}" + _fenced(self.text(e), "[", "]"), ATOM
@@ -399,6 +436,10 @@ class _Printer:
                     return whole, ATOM
                 span = _fenced(", ".join(texts), "(["[e.value[0]], ")]"[e.value[1]])
                 return (span, ATOM) if e.op == "reals" else (rf"{whole} \cap {span}", SUM)
+            case op if op in CLASSES:
+                norm = [rf"\lVert \cdot \rVert{_FENCES[e.value][2]}"] if e.value else []
+                name = op.removeprefix("bounded_").replace("_", " ")
+                return rf"\text{{{name}}}" + _fenced(", ".join(texts + norm)), ATOM
             case "functions":
                 sizes = r" \times ".join(texts)
                 return r"\{\mathbb{R}" + f"^{{{sizes}}}" * bool(sizes) + r" \to \mathbb{R}\}", ATOM

@@ -4,33 +4,52 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 from verify.language import domains, functions, laws
 from verify.language.domains import interval, variable_in
 from verify.language.means import mean
 from verify.language.shapes import ShapeError
-from verify.language.tree import Expr, integer, node, var
+from verify.language.tree import Expr, Shape, all_of, integer, node, var
 from verify.notation import caps, construct
-from verify.notation.binding import OPEN, called, check_used, local, plain_mean, put
-from verify.notation.text.syntax import RESERVED, decimal
-
-if TYPE_CHECKING:
-    from verify.notation.text.parser import Reader
+from verify.notation.binding import called, check_used, covariance, plain_mean, put
+from verify.notation.construct import OPEN, Value, local
+from verify.notation.oracles import ORACLES
+from verify.notation.text.scope import Function, Scope
+from verify.notation.text.syntax import RESERVED, Syntax, decimal
 
 Parts = list[ast.expr]
 
 # The name as written: the operator, and how it is used.
-DOMAINS = {d.word: (op, d.usage) for op, d in domains.DOMAINS.items() if op not in domains.SCALAR_DOMAINS}
-LAWS = {op: (op, law.usage) for op, law in laws.LAWS.items()}
+DOMAINS = {
+    d.word: (op, d.usage) for op, d in reversed(domains.DOMAINS.items()) if op not in domains.SCALAR_DOMAINS
+}
+LAWS = {law.usage.partition("(")[0]: (op, law.usage) for op, law in laws.LAWS.items()}
 PLAIN = (
     *functions.FUNCTIONS, "factorial", "binomial", "ceiling", "mod", "min", "max",
     "eye", "zeros", "diag", "outer", "trace", "det", "inv", "pinv", "rank", "dot", "norm", "fro", "opnorm",
     "nuclear", "svals", "eigvals", "eigmin", "eigmax", "cond", "sqrtm", "expm", "logm", "polar",
     "truncated_polar", "is_psd", "is_integer", "implies", "iff", "indicator", "defined",
+    "Phi", "norm_1", "norm_inf", "kron", "vec", *ORACLES,
 )  # fmt: skip
 _RANGES = {"Sum": "sum", "Product": "product", "Integral": "integral", "root": "root"}
 _INTEGERS = interval(integers=True)
+
+
+class Reader(Protocol):
+    """What the reader of formulas offers."""
+
+    syntax: Syntax
+    scope: Scope
+
+    def within(self, scope: Scope) -> Reader: ...
+    def value(self, part: ast.expr) -> Value: ...
+    def expr(self, part: ast.expr) -> Expr: ...
+    def end(self, part: ast.expr) -> Expr: ...
+    def word(self, part: ast.expr, kind: str = "name") -> str | None: ...
+    def domain(self, part: ast.expr) -> Expr: ...
+    def function(self, name: str) -> Function | None: ...
+    def function_literal(self, part: ast.Lambda, shape: Shape = ()) -> Expr: ...
 
 
 class _Misused(Exception):
@@ -127,7 +146,7 @@ def _expectation(reader: Reader, word: str, parts: Parts) -> Expr:
     scope, over = reader.scope, []
     for variable, text in (_group(part, 2) for part in parts[1:]):
         law = reader.within(scope).domain(text)
-        scope, z = scope.binding(word, var(_name(reader, variable), *law.shape), law)
+        scope, z = scope.binding(word, variable_in(_name(reader, variable), law), law)
         over.append((z, law))
     body = reader.within(scope).expr(parts[0])
     body = node("indicator", body) if word == "P" else body
@@ -135,9 +154,49 @@ def _expectation(reader: Reader, word: str, parts: Parts) -> Expr:
         for z, _ in over:
             check_used(word, z, [body])
         return mean(over, body)
+    return _average(scope, body)
+
+
+def _average(scope: Scope, body: Expr) -> Expr:
     for name in sorted(body.free.intersection(scope.declared.laws)):
         scope.check_visible(f"the law of {name}", scope.declared.laws[name].free)
-    return plain_mean(body, {**scope.declared.laws, **scope.laws})
+    return plain_mean(body, scope.laws)
+
+
+def _covariance(reader: Reader, _: str, parts: Parts) -> Expr:
+    values = [reader.expr(part) for part in parts]
+    return covariance(values[0], values[-1], lambda body: _average(reader.scope, body))
+
+
+def _both_ways(reader: Reader, _: str, parts: Parts) -> Expr:
+    return all_of(_approach(reader, "bigO", [*pair, *parts[2:]]) for pair in (parts[:2], parts[1::-1]))
+
+
+def _extreme(reader: Reader, word: str, parts: Parts) -> Expr:
+    index, low, high = _group(parts[1], 3)
+    scope, k = reader.scope.binding(word, var(_name(reader, index)), _INTEGERS)
+    body = reader.within(scope).expr(parts[0])
+    check_used(word, k, [body])
+    return construct.extreme(word, k, reader.expr(low), reader.expr(high), body)
+
+
+def _system(reader: Reader, word: str, parts: Parts) -> Expr:
+    (index, *ends), rows = _group(parts[1], 3), [_group(part, 3) for part in parts[2:]]
+    names, starts = [_name(reader, row[0]) for row in rows], [reader.expr(row[1]) for row in rows]
+    if _name(reader, parts[0]) not in names or len({*names, _name(reader, index)}) <= len(names):
+        raise _Misused
+    scope, states = reader.scope, []
+    for name, start in zip(names, starts, strict=True):
+        scope, state = scope.binding(word, var(name, *start.shape))
+        states.append(state)
+    scope, t = scope.binding(word, var(_name(reader, index)), _INTEGERS)
+    steps = [reader.within(scope).expr(row[2]) for row in rows]
+    shown = names.index(_name(reader, parts[0]))
+    return _binder(word, word, [*states, t], [*starts, *map(reader.expr, ends)], steps, shown)
+
+
+def _minimises(reader: Reader, _: str, parts: Parts) -> Expr:
+    return node("minimises", *map(reader.expr, parts))
 
 
 def _piecewise(reader: Reader, _: str, parts: Parts) -> Expr:
@@ -207,6 +266,12 @@ _SPECIAL: dict[str, tuple[Callable[[Reader, str, Parts], Expr], int, int, str]] 
     **dict.fromkeys(["forall", "exists"], (_quantified, 3, 3, 'x, "real (0, oo)", condition')),
     "E": (_expectation, 1, 9, "value"),
     "P": (_expectation, 1, 9, "condition"),
+    "Var": (_covariance, 1, 1, "value"),
+    "Cov": (_covariance, 2, 2, "value, value"),
+    "Theta": (_both_ways, 4, 5, "f, g, x, point"),
+    **dict.fromkeys(["min", "max"], (_extreme, 2, 2, "f, (k, a, b)")),
+    "system": (_system, 3, 100, "a, (t, first, last), (a, start, next), (b, start, next), ..."),
+    "minimizes": (_minimises, 2, 100, "x, f"),
     "Piecewise": (_piecewise, 1, 1000, "(a, condition), (b, True)"),
     "iterate": (_iterate, 3, 3, "f, x, count"),
     "recur": (_recursion, 6, 6, "a, t, start, first, last, next"),
@@ -221,9 +286,13 @@ FUNCTIONS = frozenset([*PLAIN, *_SPECIAL]) - {"sequences"}
 
 def read_call(reader: Reader, word: str, parts: Parts) -> Expr:
     """The tree of a call of a built-in function."""
-    if word in PLAIN:
-        rows_allowed = word in ("norm", "fro", "min", "max")
-        args = [construct.column(reader.value(part)) if rows_allowed else reader.expr(part) for part in parts]
+    if word in PLAIN and not (word in _SPECIAL and any(isinstance(part, ast.Tuple) for part in parts)):
+        if word == "norm" and parts[1:]:
+            args = [construct.column(reader.value(parts[0])), *map(reader.end, parts[1:])]
+        elif word in ("norm", "norm_1", "norm_inf", "fro", "min", "max"):
+            args = [construct.column(reader.value(part)) for part in parts]
+        else:
+            args = [reader.expr(part) for part in parts]
         try:
             return construct.applied(word, *args)
         except ShapeError as error:

@@ -17,6 +17,7 @@ from verify.language.shapes import ShapeError
 from verify.language.statement import Statement
 from verify.language.tree import Expr
 from verify.notation.text.declarations import Context
+from verify.notation.text.sequences import Declared
 from verify.notation.text.syntax import Source, suggestion
 from verify.notation.text.toml import Numeral, read_toml
 
@@ -25,7 +26,7 @@ VERDICTS = (
 )  # fmt: skip
 _KEYS = (
     "id", "show", "title", "source", "forall", "random", "let", "define", "sequence", "assume", "expect",
-    "uses", "cites",
+    "uses", "cites", "noise", "hints", "note", "finding",
 )  # fmt: skip
 _SEQUENCE_KEYS = ("index", "from", "start", "next", "next_at_most")
 
@@ -42,6 +43,9 @@ class Entry:
     hypothesis_texts: tuple[str, ...] = ()
     uses: tuple[tuple[str, dict[str, Expr]], ...] = ()
     cites: tuple[str, ...] = ()
+    hints: tuple[Expr, ...] = ()
+    note: str = ""
+    finding: str = ""
 
 
 def read_claim_file(path: str | PathLike[str]) -> list[Entry]:
@@ -75,7 +79,7 @@ def read_entry(table: Mapping[str, Any], *, place: str = "") -> Entry:
         raise InputError(f'{place}: the claim needs an id, one line of text such as id = "lemma-3"')
     if "show" not in table:
         raise InputError(f'{place}: the claim needs a conclusion, such as show = "x <= 1"')
-    for key in ("title", "source", "expect"):
+    for key in ("title", "source", "expect", "note", "finding"):
         if not isinstance(table.get(key, ""), str):
             raise InputError(f"{place}, {key}: expected text in quotation marks")
     expect = table["expect"].strip().lower() if "expect" in table else None
@@ -88,11 +92,14 @@ def read_entry(table: Mapping[str, Any], *, place: str = "") -> Entry:
         claim = _declared(table, place)
         read = claim.statement(hypotheses, _source(table["show"], f"{place}, show"))
         uses = tuple(_use(claim, *item) for item in _listed(table, "uses", place))
+        hints = tuple(claim.hint(_source(*item)) for item in _listed(table, "hints", place))
     except ShapeError as error:
         raise InputError(f"{place}: {error}") from None
     texts = tuple(h.text for h in hypotheses)
-    title, source = str(table.get("title", "")), str(table.get("source", ""))
-    return Entry(str(identifier), read, title, source, expect, texts, uses, cites)
+    title, source, note, finding = (str(table.get(key, "")) for key in ("title", "source", "note", "finding"))
+    return Entry(
+        str(identifier), read, title, source, expect, texts, uses, cites, hints, note, finding.strip().lower()
+    )
 
 
 def statement(show: str, **keys: Any) -> Statement:
@@ -153,6 +160,8 @@ def _declared(table: Mapping[str, Any], place: str) -> Context:
     for key, example in (("forall", 'x = "real (0, oo)"'), ("random", 'z = "normal(0, 1)"')):
         for name, value, where in items(key, example):
             claim.variable(name, _source(value, where), random=key == "random")
+    for name, value, where in items("noise", 'xi = "normal(0, 1)"'):
+        claim.noise(name, _source(value, where))
     for name, value, where in items("let", 'y = "log(1 + x)"'):
         if "(" in name:
             raise InputError(f"{where}: a function goes in define, not in let")
@@ -170,6 +179,8 @@ def _declared(table: Mapping[str, Any], place: str) -> Context:
             raise InputError(
                 f"{where}: a sequence needs index, from, start, and one of next and next_at_most"
             )
-        index, first, start, step = (_source(value[k], f"{where}.{k}") for k in (*_SEQUENCE_KEYS[:3], *steps))
-        claim.sequence(name, index.text.strip(), first=first, start=start, step=step, exact=steps == ["next"])
+        index, first, step = (_source(value[k], f"{where}.{k}") for k in ("index", "from", *steps))
+        listed = value["start"] if isinstance(value["start"], list) and value["start"] else [value["start"]]
+        starts = tuple(_source(start, f"{where}.start") for start in listed)
+        claim.sequence(name, Declared(index.text.strip(), first, starts, step), exact=steps == ["next"])
     return claim

@@ -9,14 +9,20 @@ from dataclasses import replace
 
 from numerics.errors import InputError
 from verify.language.domains import FUNCTION_DOMAINS, variable_in
+from verify.language.operators import OPERATORS
+from verify.language.rewrite import substitute
 from verify.language.shapes import ShapeError, describe
 from verify.language.statement import Statement
 from verify.language.tree import Expr, node, var, walk
 from verify.notation import caps
-from verify.notation.binding import called, check_used, finished, local
+from verify.notation.binding import called, check_used, finished
+from verify.notation.construct import OPEN, local, written
+from verify.notation.oracles import check_oracles, with_line_minimisers
+from verify.notation.text.noise import Noise
 from verify.notation.text.parser import Reader, holds_functions, read_domain, read_formula
 from verify.notation.text.printer import check_names
 from verify.notation.text.scope import Declarations, Function, Meaning, Scope, Terms
+from verify.notation.text.sequences import Declared, Sequences
 from verify.notation.text.syntax import RESERVED, Source, Syntax
 from verify.notation.ties import check_ties
 
@@ -33,6 +39,8 @@ class Context:
     def __init__(self) -> None:
         self.declared = Declarations()
         self.scope = Scope(self.declared)
+        self.sequences = Sequences(self.scope)
+        self.noises: list[Noise] = []
 
     def _declare(self, name: str, place: str, meaning: Callable[[], Meaning]) -> None:
         if check_name(name, place) in self.declared.pending:
@@ -45,18 +53,19 @@ class Context:
         """A whole formula or domain, which must not be random."""
         try:
             e = finished(e, self.declared.laws)
+            check_oracles(e, self.declared.domains)
         except ShapeError as error:
             raise source.error(0, str(error)) from None
         for name in sorted(e.free.intersection(self.declared.laws)):
             found = re.search(rf"\b{name}\b", source.text)
             at = found.start() if found else 0
-            raise source.error(at, f"{name} is random, so it can stand only inside E(...) or P(...)")
+            raise source.error(at, f"{name} is random, so it can stand only inside E, P, Var or Cov")
         return e
 
     def variable(self, name: str, source: Source, *, random: bool) -> None:
         def meaning() -> Expr:
             domain = self._fixed(read_domain(source, self.scope), source)
-            if random and domain.kind != "law":
+            if random and (domain.kind != "law" or OPERATORS[domain.op].of_functions):
                 raise source.error(0, "expected a distribution such as normal(0, 1); a domain goes in forall")
             if not random and domain.kind != "domain":
                 raise source.error(0, "expected a domain such as real (0, oo); a distribution goes in random")
@@ -113,7 +122,7 @@ class Context:
             if len(args) != len(parameters) or any(a.kind != "number" for a in args):
                 raise ShapeError(f"write it as {name}({', '.join(parameters)}), with a value for each")
             shapes = tuple(a.shape for a in args)
-            if shapes not in bodies:
+            if (key := (self.sequences.drafting, shapes)) not in bodies:
                 scope, variables = self.scope, []
                 for parameter, shape in zip(parameters, shapes, strict=True):
                     scope, x = scope.binding(f"{name}(...)", var(parameter, *shape))
@@ -123,47 +132,66 @@ class Context:
                 self.declared.active.pop()
                 for x in variables:
                     check_used(f"{name}(...)", x, [body])
-                bodies[shapes] = [x.value for x in variables], body
-            names, body = bodies[shapes]
+                bodies[key] = [x.value for x in variables], body
+            names, body = bodies[key]
             self.declared.spend(sum(1 for _ in walk(body)))
             return called(body, dict(zip(names, args, strict=True)))
 
         self._declare(name, source.place, lambda: Function(at))
-        self.declared.meanings[name] = Function(at)
         self.declared.callable[name] = lambda: True
 
-    def sequence(
-        self, name: str, index: str, *, first: Source, start: Source, step: Source, exact: bool
-    ) -> None:
-        def meaning() -> Terms:
-            begin, value = read_formula(first, self.scope), read_formula(start, self.scope)
-            scope, t = self.scope.varying("the sequence", check_name(index, step.place))
-            a = local(var(name, *value.shape), next(self.declared.serial))
-
-            def current(k: Expr) -> Expr:
-                if k is not t:
-                    raise ShapeError(
-                        f"the step gives {name}[{index} + 1] from {name}[{index}] alone; for a longer memory "
-                        f"make {name} a vector"
-                    )
-                return a
-
-            scope = replace(scope, bound={**scope.bound, name: Terms(current)}, integers=frozenset([t.value]))
-            following = read_formula(step, scope)
-            try:
-                if exact:
-                    node("recur", a, t, value, begin, begin, following)  # checks the shapes
-                    return Terms(lambda k: node("recur", a, t, value, begin, k, following))
-                domain = node("sequences", a, t, value, begin, following)
-            except ShapeError as error:
-                raise step.error(0, f"the start and the step do not fit: {error}") from None
-            self.declared.domains[name] = domain = self._fixed(domain, step)
-            return Terms(lambda k: node("call", variable_in(name, domain), k))
-
-        if index == name:
-            raise InputError(f"{step.place}: the index needs another name than the sequence")
-        self._declare(name, step.place, meaning)
+    def sequence(self, name: str, sequence: Declared, *, exact: bool) -> None:
+        place = sequence.step.place
+        if check_name(sequence.index, place) == name:
+            raise InputError(f"{place}: the index needs another name than the sequence")
+        self._declare(
+            name, place, lambda: self.sequences.meaning(name) if exact else self._bounded(name, sequence)
+        )
         self.declared.callable[name] = lambda: True
+        if exact:
+            self.sequences.declared[name] = sequence
+
+    def _bounded(self, name: str, sequence: Declared) -> Terms:
+        """A variable that ranges over the sequences below a step."""
+        index, step = sequence.index, sequence.step
+        if sequence.starts[1:]:
+            raise step.error(0, "a sequence with next_at_most has one starting term")
+        begin, value = (read_formula(source, self.scope) for source in (sequence.first, *sequence.starts))
+        scope, t = self.scope.counting(index)
+        a = local(var(name, *value.shape), next(self.declared.serial))
+
+        def current(k: Expr) -> Expr:
+            if k is not t:
+                raise ShapeError(f"next_at_most bounds {name}[{index} + 1] from {name}[{index}] alone")
+            return a
+
+        following = read_formula(step, replace(scope, bound={**scope.bound, name: Terms(current)}))
+        try:
+            domain = node("sequences", a, t, value, begin, following)
+        except ShapeError as error:
+            raise step.error(0, f"the start and the step do not fit: {error}") from None
+        self.declared.domains[name] = domain = self._fixed(domain, step)
+        return Terms(lambda k: node("call", variable_in(name, domain), k))
+
+    def noise(self, name: str, source: Source) -> None:
+        def index() -> str:
+            names = {sequence.index for sequence in self.sequences.declared.values()}
+            return names.pop() if len(names) == 1 else "t"
+
+        self.noises.append(Noise(name, source, self.scope, index, lambda e: self._fixed(e, source)))
+        self._declare(name, source.place, self.noises[-1].meaning)
+        self.declared.callable[name] = lambda: True
+
+    def hint(self, source: Source) -> Expr:
+        """A formula that may mention random variables, and the index of the sequences as a new variable."""
+        try:
+            e = finished(read_formula(source, replace(self.scope, abbreviating=True)), self.declared.laws)
+        except ShapeError as error:
+            raise source.error(0, str(error)) from None
+        indices = {sequence.index for sequence in self.sequences.declared.values()}
+        for name in sorted({written(name) for name in e.free if name.startswith(OPEN)} - indices):
+            raise self.declared.unbound[name]
+        return substitute(e, {OPEN + name: var(name) for name in indices})
 
     def formula(self, source: Source) -> Expr:
         return self._fixed(read_formula(source, self.scope), source)
@@ -176,17 +204,20 @@ class Context:
 
     def resolve(self) -> None:
         """Work out every declaration, used or not."""
+        if self.sequences.declared:
+            self.sequences.draft()
         for name in self.declared.pending:
             self.declared.meaning(name)
 
     def statement(self, hypotheses: Sequence[Source], conclusion: Source) -> Statement:
         self.resolve()
         assumed, shown = tuple(map(self.condition, hypotheses)), self.condition(conclusion)
+        assumed += tuple(h for noise in self.noises for h in noise.hypotheses())
         return unambiguous(Statement(tuple(self.declared.domains.items()), assumed, shown))
 
 
 def unambiguous(statement: Statement) -> Statement:
-    """The statement, unless it has a second reading that only the whole of it shows."""
+    """The statement with what it leaves unsaid, unless the whole of it shows a second reading."""
     check_ties(statement)
     check_names(statement)
-    return statement
+    return with_line_minimisers(statement)

@@ -12,14 +12,16 @@ from collections.abc import Mapping
 from dataclasses import replace
 from types import MappingProxyType
 
+from verify.language.classes import CLASSES
 from verify.language.domains import FUNCTION_DOMAINS, interval, variable_in
 from verify.language.infinity import INFINITY
 from verify.language.rewrite import substitute
 from verify.language.shapes import ShapeError
 from verify.language.tree import Expr, Shape, all_of, infinity, node, num, product, total, truth, var
 from verify.notation import caps, construct
-from verify.notation.binding import OPEN, called, check_used, finished, put
-from verify.notation.construct import Row, Value
+from verify.notation.binding import called, check_used, finished, put
+from verify.notation.construct import OPEN, Row, Value
+from verify.notation.oracles import class_of
 from verify.notation.text.calls import DOMAINS, FUNCTIONS, LAWS, read_call
 from verify.notation.text.scope import Declarations, Function, Scope, Terms
 from verify.notation.text.syntax import Source, Syntax, decimal, suggestion
@@ -34,6 +36,7 @@ _ADVICE = {
     **dict.fromkeys(["inf", "infty", "infinity", "Infinity"], "; infinity is written oo"),
     "I": "; the identity matrix is eye(n)",
 }
+_SETS = DOMAINS | LAWS
 _LONG = 30
 _NOTHING: Mapping[str, Expr] = MappingProxyType({})
 
@@ -95,21 +98,36 @@ def read_domain(source: Source, scope: Scope) -> Expr:
         return interval(low, high, closed=(rest[0] == "[", rest[-1] == "]"), integers=word == "integer")
     if word == "function" and not rest:
         return node("functions")
-    known = DOMAINS | LAWS
-    if word not in known:
-        names = ["real", "integer", *known]
+    if word not in _SETS:
+        names = ["real", "integer", *_SETS]
         advice = suggestion(word, names) or f"; use one of {', '.join(names)}, as in real (0, oo)"
         raise source.error(head.start(1), f"unknown domain or distribution {head[1][:40]!r}{advice}")
     syntax = Syntax(source)
-    root, reader = syntax.root, Reader(syntax, scope)
-    if not isinstance(root, ast.Call) or not isinstance(root.func, ast.Name) or root.keywords:
-        raise source.error(head.end(), f"write it as {known[word][1]}")
+    if not isinstance(syntax.root, ast.Call) or not isinstance(syntax.root.func, ast.Name):
+        raise source.error(head.end(), f"write it as {_SETS[word][1]}")
+    return _read_set(Reader(syntax, scope), word, syntax.root)
+
+
+def _read_set(reader: Reader, word: str, call: ast.Call) -> Expr:
+    """A domain or a law that is written as a call."""
+
+    def inner(part: ast.expr) -> Expr:
+        """A value, or where the first argument can be one, a space of points or a law."""
+        name = (reader.word(part.func) or "").lower() if isinstance(part, ast.Call) else ""
+        nests = name in (LAWS if word == "iid" else ("vector", "matrix"))
+        return _read_set(reader, name, part) if nests and isinstance(part, ast.Call) else reader.expr(part)
+
+    (op, usage), parts = _SETS[word], call.args
     try:
         if word == "sequences":
-            return read_call(reader, "sequences", root.args)
-        return construct.applied(known[word][0], *map(reader.expr, root.args))
+            return read_call(reader, "sequences", parts)
+        if op in CLASSES and parts:
+            normed = CLASSES[op].normed and len(parts) == len(CLASSES[op].parameters) + 2
+            norm = (reader.word(parts[-1]) or "?") if normed else ""
+            return class_of(op, inner(parts[0]), list(map(reader.expr, parts[1 : len(parts) - normed])), norm)
+        return construct.applied(op, *map(inner if word == "iid" else reader.expr, parts))
     except ShapeError as error:
-        raise syntax.error(root, f"{error}; write it as {known[word][1]}") from None
+        raise reader.syntax.error(call, f"{error}; write it as {usage}") from None
 
 
 class Reader:
@@ -282,10 +300,12 @@ class Reader:
             return meaning.at(indices[0])
         whole = construct.column(self.value(part.value))
         if whole.kind == "function":
-            return node("call", whole, *indices)
+            over = self.scope.range_of(whole) if whole.op == "fvar" else None
+            is_stream = over is not None and (over.kind == "law" or over.op == "streams")
+            return node("term" if is_stream else "call", whole, *indices)
         if any(i.op == "neg" and i.args[0].op == "num" and i.args[0].value for i in indices):
             raise ShapeError("indices count from 0; the last of n entries is [n - 1]")
-        return node("entry", whole, *indices)
+        return construct.indexed(whole, *indices)
 
     def function(self, name: str) -> Function | None:
         """The user's own function of this name. It hides a built-in one, which a number does not."""
@@ -302,7 +322,9 @@ class Reader:
         if isinstance(meaning, Expr) and meaning.op == "lambda":
             return Function(lambda *args: _lambda_at(meaning, *args))
         if isinstance(meaning, Expr) and meaning.op == "fvar":
-            return Function(lambda *args: node("call", meaning, *args))
+            over = self.scope.range_of(meaning)
+            maps = over is not None and over.op in CLASSES and CLASSES[over.op].members == "operator"
+            return Function(lambda *args: node("image" if maps else "call", meaning, *args))
         return meaning if isinstance(meaning, Function) else None
 
     def call(self, name: str, parts: list[ast.expr]) -> Expr:

@@ -12,6 +12,8 @@ from collections.abc import Mapping
 from decimal import Decimal
 from fractions import Fraction
 
+from verify.language.classes import CLASSES
+from verify.language.domains import DOMAINS
 from verify.language.means import averaged
 from verify.language.operators import OPERATORS
 from verify.language.shapes import ShapeError
@@ -19,7 +21,7 @@ from verify.language.statement import Statement
 from verify.language.tree import Expr, infinity, walk
 from verify.notation import construct
 from verify.notation.binding import APPROACHES, VARYING
-from verify.notation.text.calls import DOMAINS, FUNCTIONS
+from verify.notation.text.calls import FUNCTIONS
 
 LAMBDA, OR, AND, NOT, RELATION, SUM, PRODUCT, SIGN, POWER, ATOM = range(10)
 Printed = tuple[str, int]
@@ -34,7 +36,7 @@ _NAMES = {
     "largest": "max", "smallest": "min", "true": "True", "false": "False", "sum": "Sum", "product": "Product",
     "integral": "Integral", "limit": "Limit", "diverges": "Limit", "expect": "E", "piecewise": "Piecewise",
     "tabulate2": "tabulate", "array": "Matrix",
-    **{op: word for word, (op, _) in DOMAINS.items()},
+    "norm_p": "norm", "binomial_law": "binomial", **{op: domain.word for op, domain in DOMAINS.items()},
 }  # fmt: skip
 
 
@@ -57,7 +59,7 @@ def to_text(e: Expr, declared: Mapping[str, Expr] | None = None) -> str:
 def _may_be_integer(limit: Expr, parts: list[Expr], declared: Mapping[str, Expr] | None) -> bool:
     """Whether what surrounds a limit could make a reader take its variable for an integer."""
     name = limit.args[0].value
-    binders = (p for p in parts if p.op not in VARYING and limit.args[0] in p.args[: OPERATORS[p.op].binds])
+    binders = (p for p in parts if p.op not in VARYING and limit.args[0] in OPERATORS[p.op].split(p.args)[0])
     if (
         declared is None
         or (name in declared and declared[name].op == "integers")
@@ -190,7 +192,7 @@ def _atom(e: Expr, done: dict[Expr, Printed]) -> str:
             return str(e.value)
         case "transpose":
             return f"{_at(args[0], ATOM)}.T"
-        case "entry":
+        case "entry" | "term":
             return f"{_at(args[0], ATOM)}[{', '.join(texts[1:])}]"
         case "array" if len(e.value) == 1:
             return f"[{', '.join(texts)}]"
@@ -203,7 +205,7 @@ def _atom(e: Expr, done: dict[Expr, Printed]) -> str:
             return f"{op[:-1]} {'(['[e.value[0]]}{texts[0]}, {texts[1]}{')]'[e.value[1]]}"
         case "call" if e.args[0].op == "lambda":
             return f"iterate({texts[0]}, {texts[1]}, 1)"
-        case "call":
+        case "call" | "image":
             name, texts = texts[0], texts[1:]
         case "piecewise":
             texts = [f"({a}, {b})" for a, b in zip(texts[::2], texts[1::2], strict=True)]
@@ -220,6 +222,16 @@ def _atom(e: Expr, done: dict[Expr, Printed]) -> str:
         case "tabulate" | "tabulate2":
             rank = len(e.shape)
             texts = [texts[-1], *(f"({texts[i]}, {texts[rank + i]})" for i in range(rank))]
+        case "system":
+            count = len(texts) // 3 - 1
+            states, (t, *starts, first, last), steps = texts[:count], texts[count:-count], texts[-count:]
+            rows = [f"({', '.join(row)})" for row in zip(states, starts, steps, strict=True)]
+            texts = [states[e.value], f"({t}, {first}, {last})", *rows]
+        case "belongs_to":
+            texts[1] = _quoted(texts[1])
+        case _ if op in CLASSES:
+            points = done[e.shape[0]][0] if len(e.shape) == 1 else texts[0]
+            texts = [points, *texts[1:], *filter(None, [e.value])]
         case "polygamma":
             texts = [str(e.value), *texts]
         case "rounds_to" | "printed_as":

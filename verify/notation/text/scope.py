@@ -10,8 +10,7 @@ from itertools import count
 from verify.language.shapes import ShapeError
 from verify.language.tree import Expr, var
 from verify.notation import caps
-from verify.notation.binding import local
-from verify.notation.construct import Value
+from verify.notation.construct import Value, local
 from verify.notation.text.syntax import LocatedError
 
 # These may use their own variable beside a declared one of its name, which an abbreviation then means.
@@ -65,6 +64,12 @@ class Declarations:
             self.active.pop()
         return self.meanings.get(name)
 
+    def forget(self) -> None:
+        """Have every name worked out afresh."""
+        for table in (self.meanings, self.domains, self.laws):
+            table.clear()
+        self.expanded = 0
+
     def enter(self, name: str) -> None:
         if name in self.active:
             cycle = " -> ".join([*self.active[self.active.index(name) :], name])
@@ -81,16 +86,21 @@ class Declarations:
 class Scope:
     """``bound`` maps names as written to their meanings here.
 
-    ``integers`` and ``laws`` are about bound variables, by their names in the tree. ``hiding`` has the
+    ``integers`` and ``ranges`` are about bound variables, by their names in the tree. ``hiding`` has the
     names whose declared meaning an abbreviation cannot bring here, each with the binder that hides it.
     """
 
     declared: Declarations
     bound: Mapping[str, Meaning] = field(default_factory=dict)
     integers: frozenset[str] = frozenset()
-    laws: Mapping[str, Expr] = field(default_factory=dict)
+    ranges: Mapping[str, Expr] = field(default_factory=dict)
     hiding: Mapping[str, str] = field(default_factory=dict)
     abbreviating: bool = False
+
+    @property
+    def laws(self) -> dict[str, Expr]:
+        """Of all that is random here."""
+        return self.declared.laws | {name: over for name, over in self.ranges.items() if over.kind == "law"}
 
     def meaning(self, name: str) -> Meaning | None:
         return self.bound[name] if name in self.bound else self.declared.meaning(name)
@@ -107,8 +117,8 @@ class Scope:
             inner = replace(inner, hiding={**self.hiding, name: word})
         if over is not None and over.op == "integers":
             inner = replace(inner, integers=self.integers | {new.value})
-        if over is not None and over.kind == "law":
-            inner = replace(inner, laws={**self.laws, new.value: over})
+        if over is not None:
+            inner = replace(inner, ranges={**self.ranges, new.value: over})
         return inner, new
 
     def varying(self, word: str, name: str) -> tuple[Scope, Expr]:
@@ -121,6 +131,16 @@ class Scope:
         if name in self.bound:
             return replace(self, hiding={**self.hiding, name: word}), known
         return self.binding(word, var(name)) if name in declared.laws and word != "diff" else (self, known)
+
+    def counting(self, index: str) -> tuple[Scope, Expr]:
+        """The scope of a step, and its index."""
+        scope, t = self.varying("the sequence", index)
+        return replace(scope, integers=scope.integers | {t.value}), t
+
+    def range_of(self, variable: Expr) -> Expr | None:
+        """The domain or the law of a function variable."""
+        name, declared = variable.value, self.declared
+        return {**declared.domains, **declared.laws, **self.ranges}.get(name)
 
     def check_visible(self, source: str, mentioned: Collection[str]) -> None:
         """Refuse to bring declared names from an abbreviation or a law under a binder that hides one."""
