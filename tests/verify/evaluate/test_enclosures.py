@@ -215,3 +215,19 @@ def test_work_is_counted_alike_each_time():
     assert used[0] == used[1] > 100
     with pytest.raises(TooCostly):
         AnalyticArithmetic(steps=100).value(e, Scope({}))
+
+
+@pytest.mark.parametrize(
+    ("text", "exists"),
+    [
+        ("Integral(Integral(Piecewise((log(x)*t, x > 0), (0, True)), (t, 0, 1)), (x, -1, 1))", True),
+        ("Integral(Piecewise((Integral(log(x)*t, (t, 0, 1)), x > 0), (0, True)), (x, -1, 1))", True),
+        ('E(Piecewise((E(sqrt(x)*t^2, (t, "normal(0, 1)")), x > 0), (0, True)), (x, "normal(0, 1)"))', True),
+        ('E(Piecewise((Integral(t/x, (t, 0, 1)), x > 0), (0, True)), (x, "normal(0, 0)"))', True),
+        ("Integral(Integral(log(x - 2), (t, 0, max(0, x - 3))), (x, 0, 1))", True),
+        ("Integral(Integral(t/x, (t, 0, 1)), (x, 0, 1))", False),
+    ],
+)
+def test_an_inner_formula_without_a_value_does_not_make_an_integral_undefined(text, exists):
+    claim = statement(f"defined({text})").core().conclusion
+    assert (decide(claim, precisions=(128,), steps=100_000) is Outcome.FALSE) is not exists

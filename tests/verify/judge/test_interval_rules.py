@@ -8,11 +8,11 @@ from flint import arb, ctx, fmpq
 from verify.evaluate.analysis.arithmetic import decide, enclose
 from verify.evaluate.point.ball import Outcome
 from verify.judge.kernel import check
-from verify.judge.rules.scalars.stirling import series
 from verify.language.errors import Undecided, Undefined
 from verify.language.tree import node, num, var, walk
 from verify.notation.text.claimfile import statement
 from verify.prove.engine import Cost, Prover
+from verify.symbolic.tables.series import stirling
 
 X = var("x")
 SCHULZ = "iterate(z -> 3.4445*z - 4.775*z**3 + 2.0315*z**5, x, 5)"
@@ -89,7 +89,7 @@ GAMMA = node("loggamma", X)
 def test_the_remainder_of_stirlings_series_alternates(order, shift):
     value = node("polygamma", X, value=order - 1) if order else GAMMA
     for terms in range(5):
-        remainder = (-1) ** (terms + order) * (value - series(X, order, shift, terms))
+        remainder = (-1) ** (terms + order) * (value - stirling(X, order, shift, terms))
         assert all(enclose(remainder, {"x": num(x)}) > 0 for x in (Fraction(11, 10), 4, 300))
 
 

@@ -8,16 +8,17 @@ from typing import TypeAlias
 from flint import acb, arb, ctx, fmpq
 
 from verify.evaluate.analysis import tails
-from verify.evaluate.analysis.quadrature import holomorphic, legendre
+from verify.evaluate.analysis.quadrature import gauss_errors, holomorphic, legendre
 from verify.evaluate.boxes.ranges import Interval
 from verify.evaluate.point.ball import BallArithmetic
 from verify.evaluate.point.interpreter import Scope
-from verify.language.errors import TooCostly, Undecided
+from verify.language.errors import TooCostly
 from verify.language.tree import Expr, node
 
 # The centre and the half-width along each axis.
 Cell: TypeAlias = tuple[tuple[fmpq, fmpq], ...]
 ORDERS = (1, 2, 3, 4, 6, 8, 10, 13, 16, 20)
+RADII = (2, 3, 5, 9)
 MAX_CELLS = 600
 PLANE_STEPS = 25_000
 
@@ -32,19 +33,12 @@ def over_square(
     f = holomorphic(body, axes, balls, scope)
     unit = arb(0, 1)
 
-    def errors(cell: Cell, axis: int) -> list[arb]:
-        """A bound for each order."""
-        box, found = [acb(c + h * unit) for c, h in cell], []
-        centre, half = cell[axis]
-        for r in (2, 3, 5, 9):
-            box[axis] = centre + acb(*(half * (r + s * arb(1) / r) / 2 * unit for s in (1, -1)))
-            try:
-                found.append((r, f(*box).abs_upper() * 128 * cell[0][1] * cell[1][1] / (15 * (r * r - 1))))
-            except TooCostly:
-                raise
-            except Undecided:
-                break
-        return [min((m / r ** (2 * n - 2)).upper() for r, m in found) for n in ORDERS] if found else []
+    def errors(cell: Cell, axis: int) -> list[tuple[int, arb]]:
+        (centre, half), (middle, across) = cell[axis], cell[1 - axis]
+        side = acb(middle + across * unit)
+        return gauss_errors(
+            lambda z: 2 * across * (f(side, z) if axis else f(z, side)), arb(centre), arb(half), RADII, ORDERS
+        )
 
     def rule(cell: Cell, orders: list[int]) -> arb:
         nodes = (
@@ -60,10 +54,7 @@ def over_square(
     total, waiting = arb(0), [(span, span)]
     for _ in range(MAX_CELLS):
         cell: Cell = waiting.pop()
-        chosen = [
-            next(((n, e) for n, e in zip(ORDERS, errors(cell, axis), strict=False) if e <= goal), None)
-            for axis in (0, 1)
-        ]
+        chosen = [next(((n, e) for n, e in errors(cell, axis) if e <= goal), None) for axis in (0, 1)]
         if chosen[0] is None or chosen[1] is None:
             axis = max((0, 1), key=lambda i: (chosen[i] is None, cell[i][1]))
             centre, half = cell[axis]

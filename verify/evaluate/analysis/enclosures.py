@@ -11,6 +11,7 @@ from flint import arb, ctx, fmpq
 from verify.evaluate.analysis import series
 from verify.evaluate.analysis.cubature import over_plane, over_square
 from verify.evaluate.analysis.quadrature import Quadrature
+from verify.evaluate.analysis.tails import Diverges
 from verify.evaluate.boxes.ranges import INF, MINUS_INF
 from verify.evaluate.point.ball import BallArithmetic
 from verify.evaluate.point.interpreter import Scope, array
@@ -19,21 +20,7 @@ from verify.language.errors import TooCostly, Undecided, Undefined
 from verify.language.means import averaged, mean
 from verify.language.rewrite import core, fresh, rebuild, substitute
 from verify.language.shapes import ShapeError
-from verify.language.tree import (
-    Expr,
-    all_of,
-    any_of,
-    infinity,
-    le,
-    ne,
-    negation,
-    node,
-    num,
-    product,
-    total,
-    var,
-    walk,
-)
+from verify.language.tree import Expr, all_of, any_of, infinity, le, ne, node, num, product, total, var, walk
 from verify.symbolic.entries.entries import Expansion, dimensions
 from verify.symbolic.tables.integrability import jointly_integrable
 from verify.symbolic.tables.integrands import ZERO, Expander, NotTabled, Setting, Term
@@ -63,7 +50,8 @@ def enclosure(arithmetic: BallArithmetic, e: Expr, scope: Scope) -> Any:
             found = _enclose(balls, e, Scope(values))
         except (Undecided, Undefined) as error:
             # A derivative from the table can be undefined where the function is smooth.
-            found = TooCostly("a derivative") if "diff" in e.ops else type(error)(*error.args)
+            kind = Undefined if isinstance(error, Undefined) else type(error)
+            found = TooCostly("a derivative") if "diff" in e.ops else kind(*error.args)
         if len(_remembered) > 2000:
             _remembered.clear()
         _remembered[key] = (found, balls.rounded), steps - max(balls.steps, 0)
@@ -115,7 +103,7 @@ def _enclose(balls: BallArithmetic, e: Expr, scope: Scope) -> Any:
         if formula is None:
             raise TooCostly("an expectation over many variables")
         return balls.value(formula, scope)
-    x = fresh(var("x"), {part.value for part in walk(e) if part.op == "var"})
+    x = _unused(e)
     body = _written_out(substitute(e.args[-1], {e.args[0].value: x}))
     if body.op == "array":
         return array((balls.value(rebuild(e, [x, *e.args[1:-1], f]), scope) for f in body.args), body.value)
@@ -125,18 +113,28 @@ def _enclose(balls: BallArithmetic, e: Expr, scope: Scope) -> Any:
         raise Undefined("an integral or a series diverges")
     if infinite:
         return series.enclose(balls, node(e.op, x, *e.args[1:3], body), scope)
-    if e.op == "integral":
-        single = _inner_removed(balls, x, body, scope)
-        if single is None:
-            return _double(balls, x, e.args[1], e.args[2], body, scope)
-        return _integral(balls, x, e.args[1], e.args[2], single, scope)
-    return _expectation(balls, e, x, body, scope)
+    if e.op == body.op == "expect" and (found := _factored(balls, e, scope)) is not None:
+        return found
+    single = _inner_removed(balls, x, body, scope) if e.op == "integral" or jointly_integrable(e) else None
+    if single is None:
+        return (_double if e.op == "integral" else _two_normals)(balls, x, *e.args[1:-1], body, scope)
+    try:
+        return (_integral if e.op == "integral" else _mean)(balls, x, *e.args[1:-1], single, scope)
+    except Undefined as error:
+        # The formula of an inner integral may have no value where that has one, or is not asked for.
+        if single is body or isinstance(error, Diverges):
+            raise
+        raise TooCostly("the formula of an inner integral") from None
+
+
+def _unused(*roots: Expr) -> Expr:
+    return fresh(var("x"), {part.value for part in walk(*roots) if part.op in ("var", "fvar")})
 
 
 def _on_the_line(e: Expr) -> Expr:
     """An expectation over a vector of length 1, as one over its entry."""
     x, law, body = e.args
-    t = fresh(var("x"), {part.value for part in walk(e) if part.op in ("var", "fvar")})
+    t = _unused(e)
     signs, halves = (node("array", *pair, value=(2,)) for pair in ((1, -1), (num(1) / 2,) * 2))
     scalar = node("discrete", signs, halves) if law.op == "sphere" else node("normal", 0, 1)
     return core(rebuild(e, [t, scalar, substitute(body, {x.value: node("array", t, value=(1,))})]))
@@ -153,14 +151,11 @@ def _with_sizes(e: Expr, scope: Scope) -> Expr:
 
 def _written_out(body: Expr) -> Expr:
     """Short sums and small arrays in scalars, where that cannot hide an undefined point."""
-    plain = not any(part.shape or part.op in ("sum", "product") for part in walk(body))
-    if plain:
-        return body
-    if all(not part.shape for part in walk(body)):
-        # Each term of a sum over a literal range stays, so nothing is lost.
-        ranges = (part.args[1:3] for part in walk(body) if part.op in ("sum", "product"))
-        if all(a.op == b.op == "num" and a.value <= b.value for a, b in ranges):
-            return core(Expansion().written(body))
+    ranges = [part.args[1:3] for part in walk(body) if part.op in ("sum", "product")]
+    # Each term of a sum over a literal range stays, so nothing is lost.
+    literal = all(a.op == b.op == "num" and a.value <= b.value for a, b in ranges)
+    if literal and not any(part.shape for part in walk(body)):
+        return core(Expansion().written(body)) if ranges else body
     return core(Expansion(exact=True).written(body)) if not body.shape or dimensions(body) else body
 
 
@@ -172,7 +167,7 @@ def _inner_removed(balls: BallArithmetic, x: Expr, body: Expr, scope: Scope) -> 
 
 def _second(x: Expr, inner: Expr) -> tuple[Expr, Expr]:
     """A new name for the variable of an inner binder, and its body."""
-    y = fresh(x, {x.value, *(part.value for part in walk(inner) if part.op == "var")})
+    y = _unused(x, inner)
     return y, substitute(inner.args[-1], {inner.args[0].value: y})
 
 
@@ -189,16 +184,11 @@ def _double(balls: BallArithmetic, x: Expr, low: Expr, high: Expr, inner: Expr, 
 
 
 def _two_normals(balls: BallArithmetic, x: Expr, law: Expr, inner: Expr, scope: Scope) -> arb:
-    if (
-        law.op != "normal"
-        or inner.op != "expect"
-        or inner.args[1].op != "normal"
-        or x.value in inner.args[1].free
-    ):
+    if inner.op != "expect" or {law.op, inner.args[1].op} != {"normal"} or x.value in inner.args[1].free:
         raise TooCostly("a multiple expectation")
-    (y, body), (mean, sd) = _second(x, inner), inner.args[1].args
+    (y, body), (centre, sd) = _second(x, inner), inner.args[1].args
     balls.require(inner.args[1], scope)
-    body = substitute(body, {x.value: law.args[0] + law.args[1] * x, y.value: mean + sd * y})
+    body = substitute(body, {x.value: law.args[0] + law.args[1] * x, y.value: centre + sd * y})
     return over_plane(body, (x, y), balls, scope)
 
 
@@ -259,21 +249,11 @@ def _integral(balls: BallArithmetic, x: Expr, low: Expr, high: Expr, body: Expr,
         raise
 
 
-def _expectation(balls: BallArithmetic, e: Expr, x: Expr, body: Expr, scope: Scope) -> Any:
+def _mean(balls: BallArithmetic, x: Expr, law: Expr, body: Expr, scope: Scope) -> Any:
     """Quadrature bounds each piece absolutely, so a value shows that the expectation exists."""
-    law = e.args[1]
-    if body.op == "expect":
-        found = _factored(balls, e, scope)
-        if found is not None:
-            return found
-        if not jointly_integrable(e):
-            return _two_normals(balls, x, law, body, scope)
     if law.op not in ("normal", "uniform"):
         raise TooCostly(law.op)
-    single = _inner_removed(balls, x, body, scope)
-    if single is None:
-        return _two_normals(balls, x, law, body, scope)
-    body, (a, b) = single, law.args
+    a, b = law.args
     if law.op == "uniform":
         return _integral(balls, x, a, b, body, scope) / balls.value(b - a, scope)
     if balls.compare("eq", balls.value(b, scope), fmpq(0)):
@@ -302,7 +282,7 @@ def _factored(balls: BallArithmetic, e: Expr, scope: Scope) -> Any:
             return None  # nested means may exist where the joint one does not
         # Infinite terms may cancel, and an infinite factor counts only if the others are not 0.
         sizes = (node("expect", *f.args[:2], node("abs", f.args[2])) if f in means else f for f in terms[0])
-        zero_free = (node("or", negation(node("defined", f)), ne(f, 0)) for f in sizes)
+        zero_free = (node("or", node("not", node("defined", f)), ne(f, 0)) for f in sizes)
         if len(terms) == 1 and balls.value(all_of(zero_free), scope):
             raise
         raise TooCostly("a joint law") from None

@@ -8,7 +8,7 @@ A piece where that fails is bounded by intervals, and an infinite or singular en
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -95,6 +95,22 @@ def holomorphic(body: Expr, variables: tuple[Expr, ...], balls: BallArithmetic, 
         return program(*point)
 
     return at
+
+
+def gauss_errors(
+    f: Function, centre: arb, half: arb, radii: Sequence[int], orders: Sequence[int]
+) -> list[tuple[int, arb]]:
+    """For each order a bound on the error, or nothing if ``f`` may not be holomorphic near the piece."""
+    ellipses = []
+    for r in radii:
+        axes = (half * (r + sign * arb(1) / r) / 2 * arb(0, 1) for sign in (1, -1))
+        try:
+            ellipses.append((r, 64 * half * f(centre + acb(*axes)).abs_upper() / (15 * (r * r - 1))))
+        except TooCostly:
+            raise
+        except Undecided:
+            break
+    return [(n, min((m / r ** (2 * n - 2)).upper() for r, m in ellipses)) for n in orders] if ellipses else []
 
 
 def simplest(low: fmpq, high: fmpq) -> fmpq:
@@ -239,26 +255,13 @@ class Quadrature:
             return None
         if body not in self._functions:
             self._functions[body] = holomorphic(body, (self.x,), self.balls, self.scope)
-        f, centre, half = (
-            self._functions[body],
-            arb((span.low + span.high) / 2),
-            arb((span.high - span.low) / 2),
-        )
-        ellipses = []
-        for r in (2, 4, 12, 100):
-            axes = (half * (r + sign * arb(1) / r) / 2 * arb(0, 1) for sign in (1, -1))
-            try:
-                ellipses.append((r, 64 * half * f(centre + acb(*axes)).abs_upper() / (15 * (r * r - 1))))
-            except TooCostly:
-                raise
-            except Undecided:
-                break
-        if not ellipses:
+        f = self._functions[body]
+        centre, half = arb((span.low + span.high) / 2), arb((span.high - span.low) / 2)
+        if not (options := gauss_errors(f, centre, half, (2, 4, 12, 100), ORDERS)):
             return None
         try:
             size = self.size.max(half * f(acb(centre)).abs_upper())
             goal = size / 2 ** (wanted_bits() + 7)
-            options = [(n, min((m / r ** (2 * n - 2)).upper() for r, m in ellipses)) for n in ORDERS]
             # If no order is enough, the piece will be cut again and a rough value serves.
             order, error = next((option for option in options if option[1] <= goal), options[1])
             nodes = legendre(order, ctx.prec)

@@ -19,6 +19,7 @@ from verify.evaluate.point import scalars
 from verify.evaluate.point.ball import BallArithmetic
 from verify.evaluate.point.interpreter import Scope
 from verify.language.errors import TooCostly, Undecided, Undefined
+from verify.language.functions import FUNCTIONS, SMOOTH
 from verify.language.tree import Expr, node, var
 
 Scale = tuple[Interval, ...]
@@ -27,7 +28,11 @@ START = 4
 
 _0, _1 = Interval.of(0), Interval.of(1)
 _UNIT = Interval(fmpq(0), fmpq(1), True)
-_SMOOTH = ("exp", "log", "sin", "cos", "tan", "asin", "acos", "atan", "sinh", "cosh", "tanh", "erf", "erfc")
+_KNOWN = FUNCTIONS.keys() | {"add", "sub", "neg", "mul", "div", "pow", "min", "max"}
+
+
+class Diverges(Undefined):
+    """The function is defined on a tail, and its integral there is infinite."""
 
 
 def _scale(*rates: int) -> Scale:
@@ -115,14 +120,14 @@ class Tail:
         return hull([Interval.of(head * y / slow), Interval.of(head * y / fast)]) if slow > 0 else None
 
     def integral(self, f: Bound) -> Interval:
-        """The integral beyond the start. Raises ``Undefined`` if it diverges."""
+        """The integral beyond the start. Raises ``Diverges``."""
         f = self.flat(f)
         if _vanishes(f.factor):
             return _0
         lows, highs = [c.low for c in f.scale], [c.high for c in f.scale]
         finite = all(c is not MINUS_INF for c in lows)
         if finite and (f.factor.low > 0 or f.factor.high < 0) and lows >= [0, 0, 0, -1, -1]:
-            raise Undefined("an integral or a series diverges")
+            raise Diverges("an integral or a series diverges")
         upper = self._area(highs)
         if upper is None or not f.factor.bounded:
             raise Undecided("a tail")
@@ -292,7 +297,7 @@ class Tail:
         if e.op not in _KNOWN:
             raise TooCostly(f"the tail of {e.op}")
         f, *rest = map(visit, args)
-        if e.op in _SMOOTH and (near := self._near(node(e.op, var("u")), f)):
+        if e.op in SMOOTH and e.op != "sqrt" and (near := self._near(node(e.op, var("u")), f)):
             return near
         match e.op:
             case "add" | "sub":
@@ -353,14 +358,10 @@ class Tail:
             short = self.times(Bound(Interval(fmpq(low, 100), fmpq(high, 100))), visit(size))
             short = self.flat(short if side < 0 else self._negated(short))._replace(offset=fmpq(side))
             return self._plus(Bound(_0, offset=fmpq(1)), self._negated(short)) if e.op == "erfc" else short
-        if e.op in ("tan", "asin", "acos"):
-            return constant(scalars.tidy(scalars.apply(e.op, [reach.ball()])))
+        if FUNCTIONS[e.op].needs(u):
+            return constant(self.constants.value(node(e.op, var("u")), Scope({"u": reach.ball()})))
         value = ranges.apply(e.op, [reach])
         return constant(value.low) if value.is_point else Bound(value)
-
-
-_ALGEBRAIC = ("add", "sub", "neg", "mul", "div", "sqrt", "pow", "abs", "sign", "min", "max", "floor")
-_KNOWN = frozenset([*_SMOOTH, *_ALGEBRAIC, "gamma", "loggamma"])
 
 
 def constant(x: fmpq | arb) -> Bound:

@@ -16,11 +16,13 @@ from verify.evaluate.analysis.arithmetic import enclose
 from verify.evaluate.asymptotics.germs import Germ, Germs, Imprecise
 from verify.language.calculus import NoDerivative, derivative, expand_derivatives
 from verify.language.errors import TooCostly, Undecided, Undefined
+from verify.language.functions import FUNCTIONS, SMOOTH
 from verify.language.rewrite import core, substitute
 from verify.language.statement import Statement
-from verify.language.tree import Expr, infinity, integer, node, product, total, var
+from verify.language.tree import Expr, infinity, integer, node, product, var
 from verify.symbolic.scalars.field import Algebra, Ratio, fraction
 from verify.symbolic.scalars.signs import NONNEGATIVE
+from verify.symbolic.tables.series import stirling
 
 MAX_SHIFT = 40
 _Z = var("z")
@@ -36,14 +38,6 @@ def _derivative(op: str, datum: int | None, order: int) -> Expr:
     if not order:
         return node(op, _Z, value=datum)
     return Algebra().simplified(derivative(_derivative(op, datum, order - 1), "z"))
-
-
-@cache
-def _stirling(order: int, terms: int) -> Expr:
-    """A derivative of log Γ(z), to within O(z^-(2 terms + 1 + order))."""
-    main = (_Z - _HALF) * node("log", _Z) - _Z + node("log", 2 * node("pi")) / 2
-    weights = [(k, fraction(fmpq.bernoulli(k)) / (k * (k - 1))) for k in range(2, 2 * terms + 1, 2)]
-    return core(derivative(total([main, *(c * _Z ** (1 - k) for k, c in weights)]), "z", order))
 
 
 class Expansions(Germs):
@@ -217,7 +211,7 @@ class Expansions(Germs):
     # Other functions
 
     def _taylor(self, op: str, datum: int | None, c: Ratio, small: Germ) -> Germ:
-        """The function must be analytic at c."""
+        """The function must be smooth near c."""
         at = {"z": self.algebra.expression(c)}
         count = self.order + 1 if small.size else 1
         self.spend(20 * count)
@@ -257,6 +251,8 @@ class Expansions(Germs):
                 if self.vanishes(self.algebra.one - c * c):
                     return self.through(2 * node("atan", u / (1 + node("sqrt", 1 - u * u))))
                 return self._taylor("asin", None, c, small)
+        if e.op in SMOOTH and not FUNCTIONS[e.op].needs(u) and self.below(g, self.unit, strictly=False):
+            return self._taylor(e.op, None, *self.parts(g)[1:])
         raise Undecided(f"no expansion of {e.op}")
 
     def _wave(self, op: str, g: Germ) -> Germ:
@@ -305,7 +301,7 @@ class Expansions(Germs):
                 raise Undecided("Γ among its poles")
             self.trusts.add("stirling")
             terms = self.order // 2
-            main = self.through(substitute(_stirling(order, terms), {"z": u}))
+            main = self.through(stirling(u, order, 0, terms))
             found = self.plus(main, Germ((), self.raised(self.relative(g)[0], -2 * terms - 1 - order)))
             return self._exp(found) if e.op == "gamma" else found
         _, c, small = self.parts(g)

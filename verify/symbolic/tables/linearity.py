@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Collection
 from functools import cache
 
+from verify.language.functions import FUNCTIONS
+from verify.language.laws import LAWS
 from verify.language.means import averaged, mean
 from verify.language.rewrite import core, substitute
 from verify.language.statement import connected
@@ -13,8 +15,7 @@ from verify.symbolic.scalars.field import Algebra
 from verify.symbolic.tables.integrands import ONE, ZERO, NotTabled, Setting
 
 MAX_TERMS = 64
-_ODD = frozenset(["sin", "tan", "asin", "atan", "sinh", "tanh", "erf", "sign", "neg", "transpose"])
-_EVEN = frozenset(["cos", "cosh", "abs", "fro"])
+_PARITY = {name: f.parity for name, f in FUNCTIONS.items()} | {"neg": -1, "transpose": -1, "fro": 1}
 
 
 def joint_law(setting: Setting, e: Expr) -> tuple[dict[Expr, Expr], Expr]:
@@ -76,9 +77,7 @@ def _is_odd(e: Expr, names: Collection[str]) -> bool:
                 return signs[0]
             case "pow" if (k := integer(part.args[1])) is not None and signs[0]:
                 return signs[0] ** (k % 2)
-        if part.op in _ODD or part.op in _EVEN:
-            return signs[0] if part.op in _ODD else abs(signs[0])
-        return int(all(s == 1 for s in signs))
+        return _PARITY.get(part.op, 0) if signs == [-1] else int(all(s == 1 for s in signs))
 
     return sign(e) == -1
 
@@ -86,7 +85,7 @@ def _is_odd(e: Expr, names: Collection[str]) -> bool:
 def _symmetric(law: Expr) -> bool:
     if law.op == "uniform":
         return core(-law.args[1]) is law.args[0]
-    return law.op in ("gaussian", "sphere") or (law.op == "normal" and law.args[0] is ZERO)
+    return law.op in LAWS and LAWS[law.op].symmetric(law)
 
 
 def products(setting: Setting, e: Expr, *, expand: bool = True) -> list[list[Expr]]:

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
 from itertools import pairwise
-from math import factorial
 
 from verify.language.calculus import derivative, expand_derivatives
 from verify.language.definedness import conditions
@@ -252,9 +251,8 @@ class _Vector:
         vectors = {v: a if covariance is None else covariance @ a for v, a in vectors.items()}
         for u, a in vectors.items():
             for v, b in vectors.items():
-                found += self._scalar(derivative(derivative(core(weight), u.value), v.value)) * node(
-                    "outer", a, b
-                )
+                bend = derivative(derivative(core(weight), u.value), v.value)
+                found += self._scalar(bend) * node("outer", a, b)
         found = found if s.array is None else s.array @ found
         found = found if t.array is None else found @ t.array.T
         return found / self.size if self.sphere else found
@@ -282,7 +280,9 @@ class _Vector:
         terms = []
         for term, degree in [(e, ZERO)] if self.sphere else self._homogeneous(e):
             for part, own in self._homogeneous(core(substitute(term, {length.value: ONE}))):
-                terms.append(self._gaussian(part) * self._radial(degree) / self._radial(own))
+                terms.append(
+                    self._gaussian(part) * self._radial(degree, self.size) / self._radial(own, self.size)
+                )
         return self.setting.simple(total(terms))
 
     def _by_angle(self, e: Expr) -> Expr:
@@ -297,9 +297,9 @@ class _Vector:
         scale = node("gamma", n / 2) / (node("sqrt", PI) * node("gamma", (n - 1) / 2))
         return setting.defined(scale * node("integral", angle, 0, PI, body))
 
-    def _radial(self, degree: Expr) -> Expr:
-        """The mean of this power of a standard Gaussian's length."""
-        n, k = self.size, integer(degree)
+    def _radial(self, degree: Expr, n: Expr) -> Expr:
+        """The mean of this power of the length of n standard normals."""
+        k = integer(degree)
         if k is not None and k % 2 == 0 and 0 <= k <= 4 * MAX_DEGREE:
             return product(n + j for j in range(0, k, 2))
         self.setting.need(lt(0, n + degree))
@@ -369,20 +369,13 @@ class _Vector:
         # The forms under a kink or a function come first, so that they depend on the fewest normals.
         variables.sort(key=lambda t: (t is self.probe, _leaves(e, {t.value}) is not None))
         reduced, degree = self._independent(e, variables), self._degree(e)
-        if reduced.op == "expect" and reduced.value and len(variables) == 2:
-            (x, _, (y, _, body)), k = (
-                (*reduced.args[:2], reduced.args[2].args),
-                None if degree is None else integer(degree),
-            )
+        k = None if degree is None else integer(degree)
+        if reduced.op == "expect" and reduced.value and len(variables) == 2 and k in range(MAX_DEGREE + 1):
+            ((x, _), (y, _)), body = averaged(reduced)
             before = dict(self.setting.needs)
             with suppress(NotTabled):
-                if k is not None and 0 <= k <= MAX_DEGREE:
-                    radial = (
-                        2 ** (num(k) / 2) * node("gamma", num(k + 2) / 2)
-                        if k % 2
-                        else 2 ** (k // 2) * factorial(k // 2)
-                    )
-                    return self.setting.simple(core(radial * circle_mean(self.setting, body, x, y, k)))
+                on_circle = circle_mean(self.setting, body, x, y, k)
+                return self.setting.simple(core(self._radial(num(k), num(2)) * on_circle))
             self.setting.needs = before
         if reduced.op != "expect" or self.setting.numeric:
             return self.setting.defined(reduced)

@@ -1,4 +1,4 @@
-"""Infinite series in closed form."""
+"""Infinite series in closed form, and Stirling's series."""
 
 from __future__ import annotations
 
@@ -7,8 +7,9 @@ from math import comb, factorial
 
 from flint import fmpq, fmpz
 
+from verify.language.calculus import derivative
 from verify.language.rewrite import core, substitute
-from verify.language.tree import Expr, infinity, integer, le, lt, ne, node, num, product, total
+from verify.language.tree import Expr, infinity, integer, le, lt, ne, node, num, product, total, var
 from verify.symbolic.scalars.field import fraction
 from verify.symbolic.tables.integrands import ONE, ZERO, Expander, NotTabled, Setting
 
@@ -112,3 +113,14 @@ def _geometric(setting: Setting, powers: list[Expr], r: Expr, low: Expr) -> Expr
         for i in range(m + 1)
     )
     return r**low * setting.simple(core(total(terms)))
+
+
+def stirling(u: Expr, order: int, shift: int, terms: int) -> Expr:
+    """A derivative of log Γ at u, by Γ(z + 1) = z Γ(z) and that many Bernoulli terms at u + shift."""
+    z = var("z")
+    w = z + shift if shift else z
+    weights = [(k, fraction(fmpq.bernoulli(2 * k)) / (2 * k * (2 * k - 1))) for k in range(1, terms + 1)]
+    main = (w - num(1) / 2) * node("log", w) - w + node("log", 2 * node("pi")) / 2
+    tail = [num(c) / w ** (2 * k - 1) for k, c in weights]
+    steps = [-node("log", z + i) for i in range(shift)] + [node("log", z + i) for i in range(shift, 0)]
+    return substitute(derivative(total([main, *tail, *steps]), "z", order), {"z": u})

@@ -2,15 +2,11 @@
 
 from __future__ import annotations
 
-from flint import fmpq
-
 from verify.judge.kernel import Goal, Step, require, rule
 from verify.judge.rules.conditions import scalar
 from verify.judge.rules.scalars.monotone import gap
-from verify.language.calculus import derivative
-from verify.language.rewrite import substitute
-from verify.language.tree import Expr, le, lt, node, num, total, var
-from verify.symbolic.scalars.field import fraction
+from verify.language.tree import Expr, le, lt
+from verify.symbolic.tables.series import stirling
 
 MAX_TERMS = 12
 MAX_SHIFT = 20
@@ -24,17 +20,6 @@ def gamma_value(e: Expr) -> tuple[Expr, int] | None:
     if e.op in ("loggamma", "polygamma"):
         return e.args[0], 0 if e.op == "loggamma" else e.value + 1
     return None
-
-
-def series(u: Expr, order: int, shift: int, terms: int) -> Expr:
-    """A derivative of log Γ at u, by Γ(z + 1) = z Γ(z) and that many Bernoulli terms at u + shift."""
-    z = var("z")
-    w = z + shift if shift else z
-    weights = [(k, fraction(fmpq.bernoulli(2 * k)) / (2 * k * (2 * k - 1))) for k in range(1, terms + 1)]
-    main = (w - num(1) / 2) * node("log", w) - w + node("log", 2 * node("pi")) / 2
-    tail = [num(c) / w ** (2 * k - 1) for k, c in weights]
-    steps = [-node("log", z + i) for i in range(shift)] + [node("log", z + i) for i in range(shift, 0)]
-    return substitute(derivative(total([main, *tail, *steps]), "z", order), {"z": u})
 
 
 @rule("stirling.bound", "Stirling's series")
@@ -53,6 +38,6 @@ def bound(goal: Goal, *, value: Expr, weight: Expr, shift: int, terms: int) -> S
     needed = (
         lt(0, u + min(shift, 0)),
         lt(0, -weight if (terms + order) % 2 else weight),
-        le(0, f + weight * (series(u, order, shift, terms) - value)),
+        le(0, f + weight * (stirling(u, order, shift, terms) - value)),
     )
     return Step(tuple(map(goal.showing, needed)), ("stirling",))
