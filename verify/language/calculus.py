@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from fractions import Fraction
+from functools import cache
 
 from verify.language.definedness import conditions
 from verify.language.functions import FUNCTIONS
-from verify.language.rewrite import fresh, substitute, transform
+from verify.language.rewrite import fresh, rebuild, substitute
 from verify.language.tree import Expr, all_of, any_of, infinity, lt, ne, node, num, rational, total, var, walk
 
 # Each is continuous on the set where it is defined. So is a power, unless the exponent moves at base 0.
@@ -187,7 +188,8 @@ class _Differentiator:
 def expand_derivatives(e: Expr, *, strict: bool = False) -> Expr:
     """``e`` with each ``diff`` worked out. Wherever the result is defined, ``e`` is too and equals it.
 
-    A derivative that the table cannot take is left as it is, or with ``strict`` raises.
+    A derivative that the table cannot take is left as it is, or with ``strict`` raises. One under
+    ``defined`` is always left.
     """
 
     def change(part: Expr) -> Expr:
@@ -213,4 +215,11 @@ def expand_derivatives(e: Expr, *, strict: bool = False) -> Expr:
             value = value + 0 * f if conditions(f) else value
         return value * (1 + 0 * point) if conditions(point) else value
 
-    return transform(e, change) if "diff" in e.ops else e
+    @cache
+    def visit(part: Expr) -> Expr:
+        # Whether a derivative exists is not whether the table's formula does.
+        if part.op == "defined" or "diff" not in part.ops:
+            return part
+        return change(rebuild(part, [visit(a) for a in part.args]))
+
+    return visit(e)

@@ -91,7 +91,8 @@ def narrow(goal: Goal, prover: Prover) -> Proof | None:
 
 @tactic(100)
 def derivatives(goal: Goal, prover: Prover) -> Proof | None:
-    if expand_derivatives(goal.conclusion) is not goal.conclusion:
+    inner = goal.conclusion.args[0] if goal.conclusion.op == "defined" else goal.conclusion
+    if expand_derivatives(inner) is not inner:
         return prover.by(goal, "logic.differentiate")
     return None
 

@@ -10,6 +10,7 @@ from verify.evaluate.point.interpreter import Scope
 from verify.language.calculus import derivative
 from verify.language.tree import eq, node, num, var
 from verify.notation.text.claimfile import statement
+from verify.prove.engine import Cost, Prover
 
 RANDOM = {"z": "normal(0, 1)", "w": "normal(0, 1)", "g": "gaussian(2)"}
 
@@ -78,3 +79,11 @@ def test_a_piece_with_no_bound_comes_before_one_with_a_huge_error():
     quadrature._bounds = lambda *_: ()
     huge, unbounded = (quadrature._piece(body, fmpq(0), fmpq(1)) for body in (x, 1 / x))
     assert unbounded < huge
+
+
+@pytest.mark.parametrize(
+    "form", ["Integral({}, (t, 0, 1))", "Sum({}/2^t, (t, 1, oo))", "Limit(diff({}*t, t), t, 1)"]
+)
+def test_a_derivative_exists_even_where_the_tables_formula_does_not(form):
+    one = "Piecewise((1, defined(diff(s*abs(s), (s, 0)))), (0, True))"
+    assert Prover().run(claim(f"{form.format(one)} == 0"), steps=150, cost=Cost.CHEAP) is None

@@ -256,4 +256,5 @@ def differentiate(goal: Goal) -> Step:
     claim = goal.conclusion
     inner = claim.args[0] if claim.op == "defined" else claim
     require("defined" not in inner.ops, "the conclusion may depend on a derivative being undefined")
-    return Step((goal.showing(expand_derivatives(claim)),))
+    worked = expand_derivatives(inner)
+    return Step((goal.showing(worked if inner is claim else node("defined", worked)),))
