@@ -1,28 +1,31 @@
 """Claims about arrays of every size: true ones are proved, and no rule adds a false fact."""
 
 import re
-from fractions import Fraction
+from contextlib import suppress
 from itertools import islice
 from random import Random
 
 import pytest
 
-from verify.estimate.questions import counterexample
-from verify.estimate.samples import midpoint, sample_points
-from verify.evaluate.analysis.arithmetic import decide, enclose
+from verify.estimate.samples import sample_points
+from verify.evaluate.analysis.arithmetic import decide
 from verify.evaluate.point.ball import Outcome
-from verify.judge.kernel import Refused, apply, check
+from verify.judge.kernel import Refused, check
+from verify.judge.rules.arrays.matrices import _cite, read
 from verify.language.errors import Undecided, Undefined
-from verify.language.rewrite import core
-from verify.language.tree import all_of, eq, le, truth
+from verify.language.rewrite import core, substitute
+from verify.language.statement import Statement
+from verify.language.tree import all_of, node, num
 from verify.notation.text.claimfile import statement
 from verify.prove.arrays import index_laws, matrices
+from verify.prove.arrays.drafts import Draft, Unnamed
 from verify.prove.engine import Cost, Prover
+from verify.symbolic.indices.index_laws import Scalarised
 
 DOMAINS = {
     **dict.fromkeys("dm", "integer [1, oo)"),
     "c": "real (0, oo)",
-    "a": "real",
+    **dict.fromkeys(["a", "q0", "q1"], "real"),
     "H": "pd(d)",
     "K": "psd(d)",
     "S": "symmetric(d)",
@@ -143,47 +146,46 @@ def entry_sum(rng):
     return f"Sum({'*'.join(f'({t})' for t in rng.choices(TERMS, k=rng.randint(1, 3)))}, {ROWS})"
 
 
-def consistent(scalars, texts, rng):
-    """Pin some quantities to their values at a point: what the rule then states must have a solution."""
-    claim = goal(";".join(["0 < 1", *(f"defined({text})" for text in texts)]))
-    for point in points(claim, rng, 1):
-        try:
-            values = [(h.args[0], midpoint(enclose(h.args[0], point))) for h in claim.hypotheses]
-            values = [(e, Fraction(round(v * 2**20), 2**20)) for e, v in values]
-            pins = [
-                c for e, v in values for c in (le(v - Fraction(1, 1000), e), le(e, v + Fraction(1, 1000)))
-            ]
-            pins += [eq(claim.variable(name), v) for name, v in point.items() if not v.shape]
-            pinned = type(claim)(claim.variables, tuple(map(core, pins)), truth(False))
-            scalar = scalars(pinned)
-        except (Refused, Undecided, Undefined):
-            continue
-        status = counterexample(scalar, "nlsat", 60).status
-        assert status != "unsat", (texts, point)
-        return status == "sat"
-    return False
+def by_traces(claim):
+    """The facts with some of the laws, and what each new variable stands for."""
+    sources = list(matrices._drafted(claim, 1)[1].values())
+    ring = Draft(claim)
+    read(ring, distance=True)
+    ring.finish()
+    for source in Random(0).sample(sources, min(8, len(sources))):
+        for use in source():
+            with suppress(Refused):
+                _cite(ring, *use)
+    ring.settle(final=True)
+    ring.written(ring.eye(num(1)))
+    new = (name for name, _ in ring.variables if name not in claim.domains)
+    return list(ring.facts), {name: core(ring._meaning(name)) for name in new}
 
 
-def with_some_laws(rule, drafted, **fields):
-    def scalars(claim):
-        sources = list(drafted(claim)[1].values())
-        chosen = Random(0).sample(sources, min(8, len(sources)))
-        uses = ((name, tuple(operands)) for source in chosen for name, operands in source())
-        return apply(rule, claim, {"laws": list(dict.fromkeys(uses)), **fields}).subgoals[0]
-
-    return scalars
+def by_indices(claim):
+    reader = Scalarised(claim)
+    for name, operands in index_laws._candidates(reader, reader.claim):
+        reader.cite(name, *operands)
+    return list(reader.facts), {}
 
 
-@pytest.mark.parametrize(
-    ("scalars", "quantity"),
-    [
-        (
-            with_some_laws("matrices.traces", lambda claim: matrices._drafted(claim, 1), distance=True),
-            invariant,
-        ),
-        (with_some_laws("indices.generic", index_laws.drafted), entry_sum),
-    ],
-)
-def test_the_facts_that_a_rule_adds_hold_at_random_points(scalars, quantity):
+def outcomes(scalarised, texts, rng):
+    """What a rule states about some quantities, and that it keeps their values, at admissible points."""
+    claim = goal(
+        ";".join([f"{texts[0]} <= {texts[1]}", *(f"{text} == q{i}" for i, text in enumerate(texts))])
+    )
+    free = Statement(claim.variables, (node("defined", claim.conclusion),), claim.conclusion)
+    with suppress(Undecided, Undefined, Unnamed):
+        facts, meanings = scalarised(claim)
+        values = {h.args[1].value: h.args[0] for h in claim.hypotheses}
+        for point in points(free, rng, 2):
+            whole = [core(substitute(substitute(fact, meanings), values)) for fact in facts]
+            yield from ((decide(fact, point, precisions=(96,)), texts, fact, point) for fact in whole)
+
+
+@pytest.mark.parametrize(("scalarised", "quantity"), [(by_traces, invariant), (by_indices, entry_sum)])
+def test_the_facts_that_a_rule_adds_hold_at_random_points(scalarised, quantity):
     rng = Random(1)
-    assert sum(consistent(scalars, [quantity(rng) for _ in range(2)], rng) for _ in range(25)) > 12
+    found = [row for _ in range(10) for row in outcomes(scalarised, [quantity(rng), quantity(rng)], rng)]
+    assert not [row for row in found if row[0] in (Outcome.FALSE, Outcome.UNDEFINED)]
+    assert sum(row[0] is Outcome.TRUE for row in found) > 100

@@ -60,7 +60,7 @@ def _tightest(centre: list[arb], whole: list[arb], radius: arb) -> tuple[arb, ar
     return max(lows), min(highs)
 
 
-class Forms:
+class TaylorForms:
     """Works at flint's current precision. ``work`` counts the nodes evaluated.
 
     ``losses`` says, of the last Taylor form that fell short, how much each variable's width took from it.

@@ -14,15 +14,15 @@ from verify.language.errors import TooCostly
 from verify.language.operators import OPERATORS
 from verify.language.rewrite import core, rebuild, substitute
 from verify.language.tree import Expr, all_of, any_of, eq, integer, node, num, product, total
-from verify.symbolic.entries import small_matrices as forms
+from verify.symbolic.entries import small_matrices as small
 from verify.symbolic.entries.small_matrices import Grid, NoFormula, added, minus, times
 
 MAX_ENTRIES = 144
 MAX_TERMS = 40
 MAX_NODES = 20_000
 
-# The value of these can change if their argument becomes defined in more places.
-_SENSITIVE = frozenset(["defined", "root", "limit", "diverges", "diff", "bigO", "littleo", "asymptotic"])
+# These keep their value if an argument becomes defined in more places. A limit or a root need not.
+_STEADY = frozenset(["sum", "product", "integral", "expect", "recur", "call", "measured"])
 
 
 def dimensions(e: Expr) -> tuple[int, ...] | None:
@@ -92,7 +92,8 @@ class Expansion:
         if e.op in ("var", "fvar"):
             return e
         bound, outside, inside = OPERATORS[e.op].split(e.args)
-        writer = Expansion(exact=True) if e.op in _SENSITIVE and not self.exact else self
+        sensitive = e.op == "defined" or (OPERATORS[e.op].opaque and e.op not in _STEADY)
+        writer = Expansion(exact=True) if sensitive and not self.exact else self
         return rebuild(e, [*bound, *map(writer.written, (*outside, *inside))])
 
     def _write(self, e: Expr) -> Expr:
@@ -130,22 +131,22 @@ class Expansion:
             case "trace":
                 return added(row[i] for i, row in enumerate(a))
             case "fro":
-                return node("sqrt", forms.squares(a))
+                return node("sqrt", small.squares(a))
             case "largest":
-                return forms.extreme("max", _flat(a))
+                return small.extreme("max", _flat(a))
             case "eigmin" | "eigmax":
-                return forms.eigenvalues(a)[0 if e.op == "eigmin" else -1]
+                return small.eigenvalues(a)[0 if e.op == "eigmin" else -1]
             case "opnorm" | "cond":
-                values = forms.singular_values(a)
+                values = small.singular_values(a)
                 return values[0] if e.op == "opnorm" else values[0] / values[-1]
             case "det":
-                return forms.determinant(a)
+                return small.determinant(a)
             case "rank":
-                return forms.rank(a)
+                return small.rank(a)
             case "nuclear":
-                return forms.nuclear(a)
+                return small.nuclear(a)
             case "is_psd":
-                return forms.semidefinite(a)
+                return small.semidefinite(a)
         raise NoFormula
 
     @staticmethod
@@ -188,7 +189,7 @@ class Expansion:
             case "array":
                 return shaped([self.written(x) for x in args])
             case "zeros" | "eye":
-                return forms.diagonal([num(int(e.op == "eye"))] * m, m, n)
+                return small.diagonal([num(int(e.op == "eye"))] * m, m, n)
             case "tabulate" | "tabulate2":
                 indices = OPERATORS[e.op].split(args)[0]
                 cells = (zip(indices, cell, strict=False) for cell in tuples(range(m), range(n)))
@@ -204,15 +205,15 @@ class Expansion:
                 rest = [self.written(x) for x in args[1:]]
                 return shaped([x if x is num(0) else node(e.op, x, *rest) for x in entries(args[0])])
             case "matmul" if len(args[0].shape) == 1:
-                return forms.transposed(forms.multiplied([entries(args[0])], self.grid(args[1])))
+                return small.transposed(small.multiplied([entries(args[0])], self.grid(args[1])))
             case "matmul":
-                return forms.multiplied(*map(self.grid, args))
+                return small.multiplied(*map(self.grid, args))
             case "outer":
-                return forms.multiplied(self.grid(args[0]), [entries(args[1])])
+                return small.multiplied(self.grid(args[0]), [entries(args[1])])
             case "transpose":
-                return forms.transposed(self.grid(args[0]))
+                return small.transposed(self.grid(args[0]))
             case "diag" if len(e.shape) == 2:
-                return forms.diagonal(entries(args[0]), m, n)
+                return small.diagonal(entries(args[0]), m, n)
             case "diag":
                 return [[row[i]] for i, row in enumerate(self.grid(args[0]))]
             case "sum" if (values := few_integers(args[1], args[2])) is not None:
@@ -223,20 +224,12 @@ class Expansion:
                 return shaped([node("piecewise", *branches) for branches in zip(*options, strict=True)])
             case "expect":
                 return shaped([rebuild(e, [args[0], self.written(args[1]), x]) for x in entries(args[2])])
-            case "inv":
-                return forms.inverse(self.grid(args[0]))
-            case "polar":
-                return forms.polar(self.grid(args[0]))
-            case "sqrtm":
-                return forms.square_root(self.grid(args[0]))
-            case "mpow":
-                return forms.power(self.grid(args[0]), core(self.written(args[1])))
-            case "pinv" | "expm" | "logm":
-                return forms.of_diagonal(e.op, self.grid(args[0]))
+            case op if op in small.ON_DIAGONAL:
+                return small.function(op, self.grid(args[0]), *(core(self.written(x)) for x in args[1:]))
             case "svals":
-                return shaped(forms.singular_values(self.grid(args[0])))
+                return shaped(small.singular_values(self.grid(args[0])))
             case "eigvals":
-                return shaped(forms.eigenvalues(self.grid(args[0])))
+                return shaped(small.eigenvalues(self.grid(args[0])))
         raise NoFormula
 
 

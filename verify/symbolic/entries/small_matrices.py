@@ -6,7 +6,7 @@ Each formula is defined and right wherever the matrix function is. ``NoFormula``
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from functools import cache, reduce
+from functools import cache, partial, reduce
 from itertools import combinations
 from typing import TypeAlias
 
@@ -96,10 +96,8 @@ def determinant(a: Grid) -> Expr:
     return minors(a)(tuple(range(len(a))), tuple(range(len(a))))
 
 
-def inverse(a: Grid) -> Grid:
+def _inverse(a: Grid) -> Grid:
     n = len(a)
-    if (values := _diagonal_of(a)) is not None:
-        return diagonal([1 / x for x in values], n, n)
     minor, whole = minors(a), determinant(a)
     others = [tuple(k for k in range(n) if k != i) for i in range(n)]
     cofactors = [
@@ -184,11 +182,9 @@ def eigenvalues(a: Grid) -> list[Expr]:
     return [(trace - gap) / 2, (trace + gap) / 2]
 
 
-def polar(a: Grid) -> Grid:
+def _polar(a: Grid) -> Grid:
     """For order 2, A + sign(det A) cof(A) = (σ₁ + σ₂) polar(A)."""
     m, n = len(a), len(a[0])
-    if (values := _diagonal_of(a)) is not None:
-        return diagonal([node("sign", x) for x in values], m, n)
     scale = nuclear(a)
     if (m, n) == (2, 2):
         (p, q), (r, s) = a
@@ -199,10 +195,8 @@ def polar(a: Grid) -> Grid:
     return [[_unless_zero(scale, x / scale) for x in row] for row in a]
 
 
-def square_root(a: Grid) -> Grid:
+def _square_root(a: Grid) -> Grid:
     """For order 2, by Cayley and Hamilton, A + √(det A) I = tr(√A) √A."""
-    if (values := _diagonal_of(a)) is not None:
-        return diagonal([node("sqrt", x) for x in values], len(a), len(a))
     if len(a) != 2 or _asymmetries(a):
         raise NoFormula
     (p, q), (r, s) = a
@@ -211,20 +205,37 @@ def square_root(a: Grid) -> Grid:
     return [[_unless_zero(trace, x / trace) for x in row] for row in [[p + root, q], [r, s + root]]]
 
 
-def power(a: Grid, exponent: Expr) -> Grid:
+def _power(a: Grid, exponent: Expr) -> Grid:
     n, k = len(a), integer(exponent)
-    if (values := _diagonal_of(a)) is not None:
-        return diagonal([x**exponent for x in values], n, n)
     if k is None and exponent.op == "num" and exponent.value.denominator == 2:
-        a, k = square_root(a), exponent.value.numerator
+        a, k = _square_root(a), exponent.value.numerator
     if k is None or abs(k) > MAX_POWER:
         raise NoFormula
-    return reduce(multiplied, [a if k > 0 else inverse(a)] * abs(k) if k else [diagonal([num(1)] * n, n, n)])
+    return reduce(multiplied, [a if k > 0 else _inverse(a)] * abs(k) if k else [diagonal([num(1)] * n, n, n)])
 
 
-def of_diagonal(op: str, a: Grid) -> Grid:
-    """``pinv``, ``expm`` or ``logm`` of a diagonal matrix."""
-    if (values := _diagonal_of(a)) is None:
+# What a function of matrices does to each entry on the diagonal of a diagonal one.
+ON_DIAGONAL: dict[str, Callable[..., Expr]] = {
+    "inv": lambda x: 1 / x,
+    "pinv": lambda x: _unless_zero(x, 1 / x),
+    "polar": partial(node, "sign"),
+    "sqrtm": partial(node, "sqrt"),
+    "mpow": partial(node, "pow"),
+    "expm": partial(node, "exp"),
+    "logm": partial(node, "log"),
+}
+_FORMULAS: dict[str, Callable[..., Grid]] = {
+    "inv": _inverse,
+    "polar": _polar,
+    "sqrtm": _square_root,
+    "mpow": _power,
+}
+
+
+def function(op: str, a: Grid, *exponent: Expr) -> Grid:
+    if (values := _diagonal_of(a)) is not None:
+        found = diagonal([ON_DIAGONAL[op](x, *exponent) for x in values], len(a), len(a[0]))
+        return transposed(found) if op == "pinv" else found
+    if op not in _FORMULAS:
         raise NoFormula
-    changed = [_unless_zero(x, 1 / x) if op == "pinv" else node(op[:-1], x) for x in values]
-    return diagonal(changed, len(a[0]), len(a))
+    return _FORMULAS[op](a, *exponent)

@@ -18,7 +18,8 @@ from verify.language.operators import OPERATORS
 from verify.language.rewrite import canonical, core, fresh, rebuild, substitute
 from verify.language.shapes import same_size
 from verify.language.statement import Statement
-from verify.language.tree import Expr, eq, infinity, integer, ne, node, num, product, total, truth, var, walk
+from verify.language.tree import Expr, eq, infinity, integer, node, num, product, total, truth, var, walk
+from verify.symbolic.entries.small_matrices import ON_DIAGONAL
 from verify.symbolic.scalars.signs import NEGATIVE, NONNEGATIVE, NONPOSITIVE, POSITIVE, Sign
 
 Monomial: TypeAlias = tuple[tuple[Expr, int], ...]
@@ -76,8 +77,8 @@ def is_diagonal(a: Expr) -> bool:
     """Whether the form of a square matrix shows that it is diagonal."""
     if len(a.shape) != 2 or not same_size(*a.shape):
         return False
-    keeps = "add sub mul div neg abs sign transpose matmul inv pinv polar sqrtm mpow"
-    inherited = a.op in keeps.split() and all(is_diagonal(b) for b in a.args if b.shape)
+    keeps = ("add", "sub", "mul", "div", "neg", "abs", "sign", "transpose", "matmul", *ON_DIAGONAL)
+    inherited = a.op in keeps and all(is_diagonal(b) for b in a.args if b.shape)
     return inherited or a.op in ("diag", "eye", "zeros")
 
 
@@ -145,12 +146,8 @@ def _entry(a: Expr, cell: Sequence[Expr], k: Expr) -> Expr | None:
             return node("sum", k, *args[1:3], node("entry", substitute(args[3], {args[0].value: k}), *cell))
         case "mpow" if integer(args[1]) in (2, 3, 4):
             return node("entry", reduce(Expr.__matmul__, [args[0]] * (integer(args[1]) or 0)), *cell)
-        case "polar" | "inv" | "sqrtm" | "mpow" | "pinv" if is_diagonal(a):
-            x = node("entry", args[0], i, i)
-            if a.op == "pinv":
-                return indicator(eq(i, j)) * node("piecewise", 1 / x, ne(x, 0), 0, truth(True))
-            values = {"polar": node("sign", x), "inv": 1 / x, "sqrtm": node("sqrt", x)}
-            return indicator(eq(i, j)) * (x ** args[1] if a.op == "mpow" else values[a.op])
+        case op if op in ON_DIAGONAL and is_diagonal(a):
+            return indicator(eq(i, j)) * ON_DIAGONAL[op](node("entry", args[0], i, i), *args[1:])
     return None
 
 
@@ -358,11 +355,8 @@ class IndexForms:
             return self.form(simpler)
         if e.op == "entry":
             cell = [expression(self.form(i)) for i in args[1:]]
-            symmetric = args[0].op == "var" and self.goal.domains[args[0].value].op in (
-                "symmetric",
-                "psd",
-                "pd",
-            )
+            kind = self.goal.domains[args[0].value].op if args[0].op == "var" else None
+            symmetric = kind in ("symmetric", "psd", "pd")
             return atom(node("entry", canonical(args[0]), *(sorted(cell, key=_text) if symmetric else cell)))
         if OPERATORS[e.op].binds or any(a.shape or a.kind != "number" for a in args):
             return None

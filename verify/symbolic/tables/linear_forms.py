@@ -22,7 +22,7 @@ class Summand(NamedTuple):
     random: bool
 
 
-class Forms:
+class LinearForms:
     """``variables`` names each form met. ``length`` stands for |x|, and ``squares`` for each xᵀ A x."""
 
     def __init__(self, setting: Setting, x: Expr, covariance: Expr | None = None) -> None:

@@ -21,7 +21,7 @@ from verify.symbolic.tables.arcs import circle_mean
 from verify.symbolic.tables.integrability import jointly_integrable
 from verify.symbolic.tables.integral_table import OO, PI, integral
 from verify.symbolic.tables.integrands import ONE, ZERO, NotTabled, Setting
-from verify.symbolic.tables.linear_forms import Form, Forms, Summand
+from verify.symbolic.tables.linear_forms import Form, LinearForms, Summand
 from verify.symbolic.tables.series import series
 
 MAX_DEGREE = 16
@@ -68,7 +68,7 @@ def in_scalars(setting: Setting, e: Expr) -> Expr:
     setting.numeric = True
     x, law, body = e.args
     if law.op == "gaussian" and not body.shape and body.op != "expect":
-        forms = Forms(setting, x)
+        forms = LinearForms(setting, x)
         radial = forms.scalar(body)
         if not forms.variables and not forms.squares:
             # A divergence of this integral is one of the expectation. The range of a wave is cut, since
@@ -191,7 +191,7 @@ class _Vector:
 
     def __init__(self, setting: Setting, x: Expr, law: Expr) -> None:
         self.setting, self.sphere, self.size = setting, law.op == "sphere", product(x.shape)
-        self.forms = Forms(setting, x, law.args[1] if law.op == "mvnormal" else None)
+        self.forms = LinearForms(setting, x, law.args[1] if law.op == "mvnormal" else None)
         # The probe is the form <y, x>, for a y that meets one other form in 1 and the rest in 0.
         self.probe, self.probed = setting.fresh(), ZERO
 

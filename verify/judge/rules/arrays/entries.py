@@ -10,7 +10,7 @@ from verify.language.domains import FUNCTION_DOMAINS, interval, membership
 from verify.language.logic import parts
 from verify.language.rewrite import core, fresh, substitute
 from verify.language.tree import Expr, eq, lt, node, total, var, walk
-from verify.symbolic.entries import small_matrices as forms
+from verify.symbolic.entries import small_matrices as small
 from verify.symbolic.entries.entries import Expansion, dimensions, instances
 
 _SYMMETRIC = ("symmetric", "psd", "pd")
@@ -29,8 +29,8 @@ def _constraints(value: Expr, domain: Expr) -> list[Expr]:
     n = value.value[0]
     if domain.op == "simplex":
         return [eq(total(value.args), 1)]
-    if domain.op == "pd" and n <= forms.MAX_ORDER:
-        minor = forms.minors(Expansion().grid(value))
+    if domain.op == "pd" and n <= small.MAX_ORDER:
+        minor = small.minors(Expansion().grid(value))
         return [lt(0, minor(tuple(range(k)), tuple(range(k)))) for k in range(2, n + 1)]
     rows = [eq(value @ value.T, node("eye", n))] if domain.op == "orthogonal" else []
     return [*membership(value, domain), *rows]

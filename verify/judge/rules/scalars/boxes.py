@@ -11,7 +11,7 @@ from flint import ctx
 from verify.evaluate.analysis.arithmetic import AnalyticArithmetic
 from verify.evaluate.boxes.intervals import PRECISION, Box, Interval, IntervalArithmetic, box_of
 from verify.evaluate.boxes.ranges import INF, MINUS_INF
-from verify.evaluate.boxes.taylor_forms import Forms
+from verify.evaluate.boxes.taylor_forms import TaylorForms
 from verify.evaluate.point.interpreter import Scope
 from verify.judge.kernel import Goal, Step, require, rule
 from verify.language.domains import SCALAR_DOMAINS, bounds
@@ -25,7 +25,7 @@ class Region:
     """A goal seen box by box. Variables that are not scalars have no box, so nothing about them is used."""
 
     def __init__(self, goal: Goal) -> None:
-        self.forms = Forms(AnalyticArithmetic)
+        self.forms = TaylorForms(AnalyticArithmetic)
         self.conclusion = normal(goal.conclusion)
         self.linked = [(n, d) for n, d in goal.variables if d.op in SCALAR_DOMAINS and d.free]
         inside = [c for name, domain in self.linked for c in bounds(goal.variable(name), domain)]
