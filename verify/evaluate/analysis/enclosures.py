@@ -116,10 +116,11 @@ def _enclose(balls: BallArithmetic, e: Expr, scope: Scope) -> Any:
     if e.op == body.op == "expect" and (found := _factored(balls, e, scope)) is not None:
         return found
     single = _inner_removed(balls, x, body, scope) if e.op == "integral" or jointly_integrable(e) else None
+    multiple, simple = _METHODS[e.op]
     if single is None:
-        return (_double if e.op == "integral" else _two_normals)(balls, x, *e.args[1:-1], body, scope)
+        return multiple(balls, x, *e.args[1:-1], body, scope)
     try:
-        return (_integral if e.op == "integral" else _mean)(balls, x, *e.args[1:-1], single, scope)
+        return simple(balls, x, *e.args[1:-1], single, scope)
     except Undefined as error:
         # The formula of an inner integral may have no value where that has one, or is not asked for.
         if single is body or isinstance(error, Diverges):
@@ -286,3 +287,6 @@ def _factored(balls: BallArithmetic, e: Expr, scope: Scope) -> Any:
         if len(terms) == 1 and balls.value(all_of(zero_free), scope):
             raise
         raise TooCostly("a joint law") from None
+
+
+_METHODS: dict[str, Any] = {"integral": (_double, _integral), "expect": (_two_normals, _mean)}

@@ -369,8 +369,8 @@ class _Vector:
         # The forms under a kink or a function come first, so that they depend on the fewest normals.
         variables.sort(key=lambda t: (t is self.probe, _leaves(e, {t.value}) is not None))
         reduced, degree = self._independent(e, variables), self._degree(e)
-        k = None if degree is None else integer(degree)
-        if reduced.op == "expect" and reduced.value and len(variables) == 2 and k in range(MAX_DEGREE + 1):
+        k = -1 if degree is None or (whole := integer(degree)) is None else whole
+        if reduced.op == "expect" and reduced.value and len(variables) == 2 and 0 <= k <= MAX_DEGREE:
             ((x, _), (y, _)), body = averaged(reduced)
             before = dict(self.setting.needs)
             with suppress(NotTabled):
