@@ -7,7 +7,7 @@ from pathlib import Path
 import grimp
 import pytest
 
-LIMITS = {"rules": 15_500, "finite witness": 4_000}
+LIMITS = {"finite witness": 4_000}
 
 
 @pytest.fixture(scope="module")

@@ -19,9 +19,9 @@ import numpy as np
 
 from verify.estimate import batch_binders
 from verify.estimate.batch_arrays import SCALAR, STRUCTURAL, is_whole, padded, spectral, structural
+from verify.evaluate.point.derivatives import worked_out
 from verify.evaluate.point.interpreter import MAX_ENTRIES, SPECTRAL, Scope
-from verify.language.calculus import NoDerivative, expand_derivatives
-from verify.language.errors import TooCostly
+from verify.language.errors import NoDerivative, TooCostly
 from verify.language.functions import SMOOTH
 from verify.language.tree import Expr, infinity
 
@@ -43,7 +43,6 @@ _BINDERS: dict[str, Callable[..., np.ndarray]] = {
     **dict.fromkeys(["forall", "exists"], batch_binders.quantifier),
     **{op: getattr(batch_binders, op) for op in ("recur", "integral", "expect", "limit", "root")},
 }
-_worked_out = lru_cache(maxsize=1000)(lambda e: expand_derivatives(e, strict=True))
 
 
 @lru_cache(maxsize=10_000)
@@ -123,7 +122,7 @@ class Batch:
             return np.eye(shape[0]) if op == "eye" else np.zeros(shape)
         if op == "diff":
             try:
-                return self.value(_worked_out(e), scope)
+                return self.value(worked_out(e), scope)
             except NoDerivative:
                 raise TooCostly("a derivative") from None
         if op not in SCALAR and op not in STRUCTURAL and op not in _SPECTRAL and op != "piecewise":

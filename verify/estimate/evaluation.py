@@ -7,7 +7,7 @@ from verify.language.tree import Expr, integer, walk
 
 
 def evaluating_rule(condition: Expr) -> str:
-    """The core's rule, on which least rests, unless there is an integral, a root or a long run."""
+    """The core's rule, on which least rests, unless there is calculus, a root or a long run."""
     parts = list(walk(condition))
     large = any(e.op == "num" and abs(e.value) ** 2 >= LEAST_TERMS for e in parts)
 
@@ -18,7 +18,7 @@ def evaluating_rule(condition: Expr) -> str:
         return large or any(not end.free and integer(end) is None for end in (low, high))
 
     analytic = any(
-        e.op in ("integral", "root")
+        e.op in ("diff", "integral", "root")
         or (e.op == "expect" and e.args[1].op != "discrete")
         or (e.op in ("sum", "product", "recur") and long(*e.args[-3:-1]))
         for e in parts

@@ -18,7 +18,8 @@ import mpmath
 from mpmath import mp, mpf
 
 from verify.evaluate.point.compiled import FIELD
-from verify.evaluate.point.interpreter import Interpreter, Scope, array
+from verify.evaluate.point.derivatives import Differentiating
+from verify.evaluate.point.interpreter import Scope, array
 from verify.language.errors import TooCostly, Undecided, Undefined
 from verify.language.functions import FUNCTIONS
 from verify.language.rewrite import core
@@ -77,7 +78,7 @@ def extrapolated(values: Sequence[Any]) -> Any:
     return best
 
 
-class Precise(Interpreter):
+class Precise(Differentiating):
     """Works at mpmath's current precision, and takes numbers that differ in the last few digits as equal.
 
     Each ``setting`` splits integrals and cuts series off at other places. A value on which two settings

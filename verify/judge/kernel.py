@@ -16,8 +16,7 @@ from types import MappingProxyType
 from typing import Any, TypeAlias, get_type_hints
 
 from verify.judge.rules import HOMES
-from verify.language.calculus import NoDerivative
-from verify.language.errors import Undecided, Undefined
+from verify.language.errors import NoDerivative, Undecided, Undefined
 from verify.language.infinity import check_infinities
 from verify.language.rewrite import core, substitute
 from verify.language.shapes import ShapeError

@@ -6,6 +6,7 @@ from fractions import Fraction
 from functools import cache
 
 from verify.language.definedness import conditions
+from verify.language.errors import NoDerivative
 from verify.language.functions import FUNCTIONS
 from verify.language.rewrite import fresh, rebuild, substitute
 from verify.language.tree import Expr, all_of, any_of, infinity, lt, ne, node, num, rational, total, var, walk
@@ -14,10 +15,6 @@ from verify.language.tree import Expr, all_of, any_of, infinity, lt, ne, node, n
 CONTINUOUS = frozenset(["var", "add", "sub", "mul", "div", "neg", "pow", "polygamma", "min", "max"]).union(
     name for name, f in FUNCTIONS.items() if f.continuous
 )
-
-
-class NoDerivative(Exception):
-    """The table has no rule for an operator that depends on the variable."""
 
 
 def derivative(e: Expr, name: str, order: int = 1) -> Expr:

@@ -11,3 +11,7 @@ class Undecided(Exception):
 
 class TooCostly(Undecided):
     """A limit on steps or size was reached, so more precision will not help."""
+
+
+class NoDerivative(Exception):
+    """The table has no rule for an operator that depends on the variable."""

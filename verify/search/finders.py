@@ -12,9 +12,8 @@ import numpy as np
 from verify.estimate.batch import Gauge
 from verify.evaluate.point.ball import Point
 from verify.judge.evidence import Shows, Witness
-from verify.language.calculus import NoDerivative
 from verify.language.domains import FUNCTION_DOMAINS, SCALAR_DOMAINS
-from verify.language.errors import Undecided, Undefined
+from verify.language.errors import NoDerivative, Undecided, Undefined
 from verify.language.logic import normal, parts
 from verify.language.shapes import ShapeError
 from verify.language.statement import Statement

@@ -24,12 +24,12 @@ from verify.evaluate.boxes.taylor import coefficients
 from verify.evaluate.point import ball
 from verify.evaluate.point.interpreter import Scope
 from verify.judge.support.estimates import Estimating
-from verify.language.calculus import NoDerivative, continuity, derivative
+from verify.language.calculus import continuity, derivative
 from verify.language.classes import CLASSES
 from verify.language.codec import decode, encode
 from verify.language.definedness import conditions
 from verify.language.domains import DOMAINS, interval, membership, variable_in
-from verify.language.errors import Undecided, Undefined
+from verify.language.errors import NoDerivative, Undecided, Undefined
 from verify.language.laws import LAWS
 from verify.language.rewrite import core
 from verify.language.shapes import signature, sizes

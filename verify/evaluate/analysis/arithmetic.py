@@ -1,4 +1,4 @@
-"""Ball arithmetic with integrals, means, series, and roots, which ``point`` refuses, and quick long sums.
+"""Ball arithmetic with derivatives, integrals, means, series and roots, and with quick long sums.
 
 >>> from verify.language.tree import lt, var
 >>> t = var("t")
@@ -21,6 +21,7 @@ from verify.evaluate.analysis.roots import only_zero
 from verify.evaluate.analysis.series import long_sum
 from verify.evaluate.point import ball
 from verify.evaluate.point.compiled import long_run
+from verify.evaluate.point.derivatives import Differentiating
 from verify.evaluate.point.interpreter import Scope
 from verify.language.errors import TooCostly, Undecided
 from verify.language.tree import Expr, node
@@ -30,7 +31,7 @@ BLOCK_TERMS = 30_000
 BLOCK_BITS = 512
 
 
-class AnalyticArithmetic(ball.BallArithmetic):
+class AnalyticArithmetic(Differentiating, ball.BallArithmetic):
     @staticmethod
     def rigorous(*, steps: int) -> AnalyticArithmetic:
         return AnalyticArithmetic(steps=steps)

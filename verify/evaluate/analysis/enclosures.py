@@ -15,8 +15,8 @@ from verify.evaluate.analysis.tails import Diverges
 from verify.evaluate.boxes.ranges import INF, MINUS_INF
 from verify.evaluate.point.ball import BallArithmetic
 from verify.evaluate.point.interpreter import Scope, array
-from verify.language.calculus import NoDerivative, expand_derivatives
-from verify.language.errors import TooCostly, Undecided, Undefined
+from verify.language.calculus import expand_derivatives
+from verify.language.errors import NoDerivative, TooCostly, Undecided, Undefined
 from verify.language.means import averaged, mean
 from verify.language.rewrite import core, fresh, rebuild, substitute
 from verify.language.shapes import ShapeError

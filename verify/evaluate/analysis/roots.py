@@ -19,8 +19,8 @@ from verify.evaluate.boxes.taylor import TaylorArithmetic, coefficients
 from verify.evaluate.point.ball import BallArithmetic
 from verify.evaluate.point.interpreter import Array, Scope, array
 from verify.evaluate.point.scalars import Scalar
-from verify.language.calculus import NoDerivative, derivative
-from verify.language.errors import TooCostly, Undecided, Undefined
+from verify.language.calculus import derivative
+from verify.language.errors import NoDerivative, TooCostly, Undecided, Undefined
 from verify.language.tree import Expr, infinity
 from verify.symbolic.scalars.field import fraction
 

@@ -14,8 +14,8 @@ from verify.evaluate.boxes.ranges import INF, Interval, hull
 from verify.evaluate.boxes.taylor import TaylorArithmetic, coefficients
 from verify.evaluate.point.ball import BallArithmetic
 from verify.evaluate.point.interpreter import Scope
-from verify.language.calculus import NoDerivative, derivative
-from verify.language.errors import TooCostly, Undecided, Undefined
+from verify.language.calculus import derivative
+from verify.language.errors import NoDerivative, TooCostly, Undecided, Undefined
 from verify.language.rewrite import replace, substitute
 from verify.language.tree import Expr, infinity, integer, node, num, walk
 from verify.symbolic.scalars.field import Algebra

@@ -14,8 +14,8 @@ from flint import fmpq
 
 from verify.evaluate.analysis.arithmetic import enclose
 from verify.evaluate.asymptotics.germs import Germ, Germs, Imprecise
-from verify.language.calculus import NoDerivative, derivative, expand_derivatives
-from verify.language.errors import TooCostly, Undecided, Undefined
+from verify.language.calculus import derivative, expand_derivatives
+from verify.language.errors import NoDerivative, TooCostly, Undecided, Undefined
 from verify.language.functions import FUNCTIONS, SMOOTH
 from verify.language.rewrite import core, substitute
 from verify.language.statement import Statement

@@ -16,7 +16,8 @@ from flint import ctx
 from verify.evaluate.boxes import ranges
 from verify.evaluate.boxes.ranges import INF, REALS, Interval, hull
 from verify.evaluate.point.ball import BallArithmetic, Maker
-from verify.evaluate.point.interpreter import Array, Interpreter, Scope
+from verify.evaluate.point.derivatives import Differentiating
+from verify.evaluate.point.interpreter import Array, Scope
 from verify.language.domains import SCALAR_DOMAINS
 from verify.language.errors import TooCostly, Undecided, Undefined
 from verify.language.statement import Statement
@@ -27,7 +28,7 @@ Box: TypeAlias = Mapping[str, Interval]
 PRECISION = 128
 
 
-class IntervalArithmetic(Interpreter):
+class IntervalArithmetic(Differentiating):
     """A value encloses the expression over the whole box, and shows that it is defined there.
 
     It is ``Undefined`` only if it is so throughout. ``constants`` makes the arithmetic for integrals, roots

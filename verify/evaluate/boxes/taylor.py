@@ -15,6 +15,7 @@ from flint import arb, arb_series, ctx, fmpq
 
 from verify.evaluate.point import scalars
 from verify.evaluate.point.ball import BallArithmetic, Maker
+from verify.evaluate.point.derivatives import Differentiating
 from verify.evaluate.point.interpreter import Scope
 from verify.evaluate.point.scalars import Scalar
 from verify.language.errors import TooCostly, Undecided
@@ -41,7 +42,7 @@ def _composed(outer: list[arb], x: arb_series) -> arb_series:
     return arb_series(outer)(arb_series([0, *x.coeffs()[1:]]))
 
 
-class TaylorArithmetic(BallArithmetic):
+class TaylorArithmetic(Differentiating, BallArithmetic):
     """Ball arithmetic in which a scalar may also be a series in one variable.
 
     ``constants`` makes the arithmetic for sums, integrals and roots that do not depend on that variable.

@@ -1,7 +1,7 @@
 """Rigorous evaluation of finite formulas: exact rationals as far as they go, and Arb balls beyond.
 
-Integrals, continuous means, series and roots are refused here, and a sum is taken term by term.
-``analysis.arithmetic`` adds the rest.
+Derivatives, integrals, continuous means, series and roots are refused here, and a sum is taken term by
+term. ``analysis.arithmetic`` adds the rest.
 """
 
 from __future__ import annotations

@@ -16,11 +16,10 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from verify.language.calculus import NoDerivative, expand_derivatives
 from verify.language.definedness import needs
 from verify.language.errors import TooCostly, Undecided, Undefined
 from verify.language.operators import OPERATORS
-from verify.language.rewrite import rebuild, substitute
+from verify.language.rewrite import rebuild
 from verify.language.tree import Expr, eq, infinity, lt, node
 
 # NumPy only holds and rearranges the scalars. This is the one evaluator that imports it.
@@ -62,7 +61,6 @@ def _complex_spectrum(a: Expr) -> Expr:
 
 
 _needs = lru_cache(maxsize=50_000)(needs)
-_worked_out = lru_cache(maxsize=1000)(lambda e: expand_derivatives(e, strict=True))
 
 
 def array(entries: Iterable[Any], shape: tuple[int, ...]) -> Array:
@@ -443,16 +441,6 @@ class Interpreter(ABC):
                     self.value(steps[i], inner) if index > begin else self.value(starts[i], scope)
                 )
         return terms[e.value, end]
-
-    def _diff(self, e: Expr, scope: Scope) -> Any:
-        x, point, body = e.args
-        self.value(point, scope)
-        self.value(substitute(body, {x.value: point}), scope)
-        try:
-            return self.value(_worked_out(e), scope)
-        except (Undefined, NoDerivative):
-            # The table's derivative can be undefined where the function is smooth.
-            return self.analytic(e, scope)
 
     def _expect(self, e: Expr, scope: Scope) -> Any:
         x, law, body = e.args

@@ -6,7 +6,6 @@ from dataclasses import replace as updated
 
 from verify.evaluate.point.ball import NOWHERE, Outcome, settle
 from verify.judge.kernel import Goal, Step, assumed, require, rule, term
-from verify.language.calculus import expand_derivatives
 from verify.language.definedness import conditions, consequences
 from verify.language.domains import FUNCTION_DOMAINS, applied, interval, membership
 from verify.language.logic import normal, parts
@@ -248,13 +247,3 @@ def peel(goal: Goal, *, name: str, count: int) -> Step:
             updated(goal, variables=tuple((n, rest if n == name else d) for n, d in goal.variables))
         )
     return Step(tuple(subgoals))
-
-
-@rule("logic.differentiate")
-def differentiate(goal: Goal) -> Step:
-    """The derivatives in the conclusion are worked out, which can only shrink the set where it is defined."""
-    claim = goal.conclusion
-    inner = claim.args[0] if claim.op == "defined" else claim
-    require("defined" not in inner.ops, "the conclusion may depend on a derivative being undefined")
-    worked = expand_derivatives(inner)
-    return Step((goal.showing(worked if inner is claim else node("defined", worked)),))

@@ -9,8 +9,8 @@ from functools import lru_cache, partial
 from verify.judge.kernel import Goal, Proof, Refused, apply
 from verify.judge.rules.analysis.binders import LOCAL, beneath
 from verify.judge.rules.conditions import is_comparison
-from verify.language.calculus import NoDerivative, continuity, derivative
-from verify.language.errors import Undecided, Undefined
+from verify.language.calculus import continuity, derivative
+from verify.language.errors import NoDerivative, Undecided, Undefined
 from verify.language.operators import OPERATORS
 from verify.language.rewrite import canonical, core, fresh, replace, substitute
 from verify.language.shapes import ShapeError

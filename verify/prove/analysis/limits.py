@@ -11,8 +11,7 @@ from verify.evaluate.asymptotics.germs import Imprecise, NeedsSign
 from verify.judge.kernel import Goal, Proof, Refused
 from verify.judge.rules.analysis.binders import LOCAL
 from verify.judge.rules.analysis.limits import Study
-from verify.language.calculus import NoDerivative
-from verify.language.errors import Undecided, Undefined
+from verify.language.errors import NoDerivative, Undecided, Undefined
 from verify.language.tree import Expr, eq, infinity, lt, ne, node, num, walk
 from verify.prove.engine import Prover, tactic
 

@@ -7,8 +7,9 @@ from functools import partial
 from typing import TypeAlias
 
 from verify.judge.kernel import Goal, Proof, Refused, apply
-from verify.language.calculus import NoDerivative, derivative
+from verify.language.calculus import derivative
 from verify.language.domains import interval
+from verify.language.errors import NoDerivative
 from verify.language.rewrite import core, fresh, replace, substitute
 from verify.language.tree import Expr, infinity, num, var, walk
 from verify.prove.arrays.citing import Finish, by_law, citing

@@ -9,8 +9,8 @@ from itertools import islice, permutations, product
 
 from verify.judge.kernel import Goal, Proof, Refused, apply
 from verify.judge.rules.conditions import is_comparison
-from verify.language.calculus import NoDerivative, derivative
-from verify.language.errors import Undecided, Undefined
+from verify.language.calculus import derivative
+from verify.language.errors import NoDerivative, Undecided, Undefined
 from verify.language.rewrite import canonical, core, fresh, replace, substitute, unguarded
 from verify.language.shapes import ShapeError, same_size
 from verify.language.tree import Expr, eq, infinity, le, ne, node, num, total, var, walk

@@ -24,9 +24,9 @@ from verify.judge.rules.conditions import is_inequality
 from verify.judge.rules.logic import first_integer, normalised
 from verify.judge.rules.scalars.monotone import gap, is_last
 from verify.judge.rules.scalars.stirling import gamma_value
-from verify.language.calculus import CONTINUOUS, NoDerivative, derivative
+from verify.language.calculus import CONTINUOUS, derivative
 from verify.language.domains import SCALAR_DOMAINS, interval
-from verify.language.errors import Undecided, Undefined
+from verify.language.errors import NoDerivative, Undecided, Undefined
 from verify.language.rewrite import core, substitute
 from verify.language.tree import Expr, eq, infinity, lt, num
 from verify.prove.engine import Cost, Prover, tactic

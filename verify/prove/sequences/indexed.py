@@ -12,7 +12,8 @@ from verify.judge.kernel import Goal, Proof, Refused, apply
 from verify.judge.rules.conditions import is_comparison
 from verify.judge.rules.logic import normalised
 from verify.judge.rules.sequences.induction import RANGED, index_form
-from verify.language.calculus import NoDerivative, derivative
+from verify.language.calculus import derivative
+from verify.language.errors import NoDerivative
 from verify.language.operators import OPERATORS
 from verify.language.rewrite import canonical, core, rebuild, substitute
 from verify.language.tree import Expr, infinity, integer, le, num, walk
