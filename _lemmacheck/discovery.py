@@ -47,7 +47,7 @@ def namesake(name: str, folders: Iterable[Path]) -> Path | None:
 def _text(path: Path) -> bytes:
     """Without its zero bytes, text in UTF-16 or UTF-32 shows its keywords too."""
     with path.open("rb") as file:
-        return file.read(_BYTES).replace(b"\0", b"")
+        return file.read(_BYTES).replace(b"\0", b"").replace(b"\r", b"\n")
 
 
 @dataclass

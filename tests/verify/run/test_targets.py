@@ -181,6 +181,8 @@ def test_a_folder_reads_any_spelling_of_a_claim_table(write, text):
         ({"b.toml": TABLE.replace("claim", "claims")}, "b.toml.*claims"),
         ({"b.toml": TABLE.encode("utf-16")}, "b.toml.*UTF-8"),
         ({"b.toml": TABLE.encode("utf-16-be")}, "b.toml.*UTF-8"),
+        ({"b.toml": "# Old\r" + TABLE.replace("\n", "\r")}, "b.toml.*carriage return"),
+        ({"b.toml": f"```toml\n{TABLE}```"}, "b.toml.*backticks"),
         ({"b.toml": TABLE + 'expect = "refuted"'}, "id a, in a.toml and b.toml"),
         ({"b.py": BOUND.format("C = 1") + "raise SystemExit(0)"}, "b.py, line 4.*sys.exit"),
         ({"b.py": BOUND.format("C = (")}, "b.py.*SyntaxError"),

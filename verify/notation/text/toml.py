@@ -76,6 +76,8 @@ def _advice(text: str, error: str) -> str:
     outside = _STRING.sub("", line)
     if re.search("[“”„‘’]", outside) or (line.count('"') % 2 and re.search("[“”]", line)):
         return 'write straight quotation marks (") in place of the curly ones'
+    if line.startswith("```"):
+        return "remove the lines of backticks around the claims"
     if "\r" in line.removesuffix("\r"):
         return "end the lines with a line feed, not a carriage return alone"
     if unseen := next((c for c in outside.removesuffix("\r") if not c.isprintable() and c != "\t"), None):
