@@ -8,10 +8,11 @@ import numpy as np
 from numerics.errors import InputError
 from numerics.spikes.data import Dataset, Exact, positive
 from numerics.spikes.recursion import State, step
-from numerics.spikes.sampling import tilted_law
+from numerics.spikes.sampling import float_exponents
 from numerics.spikes.scaling import Floats, Scaled
 
 _SMALLEST_DROP = 1e-9
+_YIELD = 4  # A spike lowers the scaled kernel by a few times its squared height.
 
 
 def flattening_weights(
@@ -28,8 +29,8 @@ def flattening_weights(
 ) -> Floats:
     """Independent draws whose mean estimates P(λ(t) < `curvature` − `drop` for some t ≤ `max_steps`).
 
-    The drop should be small against the distance to the critical curvature, since the tilt is that of the
-    start. A path is given up, with weight 0, once |μ| is below 1e-12 of its start.
+    The drop should be small against the distance to the critical curvature, since the tilt's power is that of
+    the start. A path is given up, with weight 0, once |μ| is below 1e-12 of its start.
 
     >>> run = dict(eta=1, curvature=3, width=10**6, start=1, paths=2, rng=np.random.default_rng(0))
     >>> flattening_weights(Dataset.of([1]), drop="0.01", **run)
@@ -39,21 +40,28 @@ def flattening_weights(
     target = float(model.rate * positive(drop, "drop"))
     if model.sharpness > 4 or target < _SMALLEST_DROP:
         raise InputError("give a curvature up to the maximal one, and a drop of at least 1e-9/(eta·max s²)")
-    law = tilted_law(model, target)
-    if len(law.cumulative[0]) < len(model.r):
+    if len(model.r) > 1024:
         raise InputError(f"the data have {len(model.r)} distinct squares; give at most 1024")
+    exponent = float_exponents(np.log(np.maximum(np.abs(model.c), 1e-300))[None], model.p)[0]
+    floor, inputs = float(model.sharpness) - target, np.sqrt(model.r)[:, None]
     weights, log_weights, running = np.zeros(paths), np.zeros(paths), np.arange(paths)
     # In scaled units the recursion is (1.12) with η = n = 1.
     state = State(np.full(paths, model.first), np.full(paths, float(model.sharpness)))
-    inputs = np.sqrt(model.r)
     for _ in range(max_steps):
         if not running.size:
             break
-        drawn = np.searchsorted(law.cumulative[0], rng.random(running.size), side="right")
-        state, log_weights = step(state, inputs[drawn], eta=1, width=1), log_weights + law.log_ratio[0, drawn]
-        arrived = state.kernel < float(model.sharpness) - target
+        after = step(state, inputs, eta=1, width=1)
+        # Each input is favoured by a guess at the chance that it leaves: a power of |μ|/√(drop to come).
+        # A tilt that ignored the drop would give huge weights to the paths that creep in at a small |μ|.
+        left, height = after.kernel - floor, np.maximum(_YIELD * after.prediction**2, 1e-300)
+        guess = np.where(left < 0, 0.0, exponent / 2 * np.log(height / np.maximum(left, height)))
+        favour = np.exp(guess - guess.max(axis=0))
+        edges = np.cumsum(model.p[:, None] * favour, axis=0)
+        drawn = (rng.random(running.size) * edges[-1] >= edges[:-1]).sum(axis=0), np.arange(running.size)
+        log_weights = log_weights + np.log(edges[-1] / favour[drawn])
+        arrived = left[drawn] < 0
         weights[running[arrived]] = np.exp(log_weights[arrived])
-        kept = ~arrived & (np.abs(state.prediction) > 1e-12 * abs(model.first))
-        state = State(state.prediction[kept], state.kernel[kept])
+        kept = ~arrived & (np.abs(after.prediction[drawn]) > 1e-12 * abs(model.first))
+        state = State(after.prediction[drawn][kept], after.kernel[drawn][kept])
         running, log_weights = running[kept], log_weights[kept]
     return weights

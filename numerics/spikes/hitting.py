@@ -5,7 +5,7 @@ estimate tests the power law and does not assume it.
 """
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 
 import numpy as np
@@ -17,7 +17,6 @@ from numerics.spikes.scaling import Floats, Scaled
 
 _Z = 1.959964  # The normal quantile of a two-sided 95% interval.
 _UNSEEN = 3.689  # −log 0.025: an outcome absent from N paths has probability below this over N.
-_FIRST_PATHS = 2048
 _MAX_PATHS = 1 << 22
 _ENOUGH_HITS = 30
 
@@ -28,6 +27,7 @@ class Hitting:
 
     `log10_probability` keeps its meaning where `probability` underflows. `converged` says that the
     requested relative error was met; if not, `note` says why. An `exact` result needed no simulation.
+    `weights` has a row for each path: its likelihood ratio if it reached the level, and again if it may have.
     """
 
     probability: float
@@ -41,6 +41,7 @@ class Hitting:
     exact: bool = False
     converged: bool = True
     note: str = ""
+    weights: Floats | None = field(default=None, repr=False, compare=False)
 
 
 def hitting_probability(
@@ -56,12 +57,14 @@ def hitting_probability(
     threads: int | None = None,
     max_steps: int = 1_000_000,
     budget: int = 500_000_000,
+    min_paths: int = 2048,
 ) -> Hitting:
     """Estimate P(|μ(t)| ≥ `level` for some t ≥ 0), from μ(0) = `start` and λ(0) = `curvature`.
 
-    Paths are added until the standard error is `relative_error` of the estimate or about `budget` steps
-    are spent. One still undecided after `max_steps` counts as a miss in the estimate and as a hit in the
-    interval's upper end. A seed gives the same result for any number of `threads` (default: all cores).
+    Paths are added until there are `min_paths` and the standard error is `relative_error` of the estimate,
+    or about `budget` steps are spent. One still undecided after `max_steps` counts as a miss in the
+    estimate and as a hit in the interval's upper end. A seed gives the same result for any number of
+    `threads` (default: all cores).
 
     >>> run = dict(eta=1, curvature="1.4", width="1e10", start=1, level=1000)
     >>> f"{hitting_probability(Dataset.of(['1', '1.3']), **run).probability:.1e}"
@@ -75,7 +78,7 @@ def hitting_probability(
     if (known := _without_simulation(model, target)) is not None:
         return known
     goal = model.height(target, "level")
-    effort = _Effort(relative_error, seed, threads, max_steps, budget)
+    effort = _Effort(relative_error, seed, threads, max_steps, budget, min_paths)
     result, hits = _estimate(model, goal, effort)
     if hits >= _ENOUGH_HITS:
         return result
@@ -124,6 +127,7 @@ class _Effort:
     threads: int | None
     max_steps: int
     budget: int
+    min_paths: int
 
 
 def _estimate(model: Scaled, goal: float, effort: _Effort, *, tilt: bool = True) -> tuple[Hitting, float]:
@@ -139,10 +143,10 @@ def _estimate(model: Scaled, goal: float, effort: _Effort, *, tilt: bool = True)
         rows = np.concatenate([rows, new])
         paths, steps = len(rows), int(rows[:, 2].sum())
         log_mean, error, hits = _mean(rows[:, 0])
-        if paths >= _FIRST_PATHS and error <= effort.relative_error:
+        if paths >= effort.min_paths and error <= effort.relative_error:
             break
         # Aiming past the target makes the last round decisive, which keeps the effect of stopping small.
-        wanted = max(_FIRST_PATHS, paths * min(1.3 * (error / effort.relative_error) ** 2, 8))
+        wanted = max(effort.min_paths, paths * min(1.3 * (error / effort.relative_error) ** 2, 8))
         affordable = min(effort.budget * paths / (steps + 16 * paths), _MAX_PATHS)
         more = math.floor(min(wanted + LANES - 1, affordable) / LANES) * LANES - paths
 
@@ -176,6 +180,7 @@ def _estimate(model: Scaled, goal: float, effort: _Effort, *, tilt: bool = True)
         steps=steps,
         converged=converged,
         note=" ".join(notes),
+        weights=np.exp(np.minimum(rows[:, :2], 700.0)),
     )
     return result, hits
 

@@ -66,10 +66,10 @@ def doubled_output(patch):
     patch.setattr(Network, "unscaled_output", lambda net, s=1: 2 * real(net, s))
 
 
-def longer_step(module):
+def longer_step(module, by=Fraction(1, 20)):
     def plant(patch):
         def faulty(state, s, *, eta, width):
-            return step(state, s, eta=eta * 21 / 20, width=width)
+            return step(state, s, eta=eta + eta * by, width=width)
 
         patch.setattr(module, "step", faulty)
 
@@ -122,7 +122,7 @@ FAULTS = [
     (examples.exponents_as_printed[0], hasty_network),
     (deflationary.probability_is_a_power_law, wrong_likelihood_ratio(hitting)),
     (deflationary.probability_is_bracketed, wrong_inputs),
-    (deflationary.flattening_is_polynomially_likely, wrong_likelihood_ratio(flattening)),
+    (deflationary.flattening_is_polynomially_likely, longer_step(flattening, by=-0.01)),
     (inflationary.spike_comes_soon, wrong_inputs),
     (inflationary.spike_flattens_quickly, wrong_inputs),
     (inflationary.large_spike_in_order, shrinking_steps),

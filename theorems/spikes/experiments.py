@@ -77,7 +77,7 @@ def chance_of_flattening(lab: Lab, *inputs: Any) -> Estimate:
     """P(the kernel ever falls below `target`), from tilted paths."""
     squares, weights, eta, kernel, width, start, target = inputs
     run = {"eta": eta, "curvature": kernel, "width": width, "start": start, "drop": kernel - target}
-    draws = flattening_weights(dataset(squares, weights), paths=lab.pick(4000, 60_000), rng=lab.rng(), **run)
+    draws = flattening_weights(dataset(squares, weights), paths=lab.pick(8000, 60_000), rng=lab.rng(), **run)
     return Estimate.of(draws)
 
 
@@ -114,13 +114,13 @@ def decay_over_initialisations(lab: Lab, *inputs: Any) -> Estimate:
     """The mean, over standard normal weights, of a power of log P(|μ| reaches M) / log(|μ₀|/M)."""
     squares, weights, eta, width, level, power = inputs
     rng, decays = lab.rng(), []
-    for number in range(lab.pick(20, 200)):
+    for number in range(lab.pick(128, 1000)):
         # Σ (w ± a)²/2 are independent χ² variables with n degrees of freedom. Marsaglia and Tsang's
         # proposal has that law to within about 1/n, and keeps the digits that their difference needs.
         shape = real(width) / 2 - mp.one / 3
         plus, minus = (2 * shape * (1 + z / mp.sqrt(9 * shape)) ** 3 for z in rng.standard_normal(2).tolist())
         start, kernel = float((plus - minus) / (2 * mp.sqrt(width))), (plus + minus) / width
-        options = {"width": width, "start": start, "level": level, "relative_error": 0.05}
+        options = {"width": width, "start": start, "level": level, "relative_error": 0.05, "min_paths": 128}
         chance = _chance(1000 * lab.seed + number, (squares, weights, eta, float(kernel)), **options)
         decays.append(np.log(chance) / np.log(abs(start) / float(level)))
     return Estimate.of(np.array(decays) ** power)

@@ -85,7 +85,7 @@ def _one_neuron(height: Any, kernel: Any) -> Network | None:
 def chance_of_missing(lab: Lab, *inputs: Any) -> Estimate:
     """P(τ_M is outside [early, late], and the kernel has not fallen by `drop` before it)."""
     *setup, level, early, late, drop = inputs
-    runs = _Runs(lab, setup, 8000)
+    runs = _Runs(lab, setup, 24_000)
     climb = math.log(runs.scaled(level) / runs.first)
     ends_of_window = [float(time) for time in (early, late) if 0 < time < _FOREVER]
     laws = [runs.with_drift(climb / time) for time in ends_of_window]
@@ -101,7 +101,7 @@ def chance_of_missing(lab: Lab, *inputs: Any) -> Estimate:
 def chance_of_spiking_first(lab: Lab, *inputs: Any) -> Estimate:
     """P(|μ| reaches the level before the kernel falls by `drop`)."""
     *setup, level, drop = inputs
-    runs = _Runs(lab, setup)
+    runs = _Runs(lab, setup, 8000)
     laws = [runs.rare()]
     ends = runs.train(_any(runs.above(level), runs.flat(drop), runs.faded), laws)
     return runs.mean(runs.above(level)(ends.networks) & ~runs.flat(drop)(ends.networks), ends, laws)
@@ -110,11 +110,17 @@ def chance_of_spiking_first(lab: Lab, *inputs: Any) -> Estimate:
 def overshoot_in_time(lab: Lab, *inputs: Any) -> Estimate:
     """The mean of a power of |μ(τ_M)|/M, counting only paths with τ_M at most `time`."""
     *setup, level, power, time = inputs
-    runs = _Runs(lab, setup)
-    laws = [runs.rare()]
+    runs, power = _Runs(lab, setup, 4000), float(power)
+    height, factors, rates = runs.scaled(level), runs.factors(), runs.eta * runs.inputs**2
+    laws = [tilted(runs.weights, factors, power)]
     ends = runs.train(runs.above(level), laws, time)
-    overshoot = np.abs(ends.networks.height()) / runs.scaled(level)
-    return runs.mean(np.isfinite(ends.time) * overshoot ** float(power), ends, laws)
+    draws = np.isfinite(ends.time) * (np.abs(ends.networks.height()) / height) ** power
+    # A draw is (|μ₀|/M)^power times, for each step, its factor to that power and its likelihood ratio.
+    # Below the level a step lowers the kernel by at most 4ηs²μ²/n, which limits how far a factor can move.
+    moved = rates * (4 * rates.max() * float(time) + rates) * height**2
+    gain = max(1, (runs.weights / laws[0] * (factors + moved) ** power).max())
+    most = (runs.first / height) ** power * gain ** float(time)
+    return Estimate.of(draws * ends.likelihood_ratio(runs.weights, laws), bounds=(0, most))
 
 
 def tilted_arrival(lab: Lab, *inputs: Any) -> Frequency:
@@ -156,7 +162,7 @@ def chance_of_no_earlier_spike(lab: Lab, *inputs: Any) -> Frequency:
 def chance_of_staying_sharp(lab: Lab, *inputs: Any) -> Estimate:
     """P(the kernel has not fallen by `drop` after some steps)."""
     *setup, drop, steps = inputs
-    runs = _Runs(lab, setup, 30_000)
+    runs = _Runs(lab, setup, 300_000)
     laws = [runs.with_drift(0)]
     ends = runs.train(runs.flat(drop), laws, steps)
     return runs.mean(np.isinf(ends.time), ends, laws)

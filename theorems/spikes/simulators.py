@@ -5,6 +5,7 @@ No function here uses the formula for G or ϑ, or a power law. Each takes the in
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 from fractions import Fraction
 from typing import Any
 
@@ -133,6 +134,7 @@ def chance_of_reaching(
             start=start,
             level=level,
             relative_error=lab.pick(0.005, 0.001),
+            min_paths=lab.pick(16_384, 65_536),
             seed=lab.seed,
             threads=1,
             budget=lab.pick(50_000_000, 2_000_000_000),
@@ -141,6 +143,10 @@ def chance_of_reaching(
         return None
     if found.exact:
         return int(found.probability)
-    if found.probability == 0 or found.relative_error > 0.05:
+    if found.weights is None or found.probability == 0:
         return None
-    return Estimate(found.probability, found.standard_error, found.paths)
+    # A path that was left undecided is a miss for the lower end, and a hit for the upper end.
+    sure, possible = map(Estimate.of, found.weights.T)
+    if sure.interval is None or possible.interval is None:
+        return possible if sure.interval else sure
+    return replace(sure, interval=(sure.interval[0], possible.interval[1]))

@@ -23,6 +23,8 @@ class Shows(StrEnum):
     AGREEMENT = "agreement"  # admissible points or simulations at which the conclusion held
     DYNAMICS = "dynamics"  # quantities measured from the dynamics equal their definitions
     MISMATCH = "mismatch"  # one does not
+    UNCONFIRMED = "unconfirmed"  # a definition was evaluated, and its simulator said nothing at any point
+    UNTESTED = "untested"  # a definition could not be held against its simulator, or not at the witness
     CONTRADICTION = "contradiction"  # a simulation contradicts the conclusion
     DOUBT = "doubt"  # the conclusion seems to fail somewhere, but that was not established
     NOTHING = "nothing"  # an attempt too weak to count, or a reason why none was possible

@@ -58,6 +58,8 @@ def verdict(evidence: Iterable[Evidence], *, special_case: bool = False, finishe
         if one & items.keys() and other & items.keys():
             a, b = items[min(one & items.keys())], items[min(other & items.keys())]
             raise InconsistentEvidence(f"{a.method} ({a.scope}) conflicts with {b.method} ({b.scope})")
+    if Shows.UNCONFIRMED in items:
+        return Verdict.INCONCLUSIVE
     if Shows.COUNTEREXAMPLE in items:
         return Verdict.REFUTED
     if Shows.UNDEFINED in items:
@@ -70,6 +72,8 @@ def verdict(evidence: Iterable[Evidence], *, special_case: bool = False, finishe
         if special_case:
             return Verdict.SUPPORTED if finished else Verdict.INCONCLUSIVE
         return Verdict.CERTIFIED if items[Shows.PROOF].numeric else Verdict.PROVED
-    silent = {item.shows for item in evidence if item.method == SIMULATION} == {Shows.NOTHING}
+    silent = {item.shows for item in evidence if item.method == SIMULATION} - {Shows.UNTESTED} == {
+        Shows.NOTHING
+    }
     agreed = Shows.AGREEMENT in items and Shows.DOUBT not in items and not silent
     return Verdict.SUPPORTED if agreed and finished else Verdict.INCONCLUSIVE

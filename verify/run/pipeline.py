@@ -260,7 +260,11 @@ class Inquiry:
         lab = Lab(self.options.seed, self.options.thorough, self.spread)
         trial = trials.Trial(admissible, instrument(simulators(self.claim), lab), self.claim.ladders)
         examine = trials.examine if self.claim.lost is None else trials.examine_beyond
-        for evidence in examine(self.claim.statement, trial):
+        found = examine(self.claim.statement, trial)
+        # This run has the points of any earlier one, and may have borne out more definitions.
+        for shows in (Shows.UNCONFIRMED, Shows.UNTESTED):
+            self.evidence.pop((shows, True), None)
+        for evidence in found:
             self._record(evidence)
 
     def _trial_points(self, domain: Statement) -> list[Point]:

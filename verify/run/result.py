@@ -149,6 +149,8 @@ def _worth_listing(evidence: Sequence[Evidence], decided: Verdict) -> list[Evide
 
 def _reason(evidence: Sequence[Evidence]) -> str:
     kinds = {e.shows for e in evidence}
+    if Shows.UNCONFIRMED in kinds:
+        return next(e.scope for e in evidence if e.shows is Shows.UNCONFIRMED)
     if Shows.VACUITY in kinds:
         return "no point meets the hypotheses in the special case that was checked"
     if Shows.PROOF in kinds:

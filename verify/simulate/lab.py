@@ -67,12 +67,10 @@ def _argument(value: Any) -> Any:
 
 
 def instrument(measures: Mapping[str, Measure], lab: Lab) -> Instrument:
-    def read(name: str, inputs: tuple[Any, ...]) -> Any:
+    def read(measure: Measure, *inputs: Any) -> Any:
         from mpmath import mp
 
-        if name not in measures:
-            return None
         with mp.workdps(DIGITS + GUARD_DIGITS):
-            return measures[name](lab, *map(_argument, inputs))
+            return measure(lab, *map(_argument, inputs))
 
-    return read
+    return {name: partial(read, measure) for name, measure in measures.items()}

@@ -31,7 +31,7 @@ def exponent_interval(sizes: Sequence[float], readings: Sequence[Any]) -> tuple[
     (low, high), (next_low, next_high) = map(_extent, readings[-2:])
     span = math.log(sizes[-1] / sizes[-2])
     return (
-        math.log(next_low / high) / span if next_low and high else -math.inf,
+        math.log(next_low / high) / span if next_low and 0 < high < math.inf else -math.inf,
         math.log(next_high / low) / span if next_high and low else math.inf,
     )
 
@@ -43,7 +43,8 @@ def draw_scaling(
     axes = figure.subplots()
     for (name, read), style in zip(curves.items(), cycle(_STYLES)):
         readings = [read(size) for size in sizes]
-        ends = [_extent(reading) for reading in readings]
+        # A reading that counts for nothing leaves a gap.
+        ends = [(a, b) if math.isfinite(b) else (math.nan, math.nan) for a, b in map(_extent, readings)]
         low, high = exponent_interval(sizes, readings)
         exponent = f"{low:.2f}" if high - low < 1e-3 else f"{low:.2f} to {high:.2f}"
         axes.errorbar(

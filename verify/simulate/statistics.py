@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from numerics.errors import InputError
-from verify.judge.support.readings import Estimate
+from verify.judge.support import intervals
+from verify.judge.support.readings import Estimate, Exponent
 
 
 def with_controls(draws: np.ndarray, controls: np.ndarray) -> Estimate:
@@ -22,7 +25,10 @@ def with_controls(draws: np.ndarray, controls: np.ndarray) -> Estimate:
         centred = columns[fitted] - columns[fitted].mean(axis=0)
         coefficients = np.linalg.lstsq(centred, draws[fitted], rcond=None)[0]
         corrected.append(draws[used] - columns[used] @ coefficients)
-    return Estimate.of(np.concatenate(corrected))
+    found = Estimate.of(np.concatenate(corrected))
+    if np.any(found.standard_error <= intervals.ROUNDING * np.abs(draws).max(axis=0) / math.sqrt(len(draws))):
+        return replace(found, interval=None, flaw="has controls that leave nothing but rounding errors")
+    return found
 
 
 def fitted_exponent(sizes: Sequence[float], values: Sequence[float]) -> Estimate:
@@ -31,9 +37,16 @@ def fitted_exponent(sizes: Sequence[float], values: Sequence[float]) -> Estimate
     Residuals take in an oscillating prefactor as well as sampling noise. They do not take in a prefactor
     that drifts, so this suits ladders of many decades; state a short ladder's law as a rate instead.
     """
-    if len(sizes) < 4 or min(values) <= 0:
-        raise InputError("a power law needs positive values at four sizes or more")
+    if (
+        len(set(sizes)) < 4
+        or len(values) != len(sizes)
+        or not all(0 < v < math.inf for v in (*sizes, *values))
+    ):
+        raise InputError("a power law needs one positive value at each of four positive sizes or more")
     x, y = np.log(np.asarray(sizes, dtype=float)), np.log(np.asarray(values, dtype=float))
     (slope, _), covariance = np.polyfit(x, y, 1, cov=True)
     # An Estimate of k samples has k - 1 degrees of freedom, and a line through n points has n - 2.
-    return Estimate(float(slope), float(np.sqrt(covariance[0, 0])), len(sizes) - 1)
+    mean, error, samples = float(slope), float(np.sqrt(covariance[0, 0])), len(sizes) - 1
+    radius = error * intervals.student(samples) + intervals.ROUNDING * (1 + np.abs(y).max()) / np.ptp(x)
+    assumes = "a fitted exponent's residuals are independent, normal and of one size"
+    return Exponent(mean, error, samples, interval=(mean - radius, mean + radius), assumes=assumes, flaw="")

@@ -6,7 +6,8 @@ from matplotlib.figure import Figure
 from scipy.stats import binom
 
 from numerics.errors import InputError
-from verify.judge.support.readings import MISS_PROBABILITY, enclosure, is_random
+from verify.judge.support.intervals import MISS_PROBABILITY
+from verify.judge.support.readings import enclosure, is_random
 from verify.simulate import Approximate, Quantile, draw_scaling, exponent_interval
 
 

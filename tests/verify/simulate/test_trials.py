@@ -157,4 +157,4 @@ def test_a_quantified_hypothesis_does_not_stop_the_simulation():
 def test_a_quantity_known_only_by_its_reading_may_be_a_divisor():
     hard = Limit(x + mod(n, 1) * gamma(n) ** -n, n, oo)
     size = quantity("q", hard, measure=lambda lab, x: x, of=x)
-    assert shows(Eq(measured("m", measure=lambda lab: 4) / size, 2)) == [Shows.AGREEMENT]
+    assert shows(Eq(measured("m", measure=lambda lab: 4) / size, 2)) == [Shows.AGREEMENT, Shows.UNTESTED]

@@ -49,7 +49,9 @@ numerator_on_teacher = _measured(
 column_sums_across = _measured(r"v^\top\mathbb E\bar G^\top 1", sqrt(p) * d_across, "column_sums_across")
 
 # Σ_c = (R²/m) 1 1ᵀ, which vanishes on the unit vector (e₁ − e₂)/√2.
-contrast_energy = _measured(r"v^\top\Sigma_c v", R**2 / p * (1 - 1) ** 2 / 2, "contrast_energy")
+contrast_energy = quantity(
+    r"v^\top\Sigma_c v", R**2 / p * (1 - 1) ** 2 / 2, measure=runs.contrast_energy, of=(p, K, theta)
+)
 
 # With one sample the polar step is sign(d·x) x/‖x‖, whose mean is κ_p d/‖d‖ by Lemma 2.
 kappa_p = gamma(p / 2) / (sqrt(pi) * gamma((p + 1) / 2))

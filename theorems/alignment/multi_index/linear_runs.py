@@ -8,6 +8,7 @@ from functools import lru_cache
 from typing import Any
 
 import numpy as np
+from mpmath import mp
 
 from numerics import multi_index as network
 from numerics.activations import Activation, activation
@@ -26,7 +27,7 @@ def _population(p: int, K: float, theta: float) -> dict[str, float]:
     teacher = network.additive_teacher(target, phi, K)
     tangent = network.tangent_to_teacher(mean, teacher.basis)
     e, slopes = network.predict(phi, W, X) - teacher(X), phi.slope(X @ W.T)
-    G, C = network.gradient(phi, W, teacher, X), network.row_coefficients(phi, W, teacher, X)
+    G = network.gradient(phi, W, teacher, X)
     numerator = (e * slopes.sum(axis=1)) @ X / p**1.5
     h = 1e-5 / (1 + abs(K))
     before, after = (network.angle_to_teacher((W - t * G).mean(axis=0), teacher.basis) for t in (-h, h))
@@ -41,7 +42,6 @@ def _population(p: int, K: float, theta: float) -> dict[str, float]:
         "numerator_across": tangent @ numerator,
         "numerator_on_teacher": target @ numerator,
         "column_sums_across": tangent @ G.sum(axis=0),
-        "contrast_energy": np.mean((C[0] - C[1]) ** 2) / 2,
     }
 
 
@@ -52,10 +52,22 @@ class Population:
     field: str
 
     def __call__(self, lab: Lab, p: int, K: Fraction, theta: Fraction) -> Approximate | None:
-        if not (isinstance(p, int) and 2 <= p <= LARGEST_NETWORK and 0.01 < theta < 1.5):
+        least = 0.01 if self.field == "angle_slope" else 0.001
+        if not (isinstance(p, int) and 2 <= p <= LARGEST_NETWORK and least < theta < 1.5):
             return None
         value = float(_population(p, float(K), float(theta))[self.field])
         return Approximate(value, 1e-7 * (abs(value) + 1e-6))
+
+
+def contrast_energy(lab: Lab, p: int, K: Fraction, theta: Fraction) -> Any:
+    """vᵀΣ_c v for v = (e₁ − e₂)/√2. Floats could not tell it from 0, so small networks are run in mpmath."""
+    if not (isinstance(p, int) and 2 <= p <= 16):
+        return None
+    teacher = network.additive_teacher(
+        families.direction_at_angle(np.ones(p), float(theta)), "identity", float(K)
+    )
+    C = network.row_coefficients("identity", np.eye(p), teacher, np.eye(p, dtype=object) * mp.sqrt(p))
+    return mp.fsum((C[0] - C[1]) ** 2) / (2 * p)
 
 
 def _directions(

@@ -78,7 +78,7 @@ def _batches(lab: Lab, p: int, B: int, samples: int) -> tuple[np.ndarray, np.nda
 
 @lru_cache(maxsize=16)
 def _energies(lab: Lab, p: int, B: int) -> dict[str, Estimate]:
-    X, e, C = _batches(lab, p, B, max(2500, min(20_000, 1_000_000 // p) // B))
+    X, e, C = _batches(lab, p, B, max(2500, 60_000 // p, min(60_000, 1_000_000 // p) // B))
     expected = _setting(lab, p)[0].gradient
     if p > B:
         squares = ((C.mT @ C) * (X @ X.mT)).sum(axis=(1, 2)) / B**2

@@ -72,7 +72,8 @@ def mean_elliptical_step(lab: Lab, variances: Any, a: Any) -> Estimate:
     """Muon's mean step for a linear neuron with w − w* = a, and independent inputs of these variances."""
     variances, a = _floats(variances, a)
     inputs = lab.rng().standard_normal((_draws(lab)["samples"], len(a))) * np.sqrt(variances)
-    return Estimate.of(single_index.update_direction("muon", "identity", a, 0 * a, inputs))
+    # The step is a unit vector.
+    return Estimate.of(single_index.update_direction("muon", "identity", a, 0 * a, inputs), bounds=(-1, 1))
 
 
 def mean_spiked_step(lab: Lab, spike: Any, p: int) -> Estimate:
@@ -102,7 +103,7 @@ def drift(optimizer: str, lab: Lab, sigma: Activation, p: int, rho: Any, eta: An
 def remainder(optimizer: str, lab: Lab, sigma: Activation, w: Any, teacher: Any, eta: Any) -> Estimate:
     """The change in ρ less its tangent at η = 0. Both see the same inputs, so the noise is of order η²."""
     w, teacher = _floats(w, teacher)
-    samples = lab.pick(20_000, 500_000)
+    samples = lab.pick(100_000, 1_000_000)
     whole = single_index.sample_gains(
         optimizer, sigma, w, teacher, float(eta), samples=samples, rng=lab.rng()
     )

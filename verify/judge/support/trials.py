@@ -21,21 +21,19 @@ from verify.evaluate.point.scalars import Scalar, compare
 from verify.judge import witnesses
 from verify.judge.evidence import Evidence, Shows, Witness
 from verify.judge.sides import shown_value
-from verify.judge.support import ladders, readings
+from verify.judge.support import intervals, ladders, power, readings
+from verify.judge.support.power import EXACT, WEAKEST
 from verify.language.errors import TooCostly, Undecided
 from verify.language.rewrite import core, substitute
 from verify.language.statement import Statement
-from verify.language.tree import Expr, all_of, infinity, node
+from verify.language.tree import Expr, all_of, infinity, node, walk
 from verify.notation.text.printer import to_text
 
-# A comparison that could not have seen a relative error of this size counts for nothing.
-WEAKEST = 0.25
-_EXACT = 1e-40
 _TOWARDS_INFINITY = tuple(Fraction(10**k) for k in range(1, 6))
 _TOWARDS_A_POINT = tuple(Fraction(1, 10**k) for k in range(1, 6))
 
-Instrument: TypeAlias = Callable[[str, tuple[Any, ...]], Any]
-"""From a quantity's name and inputs to a reading, or to None if nothing measures it there."""
+Instrument: TypeAlias = Mapping[str, Callable[..., Any]]
+"""For each quantity that has a simulator: from its inputs to a reading, or to None if it declines them."""
 
 
 @dataclass(frozen=True)
@@ -60,20 +58,14 @@ class _Log:
     """What the measurements at the points have shown so far."""
 
     readings: dict[tuple[str, str], Any] = field(default_factory=dict)
+    blurs: dict[tuple[str, str], float] = field(default_factory=dict)
+    flaws: dict[str, str] = field(default_factory=dict)  # why a quantity's readings counted for nothing
+    assumptions: dict[str, str] = field(default_factory=dict)  # what its intervals take on trust
     estimates: int = 0
     matched: dict[str, float] = field(default_factory=dict)
     matched_points: int = 0
     mismatches: list[str] = field(default_factory=list)
     rates: dict[str, dict[str, Any]] = field(default_factory=dict)
-
-
-def _resolution(a: Any, b: Any) -> float:
-    """The smallest error that comparing two values would show; relative, unless one of them is 0."""
-    left, right = ([arb(x) for x in np.ravel(np.array(side, dtype=object))] for side in (a, b))
-    width = max(x.rad() + y.rad() for x, y in zip(left, right, strict=True))
-    sizes = [max(abs(x.mid()) for x in side) for side in (left, right)]
-    lost = all(x.contains(0) for x in left + right)
-    return float(2 * width / (arb(1) if lost or min(sizes) == 0 else max(sizes)))
 
 
 class _Measuring(AnalyticArithmetic):
@@ -83,23 +75,37 @@ class _Measuring(AnalyticArithmetic):
         super().__init__(steps=1_000_000)
         self.trial, self.log, self.lenient = trial, log, lenient
         self.resolution = 0.0
-        self.consulted = self.relied = self.compared = False
+        self.consulted = False
+        self.blurs: dict[str, float] = {}
+        self.relied: set[str] = set()  # the quantities whose readings stood for them
+        self.defined: set[str] = set()  # those that have a simulator, and whose definitions were evaluated
+        self.compared: set[str] = set()  # those of them that a strong enough reading matched
+
+    def _take(self, key: tuple[str, str], reading: Any) -> None:
+        log = self.log
+        if flaw := readings.flaw(reading):
+            log.readings[key] = None
+            log.flaws.setdefault(key[0], flaw)
+            return
+        balls = log.readings[key] = readings.enclosure(reading)
+        log.blurs[key] = readings.blur(reading, balls)
+        log.estimates += balls.size if readings.is_random(reading) else 0
+        if log.estimates > intervals.MAX_ESTIMATES:
+            raise InputError(f"a claim may rest on at most {intervals.MAX_ESTIMATES} statistical estimates")
+        if isinstance(reading, readings.Estimate) and reading.assumes:
+            log.assumptions[key[0]] = reading.assumes
 
     def _read(self, name: str, inputs: Sequence[Expr], e: Expr, scope: Scope) -> Any:
+        if name not in self.trial.instrument:
+            return None
         values = tuple(x if x.kind == "function" else _rational(self.value(x, scope)) for x in inputs)
         key = name, repr([v.tolist() if isinstance(v, np.ndarray) else v for v in values])
         if key not in self.log.readings:
-            reading = self.trial.instrument(name, values)
-            balls = None if reading is None else readings.enclosure(reading)
-            self.log.estimates += balls.size if balls is not None and readings.is_random(reading) else 0
-            if self.log.estimates > readings.MAX_ESTIMATES:
-                raise InputError(
-                    f"a claim may rest on at most {readings.MAX_ESTIMATES} statistical estimates"
-                )
-            self.log.readings[key] = balls
+            self._take(key, self.trial.instrument[name](*values))
         balls = self.log.readings[key]
         if balls is None:
             return None
+        self.blurs[name] = max(self.log.blurs[key], self.blurs.get(name, 0.0))
         shape = self.sizes(e.shape, scope) if e.shape else ()
         if [n for n in balls.shape if n != 1] != [n for n in shape if n != 1]:
             raise InputError(f"the simulator of {name} returned the shape {balls.shape}, not {shape}")
@@ -111,7 +117,7 @@ class _Measuring(AnalyticArithmetic):
         reading = self._read(name, e.args[rank:], e, scope)
         if reading is None:
             raise TooCostly(f"{name} was not measured")
-        self.relied = True
+        self.relied.add(name)
         return reading
 
     def _quantity(self, e: Expr, scope: Scope) -> Any:
@@ -122,16 +128,20 @@ class _Measuring(AnalyticArithmetic):
             defined = None
         reading = self._read(e.value, e.args[1:], e, scope) if e.kind == "number" else None
         if reading is not None and defined is None:
-            self.relied = True
+            self.relied.add(e.value)
             return reading
+        if defined is not None and e.value in self.trial.instrument:
+            self.defined.add(e.value)
         if reading is not None:
             pairs = zip(*(np.ravel(np.array(side, dtype=object)) for side in (defined, reading)), strict=True)
             if any(compare("eq", x, y) is False for x, y in pairs):
                 shown = map(shown_value, (defined, reading))
                 self.log.mismatches.append("{} is {} by definition but measures {}".format(e.value, *shown))
-            elif (resolution := _resolution(defined, reading)) <= WEAKEST:
-                self.compared = True
+            elif (resolution := power.resolution([reading], defined, self.blurs[e.value])) <= WEAKEST:
+                self.compared.add(e.value)
                 self.log.matched[e.value] = max(resolution, self.log.matched.get(e.value, 0.0))
+            else:
+                self.log.flaws[e.value] = "was measured too roughly to test its definition"
         if defined is None:
             raise Undecided(e.value)
         return defined
@@ -146,8 +156,9 @@ class _Measuring(AnalyticArithmetic):
         answer = super()._eq(e, scope)
         if answer is not None or not self.lenient:
             return answer
-        resolution = _resolution(*(self.value(side, scope) for side in e.args))
-        if e.op in ("lt", "ne") and resolution > _EXACT:
+        blurs = {name: self.blurs[name] for name in self.relied}
+        resolution = power.of_comparison(e, lambda part: self.value(part, scope), blurs)
+        if e.op in ("lt", "ne") and resolution > EXACT:
             return None
         self.resolution = max(self.resolution, resolution)
         return e.op in ("eq", "le")
@@ -178,11 +189,12 @@ class _Measuring(AnalyticArithmetic):
             noisy = self.log.estimates > 0
             found = ladders.shape(scales, ratios, vanishing=e.op != "bigO", noisy=noisy)
             answer = found.holds
-            if e.op != "bigO" and (answer or (answer is None and all(r.contains(0) for r in ratios[-2:]))):
-                # The ratio is as small as can be seen. What that is worth is the trial's resolution.
+            lost = answer is None and all(r.contains(0) for r in ratios[-2:])
+            if e.op == "asymptotic" and (answer or lost):
+                # This ratio is a relative error, so how small it is seen to be is the trial's resolution.
+                # That of an o(·) has units, and only its shape counts.
                 answer = True
-                if e.op == "asymptotic" or not found.holds:
-                    self.resolution = max(self.resolution, float(ratios[-1].abs_upper()))
+                self.resolution = max(self.resolution, float(ratios[-1].abs_upper()))
             answers.add(answer)
             record = _ladder(x.value, [side * r for r in rungs], ratios, found, e.op)
             self.log.rates[repr(record)] = record
@@ -232,7 +244,7 @@ def _where(point: Point) -> str:
 
 
 def _power(resolution: float) -> str:
-    if resolution <= _EXACT:
+    if resolution <= EXACT:
         return f"to {readings.DIGITS} digits"
     return f"with power to catch a relative error of {resolution:.2g}"
 
@@ -257,13 +269,18 @@ def examine(statement: Statement, trial: Trial) -> list[Evidence]:
     agreeing: list[float] = []
     contradicted = None
     consulted = False
+    defined: set[str] = set()
+    at_failures: set[str] = set()
     for example in trial.examples:
         witnesses.examine(without_measurements(statement), example)
         with ctx.workprec(320):
             strict, lenient = (_Measuring(trial, log, lenient=flag) for flag in (False, True))
             outcome = _run(statement, example.point, strict)
-            log.matched_points += strict.compared
+            log.matched_points += bool(strict.compared)
             consulted = consulted or strict.consulted
+            defined |= strict.defined
+            if outcome in (Outcome.FALSE, Outcome.UNDEFINED):
+                at_failures |= strict.defined - strict.compared
             # Only a conclusion that rests on a reading, or a rate that was measured, is simulated.
             simulated = strict.relied or (strict.consulted and log.rates)
             if simulated and outcome is Outcome.FALSE:
@@ -271,7 +288,7 @@ def examine(statement: Statement, trial: Trial) -> list[Evidence]:
             elif simulated and _run(statement, example.point, lenient) is Outcome.TRUE:
                 agreeing.append(lenient.resolution)
         if log.mismatches:
-            return [Evidence(Shows.MISMATCH, "simulation", log.mismatches[0] + _where(example.point))]
+            return [_assuming(log, Shows.MISMATCH, log.mismatches[0] + _where(example.point))]
         if contradicted is not None:
             break
     found = []
@@ -280,13 +297,39 @@ def examine(statement: Statement, trial: Trial) -> list[Evidence]:
         scope = (
             f"the real dynamics match the definitions {_power(resolution)} at {_count(log.matched_points)}"
         )
-        details = {"quantities": list(log.matched), "resolution": resolution}
-        found.append(Evidence(Shows.DYNAMICS, "simulation", scope, details=details))
-    summary = _conclusion(log, agreeing, contradicted, len(trial.examples))
-    if contradicted is not None or agreeing or log.rates or not found:
         found.append(
-            summary if consulted else Evidence(Shows.NOTHING, "simulation", "nothing could be measured")
+            _assuming(log, Shows.DYNAMICS, scope, quantities=list(log.matched), resolution=resolution)
         )
+    if contradicted is not None or agreeing or log.rates or not found or "measured" in statement.ops:
+        found.append(_conclusion(log, agreeing, contradicted, len(trial.examples), consulted))
+    return found + _silences(statement, trial, log, defined, at_failures)
+
+
+def _assuming(log: _Log, shows: Shows, scope: str, **details: Any) -> Evidence:
+    """Evidence that rests on readings, with what their intervals take on trust."""
+    names = details.get("quantities", log.assumptions)
+    if assumed := sorted({text for name, text in log.assumptions.items() if name in names}):
+        scope += f", assuming that {', and that '.join(assumed)}"
+        details["assumes"] = assumed
+    return Evidence(shows, "simulation", scope, details=details)
+
+
+def _silences(
+    statement: Statement, trial: Trial, log: _Log, defined: set[str], at_failures: set[str]
+) -> list[Evidence]:
+    """The definitions that have a simulator, and that it did not bear out."""
+    named = {e.value for e in walk(*statement.formulas) if e.op == "quantity"} & trial.instrument.keys()
+    found = []
+    if silent := sorted(defined - log.matched.keys()):
+        reasons = (f"{name} {log.flaws.get(name, 'could not be measured')}" for name in silent)
+        scope = f"no simulation bears out a definition that the claim rests on: {'; '.join(reasons)}"
+        found.append(Evidence(Shows.UNCONFIRMED, "simulation", scope, details={"quantities": silent}))
+    untested = dict.fromkeys(sorted(named - defined), "")
+    untested |= dict.fromkeys(sorted(at_failures & log.matched.keys()), " where the conclusion fails")
+    if untested:
+        listed = "; ".join(name + where for name, where in untested.items())
+        scope = f"definitions taken on trust, since no simulation tested them: {listed}"
+        found.append(Evidence(Shows.UNTESTED, "simulation", scope, details={"quantities": list(untested)}))
     return found
 
 
@@ -308,7 +351,10 @@ def examine_beyond(statement: Statement, trial: Trial) -> list[Evidence]:
         by_rate = any(rate["holds"] is False for rate in item.details.get("ladders", ()))
         return item.shows is Shows.MISMATCH or (item.shows is Shows.CONTRADICTION and by_rate)
 
-    return [replace(item, shows=Shows.DOUBT) if doubtful(item) else item for item in found]
+    found = [replace(item, shows=Shows.DOUBT) if doubtful(item) else item for item in found]
+    return [
+        replace(item, shows=Shows.UNTESTED) if item.shows is Shows.UNCONFIRMED else item for item in found
+    ]
 
 
 def reader(trial: Trial) -> Callable[[Expr], Any]:
@@ -323,7 +369,12 @@ def reader(trial: Trial) -> Callable[[Expr], Any]:
     return read
 
 
-def _conclusion(log: _Log, agreeing: list[float], contradicted: Point | None, tried: int) -> Evidence:
+def _conclusion(
+    log: _Log, agreeing: list[float], contradicted: Point | None, tried: int, consulted: bool
+) -> Evidence:
+    flaws = "".join(f"; {name} {flaw}" for name, flaw in log.flaws.items())
+    if not consulted:
+        return Evidence(Shows.NOTHING, "simulation", f"nothing could be measured{flaws}")
     rates = list(log.rates.values())
     details: dict[str, Any] = {"ladders": rates} if rates else {}
     # A quantity without inputs has one value, which a reader will want to see.
@@ -334,15 +385,15 @@ def _conclusion(log: _Log, agreeing: list[float], contradicted: Point | None, tr
         scope = f"the simulation contradicts the conclusion{_where(contradicted)}"
         scope += _ranges([r for r in rates if r["holds"] is False])
         details["point"] = {name: to_text(value) for name, value in contradicted.items()}
-        return Evidence(Shows.CONTRADICTION, "simulation", scope, details=details)
+        return _assuming(log, Shows.CONTRADICTION, scope, **details)
     # One point left open is as likely to hide a failure as any other, so every point has to agree.
     if len(agreeing) < tried or not agreeing or max(agreeing) > WEAKEST:
         strong = sum(resolution <= WEAKEST for resolution in agreeing)
         scope = f"the simulation settles the conclusion at only {strong} of {_count(tried)}{_ranges(rates)}"
-        return Evidence(Shows.NOTHING, "simulation", scope, details=details)
+        return Evidence(Shows.NOTHING, "simulation", scope + flaws, details=details)
     resolution = max(agreeing)
-    power = f" {_power(resolution)}" if resolution else "" if rates else ", beyond its error bars,"
-    scope = f"the simulation agrees with the conclusion{power} at {_count(tried)}{_ranges(rates)}"
+    strength = f" {_power(resolution)}" if resolution else "" if rates else ", beyond its error bars,"
+    scope = f"the simulation agrees with the conclusion{strength} at {_count(tried)}{_ranges(rates)}"
     if rates:
         scope += f", where an exponent wrong by {ladders.STEEP} would have shown"
-    return Evidence(Shows.AGREEMENT, "simulation", scope, details=details | {"resolution": resolution})
+    return _assuming(log, Shows.AGREEMENT, scope, **details, resolution=resolution)
