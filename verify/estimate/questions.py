@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import combinations
 from typing import Any, Literal, TypeAlias
 
@@ -18,6 +18,7 @@ from verify.language.tree import Expr, negation, node, num, total, var
 Law: TypeAlias = tuple[str, tuple[Expr, ...]]  # a name in ``axioms.LAWS``, and the values that it is about
 
 MAX_PAIRS = 60
+CORE_STEPS = 60
 
 
 @dataclass(frozen=True)
@@ -65,6 +66,48 @@ def counterexample(goal: Statement, kind: Solver, steps: int, *, rich: bool = Fa
     status = answer(solver, steps)
     counted = dict(iter(solver.statistics())).get("rlimit count", 0) // UNITS_PER_STEP
     return Answer(status, steps if status == "unknown" else counted, laws)
+
+
+class Cores(Translation):
+    """Finds the few among some conditions that contradict one another. It assumes none of the goal's own."""
+
+    def require(self, condition: Expr) -> None:
+        pass
+
+    @cached_property
+    def _context(self) -> Any:
+        import z3
+
+        return z3.Context()
+
+    def needed(self, given: list[Expr], optional: list[Expr], spend: Callable[[int], None]) -> list[Expr]:
+        """The optional conditions that z3 cannot do without. The earlier ones are dropped first."""
+        import z3
+
+        stated = [f"(assert (and {self.defined(c)} {self.truth(c)}))" for c in (*optional, *given)]
+        formulas = list(z3.parse_smt2_string("\n".join([*self.lines, *stated]), ctx=self._context))
+        start = len(formulas) - len(stated)
+        always = formulas[:start] + formulas[start + len(optional) :]
+        tactic = z3.Then("simplify", "propagate-values", "qfnra-nlsat", ctx=self._context)
+        kept = list(range(len(optional)))
+
+        def drop(some: list[int], *, possible: bool = True) -> bool:
+            """Drop what can be of these, and say whether that was all."""
+            rest = [i for i in kept if i not in some]
+            if possible:
+                solver = tactic.solver()
+                solver.add(*always, *(formulas[start + i] for i in rest))
+                status = answer(solver, CORE_STEPS)
+                spend(60 if status == "unknown" else 4)
+                if status == "unsat":
+                    kept[:] = rest
+                    return True
+            if len(some) > 1:
+                drop(some[len(some) // 2 :], possible=not drop(some[: len(some) // 2]))
+            return False
+
+        drop(list(kept), possible=len(kept) == 1)
+        return [optional[i] for i in kept]
 
 
 def models(

@@ -21,6 +21,7 @@ from verify.judge.storage import restored, stored
 from verify.language.statement import Statement
 from verify.prove.citations import Use, prove_using
 from verify.prove.engine import Cost, Prover
+from verify.prove.scalars.exact import without_z3
 
 Json = dict[str, Any]
 
@@ -81,7 +82,7 @@ class Lemmas:
             tried.append(cost)
             goal, steps = use.statement.core(), self._steps[cost]
             if proof := prove_using(prover, goal, use.uses, references, steps=steps, cost=cost):
-                name, document = _stored(use.id, use.statement, proof)
+                name, document = _stored(use.id, use.statement, without_z3(proof, goal))
                 if path := self._path(use):
                     with contextlib.suppress(OSError):  # the others then prove it for themselves
                         write_atomically(path, json.dumps([name, document, cost]).encode())

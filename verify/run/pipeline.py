@@ -25,6 +25,7 @@ from verify.judge.witnesses import obligation
 from verify.language.statement import Statement
 from verify.language.tree import negation, truth
 from verify.prove.engine import Cost, Prover
+from verify.prove.scalars.exact import without_z3
 from verify.run.claim import Claim, simulators
 from verify.run.lemmas import Lemmas
 from verify.run.options import Options
@@ -220,7 +221,9 @@ class Inquiry:
         except Refused:
             return None
         proof = self.prover.run(goal, steps=steps, cost=cost)
-        return None if proof is None else Witness(lead.shows, lead.point, proof, lead.found_by)
+        return (
+            None if proof is None else Witness(lead.shows, lead.point, without_z3(proof, goal), lead.found_by)
+        )
 
     def _prove_small_sizes(self) -> None:
         if self.proving and not self.settled and not self.shown(Shows.PROOF):

@@ -8,16 +8,33 @@ from typing import TypeAlias
 from verify.evaluate.smt.axioms import LAWS
 from verify.evaluate.smt.smt import Solver, Translation, answer
 from verify.judge.kernel import Goal, Step, require, rule
-from verify.judge.rules.conditions import left_to_define, scalar
+from verify.judge.rules.conditions import is_comparison, left_to_define, scalar
 from verify.language.logic import normal
-from verify.language.rewrite import unguarded
-from verify.language.tree import Expr, all_of, implies, negation, node
+from verify.language.rewrite import canonical, unguarded
+from verify.language.tree import Expr, all_of, implies, integer, negation, node
 from verify.symbolic.scalars.signs import Signs
 
 Laws: TypeAlias = Sequence[tuple[str, Sequence[Expr]]]  # names in ``axioms.LAWS``, each with its scalars
 
 # The work that z3 counts for one question differs between its versions.
 PATIENCE = 20
+
+
+def unevaluated(goal: Goal, *expressions: Expr) -> list[Expr]:
+    """The parts of some polynomials that may be undefined. What a hypothesis evaluates is not."""
+    evaluated = {canonical(e) for h in goal.hypotheses for e in unguarded(h)}
+
+    def visit(e: Expr) -> list[Expr]:
+        if canonical(e) in evaluated:
+            return []
+        total = e.op in ("add", "sub", "mul", "neg") or (e.op == "pow" and (integer(e.args[1]) or 0) > 0)
+        return (
+            [part for a in e.args for part in visit(a)]
+            if (total or is_comparison(e)) and not e.shape
+            else [e]
+        )
+
+    return [part for e in expressions for part in visit(e)]
 
 
 def _instance(goal: Goal, name: str, listed: Sequence[Expr]) -> tuple[list[Expr], list[Expr]]:
@@ -38,11 +55,11 @@ def signs(goal: Goal) -> Step:
 @rule("algebra.laws", "laws of functions")
 def cite(goal: Goal, *, laws: Laws) -> Step:
     """Assume what the listed laws say about values of functions, wherever those are defined."""
-    evaluated, known, found = {e for h in goal.hypotheses for e in unguarded(h)}, Signs(goal), []
+    known, found = Signs(goal), list[Expr]()
     for name, listed in laws:
         values, facts = _instance(goal, name, listed)
         guards = [
-            node("defined", e) for e in values if e not in evaluated and left_to_define(goal, e, known=known)
+            node("defined", e) for e in unevaluated(goal, *values) if left_to_define(goal, e, known=known)
         ]
         found += [implies(all_of(guards), all_of(facts))] if guards else facts
     return Step((goal.assuming(*found),), numeric=any(name == "enclosure" for name, _ in laws))

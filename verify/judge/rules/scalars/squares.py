@@ -10,6 +10,7 @@ from flint import fmpq, fmpq_mat
 
 from verify.judge.kernel import Goal, Step, require, rule, term
 from verify.judge.rules.conditions import is_comparison, left_to_define, scalar
+from verify.judge.rules.scalars.algebra import unevaluated
 from verify.language.logic import normal
 from verify.language.tree import Expr, le, lt, product
 from verify.symbolic.scalars.field import Algebra, Ratio
@@ -71,4 +72,4 @@ def weighted(goal: Goal, *, terms: Sequence[Term], squares: Sequence[Square] = (
         needed.append(le(0, weight))
     require(found.top.is_zero(), "the terms do not add up to zero")
     unseen = [goal.showing(c) for c in dict.fromkeys(needed) if not known.holds(c)]
-    return Step((*unseen, *left_to_define(goal, *used, known=known)))
+    return Step((*unseen, *left_to_define(goal, *unevaluated(goal, *used), known=known)))

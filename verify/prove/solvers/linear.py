@@ -1,0 +1,115 @@
+"""Multiples of polynomials by monomials that add up to zero, by a linear program whose answer is made exact.
+
+A monomial may have negative exponents, so no multiplier has to be guessed: any solution can be shifted to
+one that has a chosen polynomial as it stands.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from operator import add
+from typing import TypeAlias
+
+import numpy as np
+from flint import fmpq, fmpq_mat
+
+Powers: TypeAlias = tuple[int, ...]
+Terms: TypeAlias = dict[Powers, fmpq]
+Column: TypeAlias = tuple[int, Powers]  # the index of a row, and the monomial that multiplies it
+
+# How much less a sum is worth if it is positive only where some unknown is not zero.
+_WEAK = 200
+
+
+@dataclass(frozen=True)
+class Row:
+    """A polynomial that is positive ("lt"), not negative ("le") or zero ("eq")."""
+
+    terms: Terms
+    relation: str
+
+
+@dataclass(frozen=True)
+class Cone:
+    """Rows in some unknowns. For each, ``signed`` says that it is not negative, and ``strict`` not zero."""
+
+    rows: Sequence[Row]
+    signed: Sequence[bool]
+    strict: Sequence[bool]
+
+    def columns(
+        self, seeds: Sequence[int], reach: int, most: int, spend: Callable[[int], None]
+    ) -> list[Column]:
+        """The seeds, the multiples of degree up to ``reach`` that could cancel their terms, and so on."""
+        found = dict.fromkeys((index, (0,) * len(self.signed)) for index in seeds)
+        waiting, seen = list(found), set[tuple[Powers, bool]]()
+        cells = [(index, m, c > 0) for index, row in enumerate(self.rows) for m, c in row.terms.items()]
+        owners, monomials, rising = (np.array(part) for part in zip(*cells, strict=True))
+        single = np.array([len(row.terms) == 1 for row in self.rows])[owners]
+        equation = np.array([row.relation == "eq" for row in self.rows])[owners]
+        for column in waiting:
+            if len(found) > most:
+                break
+            for monomial, up in (term for m, c in self._terms(column) if (term := (m, c > 0)) not in seen):
+                seen.add((monomial, up))
+                by = np.array(monomial, int) - monomials
+                odd = (by[:, ~np.array(self.signed, bool)] % 2).any(axis=1)
+                fits = (rising != up) & (single | (abs(by).sum(axis=1) <= reach)) & (equation | ~odd)
+                new = zip(owners[fits].tolist(), map(tuple, by[fits].tolist()), strict=True)
+                waiting += (column for column in new if column not in found)
+                found.update(dict.fromkeys(waiting[len(found) :]))
+        spend(len(seen) * len(cells) // 20_000)
+        spend(3 + sum(len(self.rows[index].terms) for index, _ in waiting) // 100)
+        return self._cancellable(waiting)
+
+    def _terms(self, column: Column) -> list[tuple[Powers, fmpq]]:
+        return [(tuple(map(add, m, column[1])), c) for m, c in self.rows[column[0]].terms.items()]
+
+    def _cancellable(self, columns: list[Column]) -> list[Column]:
+        """Without the columns that have a term which nothing else can cancel."""
+        signs = {column: [(m, c > 0) for m, c in self._terms(column)] for column in columns}
+        while True:
+            present = {term for terms in signs.values() for term in terms}
+            kept = {k: terms for k, terms in signs.items() if all((m, not up) in present for m, up in terms)}
+            if len(kept) == len(signs):
+                return list(kept)
+            signs = kept
+
+    def _weak(self, powers: Powers, test: Callable[[int], bool]) -> bool:
+        return any(test(k) and not sure for k, sure in zip(powers, self.strict, strict=True))
+
+    def combination(self, columns: list[Column]) -> dict[Column, fmpq] | None:
+        """Positive weights under which some of the columns, one of a positive row, add up to zero."""
+        from scipy.optimize import linprog
+        from scipy.sparse import coo_matrix
+
+        worth = [
+            0 if self.rows[index].relation != "lt" else 1 if self._weak(by, bool) else _WEAK
+            for index, by in columns
+        ]
+        if not any(worth):
+            return None
+        place: dict[Powers, int] = {}
+        cells = [(0, j, fmpq(w)) for j, w in enumerate(worth) if w]
+        for j, column in enumerate(columns):
+            cells += ((place.setdefault(m, len(place) + 1), j, c) for m, c in self._terms(column))
+        down, across, values = zip(*cells, strict=True)
+        matrix = coo_matrix((list(map(float, values)), (down, across)), shape=(len(place) + 1, len(columns)))
+        costs = [_WEAK if self._weak(by, lambda k: k < 0) else 1 + sum(map(abs, by)) / 8 for _, by in columns]
+        wanted = [_WEAK] + [0] * len(place)
+        result = linprog(costs, A_eq=matrix, b_eq=wanted, method="highs-ds", options={"maxiter": 5000})
+        if result.status != 0:
+            return None
+        # The columns of a vertex are independent, so they determine its exact weights.
+        used = {j: k for k, j in enumerate(j for j, x in enumerate(result.x) if x > 1e-11)}
+        lines = {i: k for k, i in enumerate(sorted({0, *(i for i, j, _ in cells if j in used)}))}
+        system = fmpq_mat(len(lines), len(used) + 1)
+        system[0, len(used)] = 1
+        for i, j, c in cells:
+            if j in used:
+                system[lines[i], used[j]] = c
+        solved, rank = system.rref()
+        if rank != len(used) or any(solved[k, k] != 1 or solved[k, rank] < 0 for k in range(rank)):
+            return None
+        return {columns[j]: solved[k, rank] for j, k in used.items() if solved[k, rank]}
