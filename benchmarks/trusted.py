@@ -38,7 +38,7 @@ def trusted() -> dict[str, set[str]]:
     rules = reached(graph, *graph.find_descendants("verify.judge.rules"))
     return {
         "rules": rules,
-        "finite witness": reached(graph, "verify.judge.witnesses", "verify.judge.rules.logic"),
+        "finite witness": reached(graph, "verify.judge.witnesses", "verify.judge.rules.points"),
         "readers": reached(graph, *READERS) - rules,
     }
 

@@ -1,4 +1,6 @@
+import json
 import os
+from pathlib import Path
 
 import pytest
 
@@ -14,3 +16,12 @@ for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
 def private_cache(tmp_path, monkeypatch):
     monkeypatch.setenv("LEMMACHECK_CACHE", str(tmp_path / "cache"))
     return tmp_path / "cache"
+
+
+@pytest.fixture(scope="session")
+def released_results():
+    """The results of the recorded report of format 1, upgraded. They were chosen to use many rules."""
+    from verify.run.upgrade import upgraded
+
+    report = json.loads((Path(__file__).parent / "data/released/format-1/report.json").read_bytes())
+    return [upgraded(result) for result in report["results"]]

@@ -1,7 +1,8 @@
-"""What a release promised still holds. Running this file adds the present interface to the promise."""
+"""What a release promised still holds. Running this file adds what the manual documents today."""
 
 import inspect
 import json
+import re
 from importlib import import_module
 from pathlib import Path
 
@@ -53,6 +54,19 @@ def interface():
     yield from (claim.id for claim in verify.load())
 
 
+def documented(lines, root=ROOT):
+    """The commands, the ids, the names that claims import, and what the manual's code spells out."""
+    pages = "\n".join(page.read_text() for page in (root / "README.md", *root.glob("docs/*.md")))
+    code = re.findall(r"```.*?```|`[^`]*`", pages, re.DOTALL) + [
+        f.read_text() for f in root.glob("examples/*")
+    ]
+    words = {"verify", "numerics", *re.findall(r"\w+", " ".join(code))}
+    for line in lines:
+        named = line.startswith(("verify.", "numerics.")) and not re.fullmatch(r"verify(\.math)?\.\w+", line)
+        if not named or words.issuperset(re.findall(r"\w+", re.sub(r" at \d+", "", line))):
+            yield line
+
+
 def promised():
     return set(RECORD.read_text().splitlines())
 
@@ -82,4 +96,4 @@ def test_a_released_claim_file_means_what_it_meant(folder):
 
 
 if __name__ == "__main__":
-    RECORD.write_text("".join(f"{line}\n" for line in sorted({*promised(), *interface()})))
+    RECORD.write_text("".join(f"{line}\n" for line in sorted({*promised(), *documented(interface())})))

@@ -9,12 +9,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
 from importlib import import_module
-from inspect import signature
 from types import MappingProxyType
-from typing import Any, TypeAlias, get_type_hints
+from typing import Any, TypeAlias
 
+from verify.judge.fields import fields_of, fits
 from verify.judge.rules import HOMES
 from verify.language.errors import NoDerivative, Undecided, Undefined
 from verify.language.infinity import check_infinities
@@ -139,12 +138,14 @@ def _find(name: str) -> tuple[Check, str]:
     return _RULES[name]
 
 
-@cache
 def fields(name: str) -> dict[str, Any]:
-    """The type of each field of a rule. The fields are its keyword-only parameters."""
-    check = _find(name)[0]
-    types = get_type_hints(check)
-    return {p.name: types[p.name] for p in signature(check).parameters.values() if p.kind is p.KEYWORD_ONLY}
+    """The type of each field of a rule."""
+    return fields_of(_find(name)[0])
+
+
+def sentence(name: str) -> str:
+    """What a rule does, which is the first paragraph of its docstring."""
+    return " ".join((_find(name)[0].__doc__ or "").split("\n\n")[0].split())
 
 
 def frozen(data: Any) -> Any:
@@ -158,11 +159,14 @@ def _call(check: Check, goal: Goal, data: Any) -> Step:
     """A rule's fields are its keyword-only parameters, and the data gives them by name."""
     if check.__code__.co_argcount == 2:
         return check(goal, data)
-    try:
-        bound = signature(check).bind(goal, **(data or {}))
-    except TypeError as error:
-        raise Refused(f"the step has other fields than its rule: {error}") from None
-    return check(goal, **bound.kwargs)
+    given, wanted = {} if data is None else data, fields_of(check)
+    require(isinstance(given, dict), "a step gives its fields by name")
+    for name, value in given.items():
+        require(name in wanted, f"the rule has no field {name}")
+        require(fits(value, wanted[name]), f"the field {name} is of another type")
+    missing = wanted.keys() - given.keys() - (check.__kwdefaults__ or {}).keys()
+    require(not missing, f"the step lacks {' and '.join(sorted(missing))}")
+    return check(goal, **given)
 
 
 def apply(name: str, goal: Goal, data: Any = None) -> Step:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from verify.evaluate.point.ball import Point
 from verify.judge.evidence import Evidence, Shows, Witness
 from verify.judge.kernel import Goal, Refused, check, require
-from verify.judge.rules.logic import as_member, belongs
+from verify.judge.rules.points import as_member, belongs
 from verify.language.infinity import check_infinities
 from verify.language.rewrite import core, substitute
 from verify.language.shapes import ShapeError

@@ -7,7 +7,7 @@ from functools import partial
 from itertools import islice
 
 from verify.judge.kernel import Goal, Proof, apply
-from verify.judge.rules.logic import belongs
+from verify.judge.rules.points import belongs
 from verify.language.domains import SCALAR_DOMAINS
 from verify.language.logic import normal, parts
 from verify.language.rewrite import canonical, fresh, substitute

@@ -1,6 +1,5 @@
 import copy
 import json
-from pathlib import Path
 
 import pytest
 import z3
@@ -16,7 +15,6 @@ from verify.language.tree import negation, var
 from verify.notation.text.claimfile import statement
 from verify.run.checking import check_all
 from verify.run.options import Options
-from verify.run.upgrade import upgraded
 
 # For each kind of certificate: a true claim, and a false one that differs from it only in the conclusion.
 KINDS = {
@@ -81,10 +79,8 @@ def test_a_certificate_with_a_step_replaced_is_refused(results, kind):
     assert recheck(result).fault
 
 
-def test_no_stored_proof_or_witness_carries_over_to_the_opposite_claim():
-    """The released report was chosen to use as many different rules as possible."""
-    report = json.loads((Path(__file__).parents[2] / "data/released/format-1/report.json").read_bytes())
-    decided = [upgraded(r) for r in report["results"] if r["verdict"] in ("proved", "certified", "refuted")]
+def test_no_stored_proof_or_witness_carries_over_to_the_opposite_claim(released_results):
+    decided = [r for r in released_results if r["verdict"] in ("proved", "certified", "refuted")]
     assert len(decided) > 20
     for result in decided:
         stated = restored(result["certificate"])[0]

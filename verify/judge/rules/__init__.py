@@ -39,8 +39,8 @@ _NAMES = {
         "integrals.compare",
     ),
     "analysis.limits": ("limits.expand", "limits.compare"),
+    "points": ("logic.evaluate",),
     "logic": (
-        "logic.evaluate",
         "logic.assumption",
         "logic.normalise",
         "logic.forget",

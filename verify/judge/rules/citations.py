@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from verify.judge.kernel import Goal, Step, require, rule, term
-from verify.judge.rules.logic import as_member, belongs
+from verify.judge.rules.points import as_member, belongs
 from verify.language.rewrite import core, substitute
 from verify.language.statement import Statement
 from verify.language.tree import Expr, all_of

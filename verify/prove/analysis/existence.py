@@ -19,7 +19,7 @@ from verify.evaluate.analysis.arithmetic import decide, enclose
 from verify.evaluate.point.ball import Outcome
 from verify.judge.kernel import Goal, Proof, apply
 from verify.judge.rules.conditions import is_comparison
-from verify.judge.rules.logic import as_member, belongs
+from verify.judge.rules.points import as_member, belongs
 from verify.language.domains import FUNCTION_DOMAINS, SCALAR_DOMAINS, interval
 from verify.language.errors import Undecided, Undefined
 from verify.language.logic import normal, parts

@@ -35,7 +35,9 @@ def upgraded(result: Json) -> Json:
     """One result of format 1 in today's format. Raises ``Refused`` if a proof cannot be completed."""
     if result.get("certificate") is None:
         return result
-    _require_printed(result["statement"], restored(result["certificate"])[0])
+    # The old printer nested the means that it held as one, so the text is compared before they are joined.
+    stated = restored(result["certificate"])[0].mapped(lambda e: transform(e, _divergence))
+    _require_printed(result["statement"], stated)
     mender = Mender()
     statement, findings = _mended(result["certificate"], mender)
     new = result | printed(statement, findings) | _described(result, statement, findings, mender)

@@ -7,7 +7,8 @@ from dataclasses import replace
 
 from verify.judge.kernel import Goal, Step, assumed, require, rule, term
 from verify.judge.rules.conditions import continuous, is_comparison, left_to_define
-from verify.judge.rules.logic import belongs, known
+from verify.judge.rules.logic import known
+from verify.judge.rules.points import belongs
 from verify.language.definedness import conditions
 from verify.language.domains import interval
 from verify.language.logic import normal, parts
