@@ -31,7 +31,7 @@ class Refused(Exception):
 
 @dataclass(frozen=True)
 class Proof:
-    """``data`` holds only what ``language.codec`` can store, and a rule reads lists as it does tuples."""
+    """``data`` has the rule's fields by name, or is None. They hold only what ``language.codec`` stores."""
 
     rule: str
     data: Any = None
@@ -157,8 +157,6 @@ def frozen(data: Any) -> Any:
 
 def _call(check: Check, goal: Goal, data: Any) -> Step:
     """A rule's fields are its keyword-only parameters, and the data gives them by name."""
-    if check.__code__.co_argcount == 2:
-        return check(goal, data)
     given, wanted = {} if data is None else data, fields_of(check)
     require(isinstance(given, dict), "a step gives its fields by name")
     for name, value in given.items():

@@ -124,9 +124,11 @@ class Prover:
         finally:
             self.limit, self.cost = outer
 
-    def by(self, goal: Goal, rule: str, data: Any = None, /, **fields: Any) -> Proof | None:
-        """Apply a rule with these fields, and prove what it leaves."""
-        data = fields or data
+    def by(
+        self, goal: Goal, rule: str, given: dict[str, Any] | None = None, /, **fields: Any
+    ) -> Proof | None:
+        """Apply a rule with the fields of a table or of the keywords, and prove what it leaves."""
+        data = (given or {}) | fields or None
         self.spend(1)
         try:
             subgoals = apply(rule, goal, data).subgoals

@@ -25,8 +25,8 @@ from verify.judge.kernel import REFERENCE, Refused, Step, apply, fields, sentenc
 from verify.judge.rules import HOMES
 from verify.judge.storage import restored
 from verify.judge.witnesses import at, obligation
-from verify.language.domains import SCALAR_DOMAINS, unbounded
-from verify.language.dropping import without
+from verify.language.domains import SCALAR_DOMAINS
+from verify.language.dropping import unbounded, without
 from verify.language.errors import Undecided, Undefined
 from verify.language.infinity import check_infinities
 from verify.language.logic import normal
