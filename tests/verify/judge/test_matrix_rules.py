@@ -67,6 +67,7 @@ PAIRS = [
         "sqrtm((K - a*H) @ (K - a*H)) == sqrtm((a*H - K) @ (a*H - K))",
         "sqrtm((K - a*H) @ (K - a*H)) == sqrtm((a*H + K) @ (a*H + K))",
     ),
+    ("rank(A) < d; det(A) == 0", "rank(A) < d - 1; det(A) == 0"),
     ("sqrtm(K @ K) == K", "sqrtm(S @ S) == S"),
     ("inv(H) @ H == eye(d)", "pinv(K) @ K == eye(d)"),
     ("dot(X, Y) <= nuclear(X); opnorm(Y) <= 1", "dot(X, Y) <= fro(X); opnorm(Y) <= 1"),

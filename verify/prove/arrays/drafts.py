@@ -138,7 +138,11 @@ class Draft(Invariants):
             yield b, lambda: node("pinv", self._sum(a))  # noqa: B023
         for (_, e), cut in self._read.items():
             if e.op == "truncated_polar" and cut.word:
-                yield self.spelled(cut.word[:1]), lambda: e @ e.T  # noqa: B023
+                # The scale is the sign of a factor, which is not zero where the cut is defined.
+                scale = cut.terms[cut.word] ** 2
+                square = e @ e.T if scale == self.one else e @ e.T / self.algebra.expression(scale)
+                if square.free <= self.goal.domains.keys():
+                    yield self.spelled(cut.word[:1]), lambda: square  # noqa: B023
         for zero in self._zeros:
             for word, c in zero.terms.items():
                 if c.constant() is not None:

@@ -29,6 +29,18 @@ class Invariants(Traces):
         self._read: dict[tuple[int, Expr], Matrix] = {}
         self._translated: dict[tuple[int, Expr], Expr] = {}
 
+    def finish(self) -> None:
+        """A matrix that has been factored since it was met is read in another way now. Tie the two."""
+        seen = self.seen
+        for a, value in list(seen.determinants):
+            self.vanishes(value - self.determinant(a))
+        for value, a in list(seen.ranks):
+            self.vanishes(value - self.rank(a))
+        for a, *ends in list(seen.spectra):
+            for old, new in zip(ends, self.spectrum(a), strict=True):
+                self.vanishes(old - new)
+        super().finish()
+
     # Scalars
 
     def value(self, e: Expr) -> Ratio:
