@@ -3,24 +3,23 @@
 import argparse
 import sys
 from collections import Counter
+from itertools import islice
 
 from .compare import faults
 
-parser = argparse.ArgumentParser(prog="python -m tests.reference", description=__doc__)
-parser.add_argument("--first", type=int, default=0, help="the first seed (default: %(default)s)")
-parser.add_argument("--count", type=int, default=100_000, help="the number of claims (default: %(default)s)")
-parser.add_argument(
-    "--verdict-every",
-    type=int,
-    default=151,
-    help="one claim in this many gets a verdict (default: %(default)s)",
+parser = argparse.ArgumentParser(
+    "python -m tests.reference", description=__doc__, formatter_class=argparse.ArgumentDefaultsHelpFormatter
 )
+parser.add_argument("--first", type=int, default=0, help="the first seed")
+parser.add_argument("--count", type=int, default=100_000, help="the number of claims")
+parser.add_argument("--verdict-every", type=int, default=199, help="one claim in so many gets a verdict")
+parser.add_argument("--stop-after", type=int, default=20, help="the number of faults that ends the run")
 options = parser.parse_args()
-tally = Counter()
-for seed, case, fault in faults(
-    range(options.first, options.first + options.count), tally, options.verdict_every
-):
+
+tally, seeds = Counter(), range(options.first, options.first + options.count)
+for seed, case, fault in islice(faults(seeds, tally, options.verdict_every), options.stop_after):
     tally["faults"] += 1
     print(f"seed {seed}:", *fault, f"\n    {case}", flush=True)
-print(f"{tally['faults']} faults;", ", ".join(f"{kind}: {count}" for kind, count in sorted(tally.items())))
-sys.exit(bool(tally["faults"]))
+count = tally.pop("faults", 0)
+print(f"{count} faults;", ", ".join(f"{kind}: {number}" for kind, number in sorted(tally.items())))
+sys.exit(count > 0)

@@ -3,10 +3,10 @@
 from contextlib import suppress
 from fractions import Fraction
 from functools import reduce
-from math import prod
+from math import comb, prod
 
 from . import values as v
-from .evaluate import STRICT, Undrawn, end, form, new_unknown, value
+from .evaluate import STRICT, Undrawn, end, form, new_unknown, value, whole_numbers
 from .values import ONE, ZERO, DontKnow, Kind, Undefined
 
 
@@ -82,9 +82,11 @@ def _diverges(tree, env):
     return found == tree.label
 
 
-@form("bigO", "littleo", "asymptotic")
+@form("bigO", "littleo", "asymptotic", "Theta")
 def _rate(tree, env):
     def holds(position, f, g):
+        if tree.head == "Theta":
+            return _order(f, position) == _order(g, position)
         f = v.subtract(f, g) if tree.head == "asymptotic" else f
         if v.is_zero(f):
             return True
@@ -173,6 +175,13 @@ def _outcomes(law, env):
     parameters = [value(a, env) for a in law.args]
     if law.head == "bernoulli":
         parameters = [[ONE, ZERO], [parameters[0], v.subtract(ONE, parameters[0])]]
+    if law.head == "binomial":
+        n, p = v.integer(parameters[0]), parameters[1]
+        if n < 1:
+            raise DontKnow("a binomial law of no trials")
+        counts = list(whole_numbers(0, n))
+        chances = [v.multiply(v.power(p, k), v.power(v.subtract(ONE, p), n - k)) for k in counts]
+        parameters = [counts, [v.multiply(Fraction(comb(n, k)), c) for k, c in enumerate(chances)]]
     outcomes, weights = parameters
     if min(map(v.sign, weights)) < 0 or STRICT["!="](reduce(v.add, weights), ONE):
         raise Undefined("weights that are no distribution")

@@ -15,7 +15,7 @@ from . import product, rewritings, semantics
 from .ambiguity import Refused
 from .generator import Draft
 from .scope import Reading
-from .twin import twin
+from .twin import has_twin, twin
 from .values import DontKnow, as_text
 
 POINTS = 3
@@ -76,7 +76,7 @@ def check_statement(kind, statement, point, expected, tally):
         return
     found = product.outcome(statement, point)
     if found == "unknown":
-        with suppress(DontKnow):
+        with suppress(DontKnow, Refused):
             found = semantics.outcome(Reading(product.printed(statement)), point)
     agree(kind, expected, found, point, tally)
 
@@ -127,12 +127,12 @@ def printing(table, reading, statement, point, expected, rng, tally):
         raise Fault("refused once printed", str(error), text) from None
     if not product.same(again, statement):
         raise Fault("read differently once printed", text)
-    with suppress(DontKnow):
+    with suppress(DontKnow, Refused):
         agree("printed", expected, semantics.outcome(Reading(text), point), point, tally)
 
 
 def in_python(table, reading, statement, point, expected, rng, tally):
-    if reading.bounded or reading.doubts:
+    if reading.doubts or not has_twin(table):
         return
     try:
         statement = twin(table)

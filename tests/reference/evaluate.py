@@ -5,12 +5,14 @@ form, give it an entry in ``STRICT`` if it needs only its arguments' values, and
 """
 
 from fractions import Fraction
-from functools import reduce
+from functools import cache, partial, reduce
+from itertools import product
 from math import factorial
 
 from . import values as v
+from .syntax import COMPARISONS
 from .values import ONE, ZERO, DontKnow, Kind, Undefined
-from .variables import free
+from .variables import free, nodes
 
 DEPTH = "depth"
 MAX_RANGE = 40
@@ -24,7 +26,13 @@ class Undrawn(Exception):
 def value(tree, env):
     if tree.head in FORMS:
         return FORMS[tree.head](tree, env)
-    return STRICT[tree.head](*[value(a, env) for a in tree.args])
+    arguments = [value(a, env) for a in tree.args]
+    if list not in map(type, arguments) or tree.head in OF_ARRAYS:
+        return STRICT[tree.head](*arguments)
+    size = max(len(a) for a in arguments if type(a) is list)
+    columns = [a if type(a) is list else [a] * size for a in arguments]
+    entries = list(map(STRICT[tree.head], *columns))
+    return entries if tree.head not in COMPARISONS else (any if tree.head == "!=" else all)(entries)
 
 
 def form(*heads):
@@ -77,7 +85,41 @@ def _entry(array, *indices):
     return array
 
 
+def _extreme(before):
+    def of(*values):
+        values = values[0] if len(values) == 1 else values
+        if list in map(type, values):
+            size = max(len(a) for a in values if type(a) is list)
+            return list(map(of, *(a if type(a) is list else [a] * size for a in values)))
+        return reduce(lambda a, b: a if before(a, b) else b, values)
+
+    return of
+
+
+def _norm(vector, p=Fraction(2)):
+    sizes = list(map(STRICT["abs"], vector))
+    if p is None:
+        return STRICT["max"](sizes)
+    if v.less(p, ONE):
+        raise Undefined("a norm below 1")
+    return v.power(reduce(v.add, (v.power(x, p) for x in sizes)), v.divide(ONE, p))
+
+
+# These take arrays whole, and the other functions act on a vector's entries.
+OF_ARRAYS = {
+    "list": lambda *entries: list(entries),
+    "Matrix": lambda rows: rows,
+    "index": _entry,
+    "min": _extreme(v.less),
+    "max": _extreme(lambda a, b: v.less(b, a)),
+    "dot": lambda a, b: reduce(v.add, map(v.multiply, a, b)),
+    "norm": _norm,
+    "norm_1": lambda vector: _norm(vector, ONE),
+    "norm_inf": lambda vector: _norm(vector, None),
+}
 STRICT = {
+    **OF_ARRAYS,
+    "infinity": lambda: None,
     "+": v.add,
     "-": v.subtract,
     "*": v.multiply,
@@ -89,16 +131,13 @@ STRICT = {
     "sign": lambda x: Fraction(v.sign(x)),
     "floor": lambda x: Fraction(v.floor(x)),
     "ceiling": lambda x: Fraction(-v.floor(v.negative(x))),
-    "min": lambda a, b: a if v.less(a, b) else b,
-    "max": lambda a, b: b if v.less(a, b) else a,
     "sqrt": lambda x: v.power(x, Fraction(1, 2)),
     "log": _log,
     "gamma": _gamma,
     "exp": _entire("exp", ONE),
     "cos": _entire("cos", ONE),
     "sin": _entire("sin", ZERO),
-    "list": lambda *entries: list(entries),
-    "index": _entry,
+    "Phi": _entire("ncdf", Fraction(1, 2)),
     "indicator": lambda holds: ONE if holds else ZERO,
     "True": lambda: True,
     "False": lambda: False,
@@ -176,6 +215,17 @@ def _sum(tree, env):
     return reduce(v.add, terms, ZERO) if tree.head == "Sum" else reduce(v.multiply, terms, ONE)
 
 
+@form("min over", "max over")
+def _extreme_over(tree, env):
+    (k,), (body, low, high) = tree.label, tree.args
+    low, high = value(low, env), value(high, env)
+    if not (v.is_integer(low) and v.is_integer(high)):
+        raise DontKnow("an extreme between ends that are not integers")
+    if high < low:
+        raise Undefined("an extreme of nothing")
+    return STRICT[tree.head[:3]]([value(body, {**env, k: i}) for i in whole_numbers(int(low), int(high))])
+
+
 def _size(x):
     if v.integer(x) < 1:
         raise Undefined("a size that is not positive")
@@ -197,7 +247,7 @@ def _tabulate(tree, env):
 
 @form("recur")
 def _recur(tree, env):
-    (state, t, *_), (step, start, first, last) = tree.label, tree.args
+    (state, t), (step, start, first, last) = tree.label, tree.args
     first, last = v.integer(value(first, env)), v.integer(value(last, env))
     if last < first:
         raise Undefined("a term before the first")
@@ -205,6 +255,41 @@ def _recur(tree, env):
     for index in whole_numbers(first, last - 1):
         term = value(step, {**env, state: term, t: index})
     return term
+
+
+FORMS["term"] = lambda tree, env: env[tree.label](v.integer(value(tree.args[0], env)))
+
+
+@form("system")
+def _system(tree, env):
+    """A term of the first of some sequences. In a step, each sequence's value is a function of the index."""
+    steps, starts, first, last = tree.args
+    states, indices = tree.label[: len(steps.args)], tree.label[len(steps.args) :]
+    first = v.integer(value(first, env))
+
+    @cache
+    def term(which, index):
+        if index < first:
+            raise Undefined("a term before the first")
+        if index - first > MAX_RANGE // 4:
+            raise DontKnow("a long recursion")
+        if index - first < len(starts.args[which].args):
+            return value(starts.args[which].args[index - first], env)
+        inner = {**env, **sequences, indices[which]: Fraction(index - 1)}
+        for named in nodes(steps.args[which]):
+            if named.head == "term" and named.label in sequences:
+                value(named, inner)  # it has to be defined, even in a case that is not taken
+        return value(steps.args[which], inner)
+
+    sequences = {state: partial(term, which) for which, state in enumerate(states)}
+    last = v.integer(value(last, env))
+    found = term(0, last)
+    try:
+        for which, index in product(range(len(states)), range(first, last + 1)):
+            term(which, index)
+    except Undefined:
+        raise DontKnow("whether a term is undefined beside an undefined one that it does not name") from None
+    return found
 
 
 # Domains and quantifiers

@@ -12,9 +12,19 @@ LOOSE = ["k", "t", "u"]  # never declared
 TERMS = {
     "arithmetic": 16, "use": 16, "built_in": 3, "cases": 2, "sum": 5, "integral": 3, "root": 1, "diff": 6,
     "limit": 3, "mean": 6, "explicit_mean": 4, "tabulate": 2, "recur": 2, "iterate": 2, "indicator": 3,
+    "covariance": 2, "of_vector": 3,
 }  # fmt: skip
 OUTERMOST = TERMS | {"arithmetic": 2, "use": 5, "built_in": 1, "cases": 1, "mean": 8, "indicator": 5}
-CONDITIONS = {"comparison": 4, "connective": 2, "quantifier": 3, "rate": 3, "divergence": 2, "is_defined": 1}
+CONDITIONS = {
+    "comparison": 4,
+    "connective": 2,
+    "quantifier": 3,
+    "rate": 3,
+    "divergence": 2,
+    "is_defined": 1,
+    "entrywise": 1,
+}
+RELATIONS = ["<", "<=", ">", ">=", "==", "!="]
 VALUES = ["0", "1", "-1", "2", "3", "1/2", "-3/2", "2/3"]
 
 
@@ -44,8 +54,7 @@ class Draft:
         self.table, self.definitions, self.taken, self.random = {}, [], [], []
         self.declare_variables()
         for _ in range(self.pick([1, 1, 2, 2, 3])):
-            self.pick([self.declare_let, self.declare_let, self.declare_function, self.declare_function,
-                       self.declare_sequence])()  # fmt: skip
+            getattr(self, f"declare_{self.pick(['let', 'function'] * 2 + ['sequence', 'system'])}")()
         if self.chance(0.06):
             self.table["assume"] = self.comparison(self.top, 0)
         self.subject = self.form(OUTERMOST, self.top, self.pick([1, 1, 2, 2, 2, 2, 3]))
@@ -66,8 +75,8 @@ class Draft:
 
     # Declarations
 
-    def declare(self, key, usual, text, spelling="{}"):
-        name = self.pick(BUILT_IN) if self.chance(0.07) else self.pick(usual)
+    def declare(self, key, usual, text, spelling="{}", rename=0.07):
+        name = self.pick(BUILT_IN) if self.chance(rename) else self.pick(usual)
         while name in self.taken:
             name += "1"
         self.taken.append(name)
@@ -93,7 +102,7 @@ class Draft:
         a = "1" if a.endswith("]") else a
         return self.pick([
             f"normal({a}, 1)", f"normal({a}, 2)", f"uniform({a}, {a} + 3)", "bernoulli(1/3)",
-            f"discrete([{a}, 3], [1/4, 3/4])", f"discrete([-1, {a}, 2], [1/2, 1/3, 1/6])",
+            f"discrete([{a}, 3], [1/4, 3/4])", f"discrete([-1, {a}, 2], [1/2, 1/3, 1/6])", "binomial(2, 1/4)",
         ])  # fmt: skip
 
     def home(self):
@@ -126,6 +135,29 @@ class Draft:
         self.definitions.append(
             Definition("sequence", self.declare("sequence", ["a", "b"], fields), 1, needs)
         )
+
+    def declare_system(self):
+        """One or two sequences, which reach back, ahead and across."""
+        place, needs = self.home()
+        names = [f"{letter}{len(self.taken)}" for letter in "cd"[: self.pick([1, 2, 2])]]
+        first, t = self.pick([0, 0, 1]), self.bound(place)
+        for a in names:
+            t = self.bound(place) if self.chance(0.2) else t
+            starts = [
+                self.term(place, 0) for _ in range(self.pick([1, 2, 2, 3] if len(names) == 1 else [1, 1, 2]))
+            ]
+            shifts = [f"{t} - {lag}" for lag in range(1, len(starts))]
+            terms = [f"{b}[{index}]" for b in names for index in (t, t, first, *shifts)]
+            terms += [f"{names[0]}[{t} + 1]"] * 2 * (a != names[0])
+            inner = place.binding(t, whole=True).binding(self.pick(terms))
+            step = f"{self.pick(terms)} {self.pick('+-*')} {self.body(inner, self.pick([1, 1, 1, 2]))}"
+            self.declare(
+                "sequence",
+                [a],
+                {"index": t, "from": first, "start": starts if shifts else starts[0], "next": step},
+                rename=0,
+            )
+        self.definitions += [Definition("sequence", a, 1, needs) for a in names]
 
     # Names
 
@@ -203,7 +235,7 @@ class Draft:
         return f"indicator({self.form(CONDITIONS, place, depth)})"
 
     def sum(self, place, depth):
-        k, head = self.bound(place), self.pick(["Sum", "Sum", "Product"])
+        k, head = self.bound(place), self.pick(["Sum"] * 4 + ["Product", "Product", "min", "max"])
         body = self.body(place.binding(k, whole=True), depth)
         return f"{head}({body}, ({k}, {self.pick(['0', '1', '1', '2'])}, {self.count(place)}))"
 
@@ -241,10 +273,45 @@ class Draft:
     def averaged(self, place, depth, laws=""):
         if self.chance(0.2):
             return f"P({self.condition(place, depth - 1)}{laws})"
+        if self.chance(0.2):
+            return f"E({place.names[-1]}*{self.mean(place, 1)}{laws})"
         return f"E({self.body(place, depth)}{laws})"
 
     def mean(self, place, depth):
-        return self.averaged(place.binding(*self.random), depth)
+        return self.averaged(self.drawing(place), depth)
+
+    def drawing(self, place):
+        """Under a mean. Half the time the newest variable stays so, as `u` does in `centre(u) = u - E(u)`."""
+        return place.binding(*self.random, *place.names[-1:] * self.chance(0.5))
+
+    def covariance(self, place, depth):
+        a, b = self.body(self.drawing(place), depth), self.term(self.drawing(place), 0)
+        return self.pick([f"Var({a})", f"Cov({a}, {b})"])
+
+    def vector(self, place, depth):
+        """One of length 2."""
+        if depth <= 0:
+            i, a, b = self.bound(place), self.term(place, 0), self.term(place, 0)
+            table = f"tabulate({self.body(place.binding(i, whole=True), 1)}, ({i}, 2))"
+            return self.pick(
+                [
+                    f"[{a}, {b}]",
+                    f"[{a}, {b}]",
+                    table,
+                    f"Matrix([[1, {a}], [{b}, 2]])[{self.count(place)} - 1]",
+                ]
+            )
+        u, other = self.vector(place, depth - 1), self.pick([self.vector, self.term])(place, 0)
+        joined = [f"({u} {sign} {other})" for sign in "+*/"] + [f"({other} - {u})", f"({other}/{u})"]
+        return self.pick([*joined, f"({u}^2)", f"{self.pick(['abs', 'floor', 'sqrt', 'Phi'])}({u})"])
+
+    def of_vector(self, place, depth):
+        u = self.vector(place, depth)
+        norms = [f"norm({u})", f"norm({u}, {self.pick(['1', '3', 'oo'])})", f"norm_1({u})", f"norm_inf({u})"]
+        return self.pick([*norms, f"{u}[0]", f"{u}[1]", f"min({u})", f"max({u})", f"dot({u}, [1, 3])"])
+
+    def entrywise(self, place, depth):
+        return f"{self.vector(place, depth - 1)} {self.pick(RELATIONS)} {self.vector(place, 0)}"
 
     def explicit_mean(self, place, depth):
         first = (
@@ -254,6 +321,8 @@ class Draft:
         for z in [first, "v"][: self.pick([1] * 5 + [2])]:
             laws += f', ({z}, "{self.law(place)}")'
             place = place.binding(z)
+        if self.chance(0.1):  # a mean that exists only if it is iterated
+            return f'E(E(v0/{z}, (v0, "normal(0, 1)")){laws})'
         return self.averaged(place, depth, laws)
 
     def tabulate(self, place, depth):
@@ -281,7 +350,7 @@ class Draft:
         return self.form(CONDITIONS, place, depth) if depth > 0 else self.comparison(place, 0)
 
     def comparison(self, place, depth):
-        relation = self.pick(["<", "<=", ">", ">=", "==", "!="])
+        relation = self.pick(RELATIONS)
         chained = self.pick([""] * 7 + [" < 3"])
         return f"{self.term(place, depth - 1)} {relation} {self.term(place, 0)}{chained}"
 
@@ -304,7 +373,7 @@ class Draft:
         )
 
     def rate(self, place, depth):
-        x, head = self.varied(place), self.pick(["bigO", "bigO", "littleo", "asymptotic"])
+        x, head = self.varied(place), self.pick(["bigO", "bigO", "littleo", "asymptotic", "Theta"])
         f, g = (
             self.body(place.binding(x), depth),
             self.pick(["1", x, f"{x}^2", self.term(place.binding(x), 0)]),

@@ -34,8 +34,10 @@ def formulas(table):
     for section in SECTIONS:
         for key, text in table.get(section, {}).items():
             if section == "sequence":
-                fields = [field for field in text if field != "from"]
+                fields = [field for field in text if isinstance(text[field], str)]
                 yield from (((section, key, field), parse(text[field])) for field in fields)
+                for k, start in enumerate(() if "start" in fields else text["start"]):
+                    yield (section, key, "start", k), parse(start)
             else:
                 yield (section, key), (parse_domain if section in ("forall", "random") else parse)(text)
 
@@ -107,20 +109,33 @@ def abbreviated(table, rng):
     for part in everything:
         if part.head == "call" and part.label in ("recur", "forall", "exists"):
             bound |= {x.label for x in part.args[: 1 + (part.label == "recur")]}
-        if part.head == "call" and part.label in ("Sum", "Product", "Integral", "tabulate", "E", "P"):
+        if part.head == "call" and part.label in (
+            "Sum",
+            "Product",
+            "Integral",
+            "tabulate",
+            "E",
+            "P",
+            "min",
+            "max",
+        ):
             bound |= {limits.args[0].label for limits in part.args[1:] if limits.head == "tuple"}
         if part.head == "arrow":
             bound.add(part.args[0].label)
     pinned = (bound | set(declared(table, SECTIONS[2:])) & varied_names(everything, table)) & set(
         declared(table)
     )
+
+    def held_in(keys):
+        return set(table["sequence"]) if keys[0] == "sequence" else set()
+
     candidates = [
         (keys, tree, path, part)
         for keys, tree in formulas(table)
         if keys[0] not in ("forall", "random")
         for path, part in parts(tree)
         if part.head in ("+", "-", "*", "/", "^", "call", "index")
-        and not any(p.head == "name" and p.label in (*pinned, *keys[1:2]) for _, p in parts(part))
+        and not any(p.head == "name" and p.label in pinned | held_in(keys) for _, p in parts(part))
     ]
     if not candidates:
         return None

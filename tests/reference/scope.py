@@ -5,25 +5,44 @@ add a form, give it an entry in ``BINDERS``, or in ``evaluate.STRICT`` if it bin
 """
 
 from fractions import Fraction
-from inspect import signature
 from typing import NamedTuple
 
 from . import ambiguity
 from .ambiguity import Refused
 from .evaluate import STRICT
-from .syntax import COMPARISONS, Node, parse, parse_domain
+from .syntax import COMPARISONS, Node, parse, parse_domain, parts
 from .values import DontKnow
 from .variables import Variable, free
 
 CONDITIONS = (*COMPARISONS, "and", "or", "not", "implies", "iff", "defined", "is_integer", "forall", "exists",
-              "bigO", "littleo", "asymptotic", "diverges", "against infinity")  # fmt: skip
+              "bigO", "littleo", "asymptotic", "Theta", "diverges", "against infinity")  # fmt: skip
 DEFINITIONS = ("let", "define", "sequence")
+
+
+class Step(NamedTuple):
+    """The step of one sequence of a system. ``starts`` counts the starting terms of each."""
+
+    name: str
+    t: Node
+    states: dict
+    first: int
+    starts: dict
+
+    def may_use(self, name, index):
+        earlier = [Node("-", (self.t, number(lag))) for lag in range(1, self.starts[self.name])]
+        later = [Node("+", (self.t, number(1)))] * (name != self.name)
+        return index in (
+            self.t,
+            *earlier,
+            *later,
+            *(number(self.first + k) for k in range(self.starts[name])),
+        )
 
 
 class Scope(NamedTuple):
     bound: dict
     hidden: tuple = ()  # new variables around this abbreviation, which it does not see
-    term: tuple = ()  # in a step: the sequence's name, its index and its state
+    step: Step | None = None
 
     def binding(self, *variables):
         return self._replace(bound=self.bound | {x.name: x for x in variables})
@@ -46,9 +65,24 @@ def new(name, law=None):
     return Variable(name.label, law)
 
 
-def stands_for(x):
-    """The variable that a parameter stands for, if its argument is no more than that."""
-    return stands_for(x.argument.label) if x.argument and x.argument.head == "variable" else x
+def listed(trees):
+    return Node("list", tuple(trees))
+
+
+def step_of(sequence):
+    return parse(sequence.get("next") or sequence["next_at_most"])
+
+
+def starts_of(sequence):
+    return [sequence["start"]] if isinstance(sequence["start"], str) else sequence["start"]
+
+
+def plain_size(ends):
+    """Whether a size, or the two ends of a range, are written as integers that leave something between."""
+    low, high = [number(1), *ends][-2:]
+    return (
+        all(end.head == "number" and end.label.denominator == 1 for end in ends) and low.label <= high.label
+    )
 
 
 def infinity(tree):
@@ -123,7 +157,10 @@ class Reading:
                 x for n, x in scope.bound.items() if n in self.declared and x is not self.variables.get(n)
             ]
             inner = Scope(seen, (*scope.hidden, *hidden))
-            return self.inside(name, self.read, parse(self.declared[name][1]), inner)
+            formula = self.inside(name, self.read, parse(self.declared[name][1]), inner)
+            for x in hidden:
+                x.missed |= self.variables.get(x.name) in free(formula)
+            return formula
         if kind is None and name in ("pi", "True", "False"):
             return Node(name)
         raise Refused(f"{name} is not a number here")
@@ -174,15 +211,15 @@ class Reading:
             if kind == "sequence":
                 raise Refused("a sequence is called")
             return self.apply(name, [self.read(a, scope) for a in args], scope)
+        if name in ("min", "max") and args[-1].head == "tuple":
+            return self.over_range(f"{name} over", args, scope)
         if name in BINDERS:
             return BINDERS[name](self, name, args, scope)
         if name not in (*STRICT, "Piecewise", "defined", "implies"):
             raise DontKnow(f"the function {name}")
         if name == "Piecewise":
             args = [part for case in args for part in case.args]
-        elif name not in ("defined", "implies") and len(args) != len(signature(STRICT[name]).parameters):
-            raise DontKnow(f"{name} of {len(args)} arguments")
-        return Node(name, tuple([self.read(a, scope) for a in args]))
+        return Node(name, tuple([(self.end if name == "norm" else self.read)(a, scope) for a in args]))
 
     def apply(self, name, arguments, scope):
         kind, text, names = self.declared[name]
@@ -205,28 +242,60 @@ class Reading:
     def term(self, name, index, scope):
         if name in scope.bound:
             raise DontKnow("a bound number has the name of a sequence")
-        if scope.term[:1] == (name,):
-            _, t, state = scope.term
-            if self.read(index, scope) != t.node():
-                raise Refused("a step uses another term of its sequence")
-            return state.node()
-        last = self.read(index, scope)
-        term = self.inside(name, self.recursion, name, last)
+        index = self.read(index, scope)
+        if scope.step and name in scope.step.states:
+            if not scope.step.may_use(name, index):
+                raise Refused("a step uses a term that is out of its reach")
+            return Node("term", (index,), scope.step.states[name])
+        term = self.inside(name, self.system, name, index)
         if "next" in self.declared[name][1]:
             return term
         self.doubts.append("a sequence that is only bounded is a variable, whose domain is a recursion")
         holds = frozenset(free(term._replace(args=term.args[:3])))
-        return Node("apply", (last,), self.bounded.setdefault(name, Variable(name, holds=holds)))
+        return Node("apply", (index,), self.bounded.setdefault(name, Variable(name, holds=holds)))
 
-    def recursion(self, name, last):
-        fields = self.declared[name][1]
-        t, state = self.varied(fields["index"], TOP), Variable(f"{name}[]")
-        inner = TOP.binding(t)._replace(term=(name, t, state))
-        step = self.read(parse(fields.get("next") or fields["next_at_most"]), inner)
-        start = self.read(parse(fields["start"]), TOP)
-        return ambiguity.of_step(
-            Node("recur", (step, start, number(fields["from"]), last), (state, t, "index"))
+    def reached(self, name):
+        """The sequences that a sequence's step names, those that their steps name, and so on."""
+        found = [name]
+        for other in found:
+            named = (
+                part.args[0].label
+                for _, part in parts(step_of(self.declared[other][1]))
+                if part.head == "index"
+            )
+            found += dict.fromkeys(a for a in named if self.kind(a) == "sequence" and a not in found)
+        return found
+
+    def system(self, name, last):
+        """A term of a sequence, with those that use it and that it uses."""
+        members = {a: self.declared[a][1] for a in self.reached(name) if name in self.reached(a)}
+        states = {a: Variable(f"{a}[]") for a in members}
+        first = members[name]["from"]
+        if any(fields["from"] != first for fields in members.values()):
+            raise Refused("sequences that use one another start apart")
+        self.used |= members.keys()
+        starts = {a: [self.read(parse(text), TOP) for text in starts_of(members[a])] for a in members}
+        indices, steps = [self.varied(fields["index"], TOP) for fields in members.values()], []
+        if any(t.law for t in indices):
+            raise DontKnow("an index that is a random variable")
+        for a, t in zip(members, indices, strict=True):
+            step = Step(a, t.node(), states, first, {b: len(starts[b]) for b in members})
+            steps.append(self.read(step_of(members[a]), TOP.binding(t)._replace(step=step)))
+        formulas = listed(steps), listed(map(listed, starts.values())), number(first), last
+        return ambiguity.of_step(Node("system", formulas, (*states.values(), *indices)))
+
+    def printed_system(self, _, args, scope):
+        """``system(a, (t, first, last), (a, start, next), ...)``."""
+        (t, first, last), rows = (
+            args[1].args,
+            sorted((r.args for r in args[2:]), key=lambda r: r[0] != args[0]),
         )
+        t, states = new(t), [new(row[0]) for row in rows]
+        terms = [Variable(a.name, argument=Node("term", (t.node(),), a)) for a in states]
+        steps = listed(self.read(row[2], scope.binding(t, *terms)) for row in rows)
+        starts = listed(listed([self.read(row[1], scope)]) for row in rows)
+        ends = self.read(first, scope), self.read(last, scope)
+        return Node("system", (steps, starts, *ends), (*states, *[t] * len(rows)))
 
     def recur(self, _, args, scope):
         (state, t), step = (new(a) for a in args[:2]), args[5]
@@ -258,16 +327,16 @@ class Reading:
     # Binders of a new variable
 
     def check_new(self, x, head, body, opaque=()):
-        self.doubts += ambiguity.of_new(x, head, free(body, opaque), self.kind(x.name))
+        self.doubts += ambiguity.of_new(x, head, body, opaque, self.kind(x.name))
 
     def over_range(self, head, args, scope):
-        """Sums, products, integrals and tables."""
+        """Sums, products, integrals, tables and extremes."""
         variables = tuple(new(limits.args[0]) for limits in args[1:])
         body = self.read(args[0], scope.binding(*variables))
         for x in variables:
             self.check_new(x, head, body)
         ends = [self.read(a, scope) for limits in args[1:] for a in limits.args[1:]]
-        if head == "tabulate" and any(size.head != "number" and not free(size) for size in ends):
+        if head in ("tabulate", "min over", "max over") and not any(map(free, ends)) and not plain_size(ends):
             self.doubts.append("a constant size may be no positive integer")
         return Node(head, (body, *ends), variables)
 
@@ -293,6 +362,14 @@ class Reading:
         ambiguity.of_mean(body, scope.parameters)
         return Node("mean", (body,))
 
+    def covariance(self, _, args, scope):
+        def mean(body):
+            ambiguity.of_mean(body, scope.parameters)
+            return Node("mean", (body,))
+
+        centred = [Node("-", (x, mean(x))) for x in (self.read(a, scope) for a in args)]
+        return mean(Node("*", (centred[0], centred[-1])))
+
     # Operators that vary a variable
 
     def varied(self, name, scope):
@@ -306,15 +383,11 @@ class Reading:
     def vary(self, head, name, functions, places, detail, scope):
         x = self.varied(new(name).name, scope)
         functions = [self.read(f, scope.binding(x)) for f in functions]
-        together = Node("list", tuple(functions))
-        if (parameter := scope.bound.get(x.name)) and parameter.argument and x not in free(together):
-            # With D(u, v) = diff(u, v), the call D(x^2, x) is diff(x^2, x) written out.
-            brought = free(together) - free(together, scope.parameters)
-            x = next((y for y in brought if stands_for(parameter) is y), x)
-        if x not in free(together) and not x.varied:
-            self.check_new(x, head, together)
+        together, parameter = listed(functions), scope.bound.get(x.name)
         if scope.parameters:
-            self.doubts += ambiguity.of_arguments(x, functions, scope.parameters)
+            x = ambiguity.of_arguments(x, parameter, together, scope.parameters)
+        if x not in (inside := free(together)) and any(y.name == x.name for y in inside):
+            self.doubts.append("a varied variable is unused, while the body holds another of its name")
         return Node(head, (*functions, *(self.end(a, scope) for a in places)), (x, detail))
 
     def diff(self, head, args, scope):
@@ -335,7 +408,9 @@ BINDERS = {
     **dict.fromkeys(["Sum", "Product", "Integral", "tabulate"], Reading.over_range),
     **dict.fromkeys(["forall", "exists"], Reading.quantifier),
     **dict.fromkeys(["E", "P"], Reading.mean),
-    **dict.fromkeys(["Limit", "bigO", "littleo", "asymptotic"], Reading.limit),
+    **dict.fromkeys(["Limit", "bigO", "littleo", "asymptotic", "Theta"], Reading.limit),
+    **dict.fromkeys(["Var", "Cov"], Reading.covariance),
+    "system": Reading.printed_system,
     "diff": Reading.diff,
     "root": Reading.root,
     "recur": Reading.recur,

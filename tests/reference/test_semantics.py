@@ -20,7 +20,12 @@ DECLARATIONS = {
         "centre(u)": "u - E(u)", "D(u)": "diff(u, x)", "total(u)": "Sum(u*k, (k, 1, 2))", "one(u)": "1",
         "same(u)": "u", "mixed(u)": "E(u*z)",
     },
-    "sequence": {"a": {"index": "n", "from": 1, "start": "x", "next": "a[n] + n"}},
+    "sequence": {
+        "a": {"index": "n", "from": 1, "start": "x", "next": "a[n] + n"},
+        "F": {"index": "t", "from": 0, "start": ["0", "1"], "next": "F[t] + F[t - 1]"},
+        "b": {"index": "t", "from": 0, "start": "1", "next": "b[t] + c[t]"},
+        "c": {"index": "k", "from": 0, "start": "2", "next": "b[k + 1]*c[0]"},
+    },
 }  # fmt: skip
 POINT = {"x": "3", "n": "1", "gamma": "s -> -s"}
 OUTCOMES = {
@@ -37,6 +42,11 @@ OUTCOMES = {
         'E(E(k/j, (k, "normal(0, 1)")), (j, "normal(0, 1)")) == 0', "a[4] == 9 and diff(a[2], x) == 1",
         "iterate(k -> k^2, 2, x) == 256", "recur(s, k, 1, 1, 4, s*k) == 6",
         "tabulate(square, (k, 3))[2] == 4",
+        "F[10] == 55 and c[2] == 18", "system(u, (t, 0, 2), (s, 1, s + u), (u, 2, s)) == 3",
+        "Var(z) == 4 and Cov(w, 2*w) == 4", 'E(k^2, (k, "binomial(2, 1/2)")) == 3/2', "Theta(y, 2*x^2, x, 0)",
+        "[1, 2]*[3, x] + 1 == [4, 7] and [1, 2] != [1, 3] and not [1, 2] < [2, 2]",
+        "min(k^2, (k, -1, 2)) == 0",
+        "norm([3, -4]) == 5 and norm([3, -4], oo) == 4 and max(Matrix([[1, 2], [4, 3]])[1]) == 4",
         'exists(k, "integer [0, 1]", 1/k == 1)', 'not forall(k, "real", k < 1)',
     ],
     "false": ["x == 2", "diff(y, x) == 0", 'forall(k, "integer [0, 1]", 1/k == 2)'],
@@ -87,5 +97,6 @@ def test_written_trees_parse_back():
 )
 def test_the_reference_imports_nothing_of_the_product(name):
     statements = ast.walk(ast.parse(Path(__file__).with_name(f"{name}.py").read_text()))
-    imports = " ".join(ast.unparse(s) for s in statements if isinstance(s, ast.Import | ast.ImportFrom))
+    lines = [ast.unparse(s) for s in statements if isinstance(s, ast.Import | ast.ImportFrom)]
+    imports = " ".join(line for line in lines if not line.startswith("from itertools"))
     assert not {"verify", "numerics", "product", "twin", "compare"} & set(imports.replace(".", " ").split())

@@ -5,19 +5,20 @@ symbol for one name, so a binder takes another name where it would capture one t
 """
 
 import operator
+import re
 
 from verify import Claim
 from verify import math as m
 
 from .rewritings import declared
-from .scope import infinity
-from .syntax import parse, parse_domain, parts
+from .scope import infinity, starts_of, step_of
+from .syntax import parse, parse_domain, parts, write
 
 OPERATORS = {
     "+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv, "^": operator.pow,
     "<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge, "==": m.Eq, "!=": m.Ne,
     "negative": operator.neg, "and": m.And, "or": m.Or, "not": m.Not, "index": operator.getitem,
-    "tuple": lambda *items: items, "list": lambda *items: list(items),
+    "tuple": lambda *items: items, "list": lambda *items: m.hold(list(items)),
 }  # fmt: skip
 CAPITALISED = ("abs", "min", "max", "implies", "iff")
 CONSTANTS = {"pi": m.pi, "oo": m.oo, "True": m.true, "False": m.false}
@@ -34,6 +35,18 @@ def twin(table):
     return Claim("twin", show=writer.held(parse(table["show"]), {}), forall=forall, assume=assume).statement
 
 
+def has_twin(table):
+    """Whether each sequence is one that ``recur`` can write: it has one start, and uses its own term at t."""
+    sequences = table.get("sequence", {})
+    for place, (a, fields) in enumerate(sequences.items()):
+        terms = [part.args for _, part in parts(step_of(fields)) if part.head == "index"]
+        ahead = [write(index) for b, index, *_ in terms if b.label in list(sequences)[place:]]
+        own = [index for b, index, *_ in terms if b.label == a and write(index) == fields["index"]]
+        if "next" not in fields or len(starts_of(fields)) > 1 or len(own) != len(ahead):
+            return False
+    return True
+
+
 class Twin:
     """A scope maps the names that binders have taken to their symbols."""
 
@@ -45,6 +58,7 @@ class Twin:
         self.declared = declared(table)
         self.definitions = declared(table, ["random", "let", "define", "sequence"])
         self.renamings = 0
+        self.laws = len(re.findall(r"\b(normal|uniform|bernoulli|binomial|discrete)\(", str(table)))
 
     def name(self, x, scope):
         if x in scope:
@@ -70,7 +84,9 @@ class Twin:
     def new(self, x, *bodies):
         """The symbol of a new variable."""
         used = {part.label for body in bodies for _, part in parts(body)}
-        if x in self.declared and (x in self.definitions or used & {*self.definitions, "E", "P"}):
+        if x in self.declared and (
+            x in self.definitions or used & {*self.definitions, "E", "P", "Var", "Cov"}
+        ):
             return self.fresh(x)
         return m.symbols(x if x in self.declared else f"{x}_")  # `recur` calls its own variables a and t
 
@@ -105,6 +121,10 @@ class Twin:
             return OPERATORS[head](*(self.held(a, scope) for a in args))
         if label in self.functions or self.table["forall"].get(label, "").startswith("function"):
             return self.apply(label, *(self.held(a, scope) for a in args))
+        if label in ("min", "max") and args[-1].head == "tuple":
+            return self._Sum(label.capitalize(), args, scope)
+        if label == "Matrix":
+            return m.Matrix([[self.held(a, scope) for a in row.args] for row in args[0].args])
         if hasattr(self, f"_{label}"):
             return getattr(self, f"_{label}")(label, args, scope)
         return getattr(m, label.capitalize() if label in CAPITALISED else label)(
@@ -161,11 +181,14 @@ class Twin:
     _exists = _forall
 
     def _E(self, head, args, scope):
-        pairs = []
+        """A plain symbol, given its law afterwards, can be told from an argument only if it is alone."""
+        averaged = []
         for z, law in (pair.args for pair in args[1:]):
-            pairs.append((self.new(z.label, *args), self.domain(law, scope)))
-            scope = scope | {z.label: pairs[-1][0]}
-        return getattr(m, head)(self.held(args[0], scope), *pairs)
+            symbol, law = self.new(z.label, *args), self.domain(law, scope)
+            symbol = symbol if self.laws == 1 else m.random(str(self.fresh(z.label)), law)
+            averaged.append((symbol, law) if self.laws == 1 else symbol)
+            scope = scope | {z.label: symbol}
+        return getattr(m, head)(self.held(args[0], scope), *averaged)
 
     _P = _E
 
@@ -196,4 +219,4 @@ class Twin:
             *functions, symbol, self.held(point, scope), side, integer=option == "integer"
         )
 
-    _bigO = _littleo = _asymptotic = _Limit
+    _bigO = _littleo = _asymptotic = _Theta = _Limit

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 from .syntax import Node
 
-VARYING = ("diff", "Limit", "bigO", "littleo", "asymptotic", "root")
+RATES = ("bigO", "littleo", "asymptotic", "Theta")
+VARYING = ("diff", "Limit", "root", *RATES)
 
 
 @dataclass(eq=False)
@@ -26,12 +27,12 @@ def bound_by(tree):
 
 
 def bodies(tree):
-    return tree.args[: 2 if tree.head in ("bigO", "littleo", "asymptotic") else 1]
+    return tree.args[: 2 if tree.head in RATES else 1]
 
 
 def free(tree, opaque=()):
     """The variables on which a value depends. Arguments are looked into, unless they are ``opaque``."""
-    if tree.head in ("variable", "apply"):
+    if tree.head in ("variable", "apply", "term"):
         x = tree.label
         inside = free(x.argument, opaque) if x.argument and x not in opaque else ()
         return {x}.union(inside, *(free(a, opaque) for a in tree.args))
