@@ -390,6 +390,7 @@ ROWS = {
     "induction.telescope": [
         ("Sum(2*k - 1, (k, 1, n)) == n^2", added("(x - 1)^2", "eq"), None),
         ("Sum(1, (k, 1, n)) == 0", {"sums": [], "function": "x -> 0", "relation": "eq"}, "nothing to add up"),
+        ("0 < Sum(1, (k, 1, n - 1))", added("0", "lt"), "another type"),
         ("Product(1, (k, 1, n)) == n", added("x", "eq"), "not scalar sums"),
         ("Sum(1, (k, 1, n)) == Sum(1, (k, 0, n))",
          added("0", "eq") | {"sums": [("1", "."), ("-1", "Sum(1, (k, 0, n))")]}, "ranges differ"),
