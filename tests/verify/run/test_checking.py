@@ -13,6 +13,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 import verify
 from verify import Claim, InputError, InternalError
+from verify.judge.recheck import recheck
 from verify.math import Eq, Real, measured, quantity, symbols
 from verify.report.folder import write_report
 from verify.report.terminal import summary
@@ -119,6 +120,7 @@ def test_support_needs_the_whole_search(monkeypatch, tmp_path, step, verdict, un
     (result,) = check_all([claim], Options())
     assert any(item["shows"] == "agreement" for item in result.evidence)
     assert (result.verdict, result.unfinished) == (verdict, unfinished)
+    assert not recheck(result.to_json()).fault
     others = [described(Claim(f"other-{k}", show="1 < 2", expect="inconclusive")) for k in range(6)]
     report = document([result, *others], Options())
     text = summary(report["results"])

@@ -5,6 +5,7 @@ from random import Random
 
 import pytest
 
+from verify.estimate.samples import literal
 from verify.judge.evidence import Shows, Survey
 from verify.judge.examine import examine
 from verify.judge.support import survey
@@ -143,3 +144,8 @@ def test_a_scan_along_an_edge_does_not_crowd_the_interior_out_of_the_survey():
         finders.trials.result(point)
     (found,) = (item for item in leftovers(finders, 1) if isinstance(item, Survey))
     assert inner in found.points
+
+
+def test_an_estimate_can_depend_on_an_array():
+    claim = statement("Limit((1 + dot(v, v)/n)^n, n, oo) == exp(2)", forall={"v": "vector(2)"}).core()
+    assert examine(claim, Survey(({"v": literal([Fraction(1)] * 2, (2,))},))).shows is Shows.AGREEMENT

@@ -113,7 +113,7 @@ class Estimating(AnalyticArithmetic):
         )
 
     def _free_values(self, e: Expr, scope: Scope, convert: Callable[[Scalar], Any]) -> dict[str, Any]:
-        values = {name: self.value(var(name), scope) for name in e.free}
+        values = {name: self._var(var(name), scope) for name in e.free}
         return {
             name: array(map(convert, x.flat), x.shape) if isinstance(x, np.ndarray) else convert(x)
             for name, x in values.items()
