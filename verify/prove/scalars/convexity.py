@@ -7,6 +7,7 @@ from functools import partial
 from verify.judge.kernel import Goal, Proof
 from verify.language.rewrite import canonical, substitute
 from verify.language.tree import Expr, num, walk
+from verify.prove.chains import Move
 from verify.prove.engine import Prover, tactic
 
 
@@ -43,7 +44,7 @@ def sign_of_a_sum(goal: Goal, prover: Prover) -> Proof | None:
     claim = goal.conclusion
     if claim.op != "exists" or not _long_sums(claim.args[2], claim.args[0].value):
         return None
-    steps: list[tuple[str, object]] = [("convexity.somewhere", {"by": by}) for by in ("one term", "descent")]
+    steps: list[Move] = [("convexity.somewhere", {"by": by}) for by in ("one term", "descent")]
     cases = [("logic.alternatives", {"hypothesis": h}) for h in goal.hypotheses if h.op == "or"][:1]
     for rule, data in [*cases, *steps] if claim.args[2].args[-1:] == (num(0),) else [*steps, *cases]:
         if proof := prover.within(prover.remaining * 3 // 4, partial(prover.by, goal, rule, data)):

@@ -10,6 +10,7 @@ from verify.judge.rules.sequences.induction import index_form
 from verify.language.rewrite import canonical, rebuild, substitute
 from verify.language.tree import Expr, integer, num, walk
 from verify.prove.arrays.citing import by_law
+from verify.prove.chains import Move
 from verify.prove.engine import GiveUp, Prover, tactic
 
 MAX_GAP = 3
@@ -27,7 +28,7 @@ def _ahead(run: Expr, last: Expr) -> int | None:
     return gap if gap is not None and 0 <= gap <= MAX_GAP else None
 
 
-def _move(goal: Goal, run: Expr) -> tuple[str, object] | None:
+def _move(goal: Goal, run: Expr) -> Move | None:
     """A step toward a state that a hypothesis gives, or toward the start."""
     for h in goal.hypotheses:
         for side, value in (h.args, h.args[::-1]) if h.op == "eq" else ():
