@@ -93,8 +93,12 @@ class Scout:
             named = b"Claim" in _text(path)  # then importing it will show the user where it is wrong
             return Sighting(named, "" if named else "it is not valid Python")
         makers = self._makers(path, DEPTH)
-        if _calls(_run_on_import(tree), makers):
-            return Sighting(True)
+        run = list(_run_on_import(tree))
+        if _calls(run, makers):
+            launches = {call for node in run for call in _launches(node)}
+            if path.name != "__main__.py" and _calls((node for node in run if node not in launches), makers):
+                return Sighting(True)
+            return Sighting(doubt="it looks like a script, so it was not run; name it to check its claims")
         unused = _calls(ast.walk(tree), makers)
         return Sighting(doubt="it builds claims only in code that an import does not run" if unused else "")
 
@@ -217,6 +221,14 @@ def _calls(nodes: Iterable[ast.AST], makers: Iterable[str]) -> bool:
         return node.decorator_list if isinstance(node, _DEFINITIONS) else []
 
     return any(_is_maker(part, makers) for node in nodes for part in used(node))
+
+
+def _launches(node: ast.AST) -> list[ast.AST]:
+    """The calls of a statement like `main()` or `sys.exit(main())`, which is not there for its value."""
+    call = node.value if isinstance(node, ast.Expr) else node.exc if isinstance(node, ast.Raise) else None
+    if not isinstance(call, ast.Call) or "Claim" in _dotted(call.func).split("."):
+        return []
+    return [call, *call.args] if _dotted(call.func).lower().endswith("exit") else [call]
 
 
 def _defined(node: ast.AST) -> list[str]:
