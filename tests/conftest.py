@@ -5,7 +5,8 @@ from pathlib import Path
 import pytest
 
 pytest_plugins = ["pytester"]
-collect_ignore = ["data"]  # its claim files are read, not checked
+# The claim files of the first are read, not checked, and the second is a command.
+collect_ignore = ["data", "reference/__main__.py"]
 
 # Tests run side by side in processes, where threads would only compete.
 for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
