@@ -1,7 +1,8 @@
 """Compiled polar factors for large batches of small matrices. `numerics.polar` loads them when needed."""
 
 import numpy as np
-from numba import njit
+
+from numerics.compiling import compiled
 
 _LANES = 64  # matrices rotated in lockstep, so that the innermost loops use vector instructions
 _MAX_SWEEPS = 40
@@ -9,7 +10,7 @@ _EPSILON = 2.0**-52
 _NOISE = 1e-38  # a squared column norm far below rounding, once the largest entry is 1
 
 
-@njit(cache=True, error_model="numpy")
+@compiled()
 def closed_form(G: np.ndarray, rtol: float, out: np.ndarray) -> None:
     """2×2 factors. G = p·R + q·F for a rotation R and a reflection F, and σ = p + q, |p − q|.
 
@@ -37,7 +38,7 @@ def closed_form(G: np.ndarray, rtol: float, out: np.ndarray) -> None:
         out[k, 1, 1] = rotation * (a + d) - reflection * (a - d)
 
 
-@njit(cache=True, error_model="numpy")
+@compiled()
 def jacobi(G: np.ndarray, rtol: float, out: np.ndarray) -> None:
     """m×n factors, m ≥ n. One-sided Jacobi rotates the columns of G until GV = UΣ, never forming GᵀG."""
     count, m, n = G.shape
@@ -90,7 +91,7 @@ def jacobi(G: np.ndarray, rtol: float, out: np.ndarray) -> None:
                     out[start + l, i, k] = total[l] if finite[l] else np.nan
 
 
-@njit(cache=True, error_model="numpy", fastmath={"contract"})
+@compiled(fastmath={"contract"})
 def _rotate(W: np.ndarray, p: int, q: int, m: int, work: np.ndarray) -> int:
     """Make columns p and q orthogonal in every lane, and count the lanes that needed it."""
     lanes = W.shape[2]

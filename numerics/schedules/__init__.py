@@ -100,7 +100,7 @@ def certify_schedule(
             margin = _margin(image)
             bounds = _rounded(low, ROUND_FLOOR), _rounded(high, ROUND_CEILING)
             break
-    warnings = []
+    warnings = list(schedule.warnings)
     if low < 0:
         warnings.append(f"Sign flip: the output is negative at {argmin}, which reverses that direction.")
     if margin is not None and margin < Decimal("0.0078125"):

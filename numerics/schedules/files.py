@@ -2,7 +2,7 @@
 
 import re
 import tomllib
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from decimal import Decimal, InvalidOperation
 from fractions import Fraction
 from importlib import resources
@@ -21,17 +21,26 @@ _COMMENT = re.compile(
     r"(#(?![A-Z/0]+[!?]|N/A)|```).*"
 )  # a spreadsheet's #DIV/0! is a bad value, not a comment
 _NUMBER = re.compile(r"[-+−]?\.?\d")
-_SETTING = re.compile(r"(divisor|steps|repeat|source|name)\s*[=:,;\s][\s,;]*(.*?)[\s,;]*", re.IGNORECASE)
+_DIGIT = re.compile(r"\d")
+_COUNTERS = ("step", "iteration", "iter", "index", "i", "k", "t")
+_ASSIGNMENT = re.compile(r"^[^\W\d][\w., ]*(:[^=]*)?=\s*([\w.]+\((?=[\[(]))?(?=[\[(])")  # coeffs = np.array([
+_SETTING = re.compile(
+    r"(divisor|steps|ns_steps|repeat|source|name)\s*[=:,;\s][\s,;]*(.*?)[\s,;]*", re.IGNORECASE
+)
 
 
 @dataclass(frozen=True)
 class Schedule:
-    """The filter that divides by `divisor`, then applies x → ax + bx³ + cx⁵ for each (a, b, c) in `steps`."""
+    """The filter that divides by `divisor`, then applies x → ax + bx³ + cx⁵ for each (a, b, c) in `steps`.
+
+    `warnings` name the numbers in its file that were not read.
+    """
 
     name: str
     steps: tuple[Coefficients, ...]
     divisor: Fraction = Fraction(1)
     source: str = ""
+    warnings: tuple[str, ...] = field(default=(), compare=False)
 
 
 def named_schedules() -> dict[str, Schedule]:
@@ -93,24 +102,33 @@ def _from_toml(name: str, text: str, wanted: str | None) -> Schedule:
 
 
 def _from_table(name: str, table: dict[str, Any]) -> Schedule:
-    table = {key.lower(): value for key, value in table.items()}
+    table = _lowered(table, name)
     lists = [table.pop(key) for key in _ROW_KEYS if isinstance(table.get(key), list)]
     if columns := {key: table.pop(key) for key in "abc" if key in table}:
         lists.append([columns])
     if len(lists) != 1:
         raise InputError(f"{name}: give the coefficients once, as steps = [[a, b, c], ...]")
     rows = lists[0] if any(isinstance(row, list | dict) for row in lists[0]) else lists
-    steps = [_coefficients(row, f"{name}, step {k}") for k, row in enumerate(rows, 1)]
-    return _assemble(name, steps, table)
+    return _assemble(name, [(f"{name}, step {k}", row) for k, row in enumerate(rows, 1)], table, [])
+
+
+def _lowered(table: dict[str, Any], place: str) -> dict[str, Any]:
+    lowered = {key.lower(): value for key, value in table.items()}
+    if len(lowered) < len(table):
+        raise InputError(f"{place}: two keys differ only in their case")
+    return lowered
 
 
 def _from_rows(name: str, text: str) -> Schedule:
     """One step a line, below optional titles and a header. Brackets pasted from code are ignored."""
     header: list[str] = []
     rows: list[tuple[str, list[str]]] = []
-    settings = {}
+    settings: dict[str, str] = {}
+    unread = []
     for number, line in enumerate(text.splitlines(), 1):
-        place, line = f"{name}, line {number}", re.sub("[\"']", "", _COMMENT.sub("", line)).strip()
+        place, comment = f"{name}, line {number}", _COMMENT.search(line)
+        unread += [(place, comment[0])] if comment else []
+        line = _ASSIGNMENT.sub("", re.sub("[\"']", "", _COMMENT.sub("", line)).strip())
         if re.search(r"\([\d.]+\)", line) and (rows or header or not re.match(r"[^\W\d]", line)):
             raise InputError(f"{place}: write a negative number with a minus sign, not in brackets")
         for piece in re.split(r"[\])]\s*,?\s*[\[(]", line):
@@ -120,18 +138,26 @@ def _from_rows(name: str, text: str) -> Schedule:
             if not rows and {"a", "b"} <= set(names) and not any(numeric):
                 header = names
             elif setting := _SETTING.fullmatch(piece):
-                settings[setting[1].lower()] = setting[2]
+                if settings.setdefault(setting[1].lower(), setting[2]) != setting[2]:
+                    raise InputError(f"{place}: {setting[1]} is given a second time")
             elif cells and (rows or header or sum(numeric) >= 2 or all(numeric)):
                 rows.append((place, cells))
             elif "divisor" in piece.lower():
                 raise InputError(f"{place}: write the divisor on its own line, as divisor = 1.02")
+            elif re.search(r"=\W*\d|\d\.\d+\D+\d*\.\d", piece):
+                raise InputError(
+                    f"{place}: {piece[:60]!r} is neither a row of coefficients nor one of the settings "
+                    "steps and divisor; if it is a remark, begin it with #"
+                )
+            else:
+                unread.append((place, piece))
     if not header and len(rows) > 1:
         first = [cells[0] for _, cells in rows]
         if any(first == [str(k + start) for k in range(len(rows))] for start in (0, 1)):
             if len(rows[0][1]) != 4:
                 raise InputError(f"{name}: the first column may count the steps; add a header such as a,b,c")
             header = ["step", "a", "b", "c"]
-    steps = []
+    steps: list[tuple[str, object]] = []
     for place, cells in rows:
         remarks_left_out = len(cells) < len(header) and not {"a", "b", "c"} & set(header[len(cells) :])
         if len(cells) != len(header or rows[0][1]) and not remarks_left_out:
@@ -141,8 +167,8 @@ def _from_rows(name: str, text: str) -> Schedule:
         row = dict(zip(header, cells, strict=False))
         if "divisor" in row and settings.setdefault("divisor", row["divisor"]) != row.pop("divisor"):
             raise InputError(f"{place}: a schedule has one divisor, applied before its first step")
-        steps.append(_coefficients(row or cells, place))
-    return _assemble(name, steps, settings)
+        steps.append((place, row or cells))
+    return _assemble(name, steps, settings, unread)
 
 
 def _cells(line: str) -> list[str]:
@@ -154,21 +180,40 @@ def _cells(line: str) -> list[str]:
     return re.split(r"\s*,\s*" if "," in line else r"\s+", line) if line else []
 
 
-def _coefficients(row: object, place: str) -> Coefficients:
+def _coefficients(row: object, place: str, unread: list[tuple[str, str]]) -> Coefficients:
     if isinstance(row, dict):
-        named = {key.lower(): value for key, value in row.items()}
+        named = _lowered(row, place)
         # Remarks are harmless, but a further number could be a coefficient that would be lost.
         numeric = {key for key, value in named.items() if _NUMBER.match(str(value))}
-        extra = numeric - {"a", "b", "c", "step", "iteration", "iter", "index", "i", "k", "t"}
+        extra = numeric - {"a", "b", "c", *_COUNTERS}
         if extra or not {"a", "b"} <= set(named):
             raise InputError(f"{place}: expected a, b and optionally c, found {', '.join(row)}")
+        unread += [
+            (place, str(named[key])) for key in sorted(named.keys() - numeric - {"a", "b", "c", *_COUNTERS})
+        ]
         row = [named["a"], named["b"], named.get("c", 0)]
     if not isinstance(row, list) or len(row) not in (2, 3):
         raise InputError(f"{place}: expected the a, b and optional c of ax + bx³ + cx⁵, found {row}")
     return tuple(exact_number(value, place) for value in [*row, 0][:3])
 
 
-def _assemble(name: str, steps: list[Coefficients], settings: dict[str, Any]) -> Schedule:
+def _check_order(rows: list[tuple[str, Any]]) -> None:
+    """A column that numbers the steps may say nothing that the order of the rows does not."""
+    for counter in _COUNTERS:
+        starts = set()
+        for k, (place, row) in enumerate(rows):
+            label = str(_lowered(row, place).get(counter, "")) if isinstance(row, dict) else ""
+            if found := re.findall(r"\d+", re.sub(r"\.0*$", "", label)):
+                starts.add(int(found[0][:9]) - k if len(found) == 1 else -1)
+                if starts not in ({0}, {1}):
+                    raise InputError(f"{place}: {counter} is {label[:40]}; list each step once, in order")
+
+
+def _assemble(
+    name: str, rows: list[tuple[str, Any]], settings: dict[str, Any], unread: list[tuple[str, str]]
+) -> Schedule:
+    steps = [_coefficients(row, place, unread) for place, row in rows]
+    _check_order(rows)
     counts = [key for key in ("steps", "ns_steps", "repeat") if key in settings]
     if unknown := set(settings) - {"divisor", "source", "name", "title", *counts[:1]}:
         raise InputError(f"{name}: unexpected {', '.join(sorted(unknown))}; use steps, divisor and source")
@@ -180,4 +225,10 @@ def _assemble(name: str, steps: list[Coefficients], settings: dict[str, Any]) ->
     divisor = exact_number(str(settings.get("divisor", 1)).replace(",", "."), f"{name}, divisor")
     if divisor <= 0:
         raise InputError(f"{name}: the divisor must be positive, not {divisor}")
-    return Schedule(name, tuple(steps * (int(count) // len(steps))), divisor, str(settings.get("source", "")))
+    warnings = (
+        f"{place}: {text[:60]!r} holds a number, and was not read."
+        for place, text in unread
+        if _DIGIT.search(text)
+    )
+    steps *= int(count) // len(steps)
+    return Schedule(name, tuple(steps), divisor, str(settings.get("source", "")), tuple(warnings))

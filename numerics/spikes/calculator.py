@@ -35,6 +35,7 @@ class SpikeRisk:
     eta_ranges_certified: bool
     hitting: Hitting | None
     model: str = MODEL
+    warnings: tuple[str, ...] = ()
 
     def as_json(self) -> dict[str, Any]:
         """The document that `lemmacheck spikes --json` prints."""
@@ -100,6 +101,7 @@ def spike_risk(
         eta_ranges=ranges,
         eta_ranges_certified=certified,
         hitting=hitting,
+        warnings=data.warnings,
     )
 
 

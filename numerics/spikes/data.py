@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from decimal import Decimal, InvalidOperation
 from fractions import Fraction
 from typing import TypeAlias
@@ -64,7 +64,8 @@ class Dataset:
     """The law of s²: the value `squares[i] / scale` has probability `weights[i] / total`.
 
     The linear model sees an input only through its square, so equal squares are merged. They are in
-    increasing order, and points of weight zero, which are never drawn, are left out.
+    increasing order, and points of weight zero, which are never drawn, are left out. `warnings` name
+    what a file held besides.
 
     >>> Dataset.of(["1", "-1", "0.5"]).law
     [(Fraction(1, 4), Fraction(1, 3)), (Fraction(1, 1), Fraction(2, 3))]
@@ -74,6 +75,7 @@ class Dataset:
     scale: int
     weights: tuple[int, ...]
     total: int
+    warnings: tuple[str, ...] = field(default=(), compare=False)
 
     @classmethod
     def of(cls, inputs: Iterable[Exact], weights: Iterable[Exact] | None = None) -> "Dataset":

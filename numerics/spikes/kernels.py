@@ -13,16 +13,17 @@ file because numba's cache notices changes only to the file that defines a funct
 """
 
 import math
-import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
+from joblib import cpu_count
 from llvmlite import ir
 from numba import njit, types
 from numba.extending import intrinsic
 
+from numerics.compiling import compiled
 from numerics.errors import InputError
 from numerics.spikes.sampling import Sampler
 from numerics.spikes.scaling import LARGEST_HEIGHT, Floats
@@ -46,9 +47,9 @@ _CEILING = 2.0 * LARGEST_HEIGHT
 _LOG_2 = math.log(2)
 _TIE = 2e-12  # Within this relative distance, rounding may hide on which side of a level y² is.
 
-_compiled = njit(cache=True, nogil=True, error_model="numpy")
+_compiled = compiled(nogil=True)
 # Reference counting in the inner loop would keep it from being vectorised, and these allocate nothing.
-_uncounted = njit(cache=True, nogil=True, error_model="numpy", _nrt=False)  # type: ignore[call-overload]
+_uncounted = compiled(nogil=True, _nrt=False)
 _inlined = njit(inline="always", error_model="numpy")
 
 
@@ -432,7 +433,7 @@ def run_chunks(
         raise InputError(f"threads is {threads}; it must be at least 1")
     key = int(np.random.SeedSequence(seed).generate_state(1, np.uint64)[0]) >> 1
     starts = range(0, len(out), LANES)
-    workers = min(threads or os.cpu_count() or 1, len(starts))
+    workers = min(threads or cpu_count(), len(starts))
 
     def work(worker: int) -> None:
         for start in starts[worker::workers]:

@@ -41,7 +41,7 @@ def test_the_band_and_margin_are_rounded_to_their_safe_sides(name):
     schedule, report = load_schedule(name), certify_schedule(name, lower=0)
     assert 0.5 - 1e-9 < output(schedule, report.reaches_band_at) < 0.5
     assert 2 - 1e-4 < abs(output(schedule, 1 + mpmath.mpf(report.margin))) <= 2
-    assert report.sign_flip == (name == "aol")
+    assert report.sign_flip == name.startswith("aol")
     if report.stays_in_band_from is None:
         assert not 0.5 <= output(schedule, "1") <= 1.5
     else:
@@ -75,6 +75,10 @@ def test_a_critical_point_at_an_end_and_a_long_blow_up():
         ("txt", "# cubic\n3/2  −.5\n1.5 -5e-1"),
         ("txt", "[(1.5, -0.5, 0), (1.5, -0.5, 0)]"),
         ("csv", "steps = 2\na,b\n1.5,-0.5"),
+        ("txt", "ns_steps = 2\n1.5,-0.5"),
+        ("txt", "coeffs = [(1.5, -0.5),\n          (1.5, -0.5)]"),
+        ("txt", "self.abc_5 = np.array([[1.5, -0.5],\n [1.5, -0.5]])"),
+        ("txt", "steps: 2\na, b, c = (1.5, -0.5, 0)"),
         ("toml", 'Steps = [[1.5, -0.5, 0], ["1.5", "-1/2"]]'),
         ("toml", "[mine]\ncoefficients = [1.5, -0.5, 0]\nsteps = 2"),
         ("toml", "[[steps]]\na = 1.5\nb = -0.5\n" * 2),
@@ -83,6 +87,29 @@ def test_a_critical_point_at_an_end_and_a_long_blow_up():
 def test_files_as_people_type_them(tmp_path, suffix, text):
     (path := tmp_path / f"mine.{suffix}").write_text(text, encoding="utf-8")
     assert load_schedule(path).steps == (CUBIC, CUBIC)
+
+
+@pytest.mark.parametrize(
+    ("text", "named"),
+    [
+        ("5 iterations\n1.5,-0.5", ["line 1"]),
+        ("1.5,-0.5\n1.5,-0.5 # 4 times", ["line 2"]),
+        ("a,b,remark\n1.5,-0.5,x5", ["line 2"]),
+        ("Cubic\nstep,a,b\n1,1.5,-0.5 # the usual one", []),
+    ],
+)
+def test_a_number_that_is_not_read_is_named(tmp_path, text, named):
+    (path := tmp_path / "mine.txt").write_text(text)
+    warnings = certify_schedule(path, lower="0.1").warnings
+    assert [warning.removeprefix(f"{path}, ").partition(":")[0] for warning in warnings] == named
+
+
+@pytest.mark.parametrize(
+    ("name", "low", "high"), [("nemo-polar-express-5", 0.846, 1.124), ("aol-5", -1.208, 1.208)]
+)
+def test_nemo_s_lists_at_its_default_of_five_steps(name, low, high):
+    report = certify_schedule(name, lower="0.001")
+    assert (report.steps, round(float(report.low), 3), round(float(report.high), 3)) == (5, low, high)
 
 
 def test_a_divisor_and_a_chosen_table_are_read(tmp_path):
@@ -104,6 +131,12 @@ def test_a_divisor_and_a_chosen_table_are_read(tmp_path):
         ("csv", "1.5,-0.5,0\n1.5,-0.5", "line 2"),
         ("csv", "1,1.5,-0.5\n2,1.5,-0.5", "header"),
         ("csv", "a,b,c,d\n1,2,3,4", "line 2"),
+        ("txt", "iterations = 5\n1.5,-0.5", "line 1"),
+        ("txt", "first 2.5x-2.3x^3\n1.5,-0.5", "line 1"),
+        ("txt", "steps = 5\nsteps = 3\n1.5,-0.5", "line 2.*second time"),
+        ("csv", "step,a,b\n2,1.5,-0.5\n1,2,-1", "line 2.*order"),
+        ("csv", "step,a,b\n1,1.5,-0.5\n2-5,2,-1", "line 3.*order"),
+        ("toml", "steps = [[1.5, -0.5]]\nSteps = [[2, -1]]", "case"),
         ("csv", "1e999999999,1,1", "exponent"),
         ("toml", "steps = [[1.5, nan]]", "step 1"),
         ("toml", "steps = [[1.5, -0.5]]\ndivsor = 2", "divsor"),

@@ -60,6 +60,8 @@ def spikes(
         plot_risk(
             dataset, plot, eta=eta, curvature=curvature, width=width, start=start, level=level, seed=seed
         )
+    for warning in risk.warnings:
+        typer.echo(f"Warning: {warning}", err=True)
     if as_json:
         typer.echo(json.dumps(risk.as_json(), indent=2, allow_nan=False))
         return
