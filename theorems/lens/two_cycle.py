@@ -1,11 +1,11 @@
-"""Whole runs on the 2 × 2 problem of Appendix C, from X₀ = diag(1, √κ).
+"""Whole runs on the 2 × 2 problem of Appendix C, from X₀ = diag(1, √κ) and from the identity.
 
 Along GD the locally better method alternates for ever. Always taking the better step is worse in the end.
 """
 
 from numerics import quadratic
 from theorems.lens import alternation_plots
-from theorems.lens.alternation import H, advantage, conditions, ill_conditioned, kappa, skewed
+from theorems.lens.alternation import H, advantage, conditions, identity, ill_conditioned, kappa, skewed
 from theorems.lens.model import GD, PolarGD, loss
 from theorems.lens.simulators import RunReading
 from verify import Claim, Plot
@@ -22,9 +22,9 @@ def greedy_step(Y: Held) -> Held:
     return Piecewise((PolarGD(H, Y, "Y").next, advantage(Y, "Y") > 0), (gd_step(Y), True))
 
 
-def gd_iterate(name: str, steps: Held) -> Held:
-    run = iterate(gd_step, skewed, steps)
-    return quantity(name, run, measure=RunReading((quadratic.GD,)), of=(H, skewed, steps))
+def gd_iterate(name: str, steps: Held, start: Held = skewed) -> Held:
+    run = iterate(gd_step, start, steps)
+    return quantity(name, run, measure=RunReading((quadratic.GD,)), of=(H, start, steps))
 
 
 even = gd_iterate("X_{2t}", 2 * t)
@@ -62,7 +62,7 @@ winner_changes_on_that_ray = Claim(
 
 winner_alternates = Claim(
     "lens/appendix-c.two-cycle",
-    title="Along GD, PolarGD would gain more at every even step and less at every odd one",
+    title="Along GD from diag(1, √κ), PolarGD would gain more at every even step and less at every odd one",
     source="Appendix C",
     family="g-kappa",
     forall=runs,
@@ -77,6 +77,45 @@ winner_alternates = Claim(
     ],
     at=points,
     plots=[Plot("The two-cycle at κ = 10", alternation_plots.two_cycle)],
+    expect="proved",
+)
+
+even_from_identity = gd_iterate("X_{2t}", 2 * t, identity)
+shrinkage = kappa * (kappa - 1) ** 2 / ((kappa + 1) * (kappa**3 + 1))
+
+gd_returns_to_the_identity = Claim(
+    "lens/appendix-c.two-cycle.identity.period",
+    title="Every two steps of GD only shrink the identity by a fixed factor",
+    source="Appendix C",
+    family="g-kappa",
+    forall=runs,
+    show=Eq(even_from_identity, shrinkage**t * identity),
+    at=points,
+    expect="proved",
+)
+
+winner_changes_at_the_identity = Claim(
+    "lens/appendix-c.two-cycle.identity.ray",
+    title="At any positive multiple of the identity PolarGD would gain more, and a step of GD later less",
+    source="Appendix C",
+    family="g-kappa",
+    forall={**ill_conditioned, c: Real.above(0)},
+    show=alternates(c * identity, "cI"),
+    at=conditions,
+    expect="proved",
+)
+
+winner_alternates_from_the_identity = Claim(
+    "lens/appendix-c.two-cycle.identity",
+    title="Along GD from the identity, PolarGD would gain more at every even step and less at every odd one",
+    source="Appendix C",
+    family="g-kappa",
+    forall=runs,
+    show=alternates(even_from_identity, "X_{2t}"),
+    uses=[gd_returns_to_the_identity, (winner_changes_at_the_identity, {c: shrinkage**t})],
+    cites=["lens/eq-14", "lens/eq-15", "lens/appendix-c.g-at-kappa", "lens/appendix-c.g-at-inverse-kappa"],
+    note="The appendix argues from this start, and states the result for diag(1, √κ).",
+    at=points,
     expect="proved",
 )
 

@@ -107,9 +107,10 @@ small_step_keeps_the_sign = Claim(
 
 no_sign_changes_before_a_spike = Claim(
     "spikes/proposition-6.2",
-    title="From a w-biased start no neuron changes sign until |μ⁺| or |μ⁻| reaches c√n/η",
+    title="While |μ⁺| and |μ⁻| are below √n/(ηs⋆²), one step keeps a neuron's sign and its bias |w| ≥ |a|",
     source="Proposition 6.2, (6.9)",
-    note="This is the step of the induction, with c = 1/s⋆². It restores |w| ≥ |a|, whatever input is drawn.",
+    note="This is the step of the paper's induction, with c = 1/s⋆², whatever input is drawn. The induction "
+    "over a run is not checked.",
     cites=["spikes/eq-6.4", "spikes/eq-6.18", "spikes/section-6.threshold"],
     forall={**any_step, **neuron, s_star: Real.above(0)},
     assume=[

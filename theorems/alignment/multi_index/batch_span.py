@@ -170,7 +170,7 @@ share, residual = symbols("q R")
 
 typical_batches_break_the_sandwich = Claim(
     "alignment/theorem-5.batch-conditioning.typical-batch",
-    title="In a wide network, a batch of typical size cannot meet the sandwich",
+    title="If m > 2κ₊B/q, a batch with ‖CXᵀy‖² ≥ qR² for some ‖y‖² ≤ 2/p breaks the sandwich's upper bound",
     source="Theorem 5",
     note="Take y with Xᵀy the first axis, so that CXᵀy is the first column of C. Under Assumption 9, "
     "‖y‖² is near 1/p and m/B is unbounded. If R stays away from 0, that column carries a fixed share q of "

@@ -110,12 +110,13 @@ def profile(cosine: Held) -> Held:
 drift_is_positive_if_increasing = Claim(
     "alignment/theorem-1.muon.repaired",
     expect="proved",
-    title="For a strictly increasing σ, Muon's drift is η κ_p sin θ cos(θ/2) + O(η²), or about κ_p ηθ",
+    title="For a strictly increasing σ, Muon's mean step gains η κ_p sin θ cos(θ/2) to first order, or about "
+    "κ_p ηθ, and the rest of any one step d is at most (5/2) η²|d|²",
     source=SOURCE,
     family="drift",
     cites=CITES[:2],
-    note="The last part bounds the rest for every step d, and so by (5/2) η² for Muon's steps, whose length "
-    "is at most 1. The paper's constant is κ_p √p, which tends to √(2/π).",
+    note="Muon's steps have length at most 1, so averaging the last part gives the paper's O(η²); that is "
+    "not checked here. The paper's constant is κ_p √p, which tends to √(2/π).",
     forall={**weights, **expansion.any_step},
     assume=[increasing, Ne(w - w_star, 0), Ne(expansion.moved, 0)],
     show=Eq(first_order_gain(mean_muon_step), kappa * profile(rho))

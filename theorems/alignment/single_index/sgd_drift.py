@@ -1,7 +1,7 @@
 """SGD's drift is quadratic in the angle: Proposition 2 and the second line of Theorem 1.
 
 u = w·x and v = w*·x are standard Gaussians of correlation ρ. The paper takes for granted that the
-means exist; those of σ′² and σ″² are needed.
+means exist. Those of σ′², σ″² and |Δw|² are needed, and the last does not follow from the others.
 """
 
 from functools import partial
@@ -35,6 +35,7 @@ from verify.math import (
     Real,
     bigO,
     cos,
+    defined,
     measured,
     quantity,
     random,
@@ -55,6 +56,10 @@ def B(correlation: Held) -> Held:
 A = measured("A", measure=integrals.slope_kernel, of=(sigma, 1))
 curvature = measured(r"E[\sigma''^2]", measure=integrals.slope_kernel, of=(slope, 1))
 
+# Outside the plane of w and w*, the input only adds a constant to the mean of |x|².
+squared_step = ((sigma(u) - sigma(v)) * prime(sigma, u)) ** 2 * (u**2 + across**2 + p - 2)
+integrable = [defined(E(x)) for x in (prime(sigma, u) ** 2, prime(sigma, u, 2) ** 2, squared_step)]
+
 all_angles = B(cos(theta)) * (1 - cos(theta) ** 2)
 remainder_in_eta = bigO(sgd.whole - eta * sgd.slope, eta**2, eta, 0, "+")
 points = [*INCREASING_ANGLES, {sigma: SINE, p: 40, theta: 1}]
@@ -62,11 +67,11 @@ ladders = {eta: [size / 16 for size in STEP_SIZES], theta: SMALL_ANGLES}
 
 whole_step_has_that_drift = Claim(
     "alignment/proposition-2.all-angles.remainder",
-    title="Over a whole step, SGD's drift is η B(ρ)(1 − ρ²) + O(η²)",
+    title="If the means exist, SGD's drift over a whole step is η B(ρ)(1 − ρ²) + O(η²)",
     source="Proposition 2, Eq. (1)",
     family="drift",
     forall=angles,
-    assume=standing,
+    assume=[*standing, *integrable],
     show=bigO(sgd.whole - eta * all_angles, eta**2, eta, 0, "+"),
     at=points,
     ladders=ladders,
@@ -74,12 +79,12 @@ whole_step_has_that_drift = Claim(
 
 drift_at_small_angles = Claim(
     "alignment/proposition-2.small-angle",
-    title="Near alignment, SGD's drift is η E[σ′²] θ² + O(ηθ⁴) + O(η²)",
+    title="If the means exist, SGD's drift near alignment is η E[σ′²] θ² + O(ηθ⁴) + O(η²)",
     source="Proposition 2",
     family="drift",
     cites=["alignment/proposition-2.all-angles", "alignment/proposition-2.kernel-expansion"],
     forall=angles,
-    assume=standing,
+    assume=[*standing, *integrable],
     show=remainder_in_eta & bigO(sgd.slope - A * theta**2, theta**4, theta, 0, "+") & (A > 0),
     at=points,
     ladders=ladders,
@@ -101,13 +106,13 @@ kernel_near_alignment = Claim(
 
 drift_is_quadratic = Claim(
     "alignment/theorem-1.sgd",
-    title="Near alignment, SGD's drift is a positive multiple of ηθ²",
+    title="If the means exist, SGD's drift near alignment is a positive multiple of ηθ²",
     source="Theorem 1 (SGD line)",
     family="drift",
     cites=["alignment/proposition-2.small-angle"],
     note="The constant is Proposition 2's E σ′². This line survives a folded activation.",
     forall=angles,
-    assume=standing,
+    assume=[*standing, *integrable],
     show=remainder_in_eta & bigO(sgd.slope - A * theta**2, theta**3, theta, 0, "+") & (A > 0),
     at=[points[0], {sigma: FOLDED_CUBIC, p: 2, theta: Rational(1, 10)}],
     ladders={**ladders, eta: [size / 4096 for size in STEP_SIZES]},

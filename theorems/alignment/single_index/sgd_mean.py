@@ -27,7 +27,7 @@ from theorems.alignment.single_index.model import (
     x,
 )
 from verify import Claim
-from verify.math import E, Eq, Lambda, Matrix, Ne, Rational, defined, dot, measured, quantity
+from verify.math import E, Eq, Lambda, Matrix, Ne, Rational, defined, dot, measured, norm, quantity
 
 u, v = dot(w, x), dot(w_star, x)
 slope = Lambda(t, prime(sigma, t))
@@ -75,15 +75,17 @@ axis = Matrix([1, 0])
 
 drift_at_every_angle = Claim(
     "alignment/proposition-2.all-angles",
-    title="At every angle, SGD's drift is η B(ρ)(1 − ρ²) + O(η²)",
+    title="At every angle, SGD's mean step gains η B(ρ)(1 − ρ²) to first order, and the rest of any one "
+    "step d is at most (5/2) η²|d|²",
     source="Proposition 2, Eq. (1)",
     family="drift",
     expect="proved",
     cites=["alignment/lemma-1", "alignment/lemma-4"],
-    note="The first part is the coefficient of η. The second bounds the rest for every step d, and so by "
-    "(5/2) η² E|Δw|² on average. The paper takes for granted that this mean and those of Lemma 4 exist.",
+    note="Averaging the second part over d = Δw gives the paper's O(η²), and is not checked here. It needs a "
+    "finite E|Δw|², which the paper takes for granted along with the means of Lemma 4. For "
+    "σ(z) = z exp(z²/6) only those four exist.",
     forall={**weights, **expansion.any_step},
-    assume=[*standing, *integrable, Ne(expansion.moved, 0)],
+    assume=[*standing, *integrable, defined(E(norm(sgd_step(x)) ** 2)), Ne(expansion.moved, 0)],
     show=Eq(first_order_gain(mean_step), B * (1 - rho**2)) & expansion.remainder_is_quadratic,
     uses=[mean_step_lies_in_the_plane, expansion.drift_to_first_order],
     starts=[{p: 2, sigma: Lambda(t, t), w: axis, w_star: axis, expansion.d: axis, eta: Rational(11, 10)}],

@@ -48,7 +48,8 @@ after_gd = stepped(r"X^+_{\mathrm{GD}}", quadratic.GD, H @ X)
 
 muon_moves_diagonally = Claim(
     "lens/figure-8",
-    title="A step of PolarGD keeps σ₁ − σ₂, and one of GD scales each eigendirection by 1 − ηλ",
+    title="In 2 × 2, a step of PolarGD keeps σ₁ − σ₂, with σ₂ counted as negative if the determinant changes "
+    "its sign, and one of GD scales each eigendirection by 1 − ηλ",
     source="Figure 8",
     forall={H: PD(2), X: Matrices(2, 2), eta: Real.above(0), a: Vectors(2), curvature: Real},
     assume=[Ne(det(X), 0), Eq(H @ a, curvature * a)],
@@ -63,8 +64,9 @@ muon_moves_diagonally = Claim(
         }
     ],
     expect="proved",
-    note="So PolarGD moves at 45° in the plane of singular values, and GD with η ≤ 1/λ_max shrinks the steep "
-    "direction first. The caption's remark on SignGD states nothing to check.",
+    note="So PolarGD moves at 45° in the plane of singular values until σ₂ reaches 0, where the path is "
+    "reflected. GD with η ≤ 1/λ_max shrinks the steep direction first. The caption's remark on SignGD states "
+    "nothing to check.",
     plots=[Plot("Figure 8: paths of 300 short steps, from a star to a square.", plots.plane)],
 )
 
