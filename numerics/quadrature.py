@@ -23,6 +23,8 @@ from flint import arb, ctx, fmpq
 
 from numerics.errors import InputError
 
+__all__ = ["Estimate", "gaussian_mean", "gaussian_pair_mean"]
+
 MAX_DIGITS = 60
 FLOAT_DIGITS = 13
 EPSILON = 2.0**-52

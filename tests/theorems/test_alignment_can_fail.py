@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 
 from numerics import single_index
-from theorems.alignment.single_index import beyond, kappa, muon_drift, steps
+from theorems.alignment.single_index import beyond, kappa, muon_drift
 from theorems.alignment.single_index import model as m
+from theorems.alignment.single_index.dynamics import steps
 from verify import Claim, InternalError, check
 from verify.math import Eq, Integer, Rational, bigO, gamma, pi, sqrt
 

@@ -9,7 +9,8 @@ from typer.testing import CliRunner
 
 from numerics import polar, quadratic
 from theorems.lens import alternation, exactness
-from theorems.lens.alternation import X, gd, kappa, polar_gd, s
+from theorems.lens.alternation import X, gd, polar_gd, s
+from theorems.lens.model.alternation import kappa
 from verify import Claim, InternalError, check
 from verify.cli import app
 from verify.math import Iff

@@ -6,8 +6,8 @@ import mpmath
 import pytest
 
 from numerics import quadratic
-from theorems.lens import active, after_collapse, polar_rate, rates
-from theorems.lens.model import H, Sigma, X, d, definite, loss, m
+from theorems.lens import after_collapse, polar_rate, rates
+from theorems.lens.model import H, Sigma, X, active, d, definite, loss, m
 from verify import Claim, check
 from verify.judge.examine import examine
 from verify.math import Eq, ForAll, Functions, Integer, Matrix, diag, exp, pinv

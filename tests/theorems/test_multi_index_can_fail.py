@@ -3,17 +3,11 @@
 import pytest
 
 from numerics import multi_index
-from theorems.alignment.multi_index import (
-    agop,
-    agop_alignment,
-    agop_runs,
-    linear_runs,
-    price,
-    sgd_drift_steps,
-)
-from theorems.alignment.multi_index import linear_family as linear
-from theorems.alignment.multi_index import sine_family as sine
+from theorems.alignment.multi_index import agop, agop_alignment, price, sgd_drift_steps
+from theorems.alignment.multi_index.dynamics import agop_runs, linear_runs
+from theorems.alignment.multi_index.model import linear_family as linear
 from theorems.alignment.multi_index.model import m, over_draws, p
+from theorems.alignment.multi_index.model import sine_family as sine
 from theorems.alignment.multi_index.step_energy import centred_step, ladders, sizes, smallest
 from verify import Claim, InternalError, check
 from verify.math import Eq, Rational, bigO, measured, oo, sqrt

@@ -5,18 +5,19 @@ from dataclasses import replace
 import pytest
 
 from numerics.spikes import Network
-from numerics.spikes.ensembles import Ends, Ensemble
 from theorems.spikes import (
     collapse_example,
     concentration,
     large_spikes,
     lucky_runs,
-    relu_deflationary,
+    relu_bounds,
     relu_inflationary,
     relu_step,
+    relu_transfer,
     slow_escape,
     tilting,
 )
+from theorems.spikes.dynamics.ensembles import Ends, Ensemble
 from verify import Claim, check
 from verify.judge.evidence import Shows
 from verify.math import printed_as
@@ -45,7 +46,7 @@ FAULTS = [
     (collapse_example.numbers_as_printed[1], step_size_times(101, Network)),
     (relu_step.kernel_loses_neurons, step_size_times(101, Network)),
     (relu_step.other_kernel_gains_off_the_kink, linear_activation),
-    (relu_deflationary.spike_hands_over_curvature, step_size_times(101, Network)),
+    (relu_transfer.spike_hands_over_curvature, step_size_times(101, Network)),
     (concentration.time_concentrates, step_size_times(125)),
     (tilting.upper_bound, step_size_times(110)),
     (tilting.lower_bound, step_size_times(92)),
@@ -53,8 +54,8 @@ FAULTS = [
     (large_spikes.spike_rarely_fades, no_likelihood_ratio),
     (lucky_runs.bound_below_the_upper_level, step_size_times(80)),
     (relu_inflationary.positive_drift_suffices, step_size_times(110)),
-    (relu_deflationary.lower_bound_from_its_own_side, step_size_times(97)),
-    (relu_deflationary.upper_bound_repaired, step_size_times(103)),
+    (relu_bounds.lower_bound_from_its_own_side, step_size_times(97)),
+    (relu_bounds.upper_bound_repaired, step_size_times(103)),
 ]
 
 

@@ -8,16 +8,8 @@ import pytest
 
 from numerics.spikes import Network, State, flattening, hitting, step
 from numerics.spikes.scaling import Scaled
-from theorems.spikes import (
-    deflationary,
-    examples,
-    experiments,
-    full_batch,
-    heuristics,
-    inflationary,
-    recursion,
-    simulators,
-)
+from theorems.spikes import deflationary, examples, full_batch, heuristics, inflationary, recursion
+from theorems.spikes.dynamics import experiments, simulators
 from theorems.spikes.model import data_1_30
 from verify import Claim, check
 from verify.judge.evidence import Shows

@@ -3,8 +3,8 @@
 Only positive singular values count, so X is not 0.
 """
 
-from theorems.lens.active import A, R, kappa, least_positive, points, positive_condition
 from theorems.lens.model import G, H, X, d, definite, m, not_stationary, sizes
+from theorems.lens.model.active import A, R, kappa, least_positive, points, positive_condition
 from verify import Claim
 from verify.math import And, Eq, Matrices, eigmax, eigmin, inv, matrix, opnorm, pinv, sqrtm
 

@@ -1,8 +1,8 @@
 """PolarGD lands in one step just when X is isotropic on an invariant subspace (Appendix E.6.4)."""
 
-from theorems.lens.active import Q, blocks, invariant, points, step
-from theorems.lens.exactness import iff_for_some_scale, isotropic_points
 from theorems.lens.model import H, PolarGD, Sigma, X, d, definite, full_row_rank, m, sizes
+from theorems.lens.model.active import Q, blocks, invariant, points, step
+from theorems.lens.model.exactness import iff_for_some_scale, isotropic_points
 from verify import Claim
 from verify.math import (
     PD,

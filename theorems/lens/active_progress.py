@@ -1,7 +1,7 @@
 """The PolarGD step at any rank, where tr(HP) takes the place of tr H (Appendices E.6.2 and E.8)."""
 
-from theorems.lens.active import P, Q, kappa, points, step
 from theorems.lens.model import GD, G, H, Sigma, X, curvature, d, definite, loss, not_stationary
+from theorems.lens.model.active import P, Q, kappa, points, step
 from verify import Claim
 from verify.math import And, Eq, Iff, Implies, Real, eigmax, eigmin, fro, nuclear, rank, symbols, trace
 

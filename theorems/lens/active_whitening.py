@@ -3,17 +3,6 @@
 It still whitens X on the active subspace. It forgets H, as in full row rank, if that subspace is invariant.
 """
 
-from theorems.lens.active import (
-    A,
-    P,
-    Q,
-    R,
-    invariant,
-    invariant_points,
-    points,
-    positive_condition,
-    projector,
-)
 from theorems.lens.model import (
     G,
     H,
@@ -26,6 +15,17 @@ from theorems.lens.model import (
     m,
     preconditioner,
     sizes,
+)
+from theorems.lens.model.active import (
+    A,
+    P,
+    Q,
+    R,
+    invariant,
+    invariant_points,
+    points,
+    positive_condition,
+    projector,
 )
 from verify import Claim
 from verify.math import (

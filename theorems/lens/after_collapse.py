@@ -5,20 +5,10 @@ The rate is proved by induction along the run, so the lemmas allow for a run tha
 
 from typing import Any
 
-from theorems.lens.collapse import (
-    H,
-    R,
-    X,
-    covariance,
-    dense,
-    full_rank,
-    its_square_is_scalar,
-    scale,
-    setting,
-    step,
-)
+from theorems.lens.lemmas.traceless import its_square_is_scalar
 from theorems.lens.model import GD, loss, m
-from theorems.lens.runs import polar_gd_iterate, polar_gd_next
+from theorems.lens.model.runs import polar_gd_iterate, polar_gd_next
+from theorems.lens.model.two_rows import H, R, X, covariance, dense, full_rank, scale, setting, step
 from verify import Claim
 from verify.math import PD, And, Eq, Held, Integer, Matrix, Ne, Real, dot, eigmax, eigmin, eye, symbols, trace
 

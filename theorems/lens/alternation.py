@@ -4,8 +4,9 @@ H = diag(κ, 1) with κ > 1, and X = diag(p, q). The winner depends only on the 
 sign of a quartic g_κ, and each step of GD inverts s.
 """
 
-from theorems.lens import alternation_plots
+from theorems.lens.dynamics import alternation_plots
 from theorems.lens.model import GD, PolarGD
+from theorems.lens.model.alternation import H, advantage, conditions, identity, ill_conditioned, kappa, skewed
 from verify import Claim, Plot
 from verify.math import (
     Abs,
@@ -17,19 +18,16 @@ from verify.math import (
     Rational,
     Real,
     diag,
-    eye,
     sqrt,
     symbols,
 )
 
-kappa, p, q = symbols("kappa p q")
-H, X = diag(kappa, 1), diag(p, q)
+p, q = symbols("p q")
+X = diag(p, q)
 gd, polar_gd = GD(H, X), PolarGD(H, X)
 
-ill_conditioned = {kappa: Real.above(1)}
 setting = {**ill_conditioned, p: Real, q: Real}
 full_rank = [Ne(p, 0), Ne(q, 0)]
-conditions = [{kappa: Rational(11, 10)}, {kappa: 4}, {kappa: 10}]
 points = [{kappa: 10, p: 1, q: 1}, {kappa: 4, p: -1, q: 7}, {kappa: Rational(3, 2), p: 5, q: -2}]
 
 
@@ -39,11 +37,6 @@ def s(X: Held) -> Held:
 
 def g(s: Held) -> Held:
     return (s + 1) ** 2 * (kappa * s**2 + 1) - (kappa + 1) * (s**2 + 1) ** 2
-
-
-def advantage(X: Held, at: str) -> Held:
-    """How much more PolarGD gains than GD."""
-    return PolarGD(H, X, at).decrease - GD(H, X, at).decrease
 
 
 decreases_in_closed_form = Claim(
@@ -89,7 +82,6 @@ gd_inverts_the_anisotropy = Claim(
     expect="proved",
 )
 
-identity, skewed = eye(2), diag(1, sqrt(kappa))
 after_identity, after_skewed = GD(H, identity, "I").next, GD(H, skewed, "X_0").next
 
 g_is_positive_at_kappa = Claim(

@@ -4,9 +4,9 @@ The polynomial is built alongside the iteration. The multiplier of a singular va
 is the slope of φ, and L is its largest absolute value on [0, 1].
 """
 
-from theorems.lens.frames import with_values
 from theorems.lens.model import d, m, sizes
-from theorems.lens.newton_schulz import G, a, b, c, newton_schulz, phi, q, scheme, schemes, slope
+from theorems.lens.model.filters import G, a, b, c, newton_schulz, phi, q, scheme, schemes, slope
+from theorems.lens.model.frames import with_values
 from verify import Claim
 from verify.math import (
     Abs,

@@ -1,8 +1,10 @@
 """The damped polar direction (GGᵀ + εI)^(−½) G and its filter (Appendices F.2 and G.2)."""
 
-from theorems.lens.frames import M, R, diagonal, frame, orthonormal, unique_root
+from theorems.lens.dynamics.filters import real_damping
+from theorems.lens.lemmas.roots import M, R, unique_root
 from theorems.lens.model import d, m, sizes
-from theorems.lens.soft_filters import real_damping
+from theorems.lens.model.filters import damped_filter, epsilon
+from theorems.lens.model.frames import diagonal, frame, orthonormal
 from verify import Claim
 from verify.math import (
     PSD,
@@ -33,7 +35,7 @@ from verify.math import (
     vector,
 )
 
-i, r, x, sigma, epsilon = symbols("i r x sigma epsilon")
+i, r, x, sigma = symbols("i r x sigma")
 U, V, s, G = matrix("U", d, r), matrix("V", m, r), vector("s", r), matrix("G", d, m)
 modes = Integer.closed(0, r - 1)
 thin = U @ diag(s) @ V.T
@@ -41,10 +43,6 @@ thin = U @ diag(s) @ V.T
 
 def whitening(G: Held) -> Held:
     return inv(sqrtm(G @ G.T + epsilon * eye(d)))
-
-
-def damped_filter(x: Held, epsilon: Held = epsilon) -> Held:
-    return x / sqrt(x**2 + epsilon)
 
 
 damped = quantity(r"Q_\epsilon", whitening(thin) @ thin, measure=real_damping, of=(thin, epsilon))

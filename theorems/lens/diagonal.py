@@ -3,7 +3,8 @@
 H has the diagonal λ ≥ 0 and may be singular. The paper's eᵢ is row i of X.
 """
 
-from theorems.lens import exact_step, model
+from theorems.lens import model
+from theorems.lens.lemmas import exact_step
 from theorems.lens.model import GD, PolarGD, SignGD, X, curvature, d, m, sizes
 from verify import Claim
 from verify.math import (

@@ -4,9 +4,7 @@ Each method has its own regime: an eigenvector for GD, a vertex of the cube for 
 row covariance for PolarGD.
 """
 
-from collections.abc import Callable
-
-from theorems.lens.exact_step import sign_gd_can_step
+from theorems.lens.lemmas.exact_step import sign_gd_can_step
 from theorems.lens.model import (
     GD,
     G,
@@ -14,7 +12,6 @@ from theorems.lens.model import (
     PolarGD,
     Sigma,
     SignGD,
-    Step,
     X,
     d,
     definite,
@@ -22,13 +19,13 @@ from theorems.lens.model import (
     semidefinite,
     sizes,
 )
+from theorems.lens.model.exactness import c, dense, iff_for_some_scale, isotropic_points
 from verify import Claim
 from verify.math import (
     PSD,
     Abs,
     Eq,
     ForAll,
-    Held,
     Iff,
     Implies,
     Integer,
@@ -47,17 +44,10 @@ from verify.math import (
     trace,
 )
 
-alpha, c, i, j, k = symbols("alpha c i j k")
+alpha, i, j, k = symbols("alpha i j k")
 Y, S = matrix("Y", d, m), matrix("S", d, m)
 rows, columns = Integer.closed(0, d - 1), Integer.closed(0, m - 1)
 positive = Real.above(0)
-dense = Matrix([[3, 1], [1, 2]])
-
-
-def iff_for_some_scale(step: Step, found: Held, regime: Callable[[Held], Held]) -> Held:
-    """The step is exact if the regime holds at any scale c, and only if it does at the scale ``found``."""
-    only_if = Implies(Eq(X, 0), regime(c)) & Implies(step.lands, (found > 0) & regime(found))
-    return Implies(regime(c), step.is_exact) & only_if
 
 
 gd, sign_gd, polar_gd = GD(H, X), SignGD(H, X), PolarGD(H, X)
@@ -172,10 +162,6 @@ dominance_solves_every_vertex = Claim(
     expect="proved",
 )
 
-isotropic_points = [
-    {d: 2, m: 2, c: 25, X: Matrix([[3, -4], [4, 3]])},
-    {d: 2, m: 3, c: 9, H: dense, X: Matrix([[1, 2, 2], [2, 1, -2]])},
-]
 
 polar_gd_exact_from_isotropy = Claim(
     "lens/theorem-2.iii.if",

@@ -5,8 +5,8 @@ Equation 54 between two points of the line is the hypothesis `between_parabolas`
 c_L = ⟨LD, D⟩. Every f, X and D give such a pair, and the paper's ⟨G, D⟩ is −s(0).
 """
 
+from theorems.lens.dynamics.smooth import SmoothReading
 from theorems.lens.model import G, H, X, d, loss, m, semidefinite, sizes
-from theorems.lens.smooth_simulator import SmoothReading
 from verify import Claim
 from verify.math import (
     PD,

@@ -3,17 +3,28 @@
 Step t of the q steps has its own coefficients a(t), b(t) and c(t), which are any real numbers.
 """
 
-from theorems.lens.damping import damped_filter
-from theorems.lens.frames import diagonal, frame, orthonormal, with_values
 from theorems.lens.model import d, m, sizes
-from theorems.lens.soft_filters import real_iteration
+from theorems.lens.model.filters import (
+    G,
+    Z,
+    a,
+    b,
+    c,
+    damped_filter,
+    newton_schulz,
+    phi,
+    q,
+    scheme,
+    schemes,
+    slope,
+    t,
+)
+from theorems.lens.model.frames import diagonal, frame, orthonormal, with_values
 from verify import Claim
 from verify.math import (
     And,
     Eq,
     ForAll,
-    Functions,
-    Held,
     Implies,
     Integer,
     Lambda,
@@ -21,39 +32,22 @@ from verify.math import (
     Matrix,
     Min,
     Ne,
-    Product,
     Rational,
     Vectors,
     bigO,
     diag,
-    function,
     littleo,
     matrix,
     pinv,
-    quantity,
     rank,
-    recur,
     symbols,
-    tabulate,
     vector,
 )
 
-i, q, r, t, sigma = symbols("i q r t sigma")
-a, b, c = (function(name) for name in "abc")
-U, V, s, G = matrix("U", d, r), matrix("V", m, r), vector("s", r), matrix("G", d, m)
-schemes = {**dict.fromkeys((a, b, c), Functions()), q: Integer.at_least(1)}
+i, r, sigma = symbols("i r sigma")
+U, V, s = matrix("U", d, r), matrix("V", m, r), vector("s", r)
 
 
-def phi(x: Held) -> Held:
-    return recur(lambda y, t: a(t) * y + b(t) * y**3 + c(t) * y**5, x, q)
-
-
-def newton_schulz(start: Held) -> Held:
-    run = recur(lambda Z, t: a(t) * Z + b(t) * Z @ Z.T @ Z + c(t) * Z @ Z.T @ Z @ Z.T @ Z, start, q, name="Z")
-    return quantity("Z_q", run, measure=real_iteration, of=(start, *(tabulate(f, q) for f in (a, b, c))))
-
-
-scheme = {a: Lambda(t, 3 - t / 2), b: Lambda(t, t - 4), c: Lambda(t, 2 / (t**2 + 1))}
 half = Rational(1, 2)
 
 singular_vectors_are_kept = Claim(
@@ -87,7 +81,6 @@ singular_vectors_are_kept = Claim(
     expect="proved",
 )
 
-slope = Product(a(t), (t, 0, q - 1))
 
 filter_is_linear_near_zero = Claim(
     "lens/proposition-28.expansion",
@@ -128,7 +121,6 @@ filter_matches_damping = Claim(
 )
 
 v = vector("v", m)
-Z = newton_schulz(G)
 
 rank_cannot_grow = Claim(
     "lens/remark-30",

@@ -7,8 +7,9 @@ from collections.abc import Sequence
 from fractions import Fraction
 from typing import Any, TypeAlias
 
-from theorems.lens.frames import M, P, R, frame, rotated_root, with_values
+from theorems.lens.lemmas.roots import M, P, R, rotated_root
 from theorems.lens.model import PolarGD, d, m, sizes
+from theorems.lens.model.frames import frame, with_values
 from verify import Claim
 from verify.math import (
     PD,

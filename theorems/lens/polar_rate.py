@@ -1,7 +1,7 @@
 """The rate of PolarGD along a run whose iterates stay well conditioned (Appendix E.5)."""
 
 from theorems.lens.model import H, PolarGD, Sigma, X, d, definite, loss, m, not_stationary, wide_points
-from theorems.lens.runs import polar_gd_iterate, polar_gd_next, polar_gd_update
+from theorems.lens.model.runs import polar_gd_iterate, polar_gd_next, polar_gd_update
 from verify import Claim
 from verify.math import Eq, ForAll, Held, Integer, Matrix, Real, cond, diag, rank, symbols
 

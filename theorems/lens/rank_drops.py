@@ -3,8 +3,8 @@
 With R = (GGᵀ)^½ the new gradient is (R − γH) Q, and everything here follows from that.
 """
 
-from theorems.lens.active import P, Q, R, blocks, points, projector, step
 from theorems.lens.model import G, H, X, d, definite, full_row_rank, m, not_stationary, sizes
+from theorems.lens.model.active import P, Q, R, blocks, points, projector, step
 from verify import Claim
 from verify.math import (
     And,

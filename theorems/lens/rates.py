@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from theorems.lens.active import kappa
 from theorems.lens.model import (
     GD,
     G,
@@ -19,6 +18,7 @@ from theorems.lens.model import (
     semidefinite,
     sizes,
 )
+from theorems.lens.model.active import kappa
 from verify import Claim
 from verify.math import (
     PD,

@@ -1,7 +1,7 @@
 """PolarGD in full row rank, followed through R = (GGᵀ)^½ (Appendix H, Proposition 31 and Corollary 32)."""
 
-from theorems.lens.frames import with_values
 from theorems.lens.model import G, H, PolarGD, Sigma, X, d, definite, full_row_rank, loss, m, wide_points
+from theorems.lens.model.frames import with_values
 from verify import Claim
 from verify.math import And, Eq, Held, Matrix, Real, eye, inv, nuclear, sqrtm, symbols, trace
 

@@ -1,6 +1,6 @@
 """How line search responds to a rescaled point (Propositions 3 and 12, Remark 13)."""
 
-from theorems.lens.exact_step import steps_go_forward
+from theorems.lens.lemmas.exact_step import steps_go_forward
 from theorems.lens.model import (
     GD,
     H,

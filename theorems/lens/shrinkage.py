@@ -4,8 +4,9 @@ H = U diag(λ) Uᵀ and XXᵀ = U diag(s²) Uᵀ, with s > 0. These X are exactl
 has orthonormal columns: take V = Xᵀ U diag(1/s).
 """
 
-from theorems.lens.frames import M, P, R, diagonal, frame, orthonormal, rotated_root
+from theorems.lens.lemmas.roots import M, P, R, rotated_root
 from theorems.lens.model import PolarGD, d, loss, m, sizes
+from theorems.lens.model.frames import diagonal, frame, orthonormal
 from verify import Claim
 from verify.math import (
     PD,

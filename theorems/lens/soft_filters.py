@@ -6,7 +6,7 @@ Step t of the q steps has its own coefficients a[t], b[t] and c[t].
 
 from typing import Any
 
-from numerics import polar
+from theorems.lens.dynamics.filters import real_damping, real_iteration
 from theorems.lens.model import d, m, sizes
 from verify import Claim
 from verify.math import (
@@ -35,21 +35,12 @@ from verify.math import (
     tabulate,
     vector,
 )
-from verify.simulate import Lab
 
 q, r, t, sigma, epsilon = symbols("q r t sigma epsilon")
 P, R, s = matrix("P", d, d), matrix("R", m, m), vector("s", r)
 U, V = tabulate(lambda i, j: P[i, j], d, r), tabulate(lambda i, j: R[i, j], m, r)
 a, b, c = (vector(name, q) for name in "abc")
 G = U @ diag(s) @ V.T
-
-
-def real_iteration(lab: Lab, G: Any, a: Any, b: Any, c: Any) -> Any:
-    return polar.newton_schulz(G, zip(a, b, c, strict=True), normalise=False)
-
-
-def real_damping(lab: Lab, G: Any, damping: Any) -> Any:
-    return polar.damped_polar(G, damping)
 
 
 def phi(x: Held) -> Held:

@@ -6,8 +6,7 @@ and the claims cover every choice.
 
 from typing import Any
 
-from theorems.lens.exact_step import D, slope_needs_curvature
-from theorems.lens.frames import diagonal, frame, orthonormal, with_values
+from theorems.lens.lemmas.exact_step import D, slope_needs_curvature
 from theorems.lens.model import (
     G,
     H,
@@ -22,6 +21,7 @@ from theorems.lens.model import (
     semidefinite,
     sizes,
 )
+from theorems.lens.model.frames import diagonal, frame, orthonormal, with_values
 from verify import Claim
 from verify.math import (
     And,

@@ -3,7 +3,7 @@
 H = diag(λ₁, λ₂) with 0 < λ₁ ≤ λ₂. The rows of G have squared lengths r₁ and r₂, and inner product c.
 """
 
-from theorems.lens import step_lemmas as lemmas
+from theorems.lens.lemmas import steps as lemmas
 from theorems.lens.model import GD, PolarGD, curvature, loss
 from verify import Claim
 from verify.math import (
@@ -31,37 +31,32 @@ H, X = Matrix([[lam1, 0], [0, lam2]]), Matrix([[x11, x12], [x21, x22]])
 G = H @ X
 r1, r2 = (lam1 * x11) ** 2 + (lam1 * x12) ** 2, (lam2 * x21) ** 2 + (lam2 * x22) ** 2
 c = lam1 * x11 * lam2 * x21 + lam1 * x12 * lam2 * x22
-a, K, area = r1 + r2, lam1 * r1 + lam2 * r2, sqrt(r1 * r2 - c**2)
+a, K = r1 + r2, lam1 * r1 + lam2 * r2
+gram = r1 * r2 - c**2  # det GGᵀ
+area = sqrt(gram)  # of the parallelogram that the rows span
+sums = lemmas.Sums(a, K, N=a + 2 * area, tau=lam1 + lam2)
 gd, muon = GD(H, X), PolarGD(H, X)
 
 curvatures = {lam1: Real.above(0), lam2: Real.at_least(lam1)}
 setting = {**curvatures, **dict.fromkeys((x11, x12, x21, x22), Real)}
 moving, full_rank = Ne(G, 0), Eq(rank(G), 2)
-here = {"d": 2, "m": 2, "H": H, "X": X, "a": a, "K": K, "N": a + 2 * area, "tau": lam1 + lam2, "lam": lam1}
-here |= {"Y": G, "D": r1 * r2 - c**2}
-here |= {
-    "r": rank(G),
-    "by_gd": gd.decrease,
-    "by_muon": muon.decrease,
-    "high": svals(G)[0],
-    "low": svals(G)[1],
-}
 
 
-def point(*values: int) -> dict[object, int]:
-    return dict(zip(setting, values, strict=True))
+def point(eigenvalues: tuple[int, int], top: tuple[int, int], bottom: tuple[int, int]) -> dict[Held, int]:
+    """H by its eigenvalues, and X by its rows."""
+    return dict(zip((lam1, lam2, x11, x12, x21, x22), (*eigenvalues, *top, *bottom), strict=True))
 
 
 # Both signs of the determinant, and then equal singular values of G.
-regular = [point(1, 4, 1, 2, 3, 4), point(2, 3, 2, -1, 1, 1), point(1, 2, 6, 8, -4, 3)]
-singular = [point(1, 4, 1, 2, 3, 6), point(2, 5, 0, 0, 1, -3)]
+regular = [point((1, 4), (1, 2), (3, 4)), point((2, 3), (2, -1), (1, 1)), point((1, 2), (6, 8), (-4, 3))]
+singular = [point((1, 4), (1, 2), (3, 6)), point((2, 5), (0, 0), (1, -3))]
 
 nuclear_norm_from_rows = Claim(
     "lens/eq-43",
     title="The nuclear norm of a 2 × 2 gradient, from its rows",
     source="Equation 43",
     forall=setting,
-    show=And(Eq(fro(G) ** 2, a), Eq(det(G @ G.T), r1 * r2 - c**2), Eq(nuclear(G) ** 2, a + 2 * area)),
+    show=And(Eq(fro(G) ** 2, a), Eq(det(G @ G.T), gram), Eq(nuclear(G) ** 2, a + 2 * area)),
     expect="proved",
 )
 
@@ -115,7 +110,7 @@ muon_step_from_rows = Claim(
         Eq(muon.decrease, (a + 2 * area) / (2 * (lam1 + lam2))),
     ),
     cites=["lens/eq-43"],
-    uses=[*from_rows, (lemmas.full_rank_step(), here)],
+    uses=[*from_rows, lemmas.full_rank_step(H, X, sums)],
     at=regular,
     expect="proved",
 )
@@ -127,11 +122,12 @@ methods_agree_at_rank_one = Claim(
     forall=setting,
     assume=[Eq(rank(G), 1)],
     show=lemmas.same_step(H, X),
-    uses=[(lemmas.rank_one_step(), here)],
+    uses=[lemmas.rank_one_step(H, X)],
     at=singular,
     expect="proved",
 )
 
+# Which method gains more: from the rows, and then from their shape alone.
 muon_wins = muon.decrease > gd.decrease
 by_rows = (a + 2 * area) * K > a**2 * (lam1 + lam2)
 
@@ -141,13 +137,13 @@ winner_from_rows = Claim(
     source="Equation 51",
     forall=setting,
     assume=[moving],
-    show=Iff(full_rank, r1 * r2 - c**2 > 0) & Iff(muon_wins, full_rank & by_rows),
+    show=Iff(full_rank, gram > 0) & Iff(muon_wins, full_rank & by_rows),
     cites=["lens/eq-46", "lens/eq-49", "lens/eq-50"],
     uses=[
         *from_rows,
-        (lemmas.two_by_two_spectrum(), here),
-        (lemmas.decreases(), here),
-        (lemmas.winner(), here),
+        lemmas.two_by_two_spectrum(G, sums, gram),
+        lemmas.decreases(H, X, sums),
+        lemmas.winner(sums, rank(G), gd.decrease, muon.decrease),
     ],
     at=[*regular, *singular],
     expect="proved",
@@ -178,8 +174,9 @@ winner_from_shape = Claim(
     expect="proved",
 )
 
+# The three items after equation 52.
 isotropic = Eq(lam1, lam2)
-isotropic_points = [point(2, 2, 1, 2, 3, 4), point(3, 3, 3, 4, -4, 3)]
+isotropic_points = [point((2, 2), (1, 2), (3, 4)), point((3, 3), (3, 4), (-4, 3))]
 
 gd_wins_when_isotropic = Claim(
     "lens/eq-52.isotropic",
@@ -189,9 +186,9 @@ gd_wins_when_isotropic = Claim(
     assume=[isotropic, moving],
     show=~favours_muon(share, correlation) & (gd.decrease >= muon.decrease),
     cites=["lens/eq-52", "lens/eq-50"],
-    uses=[(lemmas.isotropic_steps(), here)],
+    uses=[lemmas.isotropic_steps(H, X, lam1)],
     hints=[2 * sqrt(share * (1 - share)) <= 1, sqrt(1 - correlation**2) <= 1],
-    at=[*isotropic_points, point(1, 1, 1, 2, 2, 4)],
+    at=[*isotropic_points, point((1, 1), (1, 2), (2, 4))],
     expect="proved",
 )
 
@@ -205,7 +202,7 @@ ties_as_printed = Claim(
     assume=[isotropic, moving],
     show=Implies(tie, equal_values),
     cites=["lens/eq-52"],
-    starts=[point(1, 1, 1, 0, 0, 0)],
+    starts=[point((1, 1), (1, 0), (0, 0))],
     at=isotropic_points,
     expect="refuted",
     finding="missing hypothesis",
@@ -223,10 +220,10 @@ ties_in_full_rank = Claim(
     show=Iff(tie, equal_values),
     uses=[
         *from_rows,
-        (lemmas.full_rank_step(), here),
-        (lemmas.two_by_two_spectrum(), here),
-        (lemmas.decreases(), here),
-        (lemmas.isotropic_tie(), here),
+        lemmas.full_rank_step(H, X, sums),
+        lemmas.two_by_two_spectrum(G, sums, gram),
+        lemmas.decreases(H, X, sums),
+        lemmas.isotropic_tie(sums, lam1, svals(G), gd.decrease, muon.decrease),
     ],
     at=isotropic_points,
     expect="proved",

@@ -4,10 +4,10 @@ Along GD the locally better method alternates for ever. Always taking the better
 """
 
 from numerics import quadratic
-from theorems.lens import alternation_plots
-from theorems.lens.alternation import H, advantage, conditions, identity, ill_conditioned, kappa, skewed
+from theorems.lens.dynamics import alternation_plots
+from theorems.lens.dynamics.simulators import RunReading
 from theorems.lens.model import GD, PolarGD, loss
-from theorems.lens.simulators import RunReading
+from theorems.lens.model.alternation import H, advantage, conditions, identity, ill_conditioned, kappa, skewed
 from verify import Claim, Plot
 from verify.math import Eq, Held, Integer, Piecewise, Rational, Real, iterate, quantity, symbols
 

@@ -7,31 +7,17 @@ from theorems.spikes.model import (
     eta,
     lam,
     lam0,
-    lower_factor,
     mu,
     n,
     next_prediction,
     realisable,
-    setting,
-    upper_factor,
 )
+from theorems.spikes.model.shifted import b_minus, b_plus, epsilon, kappa, moderate, shifted, state
 from verify import Claim
-from verify.math import Abs, And, Held, Integer, Real, dec, log, sqrt, symbols
+from verify.math import And, Held, Real, dec, log, sqrt, symbols
 
-epsilon, kappa, delta, alpha, a_plus = symbols("epsilon kappa delta alpha a_plus")
+delta, alpha, a_plus = symbols("delta alpha a_plus")
 
-
-def b_minus(square: Held) -> Held:
-    return lower_factor(square, epsilon, kappa)
-
-
-def b_plus(square: Held) -> Held:
-    return upper_factor(square, epsilon, kappa)
-
-
-shifted = {**setting, epsilon: Real.above(0), kappa: Real.above(0)}
-state = {n: Integer.at_least(1), mu: Real, lam: Real.closed(lam0 - epsilon, lam0)}
-moderate = Abs(mu) <= kappa * sqrt(n / eta)
 
 lower_drift, upper_drift = data.mean(lambda x: log(b_minus(x))), data.mean(lambda x: log(b_plus(x)))
 excess = data.mean(lambda square: b_minus(square) ** 2) - 1

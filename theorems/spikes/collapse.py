@@ -6,9 +6,7 @@
 
 from typing import Any
 
-from theorems.spikes.examples import striped
 from theorems.spikes.model import (
-    Data,
     all_drawn,
     data,
     data_1_19,
@@ -23,12 +21,22 @@ from theorems.spikes.model import (
     s,
     s_i,
     setting,
+    striped,
+)
+from theorems.spikes.model.collapse import (
+    after_collapse,
+    any_drift,
+    collapses,
+    g,
+    one_input,
+    state,
+    subcritical,
+    zeta,
 )
 from verify import Claim
-from verify.math import And, Eq, Held, Implies, Integer, Rational, Real, dec, exp, root, symbols
+from verify.math import And, Eq, Held, Implies, Integer, Rational, Real, dec, root, symbols
 
-z, zeta, g, j = symbols("z zeta g j")
-one_input = Data.of([1], [1])
+z, j = symbols("z j")
 inflationary = [all_drawn, data.inflationary()]
 
 # The infimum in (5.1) is at most any zero z of G.
@@ -65,12 +73,6 @@ last_zero_starts_the_range = Claim(
 )
 
 
-def after_collapse(kernel: Held, square: Held, exponent: Any, step: Any = eta) -> Held:
-    """A member of the set in (5.2), where the exponent is G/2."""
-    x = step * kernel * square
-    return kernel - (4 - x) * (x - 1) / (step * square) * (1 - exp(-exponent))
-
-
 _index = {j: Integer.closed(0, m - 1)}
 
 collapse_level_from_the_first_zero = Claim(
@@ -101,16 +103,6 @@ collapse_level_from_the_last_zero = Claim(
     show=after_collapse(zeta, s_i**2, g / 2) < lam0,
 )
 
-
-def collapses(square: Held, drift: Any, step: Any = eta) -> Held:
-    """The input is in the set (5.8), at the state (μ, λ)."""
-    x = step * lam * square
-    return And(1 - x < 0, mu**2 * step**2 * square**2 / n >= (1 - exp(-drift / 2)) * (x - 1))
-
-
-state = {n: Integer.at_least(1), mu: Real, lam: Real.above(0)}
-any_drift = {**state, eta: Real.above(0), s_i: Real, g: Real.at_least(0)}
-subcritical = eta * lam * s_i**2 < 4
 
 # Collapsing steps of networks that are narrow enough to be built.
 _narrow: list[dict[Held, Any]] = [

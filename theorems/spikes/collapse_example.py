@@ -6,24 +6,10 @@ A printed number may be rounded or cut off; the example does both.
 
 from typing import Any
 
-from theorems.spikes import network_runs
-from theorems.spikes.model import Data, multiplier
+from theorems.spikes.model import Data
+from theorems.spikes.model.steps import trajectory
 from verify import Claim
-from verify.math import Abs, And, Eq, Held, Matrix, Rational, dec, hold, iterate, printed_as, quantity
-
-
-def trajectory(s: Any, eta: Any, width: Any, start: Any, kernel: Any, time: Any) -> Held:
-    """The vector (μ, λ) after some steps of (1.12) on the one input s."""
-    square = hold(s) ** 2
-
-    def step(state: Held) -> Held:
-        mu, lam = state[0], state[1]
-        change = mu**2 * eta / width * (eta * lam * square**2 - 4 * square)
-        return Matrix([multiplier(mu, lam, square, eta, width) * mu, lam + change])
-
-    definition, inputs = iterate(step, Matrix([start, kernel]), time), (s, eta, width, start, kernel, time)
-    return quantity(r"(\mu, \lambda)", definition, measure=network_runs.trained_state, of=inputs)
-
+from verify.math import Abs, And, Eq, Held, Rational, dec, printed_as
 
 ETA, SOURCE = dec("0.01"), "Section 5, the example of spike collapse"
 example = Data.of([100], [1])

@@ -6,7 +6,7 @@ logarithm of the probability has to fall at least in proportion to k. Real netwo
 
 from typing import Any
 
-from theorems.spikes import network_runs
+from theorems.spikes.dynamics import network_runs
 from theorems.spikes.model import (
     M,
     all_drawn,
@@ -20,11 +20,10 @@ from theorems.spikes.model import (
     n,
     next_kernel,
     next_prediction,
-    p,
     realisable,
-    s,
     setting,
 )
+from theorems.spikes.model.network import setup
 from verify import Claim
 from verify.math import (
     Abs,
@@ -35,7 +34,6 @@ from verify.math import (
     Held,
     Iff,
     Integer,
-    Matrix,
     Ne,
     Real,
     bigO,
@@ -51,11 +49,6 @@ from verify.math import (
 )
 
 k, N, delta, epsilon, kappa, gamma, theta = symbols("k N delta epsilon kappa gamma vartheta")
-
-
-def setup(width: Any, start: Any = mu0) -> tuple[Any, ...]:
-    """A linear network on any data, as `network_runs` takes it."""
-    return s, p, eta, width, Matrix([start]), Matrix([lam0])
 
 
 level = Abs(mu0) * hold(10) ** k

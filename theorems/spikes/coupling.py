@@ -6,8 +6,18 @@ Several refutations use the one input s = 1 with η = 1 and λ₀ = 3. There G(�
 
 from typing import Any
 
-from theorems.spikes.collapse import any_drift, collapses, g, one_input, state, subcritical, zeta
 from theorems.spikes.model import Data, eta, factor, lam, lam0, m, mu, multiplier, n, p, realisable, s_i
+from theorems.spikes.model.collapse import (
+    ONE_INPUT,
+    any_drift,
+    collapses,
+    g,
+    lam_plus,
+    one_input,
+    state,
+    subcritical,
+    zeta,
+)
 from verify import Claim
 from verify.math import (
     Abs,
@@ -30,8 +40,6 @@ from verify.math import (
 )
 
 q, delta, i = symbols("q delta i")
-ONE_INPUT = "s = 1, η = 1, λ₀ = 3 and λ⁺ = 2.5"
-lam_plus = dec("2.5")
 q_minus = one_input.drift(lam_plus, 1)
 
 

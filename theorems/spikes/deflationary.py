@@ -7,18 +7,26 @@ The constants c and β, which the paper only says exist, are taken as 1/100 and 
 
 from typing import Any
 
-from theorems.spikes import experiments, figures
+from theorems.spikes.dynamics import experiments, figures
 from theorems.spikes.model import (
     Data,
     all_drawn,
     data,
-    data_1_19,
-    data_1_30,
     eta,
     lam,
     lam0,
     mu0,
-    setting,
+)
+from theorems.spikes.model.rare_spikes import (
+    hypotheses,
+    k,
+    kappa,
+    run,
+    scale,
+    started,
+    three_points,
+    two_points,
+    width,
 )
 from verify import Claim, Plot
 from verify.math import (
@@ -32,7 +40,6 @@ from verify.math import (
     asymptotic,
     bigO,
     dec,
-    hold,
     littleo,
     log,
     measured,
@@ -41,18 +48,13 @@ from verify.math import (
     symbols,
 )
 
-k, a, kappa, theta_minus, theta_plus = symbols("k a kappa theta_minus theta_plus")
-theta, run = data.exponent(), (*data.inputs, eta, lam0)
-started = {**setting, mu0: Real}
-hypotheses = [all_drawn, data.deflationary(), Ne(mu0, 0)]
+a, theta_minus, theta_plus = symbols("a theta_minus theta_plus")
+theta = data.exponent()
 
-scale = hold(10) ** k
-width, moderate = eta * scale, sqrt(scale / log(scale)) / 100
+moderate = sqrt(scale / log(scale)) / 100
 decades = {k: [8, 16, 48, 144]}
 
-# Each has a step size of its own. The last has the factors 1/4 and 2, and a staircase for a tail.
-two_points = {**data_1_19.point(), eta: 1, lam0: dec("1.4"), mu0: 1}
-three_points = {**data_1_30.point(), eta: Rational(1, 4), lam0: dec("10.4"), mu0: dec("-0.3")}
+# This has the factors 1/4 and 2, and a staircase for a tail.
 lattice = {**Data.of([1, 2], ["0.5", "0.5"]).point(), eta: 3, lam0: Rational(1, 4), mu0: 2}
 
 

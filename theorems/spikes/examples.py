@@ -4,13 +4,11 @@ G has a pole at each λ = 1/(ηsᵢ²), so it can turn downward only on the way 
 that something may happen, a claim exhibits it. The step size is 1 unless it is a variable.
 """
 
-from theorems.spikes import figures
-from theorems.spikes.model import Data, data_1_19, data_1_20, data_1_30, eta, factor, lam
+from theorems.spikes.dynamics import figures
+from theorems.spikes.model import Data, data_1_19, data_1_20, data_1_30, eta, factor, lam, striped
 from verify import Claim, Plot
 from verify.math import And, Eq, Exists, Held, Max, Min, Or, Real, dec, diff, hold, rounds_to, total
 
-# Each has a pole inside its range (1.6).
-striped = Data.of_squares([1, 3], ["0.17", "0.83"])
 late_pole = Data.of([1, "0.6"], ["0.92", "0.08"])
 
 

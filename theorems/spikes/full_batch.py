@@ -3,7 +3,7 @@
 Full-batch descent on the weighted loss is SGD on one input whose square is the mean s̄² = Σ pᵢ sᵢ².
 """
 
-from theorems.spikes import figures, simulators
+from theorems.spikes.dynamics import figures, simulators
 from theorems.spikes.model import (
     Data,
     all_drawn,
@@ -25,7 +25,7 @@ from theorems.spikes.model import (
     s,
     setting,
 )
-from theorems.spikes.recursion import a, kernel, output, prediction, w, weights
+from theorems.spikes.model.network import a, kernel, output, prediction, w, weights
 from verify import Claim, Plot
 from verify.math import (
     Abs,

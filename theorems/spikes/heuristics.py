@@ -4,19 +4,21 @@ The random walk (1.16) is the limit of the nonlinear recursion at large width, a
 why the kernel stays put until a spike.
 """
 
-from theorems.spikes import experiments
-from theorems.spikes.deflationary import (
+from theorems.spikes.dynamics import experiments
+from theorems.spikes.model import all_drawn, any_data, data, data_1_19, eta, factor, lam0, m, mu0, n
+from theorems.spikes.model.rare_spikes import (
+    R,
+    epsilon,
     hypotheses,
     k,
     run,
+    slow_escape,
     started,
     three_points,
     two_points,
 )
-from theorems.spikes.model import all_drawn, any_data, data, data_1_19, eta, factor, lam0, m, mu0, n
 from verify import Claim
 from verify.math import (
-    Abs,
     And,
     E,
     Eq,
@@ -40,8 +42,8 @@ from verify.math import (
     symbols,
 )
 
-t, q, x, c, R, N, low, high = symbols("t q x c R N a b")
-epsilon, beta, gamma, theta = symbols("epsilon beta gamma vartheta")
+t, q, x, c, N, low, high = symbols("t q x c N a b")
+beta, gamma, theta = symbols("beta gamma vartheta")
 
 _walk = (*run, n, mu0, t)
 log_climb = measured(r"E\log|\mu(t)/\mu_0|", measure=experiments.mean_log_climb, of=_walk)
@@ -62,12 +64,6 @@ log_prediction_is_a_random_walk = Claim(
     ladders={n: [10**j for j in (6, 9, 12, 15, 18)]},
 )
 
-# R is n/(ηM²), at the level M = 2|μ₀|.
-slow_escape = measured(
-    r"P(\tau_{\lambda_0 - \epsilon} < \tau_M)",
-    measure=experiments.chance_of_slow_escape,
-    of=(*run, 4 * R * eta * mu0**2, mu0, 2 * Abs(mu0), epsilon),
-)
 
 slow_escape_is_rare = Claim(
     "spikes/eq-1.17",

@@ -3,8 +3,7 @@
 Paths of the nonlinear recursion are drawn untilted. As in `deflationary`, n/η = 10ᵏ.
 """
 
-from theorems.spikes import experiments
-from theorems.spikes.deflationary import k, kappa, run, scale, started, width
+from theorems.spikes.dynamics import experiments
 from theorems.spikes.model import (
     all_drawn,
     data,
@@ -18,6 +17,7 @@ from theorems.spikes.model import (
     n,
     realisable,
 )
+from theorems.spikes.model.rare_spikes import k, kappa, run, scale, started, width
 from verify import Claim
 from verify.math import (
     And,

@@ -4,11 +4,10 @@ Paths start at |μ₀| = M, so that τ_M = 0. The refutations use the one input 
 use s = (1, 2.7), p = (0.2, 0.8), η = 1/2 and λ₀ = 1, where one input halves |μ|, and λ⁺ = 0.97.
 """
 
-from theorems.spikes import network_runs
-from theorems.spikes.collapse import after_collapse, zeta
-from theorems.spikes.coupling import ONE_INPUT, lam_plus
+from theorems.spikes.dynamics import network_runs
 from theorems.spikes.model import Data, eta, lam, lam0, mu, n, next_kernel, s, setting
-from theorems.spikes.recursion import a_minus, j, narrow_spikes, sampled
+from theorems.spikes.model.collapse import ONE_INPUT, after_collapse, lam_plus, zeta
+from theorems.spikes.model.steps import a_minus, j, narrow_spikes, sampled
 from verify import Claim
 from verify.math import (
     Abs,

@@ -3,9 +3,7 @@
 The kernel is to fall to a target, the λ of the paper, within the range (5.31). Here λ is the present kernel.
 """
 
-from theorems.spikes import network_runs
-from theorems.spikes.collapse_example import trajectory
-from theorems.spikes.concentration import setup
+from theorems.spikes.dynamics import network_runs
 from theorems.spikes.model import (
     M,
     all_drawn,
@@ -28,7 +26,8 @@ from theorems.spikes.model import (
     s_i,
     setting,
 )
-from theorems.spikes.recursion import a_minus, a_plus, j, narrow_spikes
+from theorems.spikes.model.network import setup
+from theorems.spikes.model.steps import a_minus, a_plus, j, narrow_spikes, trajectory
 from verify import Claim
 from verify.math import (
     Abs,

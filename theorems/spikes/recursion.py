@@ -5,17 +5,13 @@ derivative of the function along every direction (u, v) is the inner product wit
 is also measured on a network that takes the real step. Source: Sections 1.2 and 2.
 """
 
-from typing import Any
-
-from theorems.spikes import simulators
+from theorems.spikes.dynamics import simulators
 from theorems.spikes.model import (
     data,
-    data_1_19,
     eta,
     lam,
     lam0,
     lower_factor,
-    m,
     mu,
     multiplier,
     n,
@@ -24,9 +20,10 @@ from theorems.spikes.model import (
     realisable,
     s,
     s_i,
-    setting,
     upper_factor,
 )
+from theorems.spikes.model.network import a, kernel, output, prediction, w, weights
+from theorems.spikes.model.steps import a_minus, a_plus, j, sampled
 from verify import Claim
 from verify.math import (
     Abs,
@@ -37,7 +34,6 @@ from verify.math import (
     Rational,
     Real,
     Vectors,
-    dec,
     diff,
     dot,
     quantity,
@@ -46,23 +42,8 @@ from verify.math import (
     vector,
 )
 
-w, a, u, v = (vector(name, n) for name in "wauv")
-h, j, epsilon, kappa = symbols("h j epsilon kappa")
-
-
-def output(w: Held, a: Held, s: Any) -> Held:
-    """F of (1.3) with the linear activation."""
-    return dot(a, s * w) / sqrt(n)
-
-
-def prediction(w: Held, a: Held) -> Held:
-    """μ of (1.4)."""
-    return quantity(r"\mu", dot(a, w) / sqrt(n), measure=simulators.network_prediction, of=(w, a))
-
-
-def kernel(w: Held, a: Held) -> Held:
-    """λ of (1.4)."""
-    return quantity(r"\lambda", (dot(w, w) + dot(a, a)) / n, measure=simulators.network_kernel, of=(w, a))
+u, v = vector("u", n), vector("v", n)
+h, epsilon, kappa = symbols("h epsilon kappa")
 
 
 def slope(f: Held) -> Held:
@@ -70,7 +51,6 @@ def slope(f: Held) -> Held:
     return diff(f, h, at=0)
 
 
-weights = {n: Integer.at_least(1), w: Vectors(n), a: Vectors(n)}
 direction = {u: Vectors(n), v: Vectors(n)}
 one_step = {**weights, eta: Real.above(0), s_i: Real}
 
@@ -138,19 +118,8 @@ kernel_closes = Claim(
     expect="proved",
 )
 
-# A step on the j-th input, from a state whose kernel has not risen above its starting value.
-state = {n: Integer.at_least(1), mu: Real, lam: Real.closed(0, lam0)}
-sampled = {**setting, **state, j: Integer.closed(0, m - 1)}
 mu_next, lam_next = next_prediction(mu, lam, s[j] ** 2), next_kernel(mu, lam, s[j] ** 2)
 
-# Steps on either input from a large prediction, in networks that are narrow enough to be built.
-narrow_spikes = [
-    {**data_1_19.point(), eta: 1, lam0: dec("1.4"), n: 4, mu: 1, lam: dec("1.35"), j: 0},
-    {**data_1_19.point(), eta: dec("0.5"), lam0: 3, n: 9, mu: -3, lam: dec("2.95"), j: 1},
-]
-
-a_minus = data.least(lambda square: 4 * square - eta * lam0 * square**2)
-a_plus = data.greatest(lambda square: 4 * square)
 
 kernel_falls = Claim(
     "spikes/eq-1.13",

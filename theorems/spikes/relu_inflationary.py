@@ -3,18 +3,30 @@
 Simulations train the ReLU network itself, sign changes included, and never assume that its sides decouple.
 """
 
-from dataclasses import dataclass
-from typing import Any
-
-from theorems.spikes import network_runs
-from theorems.spikes.model import Data, M, eta, lam, mu, multiplier, realisable
+from theorems.spikes.dynamics import network_runs
+from theorems.spikes.model import M, eta, lam, mu, multiplier, realisable
+from theorems.spikes.model.sides import (
+    MIXED,
+    k,
+    kernels,
+    lam_minus,
+    lam_plus,
+    minus,
+    mixed,
+    moving,
+    mu_minus,
+    mu_plus,
+    pair,
+    plus,
+    scale,
+    started,
+)
 from verify import Claim
 from verify.math import (
     Abs,
     And,
     Exists,
     Held,
-    Matrix,
     Or,
     Real,
     asymptotic,
@@ -28,37 +40,7 @@ from verify.math import (
     symbols,
 )
 
-k, delta, theta = symbols("k delta vartheta")
-mu_plus, mu_minus, lam_plus, lam_minus = symbols("mu_plus mu_minus lambda_plus lambda_minus")
-
-
-@dataclass(frozen=True)
-class Signed:
-    """Inputs of either sign and their probabilities, as decimal strings."""
-
-    inputs: tuple[str, ...]
-    weights: tuple[str, ...]
-
-    def side(self, sign: int) -> Data:
-        """The data max(±s, 0)."""
-        kept = [dec(x) if x.startswith("-") == (sign < 0) else 0 for x in self.inputs]
-        return Data.of(kept, self.weights)
-
-    def setup(self, width: Any, start: Any = mu_plus) -> tuple[Any, ...]:
-        """The network as `network_runs` takes it."""
-        law = (Matrix([dec(x) for x in column]) for column in (self.inputs, self.weights))
-        return *law, eta, width, Matrix([start, mu_minus]), Matrix([lam_plus, lam_minus])
-
-
-pair = Signed(("1", "-1"), ("0.5", "0.5"))
-mixed = Signed(("1", "1.3", "-1", "-1.3"), ("0.3", "0.3", "0.25", "0.15"))
-plus, minus = mixed.side(1), mixed.side(-1)
-MIXED = "s = (1, 1.3, −1, −1.3) with p = (0.3, 0.3, 0.25, 0.15)"
-
-kernels = dict.fromkeys((eta, lam_plus, lam_minus), Real.above(0))
-started = {**kernels, mu_plus: Real, mu_minus: Real}
-moving = Abs(mu_plus * mu_minus) > 0
-scale = hold(10) ** k
+delta, theta = symbols("delta vartheta")
 
 
 def can_rise(kernel: Held) -> Held:

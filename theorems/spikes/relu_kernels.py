@@ -1,7 +1,7 @@
 """The predictions and kernels of a ReLU network of any width. Source: (1.5), (6.2) and (6.3)."""
 
 from theorems.spikes.model import n
-from theorems.spikes.relu_model import a, before, gradient, over_neurons, relu, w, weights
+from theorems.spikes.model.relu import a, before, gradient, over_neurons, relu, w, weights
 from verify import Claim
 from verify.math import And, Eq, Held, Ne, Real, diff, indicator, sqrt, symbols
 

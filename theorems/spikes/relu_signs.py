@@ -3,8 +3,9 @@
 A start is w-biased if |wᵣ| ≥ |aᵣ| for every neuron. Inputs have either sign here.
 """
 
+from theorems.spikes.lemmas.relu_sums import h, output_splits
 from theorems.spikes.model import eta, n, next_kernel, next_prediction, s_i
-from theorems.spikes.relu_model import (
+from theorems.spikes.model.relu import (
     a,
     a_next,
     after,
@@ -12,6 +13,7 @@ from theorems.spikes.relu_model import (
     any_step,
     before,
     gradient,
+    mu_plus,
     neuron,
     positive_step,
     r,
@@ -20,8 +22,6 @@ from theorems.spikes.relu_model import (
     w,
     w_next,
 )
-from theorems.spikes.relu_step import mu_plus
-from theorems.spikes.relu_sums import h, output_splits
 from verify import Claim
 from verify.math import Abs, And, Eq, Held, Implies, Real, dec, indicator, sign, sqrt, symbols
 

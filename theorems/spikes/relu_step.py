@@ -4,13 +4,14 @@ The error terms are those of the step at hand; the paper indexes them by t in th
 in their uses. δ^Pred is always multiplied by μ⁺, so the product is used, which is defined at μ⁺ = 0 too.
 """
 
-from theorems.spikes import relu_sums
+from theorems.spikes.lemmas import relu_sums
 from theorems.spikes.model import eta, n, s_i
-from theorems.spikes.relu_model import (
+from theorems.spikes.model.relu import (
     a,
     a_next,
     after_positive,
     before,
+    mu_plus,
     neuron,
     over_neurons,
     positive_size,
@@ -22,7 +23,7 @@ from theorems.spikes.relu_model import (
 from verify import Claim
 from verify.math import And, Eq, Held, Rational, sqrt
 
-mu_plus, lam_plus, new = before.prediction(1), before.kernel(1), after_positive
+lam_plus, new = before.kernel(1), after_positive
 
 weights_follow_the_gradient = Claim(
     "spikes/eq-6.4",

@@ -3,13 +3,21 @@
 T is the first time that |μ| reaches M or the kernel falls by ε. R is n/(ηM²).
 """
 
-from theorems.spikes import network_runs
-from theorems.spikes.appendix import b_plus, epsilon, kappa, shifted
-from theorems.spikes.concentration import setup
-from theorems.spikes.heuristics import R, slow_escape
+from theorems.spikes.dynamics import network_runs
 from theorems.spikes.model import M, all_drawn, data, eta, lam0, mu0, n, realisable
-from theorems.spikes.recursion import a_plus
-from theorems.spikes.tilting import climb, theta_minus, three_points, two_points
+from theorems.spikes.model.network import setup
+from theorems.spikes.model.rare_spikes import R, slow_escape
+from theorems.spikes.model.shifted import (
+    b_plus,
+    climb,
+    epsilon,
+    kappa,
+    shifted,
+    theta_minus,
+    three_points,
+    two_points,
+)
+from theorems.spikes.model.steps import a_plus
 from verify import Claim
 from verify.math import Abs, And, Ne, Real, bigO, dec, exp, log, measured, oo, symbols
 

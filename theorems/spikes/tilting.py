@@ -4,16 +4,12 @@
 an input is drawn with a probability proportional to pᵢ times its factor to the power ϑ₊.
 """
 
-from theorems.spikes import network_runs
-from theorems.spikes.appendix import b_minus, b_plus, epsilon, kappa, moderate, shifted, state
-from theorems.spikes.concentration import setup
+from theorems.spikes.dynamics import network_runs
 from theorems.spikes.model import (
     Data,
     M,
     all_drawn,
     data,
-    data_1_19,
-    data_1_30,
     eta,
     in_other_units,
     lam,
@@ -27,7 +23,23 @@ from theorems.spikes.model import (
     s,
     setting,
 )
-from theorems.spikes.recursion import a_plus
+from theorems.spikes.model.network import setup
+from theorems.spikes.model.shifted import (
+    _shifts,
+    b_minus,
+    b_plus,
+    climb,
+    epsilon,
+    kappa,
+    moderate,
+    shifted,
+    state,
+    t,
+    theta_minus,
+    three_points,
+    two_points,
+)
+from theorems.spikes.model.steps import a_plus
 from verify import Claim
 from verify.math import (
     Abs,
@@ -46,21 +58,15 @@ from verify.math import (
     oo,
     quantity,
     root,
-    sqrt,
     symbols,
 )
 
-t, k, i, theta = symbols("t k i theta")
-theta_minus = quantity(r"\vartheta_-", root(data.mean(lambda x: b_plus(x) ** t) - 1, (t, 0, oo)))
+k, i, theta = symbols("k i theta")
 theta_plus = quantity(r"\vartheta_+", root(data.mean(lambda x: b_minus(x) ** t) - 1, (t, 0, oo)))
 
 hypotheses = [all_drawn, data.drift() < 0, eta * lam0 * data.max_square > 2, data.greatest(b_plus) < 4]
-climb = {**shifted, n: Integer.at_least(1), mu0: Real, M: Real.closed(Abs(mu0), kappa * sqrt(n / eta))}
 started = [*hypotheses, realisable(mu0, lam0), Abs(mu0) > 0]
 
-_shifts = {epsilon: dec("0.001"), kappa: dec("0.01")}
-two_points = {**data_1_19.point(), **_shifts, eta: 1, lam0: dec("1.4")}
-three_points = {**data_1_30.point(), **_shifts, eta: dec("0.25"), lam0: dec("10.4")}
 climbs = [
     {**two_points, mu0: 1, M: 10, n: 10**12},
     {**two_points, mu0: 1, M: 10**6, n: 10**22},

@@ -4,8 +4,7 @@ import numpy as np
 import pytest
 
 from numerics.errors import InputError
-from numerics.spikes import Dataset, simulate_paths
-from numerics.spikes.flattening import flattening_weights
+from numerics.spikes import Dataset, flattening_weights, simulate_paths
 
 DATA = Dataset.of([1, "1.3"])
 RUN = {"eta": "0.5", "curvature": "2.8", "width": 10**4, "start": 1}

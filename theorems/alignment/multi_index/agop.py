@@ -4,7 +4,7 @@ The AGOP of f is E ∇f ∇fᵀ, and a prime centres its trace. The axis is s = 
 Where the paper only asserts that α and β exist, the values that its proof gives are checked.
 """
 
-from theorems.alignment.multi_index import agop_runs as runs
+from theorems.alignment.multi_index.dynamics import agop_runs as runs
 from theorems.alignment.multi_index.model import (
     P_star,
     U,
@@ -19,6 +19,19 @@ from theorems.alignment.multi_index.model import (
     trace_centred,
     weights,
 )
+from theorems.alignment.multi_index.model.agop import (
+    RANDOM_ROWS,
+    A,
+    A_star,
+    dimensions,
+    link,
+    phi,
+    ratio,
+    some_students,
+    spread,
+    students,
+    z,
+)
 from verify import Claim
 from verify.math import (
     PSD,
@@ -28,13 +41,10 @@ from verify.math import (
     Lambda,
     Matrices,
     Matrix,
-    Rational,
     Real,
     Vectors,
     bigO,
-    erf,
     eye,
-    function,
     matrix,
     measured,
     oo,
@@ -46,17 +56,6 @@ from verify.math import (
     trace,
     vector,
 )
-
-z, spread, ratio = symbols("z c lambda")
-phi, link = function("phi"), function("sigma")
-
-RANDOM_ROWS = "m = p random rows with lengths in [1 − c, 1 + c], and φ = tanh or erf"
-students = {phi: Functions(), spread: Real.right_open(0, 1)}
-some_students: list[dict[Held, Held | int]] = [
-    {phi: Lambda(z, tanh(z)), spread: Rational(1, 3)},
-    {phi: Lambda(z, erf(z)), spread: 0},
-]
-dimensions = {p: [20, 26, 32, 96, 288]}
 
 student_agop_is_axial = Claim(
     "alignment/lemma-11",
@@ -132,7 +131,6 @@ axis_is_m_means = Claim(
 )
 
 plane = matrix("U", 3, 2)
-A_star = measured("A_*", measure=runs.link_moment, of=(link, ratio), shape=(2, 2))
 Sigma_t = measured(r"\Sigma_t", measure=runs.teacher_agop, of=(link, plane, ratio), shape=(3, 3))
 
 
@@ -157,7 +155,7 @@ teacher_agop_lives_on_its_subspace = Claim(
     ],
 )
 
-A, tau = matrix("A", r, r), symbols("tau")
+tau = symbols("tau")
 
 centring_acts_on_blocks = Claim(
     "alignment/lemma-12.centring",

@@ -4,8 +4,18 @@ The rows have a mean of length p^(−1/2) at a fixed angle to the teacher, so th
 axial strength κ_s is bounded below. The measured error falls faster than the printed remainder.
 """
 
-from theorems.alignment.multi_index import agop_runs as runs
-from theorems.alignment.multi_index.agop import (
+from theorems.alignment.multi_index.dynamics import agop_runs as runs
+from theorems.alignment.multi_index.model import (
+    U,
+    draw,
+    orthonormal,
+    over_draws,
+    p,
+    r,
+    subspace,
+    trace_centred,
+)
+from theorems.alignment.multi_index.model.agop import (
     RANDOM_ROWS,
     A,
     A_star,
@@ -17,16 +27,6 @@ from theorems.alignment.multi_index.agop import (
     spread,
     students,
     z,
-)
-from theorems.alignment.multi_index.model import (
-    U,
-    draw,
-    orthonormal,
-    over_draws,
-    p,
-    r,
-    subspace,
-    trace_centred,
 )
 from verify import Claim
 from verify.math import (

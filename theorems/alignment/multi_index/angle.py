@@ -3,7 +3,7 @@
 v is the unit tangent along which the angle falls fastest, and a∥ the direction of Uᵀw̄.
 """
 
-from theorems.alignment.multi_index import steps
+from theorems.alignment.multi_index.dynamics import steps
 from theorems.alignment.multi_index.model import (
     P_star,
     U,

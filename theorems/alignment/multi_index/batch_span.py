@@ -5,17 +5,27 @@
 
 from typing import Any
 
-from theorems.alignment.multi_index import batch_runs, linear_runs, sine_runs
-from theorems.alignment.multi_index import linear_family as linear
-from theorems.alignment.multi_index import sine_family as sine
-from theorems.alignment.multi_index.linear_family import K
-from theorems.alignment.multi_index.model import B, C, G, X, batch, inverse_root, m, p, theta
+from theorems.alignment.multi_index.dynamics import batch_runs, linear_runs, sine_runs
+from theorems.alignment.multi_index.model import (
+    B,
+    C,
+    G,
+    X,
+    batch,
+    inverse_root,
+    m,
+    p,
+    some_batch_has_full_rank,
+    theta,
+)
+from theorems.alignment.multi_index.model import linear_family as linear
+from theorems.alignment.multi_index.model import sine_family as sine
+from theorems.alignment.multi_index.model.linear_family import K
 from verify import Claim, Plot
 from verify.math import (
     PSD,
     And,
     Eq,
-    Exists,
     Held,
     Integer,
     Matrix,
@@ -25,7 +35,6 @@ from verify.math import (
     Unit,
     Vectors,
     bigO,
-    det,
     dot,
     exp,
     eye,
@@ -35,7 +44,6 @@ from verify.math import (
     measured,
     norm,
     oo,
-    outer,
     pinv,
     sqrt,
     sqrtm,
@@ -118,10 +126,6 @@ overlap_concentrates = Claim(
     ladders={B: [4**k for k in range(4, 9)]},
 )
 
-# With φ(z) = z the columns of C are e_b 1/√m, so K = CᵀC is e eᵀ in every dimension.
-e1, e2 = symbols("e_1 e_2")
-residuals = Matrix([e1, e2])
-some_batch_has_full_rank = Exists(e1, Real, Exists(e2, Real, det(outer(residuals, residuals)) > 0))
 
 batches_are_well_conditioned = Claim(
     "alignment/theorem-5.batch-conditioning",

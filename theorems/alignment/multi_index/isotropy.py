@@ -6,7 +6,7 @@ probability bounds the median, which is what the simulations read.
 
 from typing import Any
 
-from theorems.alignment.multi_index import row_runs as runs
+from theorems.alignment.multi_index.dynamics import row_runs as runs
 from theorems.alignment.multi_index.model import p
 from verify import Claim
 from verify.math import (

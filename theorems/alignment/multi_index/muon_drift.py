@@ -7,11 +7,11 @@ assumption. As a hypothesis it leaves Theorem 5 and Corollary 3 empty wherever t
 
 from typing import Any
 
-from theorems.alignment.multi_index import linear_family as linear
-from theorems.alignment.multi_index import linear_runs, sine_runs
-from theorems.alignment.multi_index import sine_family as sine
-from theorems.alignment.multi_index.linear_family import K
+from theorems.alignment.multi_index.dynamics import linear_runs, sine_runs
 from theorems.alignment.multi_index.model import B, p, theta
+from theorems.alignment.multi_index.model import linear_family as linear
+from theorems.alignment.multi_index.model import sine_family as sine
+from theorems.alignment.multi_index.model.linear_family import K
 from verify import Claim, Plot
 from verify.math import (
     Functions,

@@ -3,11 +3,11 @@
 S₀ is m^(−1/2) Σⱼ g(wⱼ·x). Lemma 23 writes u = m A′ w̄ − m B′ P*w̄ + r.
 """
 
-from theorems.alignment.multi_index import linear_family as linear
-from theorems.alignment.multi_index import linear_runs
-from theorems.alignment.multi_index import sine_family as sine
-from theorems.alignment.multi_index.linear_family import K
+from theorems.alignment.multi_index.dynamics import linear_runs
 from theorems.alignment.multi_index.model import B, X, inverse_root, m, ones, p, sizes, theta
+from theorems.alignment.multi_index.model import linear_family as linear
+from theorems.alignment.multi_index.model import sine_family as sine
+from theorems.alignment.multi_index.model.linear_family import K
 from verify import Claim
 from verify.math import (
     Eq,

@@ -4,7 +4,7 @@ For the paper's odd teacher and even g, the linear term of Lemmas 18 and 19 is 0
 Neither lemma assumes those parities, so they are checked on functions that lack them.
 """
 
-from theorems.alignment.multi_index import gaussian_runs as runs
+from theorems.alignment.multi_index.dynamics import gaussian_runs as runs
 from theorems.alignment.multi_index.model import W, m, ones, p, row_mean, weights
 from verify import Claim
 from verify.math import (

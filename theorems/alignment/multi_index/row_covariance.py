@@ -3,7 +3,7 @@
 H is any step. Its rows less their mean form H̃, and those of W form Δ.
 """
 
-from theorems.alignment.multi_index import steps
+from theorems.alignment.multi_index.dynamics import steps
 from theorems.alignment.multi_index.model import (
     W,
     m,

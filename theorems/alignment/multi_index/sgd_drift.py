@@ -6,11 +6,11 @@ paper's model. The AGOP condition makes ‖w̄‖ as small as p^(−1/2), which 
 
 from typing import Any
 
-from theorems.alignment.multi_index import linear_family as linear
-from theorems.alignment.multi_index import linear_runs
-from theorems.alignment.multi_index import sine_family as sine
-from theorems.alignment.multi_index.linear_family import K
+from theorems.alignment.multi_index.dynamics import linear_runs
+from theorems.alignment.multi_index.model import linear_family as linear
 from theorems.alignment.multi_index.model import over_draws, p, theta
+from theorems.alignment.multi_index.model import sine_family as sine
+from theorems.alignment.multi_index.model.linear_family import K
 from verify import Claim, Plot
 from verify.math import Eq, Held, Integer, Rational, bigO, measured, oo, sin, sqrt
 from verify.simulate import Approximate, Lab, draw_scaling

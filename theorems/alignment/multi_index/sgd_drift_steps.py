@@ -1,9 +1,9 @@
 """Single steps in the statement and proof of Theorem 4. Those about the tangent v are in `angle`."""
 
-from theorems.alignment.multi_index import linear_family as linear
-from theorems.alignment.multi_index import sine_family as sine
-from theorems.alignment.multi_index.linear_family import K
+from theorems.alignment.multi_index.model import linear_family as linear
 from theorems.alignment.multi_index.model import p
+from theorems.alignment.multi_index.model import sine_family as sine
+from theorems.alignment.multi_index.model.linear_family import K
 from verify import Claim
 from verify.math import E, Eq, Held, Normal, Real, bigO, cos, exp, oo, random, sqrt, symbols
 

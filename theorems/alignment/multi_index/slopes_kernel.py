@@ -3,8 +3,8 @@
 Σ_c is E c cᵀ for one column c of C, and Σ_g is E g(Wx) g(Wx)ᵀ. For a unit v, m E S_v² is vᵀΣ_g v.
 """
 
-from theorems.alignment.multi_index import batch_runs as runs
-from theorems.alignment.multi_index import linear_family as linear
+from theorems.alignment.multi_index.dynamics import batch_runs as runs
+from theorems.alignment.multi_index.model import linear_family as linear
 from theorems.alignment.multi_index.model import p
 from verify import Claim
 from verify.math import (

@@ -4,10 +4,9 @@ K is CᵀC, and Σ_c is E c cᵀ for one column c. The least singular value coun
 constant a stands for c_g R²/(2C_g) in the lemma's probability. Part (iv) is in `slopes_kernel`.
 """
 
-from theorems.alignment.multi_index import batch_runs as runs
-from theorems.alignment.multi_index import linear_family as linear
-from theorems.alignment.multi_index.batch_span import some_batch_has_full_rank
-from theorems.alignment.multi_index.model import B, C, M, X, batch, m, p
+from theorems.alignment.multi_index.dynamics import batch_runs as runs
+from theorems.alignment.multi_index.model import B, C, M, X, batch, m, p, some_batch_has_full_rank
+from theorems.alignment.multi_index.model import linear_family as linear
 from verify import Claim
 from verify.math import (
     Exists,

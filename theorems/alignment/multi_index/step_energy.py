@@ -4,11 +4,11 @@ Every side is homogeneous in η, so η = 1. A bound with an unnamed constant is 
 grows and once as B does. Those of order p/B are tight, and that of Lemma 9 is loose by a factor p.
 """
 
-from theorems.alignment.multi_index import linear_family as linear
-from theorems.alignment.multi_index import sine_family as sine
-from theorems.alignment.multi_index import sine_runs
-from theorems.alignment.multi_index.linear_family import K
+from theorems.alignment.multi_index.dynamics import sine_runs
 from theorems.alignment.multi_index.model import B, p
+from theorems.alignment.multi_index.model import linear_family as linear
+from theorems.alignment.multi_index.model import sine_family as sine
+from theorems.alignment.multi_index.model.linear_family import K
 from verify import Claim
 from verify.math import E, Eq, Gaussian, Held, Integer, bigO, measured, norm, oo, random, sqrt
 

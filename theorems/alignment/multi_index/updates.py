@@ -4,7 +4,7 @@ Except in the gradient's own formula, C and X range over all matrices, which cov
 Both bounds of Lemma 8 are attained.
 """
 
-from theorems.alignment.multi_index import steps
+from theorems.alignment.multi_index.dynamics import steps
 from theorems.alignment.multi_index.model import (
     B,
     C,

@@ -4,7 +4,7 @@ The step is m = E[sign(a·x) x/|x|]. Three covariances are used: a projection, o
 identity with a along it, and diag(λ, 1) with a = (1, 1).
 """
 
-from theorems.alignment.single_index import steps
+from theorems.alignment.single_index.dynamics import steps
 from theorems.alignment.single_index.model import kappa, p, t
 from verify import Claim
 from verify.math import (

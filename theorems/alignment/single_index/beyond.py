@@ -7,7 +7,7 @@ sign(a·x) sign(xᵢ), and aᵢ is the correlation of those two Gaussians.
 
 from functools import partial
 
-from theorems.alignment.single_index import integrals, pictures, steps
+from theorems.alignment.single_index.dynamics import integrals, pictures, steps
 from theorems.alignment.single_index.model import (
     INCREASING_ANGLES,
     INCREASING_PAIRS,

@@ -1,16 +1,20 @@
-"""The alignment after a short step in any direction: Lemma 1 and Remark 1."""
+"""Lemma 1 on the real steps, and Remark 1. The lemma itself is proved in `lemmas.first_order`."""
 
 from functools import partial
 
-from theorems.alignment.single_index import steps
+from theorems.alignment.single_index.dynamics import steps
+from theorems.alignment.single_index.lemmas.first_order import (
+    d,
+    directions,
+    moved,
+    pair,
+    rho_next,
+)
 from theorems.alignment.single_index.model import (
     INCREASING_PAIRS,
-    PAIRS,
     STEP_SIZES,
     eta,
-    first_order_gain,
     p,
-    rho,
     sigma,
     standing,
     w,
@@ -20,79 +24,14 @@ from theorems.alignment.single_index.model import (
 from verify import Claim
 from verify.math import (
     And,
-    Eq,
     Held,
-    Integer,
     Matrix,
     Ne,
-    Rational,
-    Real,
-    Unit,
     Vectors,
     bigO,
     dot,
     measured,
     norm,
-    quantity,
-    symbols,
-    vector,
-)
-
-d = vector("d", p)
-pair = {p: Integer.at_least(1), w: Unit(p), w_star: Unit(p)}
-moved = w - eta * d
-rho_next = quantity(
-    r"\rho_{t+1}", dot(moved, w_star) / norm(moved), measure=steps.next_alignment, of=(w, w_star, d, eta)
-)
-error = rho_next - rho - eta * first_order_gain(d)
-remainder_is_quadratic = abs(error) <= Rational(5, 2) * eta**2 * dot(d, d)
-any_step = {d: Vectors(p), eta: Real.above(0)}
-directions = [{**PAIRS[0], d: Matrix([1, -2])}, {**PAIRS[1], d: Matrix([1, 0, 3, -1, 2])}]
-
-# With h = ηd: r is |h|, n the new length, c the new cosine, and a, b, q are w·h, w*·h and ρ.
-a, b, c, n, q, r = symbols("a b c n q r")
-in_scalars = {
-    r: eta * norm(d),
-    n: norm(moved),
-    a: eta * dot(w, d),
-    b: eta * dot(d, w_star),
-    c: rho_next,
-    q: rho,
-}
-
-
-def scalar_bound() -> Claim:
-    return Claim(
-        "alignment/lemma-1.scalars",
-        forall={r: Real.at_least(0), n: Real.above(0), a: Real, b: Real, c: Real, q: Real},
-        assume=[Eq(n**2, 1 - 2 * a + r**2), a**2 <= r**2, b**2 <= r**2, c**2 <= 1, Eq(c * n, q - b)],
-        show=abs(c - q + b - q * a) <= Rational(5, 2) * r**2,
-        hints=[
-            abs(1 - n) <= r,
-            abs(c * (1 - n)) <= r,
-            abs(b) <= r,
-            Eq(c - q, c * (1 - n) - b),
-            abs(c - q) <= 2 * r,
-            abs(1 - n - a) <= r**2 / 2,
-            abs((c - q) * a) <= 2 * r**2,
-            abs(c * (1 - n - a)) <= r**2 / 2,
-        ],
-    )
-
-
-drift_to_first_order = Claim(
-    "alignment/lemma-1",
-    title="The change in alignment to first order in the step size",
-    source="Lemma 1",
-    family="drift",
-    expect="proved",
-    note="The O(η²) is proved with an explicit constant, for every step Δw = d at once. Averaging gives the "
-    "lemma for every random step with E|Δw|² finite, a condition that the paper leaves tacit.",
-    forall={**pair, **any_step},
-    assume=[Ne(moved, 0)],
-    show=remainder_is_quadratic,
-    uses=[(scalar_bound(), in_scalars)],
-    at=[{**point, eta: Rational(1, 10)} for point in directions],
 )
 
 

@@ -3,7 +3,7 @@
 Stein's identity is stated entry by entry, so one real function stands for each component of a field.
 """
 
-from theorems.alignment.single_index import integrals
+from theorems.alignment.single_index.dynamics import integrals
 from theorems.alignment.single_index.model import p, prime, s, t, x, z
 from verify import Claim
 from verify.math import (

@@ -3,30 +3,27 @@
 U is uniform on the unit sphere of R^p, and κ_p is the mean size of one of its coordinates.
 """
 
-from theorems.alignment.single_index import pictures, steps
+from theorems.alignment.single_index.dynamics import pictures, steps
+from theorems.alignment.single_index.lemmas.muon_mean import (
+    linear_sign,
+    signs_follow_the_order,
+)
 from theorems.alignment.single_index.model import (
     INCREASING_PAIRS,
     U,
     increasing,
     kappa,
-    mean_muon_step,
     muon_step,
     p,
-    s,
     sigma,
-    t,
     w,
     w_star,
     weights,
-    x,
 )
 from verify import Claim, Plot
 from verify.math import (
     E,
     Eq,
-    ForAll,
-    Functions,
-    Held,
     Implies,
     Integer,
     Matrix,
@@ -102,20 +99,6 @@ signed_mean_is_axial = Claim(
     at=[{p: 2, a: Matrix([3, -1])}, {p: 6, a: Matrix([1, 2, 0, -2, 5, 1])}],
 )
 
-signs_follow_the_order = Claim(
-    "alignment/proposition-1.sign-step",
-    title="A strictly increasing σ keeps the sign of a difference",
-    source="Proposition 1",
-    expect="proved",
-    forall={sigma: Functions()},
-    assume=[increasing],
-    show=ForAll(s, Real, ForAll(t, Real, Eq(sign(sigma(s) - sigma(t)), sign(s - t)))),
-)
-
-
-def linear_sign(point: Held) -> Held:
-    return sign(dot(w, point) - dot(w_star, point))
-
 
 mean_step_points_away_from_the_teacher = Claim(
     "alignment/proposition-1",
@@ -134,19 +117,4 @@ mean_step_points_away_from_the_teacher = Claim(
     uses=[signs_follow_the_order],
     hints=[Eq(linear_sign(R * U) * (R * U / norm(R * U)), U * sign(dot(w - w_star, U)))],
     at=[{**point, R: Rational(3, 2)} for point in INCREASING_PAIRS],
-)
-
-mean_gaussian_step = Claim(
-    "alignment/proposition-1.gaussian",
-    expect="proved",
-    title="The same mean step for Gaussian inputs",
-    source="Proposition 1",
-    family="kappa-p",
-    cites=["alignment/lemma-2.mean-direction"],
-    forall=weights,
-    assume=[increasing, Ne(w - w_star, 0)],
-    show=Eq(mean_muon_step, kappa * (w - w_star) / norm(w - w_star)),
-    uses=[signs_follow_the_order],
-    hints=[Eq(linear_sign(x), sign(dot(w - w_star, x)))],
-    at=INCREASING_PAIRS,
 )

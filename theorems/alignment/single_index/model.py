@@ -8,7 +8,7 @@ its mean change over one step. For unit w the drift depends on the weights only 
 from functools import partial
 from typing import Any
 
-from theorems.alignment.single_index import integrals, steps
+from theorems.alignment.single_index.dynamics import integrals, steps
 from verify.math import (
     E,
     Eq,

@@ -8,8 +8,9 @@ turns this into one integral.
 
 from functools import partial
 
-from theorems.alignment.single_index import expansion, integrals, pictures
-from theorems.alignment.single_index.kappa import mean_gaussian_step
+from theorems.alignment.single_index.dynamics import integrals, pictures
+from theorems.alignment.single_index.lemmas import first_order
+from theorems.alignment.single_index.lemmas.muon_mean import mean_gaussian_step
 from theorems.alignment.single_index.model import (
     FOLDED_CUBIC,
     INCREASING_ANGLES,
@@ -117,13 +118,13 @@ drift_is_positive_if_increasing = Claim(
     cites=CITES[:2],
     note="Muon's steps have length at most 1, so averaging the last part gives the paper's O(η²); that is "
     "not checked here. The paper's constant is κ_p √p, which tends to √(2/π).",
-    forall={**weights, **expansion.any_step},
-    assume=[increasing, Ne(w - w_star, 0), Ne(expansion.moved, 0)],
+    forall={**weights, **first_order.any_step},
+    assume=[increasing, Ne(w - w_star, 0), Ne(first_order.moved, 0)],
     show=Eq(first_order_gain(mean_muon_step), kappa * profile(rho))
     & (kappa > 0)
     & asymptotic(profile(cos(theta)), theta, theta, 0, "+")
-    & expansion.remainder_is_quadratic,
-    uses=[mean_gaussian_step, expansion.drift_to_first_order],
+    & first_order.remainder_is_quadratic,
+    uses=[mean_gaussian_step, first_order.drift_to_first_order],
     at=[{**INCREASING_PAIRS[0], eta: Rational(1, 10)}],
 )
 

@@ -6,7 +6,7 @@ means exist. Those of σ′², σ″² and |Δw|² are needed, and the last does
 
 from functools import partial
 
-from theorems.alignment.single_index import integrals, pictures
+from theorems.alignment.single_index.dynamics import integrals, pictures
 from theorems.alignment.single_index.model import (
     FOLDED_CUBIC,
     INCREASING_ANGLES,

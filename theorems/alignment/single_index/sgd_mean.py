@@ -6,7 +6,8 @@ integrability” of Lemma 3.
 
 from functools import partial
 
-from theorems.alignment.single_index import expansion, integrals, steps
+from theorems.alignment.single_index.dynamics import integrals, steps
+from theorems.alignment.single_index.lemmas import first_order
 from theorems.alignment.single_index.model import (
     FOLDED_CUBIC,
     INCREASING_PAIRS,
@@ -84,10 +85,10 @@ drift_at_every_angle = Claim(
     note="Averaging the second part over d = Δw gives the paper's O(η²), and is not checked here. It needs a "
     "finite E|Δw|², which the paper takes for granted along with the means of Lemma 4. For "
     "σ(z) = z exp(z²/6) only those four exist.",
-    forall={**weights, **expansion.any_step},
-    assume=[*standing, *integrable, defined(E(norm(sgd_step(x)) ** 2)), Ne(expansion.moved, 0)],
-    show=Eq(first_order_gain(mean_step), B * (1 - rho**2)) & expansion.remainder_is_quadratic,
-    uses=[mean_step_lies_in_the_plane, expansion.drift_to_first_order],
-    starts=[{p: 2, sigma: Lambda(t, t), w: axis, w_star: axis, expansion.d: axis, eta: Rational(11, 10)}],
+    forall={**weights, **first_order.any_step},
+    assume=[*standing, *integrable, defined(E(norm(sgd_step(x)) ** 2)), Ne(first_order.moved, 0)],
+    show=Eq(first_order_gain(mean_step), B * (1 - rho**2)) & first_order.remainder_is_quadratic,
+    uses=[mean_step_lies_in_the_plane, first_order.drift_to_first_order],
+    starts=[{p: 2, sigma: Lambda(t, t), w: axis, w_star: axis, first_order.d: axis, eta: Rational(11, 10)}],
     at=[{**point, eta: Rational(1, 10)} for point in points],
 )

@@ -6,8 +6,8 @@ and then neither the gradient nor the residual has the sign that the paper gives
 
 from functools import partial
 
-from theorems.alignment.single_index import steps
-from theorems.alignment.single_index.kappa import mean_gaussian_step, signs_follow_the_order
+from theorems.alignment.single_index.dynamics import steps
+from theorems.alignment.single_index.lemmas.muon_mean import mean_gaussian_step, signs_follow_the_order
 from theorems.alignment.single_index.model import (
     INCREASING_PAIRS,
     SINE,

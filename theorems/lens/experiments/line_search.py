@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from theorems.lens.experiments import plots, runs
+from theorems.lens.dynamics import plots, runs
 from verify import Claim, Plot
 from verify.math import And, Held, Rational
 from verify.simulate import Lab

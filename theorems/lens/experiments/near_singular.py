@@ -1,6 +1,6 @@
 """Figure 2: line search on H = I from Qᵀ diag(1, δ, …, δ) Q in dimension 10 (Appendix A.4)."""
 
-from theorems.lens.experiments import plots, runs
+from theorems.lens.dynamics import plots, runs
 from verify import Claim, Plot
 from verify.math import And, Eq, Held, dec
 

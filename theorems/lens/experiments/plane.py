@@ -3,7 +3,7 @@
 from typing import Any
 
 from numerics import quadratic
-from theorems.lens.experiments import plots
+from theorems.lens.dynamics import plots
 from verify import Claim, Plot
 from verify.math import (
     PD,

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from numerics.quadratic.experiments import STARTS, hessian
-from theorems.lens.experiments import plots, runs
-from theorems.lens.experiments.runs import in_every_draw
+from theorems.lens.dynamics import plots, runs
+from theorems.lens.dynamics.experiments import STARTS, hessian
+from theorems.lens.dynamics.runs import in_every_draw
 from verify import Claim, Plot
 from verify.math import And, Held, Rational, measured
 from verify.simulate import Frequency, Lab

@@ -5,7 +5,7 @@ The proxy problem has H = diag(π) and X* = ππᵀ, so the first error is −X*
 
 from functools import cache
 
-from theorems.lens.experiments import plots, runs
+from theorems.lens.dynamics import plots, runs
 from theorems.lens.model import GD, G, H, Method, PolarGD, SignGD, X, d, loss, m, semidefinite
 from verify import Claim, Plot
 from verify.math import (
