@@ -17,6 +17,7 @@ from verify.evaluate.asymptotics.germs import Germ, Germs, Imprecise
 from verify.language.calculus import derivative, expand_derivatives
 from verify.language.errors import NoDerivative, TooCostly, Undecided, Undefined
 from verify.language.functions import FUNCTIONS, SMOOTH
+from verify.language.operators import OPERATORS
 from verify.language.rewrite import core, substitute
 from verify.language.statement import Statement
 from verify.language.tree import Expr, infinity, integer, node, product, var
@@ -101,7 +102,7 @@ class Expansions(Germs):
                     raise Undecided("a derivative") from error
             case "sum" | "product" | "recur":
                 return self.accumulated(e)
-            case "call" | "integral" | "expect" | "limit" | "root" | "measured":
+            case op if OPERATORS[op].opaque or OPERATORS[op].binds:
                 raise Undecided(f"no expansion of {e.op}")
         germs = [self.of(a) for a in e.args]
         match e.op, germs:
