@@ -35,8 +35,13 @@ def of_new(x, head, body, opaque, declared_as):
 
 def of_mean(body, parameters):
     """A plain mean in the body of a function."""
-    own = free(body, parameters) if parameters else ()
-    if any(z.law for z in own) and any(z.law for u in parameters if u in own for z in free(u.argument)):
+
+    def brings(tree):
+        if tree.head == "variable":
+            return tree.label in parameters and any(z.law for z in free(tree))
+        return tree.head != "mean" and any(map(brings, tree.args))
+
+    if parameters and brings(body) and any(z.law for z in free(body, parameters)):
         raise Refused("an argument brings a random variable into a mean that has its own")
 
 

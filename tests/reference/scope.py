@@ -359,16 +359,19 @@ class Reading:
             self.doubts.append("a new variable is used only by a later law, and has a namesake in the body")
         if variables:
             return Node("explicit mean", (body,), tuple(variables))
+        return self.plain_mean(body, scope)
+
+    def plain_mean(self, body, scope):
         ambiguity.of_mean(body, scope.parameters)
+        for z in free(body).intersection(self.variables.values()):
+            for x in free(z.law) if z.law else ():
+                if (other := scope.bound.get(x.name, x)) is not x:
+                    other.missed = True
         return Node("mean", (body,))
 
     def covariance(self, _, args, scope):
-        def mean(body):
-            ambiguity.of_mean(body, scope.parameters)
-            return Node("mean", (body,))
-
-        centred = [Node("-", (x, mean(x))) for x in (self.read(a, scope) for a in args)]
-        return mean(Node("*", (centred[0], centred[-1])))
+        centred = [Node("-", (x, self.plain_mean(x, scope))) for x in (self.read(a, scope) for a in args)]
+        return self.plain_mean(Node("*", (centred[0], centred[-1])), scope)
 
     # Operators that vary a variable
 
