@@ -1,13 +1,16 @@
-"""Which of the judge's two evaluators a condition without variables is for."""
+"""Which of the judge's evaluators a condition without variables is for."""
 
 from __future__ import annotations
 
 from verify.evaluate.point.compiled import LEAST_TERMS
+from verify.language.members import MEMBERS
 from verify.language.tree import Expr, integer, walk
 
 
 def evaluating_rule(condition: Expr) -> str:
-    """The core's rule, on which least rests, unless there is calculus, a root or a long run."""
+    """The core's rule, on which least rests, unless there is a class, calculus, a root or a long run."""
+    if not condition.ops.isdisjoint(MEMBERS):
+        return "members.evaluate"
     parts = list(walk(condition))
     large = any(e.op == "num" and abs(e.value) ** 2 >= LEAST_TERMS for e in parts)
 

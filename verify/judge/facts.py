@@ -11,6 +11,8 @@ FACTS = {
     "gaussian-moments": "The Gaussian integral, the Gaussian moments and Gaussian integration by parts.",
     "classical-sums": "The geometric, exponential and logarithmic series, ζ at the even integers, and the "
     "integrals of Dirichlet and Frullani.",
+    "interpolation": "The interpolation theorems of Taylor, Hendrickx and Glineur, of Drori and Shamir, and "
+    "of Kirszbraun and Minty: points that meet a class's inequalities in pairs lie on a member of it.",
     "stirling": "Stirling's series for log Γ and its derivatives, with its remainder bound.",
 }
 

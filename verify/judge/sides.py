@@ -8,7 +8,7 @@ from typing import Any
 
 from flint import arb, ctx, fmpq
 
-from verify.evaluate.analysis.arithmetic import decide, enclose
+from verify.evaluate.analysis.members import decide, enclose
 from verify.evaluate.point.ball import PRECISIONS, Outcome, Point
 from verify.judge.witnesses import at
 from verify.language.errors import Undecided, Undefined

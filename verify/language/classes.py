@@ -24,12 +24,20 @@ NORMS = {
 
 @dataclass(frozen=True)
 class Class:
-    """``sense`` takes the parameters, and lists the conditions under which they name a class."""
+    """``sense`` takes the parameters, and lists the conditions under which they name a class.
+
+    ``between`` takes two visits to a member and then the parameters. A visit has a point ``x``, a
+    subgradient, normal or operator's value ``g`` there, and a function's value ``f``. It lists numbers that
+    cannot be negative in the Euclidean norm. If the class is ``exact``, any visits that meet these in every
+    pair are visits to one member.
+    """
 
     name: str
     parameters: tuple[str, ...]
     sense: Callable[..., list[Expr]]
+    between: Callable[..., list[Any]]
     _: KW_ONLY
+    exact: bool = True
     members: Literal["function", "operator", "set"] = "function"
     # A convex function or set, or a maximal monotone operator.
     monotone: bool = True
@@ -51,26 +59,95 @@ class Class:
             raise ShapeError(f"{norm} is no norm for this class and these points")
         return "domain", args[0].shape
 
+    def answers(self, oracle: str) -> bool:
+        """Whether an oracle, or a condition about a point, has a meaning for the members."""
+        function, operator, convex_set = (self.members == kind for kind in ("function", "operator", "set"))
+        return {
+            "call": function,
+            "grad": function and self.total,
+            "prox": function and self.monotone,
+            **dict.fromkeys(["line_search", "has_line_minimisers"], self.smooth and self.monotone),
+            **dict.fromkeys(["project", "member"], convex_set),
+            "lmo": convex_set and bool(self.parameters),
+            "image": operator and self.total,
+            "resolvent": operator and self.monotone,
+            "minimises": not operator,
+            "solves": operator or self.monotone,
+        }[oracle]
+
     def holds(self, member: Expr, domain: Expr) -> list[Expr]:
         return [*self.sense(*domain.args[1:]), node("belongs_to", member, domain)]
 
 
+def _above_tangent(p: Any, q: Any) -> Any:
+    return p.f - q.f - q.g @ (p.x - q.x)
+
+
+def _moved(p: Any, q: Any) -> Any:
+    return (p.x - q.x) @ (p.x - q.x)
+
+
+def _turned(p: Any, q: Any) -> Any:
+    return (p.g - q.g) @ (p.g - q.g)
+
+
+def _aligned(p: Any, q: Any) -> Any:
+    return (p.g - q.g) @ (p.x - q.x)
+
+
+def _smooth(p: Any, q: Any, L: Any) -> list[Any]:
+    return [_above_tangent(p, q) - _aligned(p, q) / 2 - _turned(p, q) / (4 * L) + L * _moved(p, q) / 4]
+
+
+def _smooth_strongly_convex(p: Any, q: Any, mu: Any, L: Any) -> list[Any]:
+    strong, rest = _above_tangent(p, q) - mu * _moved(p, q) / 2, p.g - q.g - (p.x - q.x) * mu
+    return [(L - mu) * strong - rest @ rest / 2, strong]
+
+
 _RECORDS = [
-    Class("smooth", ("L",), lambda L: [lt(0, L)], monotone=False, smooth=True, normed=True),
-    Class("convex", (), list),
-    Class("strongly_convex", ("mu",), lambda mu: [le(0, mu)]),
-    Class("lipschitz_convex", ("M",), lambda M: [le(0, M)]),
-    Class("smooth_convex", ("L",), lambda L: [lt(0, L)], smooth=True, normed=True),
-    Class("smooth_strongly_convex", ("mu", "L"), lambda mu, L: [le(0, mu), le(mu, L), lt(0, L)], smooth=True),
-    Class("closed_convex", (), list, total=False),
-    Class("convex_set", (), list, members="set", total=False),
-    Class("bounded_convex_set", ("D",), lambda D: [le(0, D)], members="set", total=False),
-    Class("monotone", (), list, members="operator", total=False),
-    Class("strongly_monotone", ("mu",), lambda mu: [le(0, mu)], members="operator", total=False),
-    Class("cocoercive", ("beta",), lambda beta: [lt(0, beta)], members="operator"),
-    Class("lipschitz_operator", ("L",), lambda L: [le(0, L)], members="operator", monotone=False),
-    Class("lipschitz_monotone", ("L",), lambda L: [le(0, L)], members="operator"),
-]
+    Class("smooth", ("L",), lambda L: [lt(0, L)], _smooth, monotone=False, smooth=True, normed=True),
+    Class("convex", (), list, lambda p, q: [_above_tangent(p, q)]),
+    Class(
+        "strongly_convex", ("mu",), lambda mu: [le(0, mu)],
+        lambda p, q, mu: [_above_tangent(p, q) - mu * _moved(p, q) / 2],
+    ),
+    Class(
+        "lipschitz_convex", ("M",), lambda M: [le(0, M)],
+        lambda p, q, M: [_above_tangent(p, q), M * M - q.g @ q.g],
+    ),
+    Class(
+        "smooth_convex", ("L",), lambda L: [lt(0, L)],
+        lambda p, q, L: [_above_tangent(p, q) - _turned(p, q) / (2 * L)], smooth=True, normed=True,
+    ),
+    Class(
+        "smooth_strongly_convex", ("mu", "L"), lambda mu, L: [le(0, mu), le(mu, L), lt(0, L)],
+        _smooth_strongly_convex, smooth=True,
+    ),
+    Class("closed_convex", (), list, lambda p, q: [_above_tangent(p, q)], total=False),
+    Class("convex_set", (), list, lambda p, q: [q.g @ (q.x - p.x)], members="set", total=False),
+    Class(
+        "bounded_convex_set", ("D",), lambda D: [le(0, D)],
+        lambda p, q, D: [q.g @ (q.x - p.x), D * D - _moved(p, q)], members="set", total=False,
+    ),
+    Class("monotone", (), list, lambda p, q: [_aligned(p, q)], members="operator", total=False),
+    Class(
+        "strongly_monotone", ("mu",), lambda mu: [le(0, mu)],
+        lambda p, q, mu: [_aligned(p, q) - mu * _moved(p, q)], members="operator", total=False,
+    ),
+    Class(
+        "cocoercive", ("beta",), lambda beta: [lt(0, beta)],
+        lambda p, q, beta: [_aligned(p, q) - beta * _turned(p, q)], members="operator",
+    ),
+    Class(
+        "lipschitz_operator", ("L",), lambda L: [le(0, L)],
+        lambda p, q, L: [L * L * _moved(p, q) - _turned(p, q)], members="operator", monotone=False,
+    ),
+    Class(
+        "lipschitz_monotone", ("L",), lambda L: [le(0, L)],
+        lambda p, q, L: [_aligned(p, q), L * L * _moved(p, q) - _turned(p, q)],
+        members="operator", exact=False,
+    ),
+]  # fmt: skip
 CLASSES = {record.name: record for record in _RECORDS}
 register(
     *(

@@ -15,6 +15,8 @@ from verify.judge.evidence import Shows, Survey, Witness
 from verify.language.rewrite import core
 from verify.language.statement import Statement
 from verify.language.tree import Expr
+from verify.search.classes import stages as classes
+from verify.search.classes.settings import has_classes
 from verify.search.finders import Finders
 from verify.search.leads import leftovers
 from verify.search.quantifiers import closed, opened
@@ -44,6 +46,9 @@ def explore(
     rng = Random(f"{seed} {stage}" + f" {restart}" * (restart > 0))
     effort = THOROUGH_FACTOR if thorough and stage else 1.0
     effort *= BRIEF_FACTOR if brief else 1
+    if has_classes(statement):
+        yield from classes.explore(statement, stage, rng, effort)
+        return
     starts = [{name: core(x) for name, x in start.items() if name in statement.domains} for start in starts]
     wider = list(islice(opened(statement), 3))
     finders = Finders(statement, rng, functions, stage, effort / (1 + 3 * len(wider)))

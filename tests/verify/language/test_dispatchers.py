@@ -42,6 +42,7 @@ X, K, AT = var("x"), var("k"), Fraction(3, 4)
 VECTOR, MATRIX = literal([X, 1 - X], (2,)), literal([2, X, X, 1], (2, 2))
 F = node("lambda", K, K * X)
 G, PLANE = node("fvar", 2, value="g"), node("vectors", 2)
+CONVEX = node("convex", PLANE, value="")
 LETTERS = {
     "x": X, "N": X, "e": X, "v": VECTOR, "A": VECTOR, "M": MATRIX, "S": MATRIX, "t": lt(X, 1), "k": K,
     "V": K, "D": interval(0, 2, integers=True), "F": G,
@@ -84,6 +85,9 @@ SPECIAL = {
     "drawn": node("drawn", G),
     "belongs_to": node("belongs_to", G, node("convex", PLANE, value="")),
     **{op: node(op, PLANE, *[X] * len(c.parameters), value="") for op, c in CLASSES.items()},
+    "quadratics": node("call", node("quadratics", CONVEX, MATRIX, VECTOR, 0), VECTOR),
+    "interpolant": node("call", node("interpolant", CONVEX, VECTOR, VECTOR, 0, 0), VECTOR),
+    "finite_stream": node("term", node("finite_stream", VECTOR), 0),
     "uniform": node("uniform", 0, X),
     "expect": node("expect", K, node("bernoulli", X), K),
     "bernoulli": node("bernoulli", X),

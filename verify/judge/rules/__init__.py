@@ -39,6 +39,7 @@ _NAMES = {
         "integrals.compare",
     ),
     "analysis.limits": ("limits.expand", "limits.compare"),
+    "optimisation.members": ("members.evaluate", "members.formulas"),
     "points": ("logic.evaluate",),
     "logic": (
         "logic.assumption",

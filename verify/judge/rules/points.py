@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from verify.evaluate.point.ball import NOWHERE, Outcome, settle
 from verify.judge.kernel import Goal, Step, require, rule
+from verify.language.classes import CLASSES
 from verify.language.definedness import conditions
 from verify.language.domains import FUNCTION_DOMAINS, applied, everywhere, membership
+from verify.language.members import MEMBERS
 from verify.language.rewrite import fresh
 from verify.language.shapes import same_shape
 from verify.language.tree import Expr, all_of, le, node
@@ -36,6 +38,10 @@ def belongs(value: Expr, domain: Expr) -> list[Expr]:
     require(same_shape(value.shape, domain.shape), "the value has another shape than its domain")
     if domain.op not in FUNCTION_DOMAINS:
         return [node("defined", value), *membership(value, domain)]
+    if domain.op in CLASSES and value.op in MEMBERS:
+        return [*conditions(domain), *membership(value, domain)]
+    if domain.op == "streams" and value.op == "finite_stream":
+        return [*conditions(domain), *(node("defined", term) for term in value.args)]
     require(value.op == "lambda", "a function must be given by a formula")
     if domain.op == "sequences":
         require(_ends_with_its_range(value, domain), "the sequence has terms outside its range")

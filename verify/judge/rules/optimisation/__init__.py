@@ -1,0 +1,1 @@
+"""Rules about methods over classes of functions, operators and sets."""

@@ -1,0 +1,1 @@
+"""Tactics about methods over classes of functions, operators and sets."""

@@ -1,0 +1,1 @@
+"""The search for members of classes that meet a claim's hypotheses, or break it."""

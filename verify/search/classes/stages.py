@@ -1,0 +1,141 @@
+"""The order of the search on a claim about classes. Work is counted in about milliseconds, never timed."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from itertools import chain, islice
+from random import Random
+
+from verify.evaluate.point.ball import Point
+from verify.judge.evidence import Shows, Witness
+from verify.judge.kernel import Proof, Refused, apply
+from verify.judge.witnesses import obligation
+from verify.language.errors import Undecided, Undefined
+from verify.language.logic import normal
+from verify.language.shapes import ShapeError
+from verify.language.statement import Statement
+from verify.language.tree import Expr, num, truth, walk
+from verify.search.classes.explicit import Sample, plainest
+from verify.search.classes.settings import Settings, is_noise_bound
+from verify.search.classes.worst import Programs
+from verify.search.quantifiers import closed, opened
+
+LATE = (*range(1, 13), 14, 17, 20, 25, 30, 36, 43, 50, 60, 75, 90, 110, 135, 165, 200)
+# For each stage: the work that its programs may take, and their numbers of steps with so many settings each.
+_PROGRAMS = [
+    (60, [(1, 2), (2, 1), (3, 1), (0, 1)]),
+    (500, [(1, 8), (2, 5), (3, 4), (5, 3), (4, 2), (8, 1)]),
+    (2500, [(1, 24), (2, 12), (3, 8), (6, 4), (8, 3), (12, 2), (20, 1)]),
+]
+_TRIES = 8
+
+
+def verified(statement: Statement, shows: Shows, point: Point, found_by: str) -> Witness | None:
+    """The witness, if evaluation bears it out."""
+    with suppress(Refused):
+        apply("members.evaluate", obligation(statement, shows, point))
+        return Witness(shows, point, Proof("members.evaluate"), found_by)
+    return None
+
+
+class Search:
+    def __init__(self, statement: Statement, rng: Random, effort: float = 1) -> None:
+        self.statement, self.effort = statement, effort
+        self.settings = Settings(statement, rng)
+        self.programs = Programs(self.settings)
+        # Evaluation cannot decide what is assumed of every point, so then a prover has to.
+        assumed = (h for h in self.settings.hypotheses if not is_noise_bound(h))
+        ranges = [e.args[1] for e in walk(*assumed) if e.op in ("forall", "exists")]
+        self.leads = any(domain.op != "integers" or "oo" in domain.ops for domain in ranges)
+
+    def examples(self) -> Iterator[Witness]:
+        yield from self._first(Shows.EXAMPLE, self._admissible(), "the plainest member")
+
+    def _admissible(self) -> Iterator[Point]:
+        for numbers in self.settings.several(1, 2):
+            with suppress(Undecided, Undefined):
+                yield from (plainest(self.settings, numbers, curved) for curved in (True, False))
+        yield from islice(self.sampled(truth(True), 60, (), 20), 3)
+        for numbers in self.settings.several(1, 3):
+            yield from islice(self.programs.meeting(numbers, truth(True), 200), 3)
+
+    def _first(self, shows: Shows, points: Iterable[Point], found_by: str) -> Iterator[Witness]:
+        for point in islice(points, 3 if self.leads else _TRIES + 4):
+            if (witness := verified(self.statement, shows, point, found_by)) is not None:
+                yield witness
+                return
+            if self.leads:
+                yield Witness(shows, point, None, found_by)
+
+    def sampled(
+        self, wanted: Expr, count: int, steps: Sequence[int], allowed: int, *, size: int = 1, **family: bool
+    ) -> Iterator[Point]:
+        """From simple members. One run serves for every number of steps, unless a range depends on that."""
+        settings, last = self.settings, set(self.settings.counts[-1:])
+        tied = len(settings.counts) > 1 or any(e.free & last for e in settings.statement.domains.values())
+        allowed = int(allowed * self.effort)
+        for first in (steps[:6] + steps[7::3] if tied else steps[:1] if last else ()) or [1]:  # type: ignore[operator]
+            numbers = settings.several(first, 2 + min(count // 20, 22) // (1 + 3 * tied), size=size)
+            numbers = [point for point in numbers if all(point[n] is numbers[0][n] for n in settings.counts)]
+            if not numbers or allowed <= 0:
+                continue
+            try:
+                sample = Sample(settings, numbers, count, **family)
+            except (Undecided, Undefined, ShapeError, OverflowError):
+                return
+            later = (
+                [k for k in steps if settings.admits({**numbers[0], **_counts(last, k)})]
+                if last and not tied
+                else []
+            )
+            yield from sample.meeting(wanted, later, allowed)
+            allowed -= sample.work
+
+    def solved(self, wanted: Expr, stage: int) -> Iterator[Point]:
+        allowed, plan = _PROGRAMS[stage]
+        limit, seen = self.programs.work + allowed * self.effort, set()
+        sizes = (1, 2, 4) if self.settings.sizes - self.settings.elastic else (1,)
+        for steps, count in plan:
+            for numbers in chain.from_iterable(
+                self.settings.several(steps, count, size=size) for size in sizes
+            ):
+                left = int(limit - self.programs.work)
+                if left > 0 and tuple(numbers.values()) not in seen:
+                    seen.add(tuple(numbers.values()))
+                    yield from islice(self.programs.meeting(numbers, wanted, left + allowed), _TRIES)
+
+    def counterexamples(self, stage: int) -> Iterator[Witness]:
+        wanted, effort = normal(self.statement.conclusion, negated=True), min(self.effort, 1)
+        bent = {"bent": True}
+        if stage == 0:
+            plan = [self.sampled(wanted, 240, LATE[:6], 30), self.sampled(wanted, 600, LATE[:6], 30, **bent)]
+        else:
+            count = int((1000, 3000)[stage - 1] * effort)
+            plan = [
+                self.sampled(wanted, 300, LATE[:12], 40, size=stage + 1),
+                self.sampled(wanted, count, LATE, 150 * stage**2, **bent),
+                self.sampled(wanted, count, LATE, 150 * stage**2, **bent, middle=False),
+            ]
+        methods = [(points, "simple members") for points in plan]
+        methods.insert(len(plan) if stage != 1 else 1, (self.solved(wanted, stage), "a semidefinite program"))
+        for points, found_by in methods:
+            for witness in self._first(Shows.COUNTEREXAMPLE, points, found_by):
+                yield witness
+                if witness.proof is not None:
+                    return
+
+
+def _counts(names: Iterable[str], steps: int) -> dict[str, Expr]:
+    return dict.fromkeys(names, num(steps))
+
+
+def explore(statement: Statement, stage: int, rng: Random, effort: float) -> Iterator[Witness]:
+    """An example, then counterexamples until one is sure. A witness without a proof is for the provers."""
+    search = Search(statement, rng, effort)
+    if stage == 0:
+        yield from search.examples()
+    yield from search.counterexamples(stage)
+    for inner in islice(opened(statement), 2):
+        for witness in Search(inner, rng, effort).counterexamples(stage):
+            yield closed(statement, witness.point, witness.found_by)
