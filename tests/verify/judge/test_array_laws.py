@@ -18,6 +18,7 @@ from verify.language.tree import all_of
 from verify.notation.text.claimfile import statement
 from verify.prove.arrays import index_laws, matrices, trace_laws
 from verify.prove.engine import Cost, Prover
+from verify.prove.solvers.selection import scalar_proof
 from verify.search.stages import explore
 
 DOMAINS = {
@@ -192,3 +193,15 @@ def test_a_stored_proof_lists_its_laws_and_does_not_depend_on_the_order_of_the_s
     kernel.check(certificate.proofs[0], again)
     kernel.check(Prover().run(claim, steps=2500, cost=Cost.MODERATE), claim)
     forget()
+
+
+def test_the_weights_that_select_among_many_hypotheses_are_kept_as_the_proof():
+    chain = [f"t{i} <= 2*t{i + 1}" for i in range(20)]
+    names = {f"t{i}": "real" for i in range(21)}
+    claim = statement("t3 <= 8*t6", forall=names, assume=chain).core()
+    prover = Prover()
+    prover.limit = 250
+    proof = scalar_proof(claim, prover, 250)
+    assert kernel.check(proof, claim).trusts == ()
+    assert proof.data["kept"] == list(claim.hypotheses[3:6])
+    assert scalar_proof(statement("t3 <= 7*t6", forall=names, assume=chain).core(), prover, 250) is None
