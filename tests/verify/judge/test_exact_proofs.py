@@ -59,6 +59,12 @@ def test_z3_is_no_longer_trusted(text):
     assert check(stored(without_z3(first, goal(text))), goal(text)).trusts == ()
 
 
+def test_a_step_that_changes_nothing_is_passed():
+    claim = goal("x < z; x <= y; y < z")
+    proof = Proof("logic.normalise", None, (Proof("algebra.z3", {"solver": "nlsat", "steps": 50}),))
+    assert check(without_z3(proof, claim), claim).trusts == ()
+
+
 def test_a_step_that_cannot_be_replaced_stays():
     claim = goal('exists(t, "real", t^3 == x)')
     proof = Proof("algebra.z3", {"solver": "nlsat", "steps": 50})

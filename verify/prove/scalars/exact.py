@@ -201,7 +201,6 @@ class _Pass:
         if not self.trusts_z3(proof):
             return proof
         if goal not in self._done:
-            self._done[goal] = None
             self._done[goal] = self._replaced(proof, goal)
         return self._done[goal]
 
