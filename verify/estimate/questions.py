@@ -87,7 +87,7 @@ class Cores(Translation):
         stated = [f"(assert (and {self.defined(c)} {self.truth(c)}))" for c in (*optional, *given)]
         formulas = list(z3.parse_smt2_string("\n".join([*self.lines, *stated]), ctx=self._context))
         start = len(formulas) - len(stated)
-        always = formulas[:start] + formulas[start + len(optional) :]
+        always = z3.And(*formulas[:start], *formulas[start + len(optional) :], self._context)
         tactic = z3.Then("simplify", "propagate-values", "qfnra-nlsat", ctx=self._context)
         kept = list(range(len(optional)))
 
@@ -96,7 +96,7 @@ class Cores(Translation):
             rest = [i for i in kept if i not in some]
             if possible:
                 solver = tactic.solver()
-                solver.add(*always, *(formulas[start + i] for i in rest))
+                solver.add(always, *(formulas[start + i] for i in rest))
                 status = answer(solver, CORE_STEPS)
                 spend(60 if status == "unknown" else 4)
                 if status == "unsat":

@@ -182,6 +182,7 @@ REFUSED = [
 STOPPED = [
     ("algebra.signs", "0 <= sqrt(x)", {}, "0 <= x"),
     ("algebra.laws", "0 <= x", {"laws": [("definition", [e("sqrt(x)")])]}, "0 <= x"),
+    ("algebra.laws", "0 <= x; x < 0 or 0 <= sqrt(x)", {"laws": [("definition", [e("sqrt(x)")])]}, "0 <= x"),
     ("algebra.z3", "x/x == 1", Z3, "x != 0"),
     ("branches.split", "sign(x) != 0", {"part": e("sign(x)"), "guarded": True}, "0 != 0"),
     ("branches.split", "sign(1/x) <= 1", {"part": e("sign(1/x)"), "guarded": True}, "x != 0"),

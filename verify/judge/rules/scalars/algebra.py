@@ -16,8 +16,9 @@ from verify.symbolic.scalars.signs import Signs
 
 Laws: TypeAlias = Sequence[tuple[str, Sequence[Expr]]]  # names in ``axioms.LAWS``, each with its scalars
 
-# The work that z3 counts for one question differs between its versions.
-PATIENCE = 20
+# The work that z3 counts for one question differs between its versions: 4.13 can need 14 times the
+# allowance that was enough for 5.5.
+PATIENCE = 40
 
 
 def unevaluated(goal: Goal, *expressions: Expr) -> list[Expr]:
