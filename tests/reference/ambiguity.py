@@ -27,8 +27,9 @@ def of_new(x, head, body, opaque, declared_as):
     if x in inside or not namesakes:
         return []
     # A step need not use its variables, and it is not plain what a sequence's term or a parameter holds.
-    indirect = any(part.head == "system" or part.label is x for part in nodes(body))
-    if head in ("recur", "arrow") or indirect or all(y.argument for y in namesakes):
+    variables = [part.label for part in nodes(body) if part.head == "variable"]
+    indirect = any(y is x or y.argument for y in variables) or any(p.head == "system" for p in nodes(body))
+    if head in ("recur", "arrow") or indirect:
         return ["a new variable is unused, and the body may be said to hold another of its name"]
     raise Refused("a new variable is unused, while the body holds another of its name")
 
@@ -38,8 +39,10 @@ def of_mean(body, parameters):
 
     def brings(tree):
         if tree.head == "variable":
-            return tree.label in parameters and any(z.law for z in free(tree))
-        return tree.head != "mean" and any(map(brings, tree.args))
+            if tree.label in parameters:
+                return any(z.law for z in free(tree))
+            return tree.label.argument and brings(tree.label.argument)
+        return tree.head != "mean" and any(map(brings, tree.args[:1] if tree.head == "given" else tree.args))
 
     if parameters and brings(body) and any(z.law for z in free(body, parameters)):
         raise Refused("an argument brings a random variable into a mean that has its own")
@@ -55,10 +58,12 @@ def of_arguments(x, namesake, body, parameters):
     own = free(body, parameters)
     brought = set().union(*(free(u.argument) for u in parameters if u in own))
     meant = stands_for(namesake) if namesake in parameters else x
-    if meant in brought and own & {x, meant}:
+    if meant in brought and x in own:
         raise Refused("an argument brings the varied variable into a body that mentions it")
     if meant.argument and x not in own and any(not y.argument for y in brought):
         raise Refused("an argument stands under an operator that varies an unused parameter")
+    if meant in brought and meant in own:
+        raise DontKnow("whether a body that mentions a variable also varies it by an unused parameter")
     return meant if meant in brought else x
 
 
@@ -70,17 +75,23 @@ def varied_by(part):
 
 
 def of_step(recursion):
-    states, (step, start) = set(recursion.label[: len(recursion.label) // 2]), recursion.args[:2]
+    half, (step, start) = len(recursion.label) // 2, recursion.args[:2]
+    states, indices, doubts = set(recursion.label[:half]), set(recursion.label[half:]), []
     for part in nodes(step):
-        if (part.head == "mean" or varied_by(part)) and any(states & free(f) for f in bodies(part)):
-            if all(
-                n.args[0].head == "number" for n in nodes(part) if n.head == "term" and n.label in states
-            ) and varied_by(recursion):
-                raise DontKnow("only a starting term is under an operator that acts on it")
-            depends = (free(start) | free(step) | set(varied_by(recursion))) - states
-            if any(z.law for z in depends) if part.head == "mean" else depends.intersection(varied_by(part)):
-                raise Refused("a step has its own term under an operator that acts on it")
-    return recursion
+        if part.head != "mean" and not varied_by(part):
+            continue
+        terms = [n for n in nodes(part) if n.head in ("variable", "term") and n.label in states]
+        depends = (free(start) | free(step) | indices) - states if terms else set()
+        acts = any(z.law for z in depends) if part.head == "mean" else depends.intersection(varied_by(part))
+        if acts and all(n.args and n.args[0].head == "number" for n in terms):
+            raise DontKnow("only a starting term is under an operator that acts on it")
+        if acts and any(states & free(f) for f in bodies(part)):
+            raise Refused("a step has its own term under an operator that acts on it")
+        if terms and any(
+            n.head == "given" or (n.head == "variable" and n.label.argument) for n in nodes(part)
+        ):
+            doubts.append("a step's term is under an operator by way of a function")
+    return doubts
 
 
 def of_ties(formula, domains, hypotheses, bounded_sequences):
@@ -92,13 +103,15 @@ def of_ties(formula, domains, hypotheses, bounded_sequences):
         return rises and y in domains and domains[y].args[:1] == (x.node(),)
 
     links = [free(h) for h in hypotheses] + [free(d) | {x} for x, d in domains.items()]
+    links += [free(q.args[1]) | set(q.label) for q in nodes(formula) if q.head in ("forall", "exists")]
     links = [link for link in links + [a.holds | {a} for a in bounded_sequences] if len(link) > 1]
-    doubts = []
-    for part in nodes(formula):
+    doubts, varied = [], {x for part in nodes(formula) for x in varied_by(part)}
+    for part in nodes(formula) if varied else ():
         for x in varied_by(part):
             fixed = set().union(*map(free, bodies(part))) - {x}
-            if any(plainly_tied(y, x, part) for y in fixed):
+            if any(plainly_tied(y, x, part) for y in fixed - varied):
                 raise Refused("a variable that is tied to the varied one is held fixed")
-            if fixed and (x.law or any(x in link for link in links)):
+            in_laws = {z.name for y in fixed if y.law for z in free(y.law)}
+            if fixed and (x.law or x.name in in_laws or any(x in link for link in links)):
                 doubts.append("a variable that is varied has a link to another")
     return doubts

@@ -163,6 +163,7 @@ def check_claim(table, points, tally):
     if not (both := read_by_both(table, Counter())):
         return
     reading, statement = both
+    check_statement("value", statement, points[0], semantics.outcome(reading, points[0]), tally)
     verdict, witnesses = product.judged(statement)
     verdict = verdict.replace("certified", "proved")
     tally[f"verdict {verdict}"] += 1

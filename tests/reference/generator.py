@@ -51,7 +51,7 @@ class Draft:
 
     def __init__(self, seed):
         self.rng = Random(seed)
-        self.table, self.definitions, self.taken, self.random = {}, [], [], []
+        self.table, self.definitions, self.taken, self.kept, self.random = {}, [], [], [], []
         self.declare_variables()
         for _ in range(self.pick([1, 1, 2, 2, 3])):
             getattr(self, f"declare_{self.pick(['let', 'function'] * 2 + ['sequence', 'system'])}")()
@@ -77,7 +77,7 @@ class Draft:
 
     def declare(self, key, usual, text, spelling="{}", rename=0.07):
         name = self.pick(BUILT_IN) if self.chance(rename) else self.pick(usual)
-        while name in self.taken:
+        while name in self.taken or name in self.kept:
             name += "1"
         self.taken.append(name)
         self.table.setdefault(key, {})[spelling.format(name)] = text(name) if callable(text) else text
@@ -166,6 +166,12 @@ class Draft:
         if self.chance(declared):
             return self.pick([name for name in place.names if name.isidentifier()])
         return self.pick(self.taken + BUILT_IN[:4]) if self.chance(0.08) else self.pick(LOOSE)
+
+    def unhidden(self, functions):
+        """One of the built-in functions, which no declaration hides or will hide."""
+        f = self.pick([f for f in functions if f not in self.taken])
+        self.kept.append(f)
+        return f
 
     def varied(self, place):
         return self.bound(place, declared=0.65)
@@ -303,12 +309,14 @@ class Draft:
             )
         u, other = self.vector(place, depth - 1), self.pick([self.vector, self.term])(place, 0)
         joined = [f"({u} {sign} {other})" for sign in "+*/"] + [f"({other} - {u})", f"({other}/{u})"]
-        return self.pick([*joined, f"({u}^2)", f"{self.pick(['abs', 'floor', 'sqrt', 'Phi'])}({u})"])
+        return self.pick([*joined, f"({u}^2)", f"{self.unhidden(['abs', 'floor', 'sqrt', 'Phi'])}({u})"])
 
     def of_vector(self, place, depth):
         u = self.vector(place, depth)
         norms = [f"norm({u})", f"norm({u}, {self.pick(['1', '3', 'oo'])})", f"norm_1({u})", f"norm_inf({u})"]
-        return self.pick([*norms, f"{u}[0]", f"{u}[1]", f"min({u})", f"max({u})", f"dot({u}, [1, 3])"])
+        return self.pick(
+            [*norms, f"{u}[0]", f"{u}[1]", f"{self.unhidden(['min', 'max'])}({u})", f"dot({u}, [1, 3])"]
+        )
 
     def entrywise(self, place, depth):
         return f"{self.vector(place, depth - 1)} {self.pick(RELATIONS)} {self.vector(place, 0)}"

@@ -67,6 +67,9 @@ class BriefInquiry(Inquiry):
     def run(self):
         self._search(0)
         self._prove(Cost.MODERATE)
+        if self.shown(Shows.COUNTEREXAMPLE, Shows.UNDEFINED):
+            # The product stops here, but a faulty rule has a chance to show only on a claim that fails.
+            assert self.prover.run(self.statement, steps=PROVER_STEPS, cost=Cost.MODERATE) is None
 
 
 def judged(statement):

@@ -12,7 +12,7 @@ from .ambiguity import Refused
 from .evaluate import STRICT
 from .syntax import COMPARISONS, Node, parse, parse_domain, parts
 from .values import DontKnow
-from .variables import Variable, free
+from .variables import Variable, free, nodes
 
 CONDITIONS = (*COMPARISONS, "and", "or", "not", "implies", "iff", "defined", "is_integer", "forall", "exists",
               "bigO", "littleo", "asymptotic", "Theta", "diverges", "against infinity")  # fmt: skip
@@ -117,6 +117,7 @@ class Reading:
             if table.get("random") and any(z.law for z in free(formula)):
                 raise Refused("a random variable outside E and P")
             self.doubts += ambiguity.of_ties(formula, self.domains, self.hypotheses, self.bounded.values())
+        self.has_bounded = any("next_at_most" in fields for fields in table.get("sequence", {}).values())
         if any(kind in DEFINITIONS and name not in self.used for name, (kind, _, _) in self.declared.items()):
             self.doubts.append("a definition is not used, and may be faulty in itself")
 
@@ -208,6 +209,8 @@ class Reading:
         if kind in ("function", "define", "sequence"):
             if name in scope.bound:
                 self.doubts.append("a bound number has the name of a function that is called")
+            if self.open[-1:] == [name] and (name in BINDERS or name in STRICT):
+                raise DontKnow("whether a name hides a built-in in its own definition")
             if kind == "sequence":
                 raise Refused("a sequence is called")
             return self.apply(name, [self.read(a, scope) for a in args], scope)
@@ -282,7 +285,7 @@ class Reading:
             step = Step(a, t.node(), states, first, {b: len(starts[b]) for b in members})
             steps.append(self.read(step_of(members[a]), TOP.binding(t)._replace(step=step)))
         formulas = listed(steps), listed(map(listed, starts.values())), number(first), last
-        return ambiguity.of_step(Node("system", formulas, (*states.values(), *indices)))
+        return self.checked(Node("system", formulas, (*states.values(), *indices)))
 
     def printed_system(self, _, args, scope):
         """``system(a, (t, first, last), (a, start, next), ...)``."""
@@ -297,12 +300,16 @@ class Reading:
         ends = self.read(first, scope), self.read(last, scope)
         return Node("system", (steps, starts, *ends), (*states, *[t] * len(rows)))
 
+    def checked(self, recursion):
+        self.doubts += ambiguity.of_step(recursion)
+        return recursion
+
     def recur(self, _, args, scope):
         (state, t), step = (new(a) for a in args[:2]), args[5]
         step = self.read(step, scope.binding(state, t))
         for x in (state, t):
             self.check_new(x, "recur", step)
-        return ambiguity.of_step(Node("recur", (step, *(self.read(a, scope) for a in args[2:5])), (state, t)))
+        return self.checked(Node("recur", (step, *(self.read(a, scope) for a in args[2:5])), (state, t)))
 
     def iterate(self, _, args, scope):
         f, start, count = args
@@ -316,7 +323,7 @@ class Reading:
         else:
             raise DontKnow("an iteration of something else")
         parts = step, self.read(start, scope), number(0), self.read(count, scope)
-        return ambiguity.of_step(Node("recur", parts, (state, Variable(""))))
+        return self.checked(Node("recur", parts, (state, Variable(""))))
 
     def arrow(self, tree, scope):
         x = new(tree.args[0])
@@ -363,6 +370,8 @@ class Reading:
 
     def plain_mean(self, body, scope):
         ambiguity.of_mean(body, scope.parameters)
+        if self.open and any(z.law for z in scope.bound.values()):
+            self.doubts.append("a random variable may come into a definition's mean as an argument does")
         for z in free(body).intersection(self.variables.values()):
             for x in free(z.law) if z.law else ():
                 if (other := scope.bound.get(x.name, x)) is not x:
@@ -387,6 +396,10 @@ class Reading:
         x = self.varied(new(name).name, scope)
         functions = [self.read(f, scope.binding(x)) for f in functions]
         together, parameter = listed(functions), scope.bound.get(x.name)
+        if x.law and any(part.head == "mean" and x in free(part.args[0]) for part in nodes(together)):
+            raise DontKnow("whether a random variable that is varied is still random")
+        if parameter in scope.parameters:
+            parameter.missed |= x.missed
         if scope.parameters:
             x = ambiguity.of_arguments(x, parameter, together, scope.parameters)
         if x not in (inside := free(together)) and any(y.name == x.name for y in inside):

@@ -16,7 +16,7 @@ def environment(reading, point):
             return NO_DECLARATIONS.arrow(tree, TOP)
         return value(NO_DECLARATIONS.read(tree, TOP), {DEPTH: 0})
 
-    if reading.bounded:
+    if reading.has_bounded:
         raise DontKnow("a sequence that is only bounded")
     return {DEPTH: 0} | {x: given(parse(point[x.name])) for x in reading.domains}
 
