@@ -11,11 +11,10 @@ import typer
 
 import verify
 from verify.cli import app
-from verify.judge.recheck import as_text
+from verify.judge.recheck import as_text, recheck
 from verify.language.rewrite import transform
 from verify.language.tree import node
 from verify.report.folder import read_report, write_report
-from verify.run.rechecking import recheck_report
 
 ROOT = Path(__file__).parent.parent
 RELEASED = ROOT / "tests/data/released"
@@ -75,12 +74,11 @@ def test_every_released_name_argument_flag_and_id_is_still_there():
     assert not promised() - set(interface())
 
 
-@pytest.mark.parametrize("folder", FORMATS, ids=lambda folder: folder.name)
-def test_a_released_report_rechecks_and_renders(folder, tmp_path):
-    report = read_report(folder / "report.json")
-    outcomes = recheck_report(report, 600, jobs=1)
-    assert not {outcome.result["id"]: outcome.fault for outcome in outcomes if outcome.fault}
-    page = write_report(report | {"results": [outcome.result for outcome in outcomes]}, tmp_path).read_text()
+def test_a_released_report_rechecks_with_its_verdicts_and_renders(released_results, tmp_path):
+    report = read_report(RELEASED / "format-1/report.json")
+    assert not {result["id"]: fault for result in released_results if (fault := recheck(result).fault)}
+    assert [r["verdict"] for r in released_results] == [r["verdict"] for r in report["results"]]
+    page = write_report(report | {"results": released_results}, tmp_path).read_text()
     assert all(result["id"] in page for result in report["results"])
     today = verify.check(verify.Claim("c", show="1 < 2")).to_json()
     assert report["results"][0].keys() - {"audit"} <= today.keys()

@@ -8,6 +8,8 @@ import typer
 from verify.cli.check import AsJson, Jobs
 from verify.cli.running import tell
 
+# One result may need the proofs of all the claims that it uses to be found again.
+_UPGRADE_BUDGET = 300.0
 _SHOWN = {
     "statement": "the statement prints differently",
     "latex": "the statement is typeset differently",
@@ -25,7 +27,8 @@ def recheck(
         typer.Option(metavar="DIR", help="If all stand, write the report again as it was checked."),
     ] = None,
     budget: Annotated[
-        float | None, typer.Option(metavar="SECONDS", help="Hard limit for each result.  [default: 60]")
+        float | None,
+        typer.Option(metavar="SECONDS", help="Hard limit for each result.  [default: 60; 300 to upgrade]"),
     ] = None,
     jobs: Jobs = None,
 ) -> None:
@@ -43,8 +46,8 @@ def recheck(
     from verify.run.rechecking import recheck_report
     from verify.run.result import FORMAT
 
-    seconds = Options(budget).seconds
     document = read_report(report / "report.json" if report.is_dir() else report)
+    seconds = Options(_UPGRADE_BUDGET if budget is None and document["format"] == 1 else budget).seconds
     outcomes = recheck_report(document, seconds, jobs)
     rows = [
         {

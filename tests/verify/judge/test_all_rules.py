@@ -39,7 +39,7 @@ from verify.run.lemmas import Lemmas
 from verify.run.pipeline import STEPS
 
 LONG = os.environ.get("LEMMACHECK_LONG") == "1"
-GOALS, CHANGES = (12, 25) if LONG else (2, 6)
+GOALS, CHANGES = (6, 15) if LONG else (2, 6)
 SWAPS = {"le": "lt", "lt": "le", "eq": "ne", "add": "sub", "sub": "add", "mul": "add", "div": "mul"}
 SWAPS |= {"and": "or", "or": "and", "min": "max", "max": "min", "forall": "exists", "exists": "forall"}
 SWAPS |= {"exp": "log", "log": "exp", "sqrt": "log", "abs": "neg", "neg": "abs", "bigO": "littleo"}

@@ -3,8 +3,10 @@
 import json
 
 import pytest
+from typer.testing import CliRunner
 
 from verify import Claim, check
+from verify.cli import app
 from verify.judge.kernel import Refused
 from verify.judge.recheck import as_text, recheck
 from verify.judge.storage import restored
@@ -14,7 +16,10 @@ from verify.language.tree import eq, node, num, var
 from verify.notation.text.claimfile import statement
 from verify.notation.text.parser import parse_formula
 from verify.notation.text.printer import to_text
+from verify.report.folder import read_report
+from verify.run.options import Options
 from verify.run.rechecking import recheck_report
+from verify.run.result import document
 from verify.run.upgrade import steps, upgraded
 
 X = {"x": "real"}
@@ -122,3 +127,15 @@ def test_the_upgrade_mends_no_edit_to_a_verdict_or_a_witness():
     ]
     outcomes = recheck_report({"format": 1, "results": [refuted, certified, *edited]}, 600, jobs=1)
     assert [bool(outcome.fault) for outcome in outcomes] == [False, False] + [True] * len(edited)
+
+
+def test_the_command_converts_a_report_and_names_what_prints_differently(tmp_path):
+    result = check(Claim("c", forall=X, show="x^2 >= x")).to_json()
+    edited = result | {"latex": result["latex"] | {"conclusion": "1 = 2"}}
+    report = document([], Options()) | {"format": 1, "results": [edited]}
+    (tmp_path / "old.json").write_text(json.dumps(report))
+    run = CliRunner().invoke(app, ["recheck", str(tmp_path / "old.json"), "--out", str(tmp_path / "new")])
+    assert run.exit_code == 0 and "typeset differently (--out shows it): c" in run.output
+    new = read_report(tmp_path / "new/report.json")
+    assert (new["format"], new["results"][0]["latex"]["conclusion"]) == (2, result["latex"]["conclusion"])
+    assert not recheck(new["results"][0]).fault
