@@ -101,7 +101,7 @@ def _smooth(p: Any, q: Any, L: Any) -> list[Any]:
 
 def _smooth_strongly_convex(p: Any, q: Any, mu: Any, L: Any) -> list[Any]:
     strong, rest = _above_tangent(p, q) - mu * _moved(p, q) / 2, p.g - q.g - (p.x - q.x) * mu
-    return [(L - mu) * strong - rest @ rest / 2, strong]
+    return [(L - mu) * strong - rest @ rest / 2, strong, (L - mu) * _moved(p, q) / 2 - strong]
 
 
 _RECORDS = [

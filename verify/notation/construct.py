@@ -90,6 +90,8 @@ def indexed(a: Expr, *indices: Expr) -> Expr:
 def extreme(op: str, k: Expr, low: Expr, high: Expr, body: Expr) -> Expr:
     """The ``min`` or ``max`` of the body over the integers from ``low`` to ``high``."""
     i, count = _index(low, high, body), high + 1 if low is num(0) else high - low + 1
+    if (size := rational(count)) is not None and (size < 1 or size.denominator != 1):
+        raise ShapeError(f"{op} needs a range of integers that is not empty")
     values = node("tabulate", i, count, substitute(body, {k.value: i if low is num(0) else low + i}))
     least_or_greatest = applied(op, values)
     whole = node("is_integer", low)

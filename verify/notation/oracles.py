@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 
-from verify.language.classes import CLASSES, NORMS, Class
+from verify.language.classes import CLASSES, NORMS
 from verify.language.domains import everywhere
 from verify.language.operators import OPERATORS
 from verify.language.shapes import ShapeError
@@ -12,20 +12,18 @@ from verify.language.statement import Statement
 from verify.language.tree import Expr, integer, node, walk
 from verify.notation import caps
 
-# The oracle: what it takes, in words, and whether a class is such.
-_TAKES: dict[str, tuple[str, Callable[[Class], bool]]] = {
-    "call": ("a function", lambda c: c.members == "function"),
-    "grad": ("a function that is finite everywhere", lambda c: c.members == "function" and c.total),
-    "prox": ("a convex function", lambda c: c.members == "function" and c.monotone),
-    "line_search": ("a smooth convex function", lambda c: c.smooth and c.monotone),
-    "has_line_minimisers": ("a smooth convex function", lambda c: c.smooth and c.monotone),
-    "project": ("a convex set", lambda c: c.members == "set"),
-    "member": ("a convex set", lambda c: c.members == "set"),
-    "lmo": ("a set with a diameter, convex_set(d, D)", lambda c: c.members == "set" and bool(c.parameters)),
-    "image": ("an operator with one value at each point", lambda c: c.members == "operator" and c.total),
-    "resolvent": ("a monotone operator", lambda c: c.members == "operator" and c.monotone),
-    "minimises": ("functions and sets", lambda c: c.members != "operator"),
-    "solves": ("operators, sets and convex functions", lambda c: c.monotone or c.members == "operator"),
+# What each oracle takes, in words.
+_TAKES = {
+    "call": "a function",
+    "grad": "a function that is finite everywhere",
+    "prox": "a convex function",
+    **dict.fromkeys(["line_search", "has_line_minimisers"], "a smooth convex function"),
+    **dict.fromkeys(["project", "member"], "a convex set"),
+    "lmo": "a set with a diameter, convex_set(d, D)",
+    "image": "an operator with one value at each point",
+    "resolvent": "a monotone operator",
+    "minimises": "functions and sets",
+    "solves": "operators, sets and convex functions",
 }
 ORACLES = tuple(name for name in _TAKES if name not in ("call", "image"))
 EUCLIDEAN = ("norm", "fro")
@@ -73,10 +71,9 @@ def check_oracles(e: Expr, domains: Mapping[str, Expr]) -> None:
                 )
         waiting += part.args[len(OPERATORS[part.op].split(part.args)[0]) :]
         for f in (a for a in part.args if a.op == "fvar" and part.op in _TAKES and a.value in domains):
-            wanted, fits = _TAKES[part.op]
             record = CLASSES.get(domains[f.value].op)
-            if fits(record) if record else part.op == "call" and domains[f.value].op != "streams":
+            if record.answers(part.op) if record else part.op == "call" and domains[f.value].op != "streams":
                 continue
             use = f"{f.value}(...)" if part.op in ("call", "image") else part.op
             known = f"lies in {record.usage}" if record else "lies in no such class"
-            raise ShapeError(f"{use} needs {wanted}, and {f.value} {known}")
+            raise ShapeError(f"{use} needs {_TAKES[part.op]}, and {f.value} {known}")

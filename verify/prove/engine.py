@@ -7,7 +7,7 @@ depend on the machine. Each module of this package adds its tactics with the :fu
 from __future__ import annotations
 
 import pkgutil
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cache
@@ -79,6 +79,8 @@ class Prover:
 
     def __init__(self, *, hints: Sequence[Expr] = ()) -> None:
         self.hints = tuple(hints)
+        self.remarks: list[str] = []  # for the user, if no proof is found
+        self.exhausted: set[Hashable] = set()  # attempts that more steps would not help
         self.cost = Cost.HEAVY
         self.used = 0
         self.limit = 0

@@ -13,6 +13,7 @@ from verify.evaluate.analysis.arithmetic import decide
 from verify.evaluate.point.ball import Outcome, enclose
 from verify.judge.recheck import as_text
 from verify.language.rewrite import canonical, core
+from verify.language.tree import num
 from verify.notation.tex.latex import statement_latex
 from verify.notation.text.claimfile import read_entry, statement
 
@@ -67,6 +68,11 @@ def test_sequences_that_use_one_another_follow_the_loop():
 )
 def test_a_term_rests_on_the_terms_that_its_step_names(show, steps, expected):
     assert outcome(show, sequence=sequences(**steps)) is Outcome(expected)
+
+
+def test_an_index_does_not_capture_a_variable_of_a_starting_term():
+    read = statement("a[2] == 0", forall={"t": "real"}, sequence=sequences(a=("t", "a[0]")))
+    assert enclose(read.core().conclusion.args[0], {"t": num(7)}) == 7
 
 
 @pytest.mark.parametrize(

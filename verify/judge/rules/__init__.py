@@ -57,6 +57,8 @@ _NAMES = {
         "logic.rewrite",
         "logic.peel",
     ),
+    "optimisation.classes": ("optimisation.weigh", "optimisation.answered"),
+    "optimisation.averages": ("optimisation.jensen", "optimisation.best_term"),
     "arrays.matrices": ("matrices.traces",),
     "arrays.matrix_laws": ("matrix_laws.cite",),
     "scalars.monotone": (

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from flint import fmpq_mat
+
 from verify.judge.kernel import Goal, Refused, require, term
 from verify.judge.rules.logic import defined
 from verify.language.calculus import continuity
@@ -17,6 +19,14 @@ def is_comparison(e: Expr) -> bool:
 
 def is_inequality(claim: Expr) -> bool:
     return claim.op in ("lt", "le") and is_comparison(claim)
+
+
+def is_definite(gram: fmpq_mat) -> bool:
+    """Whether a matrix is symmetric and positive definite. Elimination without fractions gives its minors."""
+    if gram != gram.transpose():
+        return False
+    order, _, _, upper = gram.numer_denom()[0].fflu()
+    return bool(order.is_one()) and all(upper[i, i] > 0 for i in range(gram.nrows()))
 
 
 def left_to_define(goal: Goal, *expressions: Expr, known: Signs | None = None) -> tuple[Goal, ...]:

@@ -126,7 +126,8 @@ class _Group:
         self.drafts: Mapping[str, _Draft] = {name: sequences.drafts[name] for name in names}
         leader = self.drafts[names[0]]
         self.serial = sequences.scope.declared.serial
-        self.t = local(var(written(leader.index.value)), next(self.serial)) if names[1:] else leader.index
+        # Starting terms move into the step, where the index must not capture a variable of theirs.
+        self.t = local(var(written(leader.index.value)), next(self.serial))
         self.states: dict[tuple[str, int], Expr] = {}
         self.steps: dict[str, Expr] = {}
         self.active: list[str] = []

@@ -228,7 +228,7 @@ def as_unknowns(prover: Prover, goal: Goal) -> Proof | None:
 
 @tactic(45)
 def total_step(goal: Goal, prover: Prover) -> Proof | None:
-    if goal.conclusion.op != "defined" or goal.conclusion.args[0].op != "recur":
+    if goal.conclusion.op != "defined" or goal.conclusion.args[0].op not in ("recur", "system"):
         return None
     return prover.within(prover.remaining // 3, partial(prover.by, goal, "induction.total_step"))
 

@@ -16,7 +16,7 @@ from typing import Any
 import numpy as np
 from flint import fmpq, fmpq_mat, fmpq_mpoly
 
-from verify.judge.rules.scalars.squares import is_definite
+from verify.judge.rules.conditions import is_definite
 
 MAX_ROWS = 1200
 MAX_COLUMNS = 6000

@@ -9,7 +9,7 @@ from typing import TypeAlias
 from flint import fmpq, fmpq_mat
 
 from verify.judge.kernel import Goal, Step, require, rule, term
-from verify.judge.rules.conditions import is_comparison, left_to_define, scalar
+from verify.judge.rules.conditions import is_comparison, is_definite, left_to_define, scalar
 from verify.judge.rules.scalars.algebra import unevaluated
 from verify.language.logic import normal
 from verify.language.tree import Expr, le, lt, product
@@ -28,18 +28,12 @@ def gap(fact: Expr) -> Expr:
     return difference**2 if fact.op == "ne" else difference
 
 
-def is_definite(gram: fmpq_mat) -> bool:
-    """Whether a symmetric matrix is positive definite: fraction-free elimination gives its leading minors."""
-    order, _, _, upper = gram.numer_denom()[0].fflu()
-    return bool(order.is_one()) and all(upper[i, i] > 0 for i in range(gram.nrows()))
-
-
 def _quadratic(algebra: Algebra, members: list[Expr], rows: Sequence[Sequence[Fraction]]) -> Ratio:
     size = len(members)
     require(0 < size <= MAX_BLOCK and [len(row) for row in rows] == [size] * size, "a block has no such size")
     require(all(isinstance(x, Fraction) for row in rows for x in row), "a Gram matrix is not exact")
     gram = fmpq_mat([[fmpq(x.numerator, x.denominator) for x in row] for row in rows])
-    require(gram == gram.transpose() and is_definite(gram), "a Gram matrix is not positive definite")
+    require(is_definite(gram), "a Gram matrix is not positive definite")
     q, zero = [algebra.form(member) for member in members], algebra.ring.constant(0)
     require(all(member.bottom.is_one() for member in q), "a square is not of a polynomial")
     images = (sum((q[j].top * gram[i, j] for j in range(size)), zero) for i in range(size))

@@ -8,6 +8,7 @@ from typing import Literal
 from verify.judge.kernel import Goal, Step, require, rule, term
 from verify.judge.rules.logic import defined, replacing
 from verify.language.domains import SCALAR_DOMAINS, everywhere, interval, membership
+from verify.language.operators import OPERATORS
 from verify.language.rewrite import core, rebuild, strict, substitute, transform
 from verify.language.tree import Expr, all_of, eq, infinity, le, lt, node, num, product, total, truth, var
 from verify.symbolic.scalars.field import Algebra
@@ -109,14 +110,16 @@ def unfold(goal: Goal, *, part: Expr, how: Literal["first", "last", "empty"]) ->
 def total_step(goal: Goal) -> Step:
     """A term of a recursion is defined if each step before it is, whatever it starts from."""
     claim = goal.conclusion
-    require(claim.op == "defined" and claim.args[0].op == "recur", "not the definedness of a recursion")
-    a, t, start, first, last, step = claim.args[0].args
-    wider, index = goal.introducing(t, interval(first, last, closed=(True, False), integers=True))
-    wider, value = wider.introducing(a, everywhere(*a.shape))
-    ends = goal.showing(all_of([*_whole(first, last), le(first, last)]))
-    return Step(
-        (ends, *defined(goal, start), *defined(wider, substitute(step, {a.value: value, t.value: index})))
+    require(
+        claim.op == "defined" and claim.args[0].op in ("recur", "system"), "not a recursion's definedness"
     )
+    (*states, t), (*starts, first, last), steps = OPERATORS[claim.args[0].op].split(claim.args[0].args)
+    wider, index = goal.introducing(t, interval(first, last, closed=(True, False), integers=True))
+    values = {t.value: index}
+    for a in states:
+        wider, values[a.value] = wider.introducing(a, everywhere(*a.shape))
+    ends = goal.showing(all_of([*_whole(first, last), le(first, last)]))
+    return Step((ends, *defined(goal, *starts), *defined(wider, *(substitute(e, values) for e in steps))))
 
 
 @rule("induction.bounded_terms")
