@@ -27,6 +27,7 @@ class Shows(StrEnum):
     UNTESTED = "untested"  # a definition could not be held against its simulator, or not at the witness
     CONTRADICTION = "contradiction"  # a simulation contradicts the conclusion
     DOUBT = "doubt"  # the conclusion seems to fail somewhere, but that was not established
+    REMARK = "remark"  # what the provers have to say of a claim that they did not prove
     NOTHING = "nothing"  # an attempt too weak to count, or a reason why none was possible
 
 

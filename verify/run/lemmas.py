@@ -65,6 +65,10 @@ class Lemmas:
         earlier = (self._found[use.key] for use in used)
         return replace(own, earlier={found.name: found.document for found in earlier})
 
+    def remarks(self, claim: Use) -> list[str]:
+        """What the provers have to say of a claim that they did not prove."""
+        return self._attempts[claim.key][0].remarks if claim.key in self._attempts else []
+
     def _prove(self, use: Use, cost: Cost) -> bool:
         """All that this claim uses has been proved."""
         found = self._found.get(use.key) or self._shared(use) or self._search(use, cost)

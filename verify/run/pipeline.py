@@ -202,6 +202,8 @@ class Inquiry:
             certificate = self.lemmas.certificate(self.claim.as_lemma(), cost)
             if certificate is not None:
                 self.offer(certificate)
+            elif cost is Cost.HEAVY and (remarks := self.lemmas.remarks(self.claim.as_lemma())):
+                self._record(Evidence(Shows.REMARK, "provers", "; ".join(dict.fromkeys(remarks))))
         if not doubtful and not self.shown(Shows.PROOF):
             self._follow_leads(_FAILED, steps // 3, cost)
 

@@ -9,6 +9,7 @@ from typing import Any, TypeAlias
 
 from verify.judge.kernel import Goal, Proof, Refused, apply
 from verify.judge.rules.logic import first_integer
+from verify.judge.rules.sequences.induction import tidied
 from verify.language.domains import interval
 from verify.language.errors import Undecided, Undefined
 from verify.language.operators import OPERATORS
@@ -169,6 +170,9 @@ def _by_jensen(goal: Goal, prover: Prover) -> Proof | None:
 
 
 def _every_length(goal: Goal, prover: Prover, N: Expr, first: int) -> Proof | None:
+    if tidied(goal) != goal:
+        # Induction writes indices in one way, and a term has to look the same before it and after.
+        return prover.by(goal, "induction.tidy")
     for hint in prover.hints:
         if (
             len(hint.free - goal.domains.keys()) == 1

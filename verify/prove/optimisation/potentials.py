@@ -32,7 +32,7 @@ from verify.prove.optimisation.sheets import ONE, Powers, Sheet, Terms, cleared
 from verify.prove.optimisation.steps import check_edges, indices, origins
 from verify.prove.solvers.cones import Program, Solution, solve
 from verify.symbolic.gram import laws
-from verify.symbolic.gram.reader import ORACLES, PLACES, RUNS
+from verify.symbolic.gram.reader import PLACES, RUNS
 from verify.symbolic.scalars.field import fraction, generators
 
 BASE, STEP, FINAL = range(3)
@@ -135,7 +135,7 @@ class Ansatz:
         ]
         basis, self.positions = [], list[Expr]()
         for term in terms:
-            form = start.form(at(term, self.n, self.first)).terms
+            form = start.form(OPERATORS[term.op].split(term.args)[1][term.value or 0]).terms
             anchors = (v.new for (e, _), v in start.sources.items() if e.op in ("var", "lmo", "line_search"))
             weight = sum(
                 (form[key] for new in anchors for key in new.terms if key in form), start.field.number(0)
@@ -177,12 +177,12 @@ class Ansatz:
                     if record.total or self.depth
                 ]
                 numbers += [e - node("call", f, self.centre) for e in valued if e.args[1] is not self.centre]
-            if level > 1 and record.total:
-                vectors += [node("grad" if record.members == "function" else "image", f, x) for x in fitting]
+            for x in fitting if level > 1 and record.total else ():
+                answer = node("grad" if record.members == "function" else "image", f, x)
+                # What a map that need not be monotone gives is a point too.
+                vectors.append(answer - x if record.members == "operator" and not record.monotone else answer)
         if level > 1:
-            asked = (
-                e for e in walk(self.claim) if e.op in ("prox", "project", "resolvent") and e.op in ORACLES
-            )
+            asked = (e for e in walk(self.claim) if e.op in ("prox", "project", "resolvent"))
             vectors += [
                 e - e.args[-1]
                 for e in asked

@@ -205,5 +205,5 @@ def fixed_steps(goal: Goal, prover: Prover) -> Proof | None:
         )
     if claim.op not in ("lt", "le", "or", "exists"):
         return None
-    share = prover.remaining // 4 if indices(goal, claim) else prover.remaining
+    share = min(300, prover.remaining // 2) if indices(goal, claim) else prover.remaining
     return prover.within(share, partial(directly, goal, prover))

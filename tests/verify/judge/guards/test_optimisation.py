@@ -25,7 +25,7 @@ def goal(show, *assume, sequence=None, **forall):
 
 
 def fields(claim):
-    waiting = [Prover().run(claim, steps=400)]
+    waiting = [Prover().run(claim, steps=1500)]
     check(waiting[0], claim)
     while (proof := waiting.pop()).rule != "optimisation.weigh":
         waiting += proof.premises
