@@ -21,6 +21,7 @@ from verify.estimate import batch_binders
 from verify.estimate.batch_arrays import SCALAR, STRUCTURAL, is_whole, padded, spectral, structural
 from verify.evaluate.point.derivatives import worked_out
 from verify.evaluate.point.interpreter import MAX_ENTRIES, SPECTRAL, Scope
+from verify.language.calculus import partials
 from verify.language.errors import NoDerivative, TooCostly
 from verify.language.functions import SMOOTH
 from verify.language.tree import Expr, infinity
@@ -32,16 +33,20 @@ TIE = 1e-300
 EQUAL = 1e-11
 DISTURBANCE = 4e-15
 _NODE_COST = 2500
-_SPECTRAL = SPECTRAL | {"opnorm", "nuclear", "cond", "eigmin", "eigmax"}
+_SPECTRAL = SPECTRAL | {"opnorm", "nuclear", "cond", "eigmin", "eigmax", "spectral_radius"}
 _COSTS = {"pow": 8, "matmul": 6, "gamma": 60, "loggamma": 60, "erf": 40, "erfc": 40, "binomial": 350}
 _COSTS |= dict.fromkeys(["exp", "log", "sin", "cos", "tan", "tanh", "entry", "floor"], 5) | {"polygamma": 300}
 _OVERHEADS = {"binomial": 60, "polygamma": 80, "sum": 30, "product": 30, "gamma": 10, "loggamma": 10}
 _OVERHEADS |= {"entry": 12, "expect": 30, "integral": 30, "floor": 4, "piecewise": 4, "array": 6, "fro": 3}
+_COSTS["polygamma_of"] = 300
 _BINDERS: dict[str, Callable[..., np.ndarray]] = {
     **dict.fromkeys(["sum", "product"], batch_binders.series),
     **dict.fromkeys(["tabulate", "tabulate2"], batch_binders.tabulate),
     **dict.fromkeys(["forall", "exists"], batch_binders.quantifier),
-    **{op: getattr(batch_binders, op) for op in ("recur", "integral", "expect", "limit", "root")},
+    **{
+        op: getattr(batch_binders, op)
+        for op in ("recur", "system", "inf", "integral", "expect", "limit", "root")
+    },
 }
 
 
@@ -120,6 +125,8 @@ class Batch:
         if op in ("zeros", "eye"):
             shape = self.sizes(e.shape, scope)
             return np.eye(shape[0]) if op == "eye" else np.zeros(shape)
+        if op == "gradient":
+            return self.value(partials(e), scope)
         if op == "diff":
             try:
                 return self.value(worked_out(e), scope)

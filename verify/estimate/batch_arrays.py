@@ -78,6 +78,13 @@ def _polygamma(x: np.ndarray, order: int) -> np.ndarray:
     return total * (-1) ** (order + 1)
 
 
+def _polygamma_of(order: np.ndarray, x: np.ndarray) -> np.ndarray:
+    result = np.nan * (order + x)
+    for m in np.unique(order[is_whole(order) & (order >= 0) & (order <= 16)]):
+        result = np.where(order == m, _polygamma(x, round(m)), result)
+    return result
+
+
 def _power(x: np.ndarray, y: np.ndarray) -> np.ndarray:
     if np.ndim(y) == 0 and y in (2, 3, 4):
         return x * x if y == 2 else x * x * x if y == 3 else np.square(x * x)
@@ -104,6 +111,7 @@ SCALAR: dict[str, Callable[..., Any]] = {
     "loggamma": lambda x: _log_abs_gamma(np.where(x > 0, x, np.nan)),
     "binomial": _binomial,
     "polygamma": _polygamma,
+    "polygamma_of": _polygamma_of,
 }
 
 
@@ -177,12 +185,14 @@ def spectral(op: str, a: np.ndarray, parameter: Any = None) -> np.ndarray:
     return np.where(padded(finite, rank), result, np.nan)
 
 
-_TO_SCALAR = ("det", "rank", "opnorm", "nuclear", "cond", "eigmin", "eigmax")
+_TO_SCALAR = ("det", "rank", "opnorm", "nuclear", "cond", "eigmin", "eigmax", "spectral_radius")
 
 
 def _spectral(op: str, a: np.ndarray, parameter: Any) -> np.ndarray:
     if op == "det":
         return np.linalg.det(a)
+    if op == "spectral_radius":
+        return np.abs(np.linalg.eigvals(a)).max(-1)
     if op == "expm":
         return _exponential(a)
     if op == "inv":

@@ -17,7 +17,7 @@ from verify.estimate.batch_arrays import is_whole, member, padded, spectral
 from verify.evaluate.point.interpreter import Scope
 from verify.language.domains import FUNCTION_DOMAINS, SCALAR_DOMAINS
 from verify.language.errors import TooCostly
-from verify.language.tree import Expr, infinity, walk
+from verify.language.tree import OPERATORS, Expr, infinity, walk
 
 MAX_CELLS = 3_000_000
 
@@ -128,10 +128,30 @@ def recur(batch: Floats, e: Expr, scope: Scope) -> np.ndarray:
         if np.size(current) > 64 and done >= 200:
             break
         batch.spend(10_000 + 6 * np.size(result))
-        current = batch.value(step, scope.bind((a, current), (t, first + done)))
-        current = current[0] if np.ndim(current) > _depth(scope) + rank else current
+        current = _without_axis(batch.value(step, scope.bind((a, current), (t, first + done))), step, scope)
         result = np.where(padded(steps == done + 1, rank), current, result)
     return result
+
+
+def system(batch: Floats, e: Expr, scope: Scope) -> np.ndarray:
+    (*states, t), (*starts, _, _), steps = OPERATORS[e.op].split(e.args)
+    first, last = _ends(batch, OPERATORS[e.op].split(e.args)[1][-2:], scope)
+    counts = np.where(is_whole(first) & is_whole(last) & (last >= first), np.rint(last - first), np.nan)
+    terms, rank = [batch.value(start, scope) for start in starts], len(e.shape)
+    result = np.where(padded(counts == 0, rank), terms[e.value], np.nan)
+    for done in range(int(np.max(counts, initial=0, where=counts <= 3000))):
+        if done >= 200 and any(np.size(x) > 64 for x in terms):
+            break
+        batch.spend(10_000 + 6 * np.size(result))
+        inner = scope.bind(*zip(states, terms, strict=True), (t, first + done))
+        terms = [_without_axis(batch.value(step, inner), step, scope) for step in steps]
+        result = np.where(padded(counts == done + 1, rank), terms[e.value], result)
+    return result
+
+
+def _without_axis(value: np.ndarray, step: Expr, scope: Scope) -> np.ndarray:
+    """A binder inside a step leaves an axis of length 1 for the step's own scope."""
+    return value[0] if np.ndim(value) > _depth(scope) + len(step.shape) else value
 
 
 _FIELD = frozenset(["num", "var", "add", "sub", "mul", "div", "neg", "pow", "sqrt", "log", "exp"])
@@ -235,6 +255,20 @@ def limit(batch: Floats, e: Expr, scope: Scope) -> np.ndarray:
     else:
         near = batch.value(point, scope) + (-1 if side == "-" or (not side and batch.noise) else 1) / far
     return _over(batch, x, near + _axis(np.zeros(1), scope), body, scope)[0]
+
+
+def inf(batch: Floats, e: Expr, scope: Scope) -> np.ndarray:
+    """The least value at the nodes of the interval, and then on ever finer grids around the best one."""
+    low, high = _ends(batch, e.args[1:3], scope)
+    nodes, steps = _nodes(batch, low, high, scope)[0], _axis(np.linspace(0, 1, 9), scope)
+    least = np.where(low < high, np.inf, np.nan)
+    for _ in range(10):
+        nodes, values = np.broadcast_arrays(nodes, _over(batch, e.args[0], nodes, e.args[3], scope))
+        least = np.minimum(least, np.fmin.reduce(values, 0))
+        best = np.where(np.isnan(values), np.inf, values).argmin(0)[None]
+        a, b = (np.take_along_axis(nodes, np.clip(best + k, 0, len(nodes) - 1), 0) for k in (-1, 1))
+        nodes = a + (b - a) * steps
+    return least
 
 
 def root(batch: Floats, e: Expr, scope: Scope) -> np.ndarray:

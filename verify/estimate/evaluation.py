@@ -21,7 +21,7 @@ def evaluating_rule(condition: Expr) -> str:
         return large or any(not end.free and integer(end) is None for end in (low, high))
 
     analytic = any(
-        e.op in ("diff", "integral", "root")
+        e.op in ("diff", "gradient", "integral", "root", "inf", "spectral_radius", "polygamma_of")
         or (e.op == "expect" and e.args[1].op != "discrete")
         or (e.op in ("sum", "product", "recur") and long(*e.args[-3:-1]))
         for e in parts

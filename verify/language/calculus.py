@@ -9,7 +9,22 @@ from verify.language.definedness import conditions
 from verify.language.errors import NoDerivative
 from verify.language.functions import FUNCTIONS
 from verify.language.rewrite import fresh, rebuild, substitute
-from verify.language.tree import Expr, all_of, any_of, infinity, lt, ne, node, num, rational, total, var, walk
+from verify.language.tree import (
+    Expr,
+    all_of,
+    any_of,
+    eq,
+    infinity,
+    lt,
+    ne,
+    node,
+    num,
+    rational,
+    total,
+    truth,
+    var,
+    walk,
+)
 
 # Each is continuous on the set where it is defined. So is a power, unless the exponent moves at base 0.
 CONTINUOUS = frozenset(["var", "add", "sub", "mul", "div", "neg", "pow", "polygamma", "min", "max"]).union(
@@ -28,6 +43,18 @@ def derivative(e: Expr, name: str, order: int = 1) -> Expr:
     for _ in range(order):
         e = _Differentiator(name).of(e)
     return e
+
+
+def partials(gradient: Expr) -> Expr:
+    """A ``gradient`` as the table of the derivatives along each entry."""
+    w, point, body = gradient.args
+    taken = gradient.free | body.free
+    s, *indices = (fresh(var(stem), taken) for stem in "sijkl")
+    cell, other = indices[: len(w.shape)], indices[2 : 2 + len(w.shape)]
+    table = "tabulate2" if w.shape[1:] else "tabulate"
+    unit = node("piecewise", 1, all_of(map(eq, cell, other)), 0, truth(True))
+    moved = substitute(body, {w.value: point + s * node(table, *other, *point.shape, unit)})
+    return node(table, *cell, *point.shape, node("diff", s, 0, moved, value=1))
 
 
 def continuity(e: Expr, name: str) -> list[Expr] | None:
@@ -115,6 +142,8 @@ class _Differentiator:
                 if not self._moves(b):
                     return d(a) / b
                 return (_times(d(a), b) - _times(a, d(b)) if self._moves(a) else -_times(a, d(b))) / b**2
+            case "pow" if args[0].op == "fro" and args[1] is num(2):
+                return 2 * node("dot", args[0].args[0], d(args[0].args[0]))
             case "pow":
                 return self._power(e, *args)
             case "min" | "max":
@@ -136,6 +165,12 @@ class _Differentiator:
                 return e * node("trace", node("inv", args[0]) @ d(args[0]))
             case "sum" if not any(self._moves(end) or infinity(end) for end in args[1:3]):
                 return node("sum", *args[:3], d(args[3]))
+            case "tabulate" | "tabulate2":
+                return node(e.op, *args[:-1], d(args[-1]))
+            case "gradient":
+                return d(partials(e))
+            case "polygamma_of" if not self._moves(args[0]):
+                return _times(node(e.op, args[0] + 1, args[1]), d(args[1]))
             case "diff" if "call" in args[2].ops and self.name not in args[2].free - {args[0].value}:
                 return _times(node("diff", *args, value=e.value + 1), d(args[1]))
             case "diff":

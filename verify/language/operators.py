@@ -180,6 +180,8 @@ _ARITHMETIC = {
     **dict.fromkeys(["min", "max"], Operator(signature("xx"))),
     # value: the order; order 0 is the digamma function
     "polygamma": Operator(_REAL, lambda x: [no_pole(x)]),
+    # order, argument: the same for an order that is no constant
+    "polygamma_of": Operator(signature("xx"), lambda m, x: [_whole(m), le(0, m), no_pole(x)]),
     # The falling factorial over k! for an integer k, so 0 for k < 0; otherwise the ratio of gammas.
     "binomial": Operator(signature("xx"), lambda n, k: [any_of([_whole(k), no_pole(n + 1)])]),
     # value, condition, value, condition, ...: the first value whose condition holds; undefined if none does
@@ -196,6 +198,13 @@ _CALCULUS = {
     "product": Operator(signature("kxxx"), opaque=True, binds=1, bodies=1),
     # variable, point, body; value: the order. The derivative of the body, at the point.
     "diff": Operator(signature("kxN", shape=_like_body), opaque=True, binds=1, bodies=1),
+    # variable, point, body. The array of the body's partial derivatives, at the point.
+    "gradient": Operator(
+        signature("VAx", shape=lambda w, at, _: common(w, at)), opaque=True, binds=1, bodies=1
+    ),
+    # variable, lower bound, upper bound, body. Over the open interval, and undefined unless it is finite.
+    "inf": Operator(signature("kxxx"), opaque=True, binds=1, bodies=1),
+    "sup": Operator(signature("kxxx"), binds=1, bodies=1, means=lambda a, _: -node("inf", *a[:3], -a[3])),
     # variable, point, body; value: (side, integer), the side being "+", "-" or ""
     "limit": Operator(signature("kxx"), opaque=True, binds=1, bodies=1),
     # variable, point, body; value: as for a limit. The body tends to +oo. `Limit(...) == oo` means this.
@@ -241,7 +250,7 @@ _MATRICES = {
     "diag": Operator(signature("A", shape=shapes.diagonal)),
     "outer": Operator(signature("vv", shape=lambda u, v: u.shape + v.shape)),
     "dot": Operator(signature("AA", shape=scalar_after(common))),
-    **dict.fromkeys(["trace", "det"], Operator(signature("S"))),
+    **dict.fromkeys(["trace", "det", "spectral_radius"], Operator(signature("S"))),
     **dict.fromkeys(["rank", "opnorm", "nuclear"], Operator(signature("M"))),
     "fro": Operator(signature("A")),
     "largest": Operator(signature("v")),

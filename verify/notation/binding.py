@@ -22,14 +22,14 @@ from verify.notation import construct
 from verify.notation.construct import local, written
 
 APPROACHES = ("limit", "diverges", "bigO", "littleo", "asymptotic")
-VARYING = frozenset(["diff", "root", *APPROACHES])
+VARYING = frozenset(["diff", "gradient", "root", *APPROACHES])
 RUNS = ("recur", "system", "sequences")
 
 # The mark of a plain E that has found no random variable yet, and of one that has.
 _EMPTY, _AVERAGING = "?E", "?E+"
 _WORDS = {
     "limit": "Limit", "diverges": "Limit", "sum": "Sum", "product": "Product", "integral": "Integral",
-    "expect": "E", "tabulate2": "tabulate", "lambda": "->",
+    "expect": "E", "tabulate2": "tabulate", "lambda": "->", "gradient": "diff",
 }  # fmt: skip
 _EXPLICIT = 'name the variables to average over, as in E(value, (z, "normal(0, 1)"))'
 
@@ -132,8 +132,11 @@ class _Putting:
     def _varied(self, e: Expr, own: Collection[str], incoming: frozenset[str]) -> Expr | None:
         """The variable of the values that this operator is to vary, if there is one."""
         x, word = e.args[0], _WORDS.get(e.op, e.op)
-        target, name = self.values.get(x.value, x), written(x.value)
-        if target.op == "var" and not target.shape:
+        target, name = (
+            self.values.get(x.value, node("var", *map(self.into, x.args), value=x.value)),
+            written(x.value),
+        )
+        if target.op == "var" and len(target.shape) == len(x.shape):
             if target.value not in incoming:
                 return None
             if x.value not in own:

@@ -98,6 +98,23 @@ def extreme(op: str, k: Expr, low: Expr, high: Expr, body: Expr) -> Expr:
     return least_or_greatest if integer(low) is not None else node("piecewise", least_or_greatest, whole)
 
 
+def slope(x: Expr, point: Expr, body: Expr, order: int = 1) -> Expr:
+    """The derivative in a scalar, or the gradient in a vector or a matrix."""
+    if not x.shape:
+        return node("diff", x, point, body, value=order)
+    if order != 1 or body.shape:
+        raise ShapeError("the only derivative in a vector or a matrix is the gradient of a number")
+    return node("gradient", x, point, body)
+
+
+def polygamma(order: Expr, x: Expr) -> Expr:
+    if order.free:
+        return node("polygamma_of", order, x)
+    if (m := integer(order)) is None or not 0 <= m <= caps.ORDER:
+        raise ShapeError(f"a constant order is an integer from 0 to the limit of {caps.ORDER}")
+    return node("polygamma", x, value=m)
+
+
 def arithmetic(op: str, left: Value, right: Value) -> Value:
     """One of add, sub, mul, div, pow and matmul."""
     a, b, rows = column(left), column(right), (isinstance(left, Row), isinstance(right, Row))

@@ -31,7 +31,7 @@ from verify.search.trials import ADMISSIBLE, UNDECIDED, Result, Trials, height
 _ROLES = {Result.FAILS: Shows.COUNTEREXAMPLE, Result.UNDEFINED: Shows.UNDEFINED}
 _GAUGES: tuple[Gauge, ...] = ("sides", "terms", "absolute")
 _UNBOUNDED_COST = frozenset(
-    ["sum", "product", "recur", "integral", "expect", "forall", "exists", "call", "mpow"]
+    ["sum", "product", "recur", "system", "inf", "integral", "expect", "forall", "exists", "call", "mpow"]
 )
 # A method that meets something beyond its arithmetic just ends.
 _BEYOND = (NoDerivative, OverflowError, Undecided, Undefined, ShapeError, np.linalg.LinAlgError)

@@ -17,7 +17,7 @@ from verify.search.trials import UNDECIDED, Result, height, is_rational
 SURVEYED = 12
 CONSIDERED = 60
 _ANALYTIC = frozenset(
-    "limit diverges bigO littleo asymptotic forall exists integral expect oo diff root".split()  # noqa: SIM905
+    "limit diverges bigO littleo asymptotic forall exists integral expect oo diff gradient root inf".split()  # noqa: SIM905
 )
 
 

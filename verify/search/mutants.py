@@ -175,8 +175,11 @@ def _values(e: Expr) -> Changes:
             yield "index", _with(e, 2, core(e.args[2] - 1, keep=OPERATORS))
     if e.op == "recur":
         yield "index", _with(e, 4, e.args[4] + 1)
-    if OPERATORS[e.op].binds:
-        inner = range(len(e.args) - 1, len(e.args))
+    bodies = len(OPERATORS[e.op].split(e.args)[2])
+    if e.op == "system":
+        yield "index", _with(e, len(e.args) - bodies - 1, e.args[-bodies - 1] + 1)
+    if bodies:
+        inner = range(len(e.args) - bodies, len(e.args))
     for i in () if e.op == "entry" else inner:
         for kind, part in _values(e.args[i]):
             try:

@@ -17,6 +17,7 @@ from typing import Any
 from flint import ctx
 
 from verify.evaluate.analysis.enclosures import enclosure
+from verify.evaluate.analysis.extremes import infimum, spectral_radius
 from verify.evaluate.analysis.roots import only_zero
 from verify.evaluate.analysis.series import long_sum
 from verify.evaluate.point import ball
@@ -62,6 +63,16 @@ class AnalyticArithmetic(Differentiating, ball.BallArithmetic):
         quick = long_run(self, e, scope)
         self.rounded = self.rounded or quick is not None
         return term_by_term(e, scope) if quick is None else quick
+
+    def _inf(self, e: Expr, scope: Scope) -> Any:
+        self.rounded = True
+        return infimum(self, e, scope)
+
+    def _spectral_radius(self, e: Expr, scope: Scope) -> Any:
+        a = self.value(e.args[0], scope)
+        self.spend(4 * a.size * len(a))
+        self.rounded = True
+        return spectral_radius(ball.to_flint(a))
 
     def _root(self, e: Expr, scope: Scope) -> Any:
         self.rounded = True

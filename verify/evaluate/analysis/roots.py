@@ -37,17 +37,17 @@ def _interval(x: Any) -> Any:
     return Interval.of(x)
 
 
-def _cuts(low: Any, high: Any) -> list[fmpq]:
+def cuts(low: Any, high: Any) -> list[fmpq]:
     """Some points strictly between two ends, the best first."""
     if low is MINUS_INF:
-        return [fmpq(0), fmpq(1), fmpq(-1)] if high is INF else [-x for x in _cuts(-high, INF)]
+        return [fmpq(0), fmpq(1), fmpq(-1)] if high is INF else [-x for x in cuts(-high, INF)]
     if high is INF:
         return [low + k * max(abs(low), fmpq(1)) for k in (1, 2, 7)]
     return [low + (high - low) * fmpq(k, 8) for k in (4, 3, 7, 1)]
 
 
-class _Function:
-    """The body of a root. Its work is charged to ``owner``, and a sign of None is unknown."""
+class Function:
+    """The body of a root or an infimum. Its work is charged to ``owner``, and a sign of None is unknown."""
 
     def __init__(self, owner: BallArithmetic, e: Expr, scope: Scope) -> None:
         self.owner, self.name, self.body = owner, e.args[0].value, e.args[3]
@@ -113,7 +113,7 @@ class _Function:
                 if first and last:
                     yield self.narrowed(piece, rate)
                     continue
-            signs = ((x, self.sign(self.body, Interval.of(x))) for x in _cuts(a, b))
+            signs = ((x, self.sign(self.body, Interval.of(x))) for x in cuts(a, b))
             cut, sign = next(((x, s) for x, s in signs if s is not None), (None, None))
             if cut is None or count > MAX_PIECES:
                 raise (TooCostly if ctx.prec >= MAX_BITS else Undecided)("the number of zeros")
@@ -136,12 +136,16 @@ class _Function:
         return simple if x.holds(simple.low) and self.sign(self.body, simple) == 0 else x
 
 
+def ends(owner: BallArithmetic, e: Expr, scope: Scope) -> list[Interval]:
+    far = {1: Interval(INF, INF), -1: Interval(MINUS_INF, MINUS_INF)}
+    return [far.get(infinity(end)) or _interval(owner.value(end, scope)) for end in e.args[1:3]]
+
+
 def only_zero(owner: BallArithmetic, e: Expr, scope: Scope) -> Scalar:
     """The value of a ``root``. Raises ``Undefined`` if there is certainly no zero, or more than one."""
-    far = {1: Interval(INF, INF), -1: Interval(MINUS_INF, MINUS_INF)}
-    low, high = (far.get(infinity(end)) or _interval(owner.value(end, scope)) for end in e.args[1:3])
+    low, high = ends(owner, e, scope)
     found: list[Interval] = []
-    for x in _Function(owner, e, scope).zeros(low.low, high.high) if low.low < high.high else ():
+    for x in Function(owner, e, scope).zeros(low.low, high.high) if low.low < high.high else ():
         if x.low < low.high or x.high > high.low or x.holds(low.high) or x.holds(high.low):
             raise Undecided("a zero near an end")
         found.append(x)

@@ -27,7 +27,7 @@ DRAWS = 4000
 _RATES = ("bigO", "littleo", "asymptotic", "diverges")
 _NUMERICAL = frozenset(["integral", "expect"])
 _STEPPED = frozenset(["piecewise", "sign", "floor"])
-_STEPWISE = frozenset(["sum", "product", "recur"])
+_STEPWISE = frozenset(["sum", "product", "recur", "system"])
 # Exponents of 2 in steps of √2. Along them a logarithm grows geometrically, and even log log shows.
 _RUNGS = (3, 4, 6, 9, 13, 18, 25, 36, 50, 71, 100, 141, 200)
 
@@ -51,6 +51,17 @@ class Estimating(AnalyticArithmetic):
             return super()._recur(e, scope)
         finally:
             self._recurring = outer
+
+    def _inf(self, e: Expr, scope: Scope) -> Any:
+        """Balls may close in on an infimum too slowly to compare it with anything."""
+        rigorous = super()._inf
+        try:
+            value = self._within(self.steps // 2, lambda: rigorous(e, scope))
+        except Undecided:
+            if not self.estimate:
+                raise
+            return self._in_floats(e, scope)
+        return value
 
     def require(self, e: Expr, scope: Scope) -> None:
         """A recursion can contract faster than its ball, which is no reason to take a divisor for 0."""

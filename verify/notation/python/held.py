@@ -297,11 +297,11 @@ class Held(sp.AtomicExpr):
         return self.subs(old, new) if old.is_Symbol else self
 
     def diff(self, x: Any, order: int = 1, **_: Any) -> Held:
-        point = variable(x)
+        point = hold(x).tree if hold(x).tree.op == "var" else variable(x)
         construct.check_varies_alone(point, [self.tree])
         if not isinstance(order, int) or order < 0:
             raise ShapeError(f"the order of a derivative is a nonnegative Python integer, not {order}")
-        return build("diff", x, x, self, value=order) if order else self
+        return combine(lambda *args: construct.slope(*args, order), x, x, self) if order else self
 
     def _eval_derivative(self, x: Any) -> Held:
         return self.diff(x)

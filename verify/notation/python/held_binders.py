@@ -51,12 +51,32 @@ def root(f: Any, between: tuple[Any, Any, Any]) -> Held:
     return _ranged("root", f, (between,))
 
 
+def inf(f: Any, between: tuple[Any, Any, Any]) -> Held:
+    """``inf(f, (x, a, b))``, the greatest lower bound over the open interval."""
+    return _ranged("inf", f, (between,))
+
+
+def sup(f: Any, between: tuple[Any, Any, Any]) -> Held:
+    """The least upper bound. See ``inf``."""
+    return _ranged("sup", f, (between,))
+
+
+def grad(f: Any, x: Any) -> Held:
+    """The gradient of a Python function or a ``Lambda`` at ``x``; in a class, any subgradient."""
+    if isinstance(f, Held) and f.tree.op == "fvar":
+        return build("grad", f, x)
+    if not callable(f):
+        raise ShapeError("grad takes a function; the gradient of a formula is diff(formula, x)")
+    v = _placeholder("v", *hold(x).shape)
+    return _renamed(combine(construct.slope, v, x, f(v)))
+
+
 def diff(f: Any, x: Any, order: int = 1, *, at: Any = None) -> Held:
-    """The derivative in the scalar ``x``, at ``x`` itself or at another point."""
+    """The derivative in ``x``, or the gradient if that is an array, at ``x`` itself or at another point."""
     slope = hold(f).diff(x, order)
     if at is None:
         return slope
-    return build("diff", x, at, f, value=order) if order else slope.subs(x, at)
+    return combine(lambda *args: construct.slope(*args, order), x, at, f) if order else slope.subs(x, at)
 
 
 def _approach(op: str, bodies: tuple[Any, ...], x: Any, point: Any, side: str, integer: bool) -> Held:

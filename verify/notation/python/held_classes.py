@@ -41,7 +41,6 @@ LipschitzOperator = _class("lipschitz_operator", "LipschitzOperator(d, L).")
 LipschitzMonotone = _class("lipschitz_monotone", "LipschitzMonotone(d, L).")
 Streams = operator("streams", "Streams(d), all sequences of vectors from the index 0.")
 
-grad = operator("grad", "grad(f, x), the gradient, or any subgradient.")
 prox = operator("prox", "prox(f, step, x).")
 project = operator("project", "project(C, x), the nearest point of the set.")
 member = operator("member", "member(x, C).")

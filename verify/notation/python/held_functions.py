@@ -13,7 +13,7 @@ from verify.language import tree
 from verify.language.functions import FUNCTIONS
 from verify.language.shapes import ShapeError
 from verify.language.tree import Expr, node, num
-from verify.notation import caps, construct
+from verify.notation import construct
 from verify.notation.python.held import Held, Measure, build, combine, compare, hold, joined, merged, variable
 from verify.notation.text.syntax import RESERVED, decimal
 
@@ -131,6 +131,7 @@ svals = operator("svals", "The singular values, in descending order.")
 eigvals = operator("eigvals", "The eigenvalues of a symmetric matrix, in ascending order.")
 eigmin = operator("eigmin", "The least eigenvalue of a symmetric matrix.")
 eigmax = operator("eigmax", "The greatest eigenvalue of a symmetric matrix.")
+spectral_radius = operator("spectral_radius", "The greatest modulus of an eigenvalue of a square matrix.")
 cond = operator("cond", "The largest singular value over the smallest.")
 sqrtm = operator("sqrtm", "The positive semidefinite square root.")
 expm = operator("expm", "The matrix exponential.")
@@ -163,11 +164,9 @@ def Max(*values: Any) -> Held:
     return _extreme("max", values)
 
 
-def polygamma(order: int, x: Any) -> Held:
+def polygamma(order: Any, x: Any) -> Held:
     """The derivative of loggamma of order ``order + 1``."""
-    if not isinstance(order, int) or not 0 <= order <= caps.ORDER:
-        raise ShapeError(f"the order is a Python integer from 0 to the limit of {caps.ORDER}, not {order}")
-    return build("polygamma", x, value=order)
+    return combine(construct.polygamma, order, x)
 
 
 def total(terms: Iterable[Any]) -> Held:

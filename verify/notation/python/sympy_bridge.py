@@ -47,6 +47,7 @@ _BUILDERS: dict[str, Callable[..., Any]] = {
     "is_integer": lambda x: sp.Eq(sp.floor(x), x),
     "piecewise": lambda *a: sp.Piecewise(*zip(a[::2], a[1::2], strict=True)),
     "transpose": lambda a: a.T,
+    "polygamma_of": sp.polygamma,
     "trace": sp.trace,
     "det": sp.det,
     "inv": lambda a: a.inv() if isinstance(a, sp.MatrixBase) else sp.Inverse(a),
@@ -258,6 +259,8 @@ class Lowering:
                 return node("indicator", node("eq", *map(self.expr, e.args[:2])))
             case sp.polygamma() if e.args[0].is_Integer and e.args[0] >= 0:
                 return node("polygamma", self.expr(e.args[1]), value=int(e.args[0]))
+            case sp.polygamma() if e.args[0].free_symbols:
+                return node("polygamma_of", *map(self.expr, e.args))
             case AppliedUndef() if len(e.args) == 1:
                 x = self.expr(e.args[0])
                 return node("call", node("fvar", *x.shape, value=e.func.__name__), x)

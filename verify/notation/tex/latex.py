@@ -33,7 +33,7 @@ _CONSTANTS = {"pi": r"\pi", "oo": r"\infty", "true": r"\text{true}", "false": r"
 _FUNCTIONS = {
     **{op: f.latex for op, f in FUNCTIONS.items()},
     "min": r"\min", "max": r"\max", "det": r"\det", "Phi": r"\Phi", "binomial_law": r"\operatorname{Bin}",
-    "trace": r"\operatorname{tr}", "largest": r"\max",
+    "spectral_radius": r"\rho", "trace": r"\operatorname{tr}", "largest": r"\max",
     "smallest": r"\min", "eigmin": r"\lambda_{\min}", "eigmax": r"\lambda_{\max}", "expm": r"\exp",
     "logm": r"\log", "normal": r"\mathcal{N}", "mvnormal": r"\mathcal{N}", "uniform": r"\operatorname{Unif}",
     "bernoulli": r"\operatorname{Bernoulli}", "discrete": r"\operatorname{Discrete}",
@@ -67,6 +67,9 @@ _FORMS = {
     **{op: (domain.latex, SCRIPT, 0) for op, domain in DOMAINS.items() if domain.latex},
     "matrices": (r"\mathbb{R}^{<0> \times <1>}", SCRIPT, PRODUCT),
     "sphere": (r"\operatorname{Unif}\{u \in \mathbb{R}^{<0>} : \lVert u \rVert = 1\}", ATOM, 0),
+    "inf": (r"\inf_{<1> < <0> < <2>} <3>", BIG, BIG),
+    "sup": (r"\sup_{<1> < <0> < <2>} <3>", BIG, BIG),
+    "polygamma_of": (r"\psi^{(<0>)}\left(<1>\right)", ATOM, 0),
     "root": (r"\left(\text{the } <0> \in \left(<1>, <2>\right) \text{ with } <3> = 0\right)", ATOM, 0),
     "tabulate": (r"\left(<2>\right)_{0 \le <0> < <1>}", ATOM, 0),
     "tabulate2": (r"\left(<4>\right)_{0 \le <0> < <2>,\ 0 \le <1> < <3>}", ATOM, 0),
@@ -290,7 +293,7 @@ class _Printer:
             case "mul":
                 first, level = self.done[args[0]]
                 signed = level == SIGN and (
-                    args[0].op == "num" or not re.search(r"\\(sum|prod|int|lim|partial)", first)
+                    args[0].op == "num" or not re.search(r"\\(sum|prod|int|lim|partial|inf|sup|nabla)", first)
                 )
                 text, level = self._juxtaposed(first if signed else self.at(args[0], PRODUCT), args[1])
                 return text, SIGN if signed else level
@@ -373,6 +376,10 @@ class _Printer:
                 return rf"{texts[2]} {right} \text{{ as }} {self._approach(e)}", RELATION
             case "diff":
                 return self._derivative(e)
+            case "gradient":
+                text = rf"\nabla_{{{texts[0]}}} {self.at(args[2], SCRIPT)}"
+                at = rf"\left. {text} \right|_{{{texts[0]} = {texts[1]}}}"
+                return text if args[0] is args[1] else at, BIG
             case "term":
                 return _lowered(self.at(args[0], ATOM), texts[1]), ATOM
             case "minimises":

@@ -30,9 +30,16 @@ PLAIN = (
     "eye", "zeros", "diag", "outer", "trace", "det", "inv", "pinv", "rank", "dot", "norm", "fro", "opnorm",
     "nuclear", "svals", "eigvals", "eigmin", "eigmax", "cond", "sqrtm", "expm", "logm", "polar",
     "truncated_polar", "is_psd", "is_integer", "implies", "iff", "indicator", "defined",
-    "Phi", "norm_1", "norm_inf", "kron", "vec", *ORACLES,
+    "Phi", "norm_1", "norm_inf", "kron", "vec", "spectral_radius", *ORACLES,
 )  # fmt: skip
-_RANGES = {"Sum": "sum", "Product": "product", "Integral": "integral", "root": "root"}
+_RANGES = {
+    "Sum": "sum",
+    "Product": "product",
+    "Integral": "integral",
+    "root": "root",
+    "inf": "inf",
+    "sup": "sup",
+}
 _INTEGERS = interval(integers=True)
 
 
@@ -91,7 +98,7 @@ def _ranged(reader: Reader, word: str, parts: Parts) -> Expr:
         raise _Misused
     index, low, high = _group(ranges[-1], 3)
     name, op, outer = _name(reader, index), _RANGES[word], reader.scope
-    over = None if op == "integral" else _INTEGERS
+    over = _INTEGERS if op in ("sum", "product", "root") else None
     scope, k = outer.varying(word, name) if op == "root" else outer.binding(word, var(name), over)
     inner = reader.within(scope)
     term = _ranged(inner, word, parts[:-1]) if ranges[1:] else inner.expr(body)
@@ -111,14 +118,29 @@ def _diff(reader: Reader, word: str, parts: Parts) -> Expr:
     order = _order(reader, parts[2]) if parts[2:] else 1
     variable, at = _group(parts[1], 2) if isinstance(parts[1], ast.Tuple) else (parts[1], parts[1])
     name, point = _name(reader, variable), reader.expr(at)
-    scope, x = reader.scope.varying(word, name)
+    scope, x = reader.scope.varying(word, name, point.shape)
     if variable is at and point.op == "var" and point.value == OPEN + name:
         scope, x = reader.scope, point
     if variable is at and point is not x:
-        raise reader.syntax.error(variable, "a derivative is taken in a scalar variable")
+        raise reader.syntax.error(variable, "a derivative is taken in a variable")
     body = reader.within(scope).expr(parts[0])
-    result = _binder(word, "diff", [x], [point], [body], order)
+    check_used(word, x, [body])
+    construct.check_varies_alone(x, [body])
+    result = construct.slope(x, point, body, order)
     return result if order else called(body, {x.value: point})
+
+
+def _gradient(reader: Reader, parts: Parts) -> Expr | None:
+    """``grad(f, x)``, if ``f`` is given by a formula."""
+    name = reader.word(parts[0]) if len(parts) == 2 else None
+    if name is None or (f := reader.function(name)) is None:
+        return None
+    meaning = reader.scope.meaning(name)
+    if isinstance(meaning, Expr) and meaning.op == "fvar":
+        return None
+    point = reader.expr(parts[1])
+    v = local(var("v", *point.shape), next(reader.scope.declared.serial))
+    return construct.slope(v, point, f.at(v))
 
 
 def _approach(reader: Reader, word: str, parts: Parts) -> Expr:
@@ -252,14 +274,14 @@ def _printed(reader: Reader, word: str, parts: Parts) -> Expr:
 
 
 def _polygamma(reader: Reader, _: str, parts: Parts) -> Expr:
-    return node("polygamma", reader.expr(parts[1]), value=_order(reader, parts[0]))
+    return construct.polygamma(*map(reader.expr, parts))
 
 
 # The name: its reader, the least and greatest number of arguments, and their layout.
 _SPECIAL: dict[str, tuple[Callable[[Reader, str, Parts], Expr], int, int, str]] = {
     **dict.fromkeys(["Sum", "Product"], (_ranged, 2, 9, "f, (k, a, b)")),
     "Integral": (_ranged, 2, 9, "f, (t, a, b)"),
-    "root": (_ranged, 2, 2, "f, (x, a, b)"),
+    **dict.fromkeys(["root", "inf", "sup"], (_ranged, 2, 2, "f, (x, a, b)")),
     "diff": (_diff, 2, 3, "f, x[, order]"),
     "Limit": (_approach, 3, 4, 'f, x, a[, "+" or "-"]'),
     **dict.fromkeys(["bigO", "littleo", "asymptotic"], (_approach, 4, 5, "f, g, x, point")),
@@ -286,6 +308,8 @@ FUNCTIONS = frozenset([*PLAIN, *_SPECIAL]) - {"sequences"}
 
 def read_call(reader: Reader, word: str, parts: Parts) -> Expr:
     """The tree of a call of a built-in function."""
+    if word == "grad" and (gradient := _gradient(reader, parts)) is not None:
+        return gradient
     if word in PLAIN and not (word in _SPECIAL and any(isinstance(part, ast.Tuple) for part in parts)):
         if word == "norm" and parts[1:]:
             args = [construct.column(reader.value(parts[0])), *map(reader.end, parts[1:])]

@@ -36,6 +36,7 @@ _NAMES = {
     "largest": "max", "smallest": "min", "true": "True", "false": "False", "sum": "Sum", "product": "Product",
     "integral": "Integral", "limit": "Limit", "diverges": "Limit", "expect": "E", "piecewise": "Piecewise",
     "tabulate2": "tabulate", "array": "Matrix",
+    "gradient": "diff", "polygamma_of": "polygamma",
     "norm_p": "norm", "binomial_law": "binomial", **{op: domain.word for op, domain in DOMAINS.items()},
 }  # fmt: skip
 
@@ -209,11 +210,11 @@ def _atom(e: Expr, done: dict[Expr, Printed]) -> str:
             name, texts = texts[0], texts[1:]
         case "piecewise":
             texts = [f"({a}, {b})" for a, b in zip(texts[::2], texts[1::2], strict=True)]
-        case "sum" | "product" | "integral" | "root":
+        case "sum" | "product" | "integral" | "root" | "inf" | "sup":
             texts = [texts[3], f"({', '.join(texts[:3])})"]
-        case "diff":
+        case "diff" | "gradient":
             at = texts[0] if e.args[0] is e.args[1] else f"({texts[0]}, {texts[1]})"
-            texts = [texts[2], at, *[str(e.value)] * (e.value != 1)]
+            texts = [texts[2], at, *[str(e.value)] * (e.value not in (1, None))]
         case "forall" | "exists":
             texts[1] = _quoted(texts[1])
         case "expect":

@@ -7,8 +7,8 @@ from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import count
 
-from verify.language.shapes import ShapeError
-from verify.language.tree import Expr, var
+from verify.language.shapes import ShapeError, same_shape
+from verify.language.tree import Expr, Shape, var
 from verify.notation import caps
 from verify.notation.construct import Value, local
 from verify.notation.text.syntax import LocatedError
@@ -121,13 +121,13 @@ class Scope:
             inner = replace(inner, ranges={**self.ranges, new.value: over})
         return inner, new
 
-    def varying(self, word: str, name: str) -> tuple[Scope, Expr]:
-        """The scope in which a scalar varies. If it is declared, it varies inside abbreviations too."""
+    def varying(self, word: str, name: str, shape: Shape = ()) -> tuple[Scope, Expr]:
+        """The scope in which a variable varies. If it is declared, it varies inside abbreviations too."""
         declared = self.declared
         skipped = name not in self.bound and (name in declared.abbreviations or name in declared.active)
         known = None if skipped else self.meaning(name)
-        if not isinstance(known, Expr) or known.op != "var" or known.shape:
-            return self.binding(word, var(name))
+        if not isinstance(known, Expr) or known.op != "var" or not same_shape(known.shape, shape):
+            return self.binding(word, var(name, *shape))
         if name in self.bound:
             return replace(self, hiding={**self.hiding, name: word}), known
         return self.binding(word, var(name)) if name in declared.laws and word != "diff" else (self, known)

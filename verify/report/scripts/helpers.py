@@ -95,6 +95,13 @@ def recur(step: Function, term: Any, first: Any, last: Any) -> Any:
     return term
 
 
+def system(step: Function, *given: Any) -> Any:
+    *terms, first, last = given
+    for index in upto(first, last - 1):
+        terms = step(*terms, index)
+    return terms
+
+
 # Matrices
 
 
@@ -154,6 +161,16 @@ def zeros(f: Function, low: Any, high: Any) -> list[Any]:
                 a, b = ((a + b) / 2, b) if (f((a + b) / 2) > 0) == (f(a) > 0) else (a, (a + b) / 2)
             found.append(b)
     return found
+
+
+def infimum(f: Function, low: Any, high: Any) -> Any:
+    """The least value on a grid, and on ever finer ones around the best point."""
+    a, b = mp.atan(low), mp.atan(high)
+    for count in [200] + [10] * 25:
+        step = (b - a) / count
+        least, best = min((f(mp.tan(a + k * step)), a + k * step) for k in range(1, count))
+        a, b = best - step, best + step
+    return least
 
 
 def integral(f: Function, low: Any, high: Any, *kinks: Function) -> Any:

@@ -13,6 +13,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import TypeAlias
 
+from verify.language.calculus import partials
 from verify.language.domains import SCALAR_DOMAINS, membership
 from verify.language.functions import FUNCTIONS, SMOOTH
 from verify.language.operators import OPERATORS
@@ -37,6 +38,8 @@ _CALLS = {
     "pi": "mp.pi",
     "oo": "mp.inf",
     "polygamma": "mp.psi({datum}, {0})",
+    "polygamma_of": "mp.psi(int({0}), {1})",
+    "spectral_radius": "max(map(abs, mp.eig({0})[0]))",
     "is_integer": "whole({0})",
     "defined": "defined(lambda: {0})",
     "zeros": "table(lambda i, j: 0, {all})",
@@ -62,7 +65,7 @@ _CALLS = {
 _RESERVED = {*keyword.kwlist, *vars(builtins), *vars(helpers), "admissible", "conclusion"}
 _RESERVED |= {"cache", "Fraction", "g_", "p_", "v_", "x_", "y_"}
 _KINKED = frozenset(["abs", "sign", "min", "max", "piecewise"])
-_LONG_RUNS = frozenset(["sum", "product", "recur", "tabulate", "tabulate2", "mpow", "eye", "zeros"])
+_LONG_RUNS = frozenset(["sum", "product", "recur", "system", "tabulate", "tabulate2", "mpow", "eye", "zeros"])
 
 
 class NoScript(Exception):
@@ -211,11 +214,19 @@ class Source:
         body = bodies[-1]
         if e.op in ("forall", "exists"):
             return self._quantified(e), ATOM
+        if e.op == "gradient":
+            return self._binder(partials(e))
+        if e.op == "system":
+            steps = ", ".join(self._under(bound, step) for step in bodies)
+            names, starts = ", ".join(self.name(x.value) for x in bound), ", ".join(map(self.number, outside))
+            return f"system(lambda {names}: ({steps},), {starts})[{e.value}]", ATOM
         if e.op == "expect":
             return self._mean(*e.args), ATOM
         if e.op in ("limit", "diverges", "bigO", "littleo", "asymptotic"):
             return self._rate(e), ATOM
-        ends = ", ".join(map(self.number if e.op in ("recur", "integral", "root") else self.text, outside))
+        ends = ", ".join(
+            map(self.number if e.op in ("recur", "integral", "root", "inf") else self.text, outside)
+        )
         f = self._function(bound, body, ", _" * (e.op == "tabulate"))
         if e.op in ("sum", "product") and not any(map(infinity, outside)):
             terms = f"({self._under(bound, body)} for {self.name(bound[0].value)} in upto({ends}))"
@@ -229,6 +240,7 @@ class Source:
             "diff": f"mp.diff({f}, {ends}, {e.value})",
             "sum": f"mp.nsum({f}, [{ends}], method='r+s+e')",
             "product": f"mp.nprod({f}, [{ends}])",
+            "inf": f"infimum({f}, {ends})",
             "root": f"zeros({f}, {ends})[0]",
         }
         if e.op == "integral":
