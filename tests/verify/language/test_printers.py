@@ -45,6 +45,8 @@ FORMULAS = [
     'forall(t, "real (0, x)", exists(k, "integer", k > t))', 'rounds_to(x, "0.5") or printed_as(x, "1e-3")',
     "Phi(x) + norm_1(v) + norm_inf(v) + norm(v, 3)", "vec(kron(A, A))", "e[1]", "T(grad(g, v))",
     "system(b, (t, 0, n), (a, 1, b), (b, x, a + t))", "prox(g, x, project(g, lmo(g, resolvent(T, x, v))))",
+    "inf(t, (t, 0, x)) + sup(-t, (t, 0, oo))", "spectral_radius(A)*polygamma(n, x)", "diff(norm(v), v)",
+    "diff(det(B), (B, A @ A))",
     "has_line_minimisers(g)", "minimises(v, g) and solves(v, T, g) and member(line_search(g, v, v), g)",
 ]  # fmt: skip
 
