@@ -130,7 +130,9 @@ class Scope:
             return self.binding(word, var(name, *shape))
         if name in self.bound:
             return replace(self, hiding={**self.hiding, name: word}), known
-        return self.binding(word, var(name)) if name in declared.laws and word != "diff" else (self, known)
+        if name in declared.laws and word != "diff":
+            raise ShapeError(f"{name} is random, so {word} cannot vary it; rename the one that varies")
+        return self, known
 
     def counting(self, index: str) -> tuple[Scope, Expr]:
         """The scope of a step, and its index."""

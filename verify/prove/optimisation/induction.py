@@ -15,11 +15,11 @@ from verify.language.errors import Undecided, Undefined
 from verify.language.operators import OPERATORS
 from verify.language.rewrite import core, fresh, replace, substitute
 from verify.language.tree import Expr, integer, le, node, num, var, walk
-from verify.notation.text.printer import to_text
 from verify.prove.engine import GiveUp, Prover, tactic
 from verify.prove.instances import with_instance
+from verify.prove.optimisation.ansatz import at, states
 from verify.prove.optimisation.orthant import Split
-from verify.prove.optimisation.potentials import at, potentials, states
+from verify.prove.optimisation.potentials import potentials
 from verify.prove.optimisation.steps import about_classes, directly, indices
 from verify.symbolic.gram import laws
 from verify.symbolic.gram.norms import normed
@@ -104,12 +104,8 @@ def _by_hint(goal: Goal, prover: Prover, N: Expr, first: int, hint: Expr) -> Pro
         base, step = closer(f"to hold at {index} = {start}"), closer(f"to pass from {index} to {index} + 1")
         if proof := _inductively(goal, prover, n, start, invariant, base, step, final):
             return proof
-    prover.remarks += [f"the hint {_shortened(to_text(hint))} was not shown {words}" for words in failed[-1:]]
+    prover.remarks += [f"hint {prover.hints.index(hint) + 1} was not shown {words}" for words in failed[-1:]]
     return None
-
-
-def _shortened(text: str) -> str:
-    return text if len(text) < 70 else f"{text[:60]}..."
 
 
 def _stepwise(goal: Goal, prover: Prover) -> Proof | None:

@@ -20,7 +20,12 @@ Listed = tuple[str, tuple[int, ...], list[Form]]
 def facts(reader: Reader, conditions: list[Expr]) -> Iterator[Listed]:
     """Each law with its places and its forms. The bounds on steps that they need join the ``conditions``."""
     listed = [(i, e, member, visit) for i, ((e, member), visit) in enumerate(reader.sources.items())]
-    lengths = list({id(v): (i, v) for i, _, _, v in reversed(listed) if v.norm}.values())
+    # Of the expressions for one norm, a sign or a polar factor says the most.
+    lengths = list(
+        {
+            id(v): (i, v) for i, _, _, v in sorted(listed, key=lambda item: bool(item[1].shape)) if v.norm
+        }.values()
+    )
     for (i, p), (k, q) in product(lengths, repeat=2):
         if q.norm in (p.norm, NORMS[p.norm][1]):
             yield "dual", (i, k), laws.dual(reader, p, q, listed[k][1])
@@ -47,7 +52,7 @@ def _bound(reader: Reader, conditions: list[Expr], norm: str, step: Form, writte
             found
             and found[0] == norm
             and not e.shape
-            and e in reader.forms
+            and e.free <= reader.field.goal.domains.keys()
             and reader.form(found[1]).terms in (step.terms, (-step).terms)
         ):
             return le(e, e)

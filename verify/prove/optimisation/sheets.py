@@ -118,7 +118,7 @@ class Sheet:
             for (a, (i, p_source, p)), (b, (j, q_source, q)) in product(enumerate(group.values()), repeat=2):
                 if not (near or abs(a - b) <= 1 or p_source.op in PLACES or q_source.op in PLACES):
                     skipped = True
-                elif q.g is not None and (id(q) in asked or not weak):
+                elif q.g is not None and (id(q) in asked or not weak) and (a != b or len(group) == 1):
                     # Plainly read, such a function only lies between two quadratics at each gradient in use.
                     forms = laws.between(self.reader, p, q)
                     self._add("between", (i, j), [Form(), *forms[1:]] if weak else forms)

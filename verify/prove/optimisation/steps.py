@@ -15,7 +15,7 @@ from verify.language.logic import parts
 from verify.language.operators import OPERATORS
 from verify.language.rewrite import core, substitute
 from verify.language.shapes import same_shape
-from verify.language.tree import Expr, le, num, walk
+from verify.language.tree import Expr, le, node, num, walk
 from verify.prove.engine import Prover, tactic
 from verify.prove.instances import from_instance
 from verify.prove.optimisation.identities import Identity, Search, box, degree, shifted
@@ -197,12 +197,10 @@ def fixed_steps(goal: Goal, prover: Prover) -> Proof | None:
     claim = goal.conclusion
     if not about_classes(goal, claim):
         return None
-    if claim.op == "eq" and not claim.args[0].shape:
-        return (
-            prover.by(goal, "logic.lemmas", statements=[le(*claim.args), le(*claim.args[::-1])])
-            if le(*claim.args) not in goal.hypotheses
-            else None
-        )
+    if claim.op == "eq":
+        a, b = claim.args
+        halves = [le(node("dot", a - b, a - b), 0)] if a.shape else [le(a, b), le(b, a)]
+        return None if halves[0] in goal.hypotheses else prover.by(goal, "logic.lemmas", statements=halves)
     if claim.op not in ("lt", "le", "or", "exists"):
         return None
     share = min(300, prover.remaining // 2) if indices(goal, claim) else prover.remaining

@@ -24,7 +24,6 @@ ROUNDS = 7
 MAX_CELLS = 2500
 MAX_POLISHED = 300
 _ROOM = 2e-7
-_CHANCE = 0.01
 
 
 @dataclass
@@ -164,7 +163,9 @@ class _Face:
             np.linalg.eigh(x[np.array(cells)])[1][:, :k].T
             for cells, k in zip(self.cells, nullities, strict=True)
         )
-        return [rational_kernel(space, (1e-11, 1e-9, 1e-7, 1e-5, 3e-4, 3e-3)) for space in spaces]
+        # Where there can be no more digits, a bold guess is the only one.
+        risk = 0.01 if len(x) <= MAX_POLISHED else 0.3
+        return [rational_kernel(space, (1e-11, 1e-9, 1e-7, 1e-5, 5e-5, 3e-4, 3e-3), risk) for space in spaces]
 
     def exact(self, x: np.ndarray, room: float) -> Solution | None:
         """Round some unknowns, as coarsely as will do, and solve for the others."""
@@ -239,7 +240,9 @@ def _simplest(x: float, tolerance: float) -> Fraction:
     return Fraction(p, q)
 
 
-def rational_kernel(vectors: np.ndarray, tolerances: Sequence[float]) -> dict[int, Sparse]:
+def rational_kernel(
+    vectors: np.ndarray, tolerances: Sequence[float], risk: float = 0.01
+) -> dict[int, Sparse]:
     """The rows of the echelon form of a span, as far as they are plainly made of simple fractions."""
     rows, pivots = vectors.copy(), []
     for i, row in enumerate(rows):
@@ -253,10 +256,10 @@ def rational_kernel(vectors: np.ndarray, tolerances: Sequence[float]) -> dict[in
         guesses = [[_simplest(x, tolerance) for x in row] for tolerance in tolerances]
         # Any number lies near some fraction, but seldom so near one so simple.
         chances = [
-            max(x.denominator for x in guess) ** 2 * abs(np.array(guess, float) - row).max()
+            max(x.denominator for x in guess) ** 2 * (abs(np.array(guess, float) - row).max() + 1e-14)
             for guess in guesses
         ]
-        if min(chances) < _CHANCE:
+        if min(chances) < risk:
             best = guesses[chances.index(min(chances))]
             found[pivot] = {j: fmpq(x.numerator, x.denominator) for j, x in enumerate(best) if x}
     return found

@@ -6,12 +6,16 @@ from collections.abc import Callable, Iterable, Mapping
 from fractions import Fraction
 from functools import cached_property
 
+from flint import fmpq_mpoly_ctx
+
+from verify.language.errors import TooCostly
 from verify.language.logic import normal
 from verify.language.statement import Statement
 from verify.language.tree import Expr, le, node
 from verify.symbolic.scalars.field import Algebra, Ratio, coefficients
 from verify.symbolic.scalars.signs import Signs
 
+MAX_PARAMETERS = 15
 # The unknowns that are multiplied: none, one vector or number, or two vectors.
 Key = tuple[int, ...]
 
@@ -20,10 +24,11 @@ class Form:
     """A vector or a number. ``@`` is the inner product of vectors, and a ratio stands for a constant."""
 
     def __init__(self, terms: Iterable[tuple[Key, Ratio]] = ()) -> None:
-        found: dict[Key, Ratio] = {}
+        self.terms: dict[Key, Ratio] = {}
         for key, c in terms:
-            found[key] = found[key] + c if key in found else c
-        self.terms = {key: c for key, c in found.items() if not c.top.is_zero()}
+            total = self.terms.pop(key) + c if key in self.terms else c
+            if not total.top.is_zero():
+                self.terms[key] = total
 
     def __add__(self, other: Form) -> Form:
         return Form([*self.terms.items(), *other.terms.items()])
@@ -64,6 +69,7 @@ class Parameters(Algebra):
 
     def __init__(self, goal: Statement, values: Mapping[str, Expr], origin: Expr | None) -> None:
         super().__init__()
+        self.ring = fmpq_mpoly_ctx.get(("x", MAX_PARAMETERS), "degrevlex")
         self.goal, self.values, self.origin = goal, values, origin
         self.needs: dict[Expr, None] = {}
         self.unfolded: Callable[[Expr], Expr | None] = lambda _: None
@@ -71,6 +77,11 @@ class Parameters(Algebra):
     @cached_property
     def signs(self) -> Signs:
         return Signs(self.goal)
+
+    def atom(self, e: Expr) -> Ratio:
+        if len(self.atoms) == MAX_PARAMETERS and e not in self.atoms:
+            raise TooCostly(f"the limit of {MAX_PARAMETERS} parameters")
+        return super().atom(e)
 
     def need(self, *conditions: Expr) -> None:
         self.needs.update(dict.fromkeys(conditions))

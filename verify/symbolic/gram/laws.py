@@ -110,6 +110,14 @@ def gaps(reader: Reader, comparison: Expr, *, assumed: bool) -> list[Form]:
     return [gap, -gap] if comparison.op == "eq" else [gap]
 
 
+def _least_alone(claim: Expr) -> tuple[Expr, Expr]:
+    """The sides of an inequality, with what is taken from a minimum on the left moved to the right."""
+    small, large = claim.args
+    if small.op == "sub" and small.args[0].op in ("min", "neg") and not infinity(large):
+        return small.args[0], large + small.args[1]
+    return small, large
+
+
 def some_index(claim: Expr) -> tuple[Expr, Expr, Expr, Expr] | None:
     """A claim that an inequality holds at some index, as the index, its finite ends and the inequality."""
     if claim.op == "exists" and claim.args[1].op == "integers" and claim.args[1].value == (True, True):
@@ -117,14 +125,16 @@ def some_index(claim: Expr) -> tuple[Expr, Expr, Expr, Expr] | None:
         fits = body.op in ("lt", "le") and "oo" not in domain.ops and not any(map(infinity, body.args))
         return (k, domain.args[0], domain.args[1], body) if fits else None
     # The least entry of an array is the negative of the greatest of their negatives.
-    inner = claim.args[0] if claim.op in ("lt", "le") and not infinity(claim.args[1]) else claim
+    if claim.op not in ("lt", "le") or infinity(claim.args[1]):
+        return None
+    inner, large = _least_alone(claim)
     for op in ("neg", "largest", "neg", "tabulate"):
         if inner.op != op:
             return None
         inner, last = inner.args[0], inner
     old, size, entry = last.args
     k = fresh(old, claim.free)
-    return k, num(0), core(size - 1), node(claim.op, substitute(entry, {old.value: k}), claim.args[1])
+    return k, num(0), core(size - 1), node(claim.op, substitute(entry, {old.value: k}), large)
 
 
 def alternatives(claim: Expr) -> list[Expr]:
@@ -140,4 +150,5 @@ def alternatives(claim: Expr) -> list[Expr]:
         raise Undecided("not an inequality")
     if claim.op == "or":
         return [found for part in claim.args for found in alternatives(part)]
-    return [node(claim.op, a, b) for a in parts(claim.args[0], "min") for b in parts(claim.args[1], "max")]
+    small, large = _least_alone(claim)
+    return [node(claim.op, a, b) for a in parts(small, "min") for b in parts(large, "max")]

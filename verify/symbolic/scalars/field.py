@@ -107,6 +107,9 @@ class Ratio:
         return self + -other
 
     def __mul__(self, other: Ratio) -> Ratio:
+        for a, b in ((self, other), (other, self)):
+            if a.bottom.is_one() and (b.bottom.is_one() or (a.top.is_constant() and not a.top.is_zero())):
+                return Ratio(_times(a.top, b.top), b.bottom)
         return Ratio.of(_times(self.top, other.top), _times(self.bottom, other.bottom))
 
     def __truediv__(self, other: Ratio) -> Ratio:
