@@ -6,7 +6,6 @@ form, give it an entry in ``STRICT`` if it needs only its arguments' values, and
 
 from fractions import Fraction
 from functools import cache, partial, reduce
-from itertools import product
 from math import factorial
 
 from . import values as v
@@ -266,6 +265,8 @@ def _system(tree, env):
     steps, starts, first, last = tree.args
     states, indices = tree.label[: len(steps.args)], tree.label[len(steps.args) :]
     first = v.integer(value(first, env))
+    named = [[n for n in nodes(step) if n.head == "term" and n.label in states] for step in steps.args]
+    plain = len(states) == 1 and all(n.args[0].head != "-" for n in named[0])
 
     @cache
     def term(which, index):
@@ -273,23 +274,17 @@ def _system(tree, env):
             raise Undefined("a term before the first")
         if index - first > MAX_RANGE // 4:
             raise DontKnow("a long recursion")
+        if plain and index > first:
+            term(0, index - 1)  # such a sequence ends at its first undefined term
         if index - first < len(starts.args[which].args):
             return value(starts.args[which].args[index - first], env)
         inner = {**env, **sequences, indices[which]: Fraction(index - 1)}
-        for named in nodes(steps.args[which]):
-            if named.head == "term" and named.label in sequences:
-                value(named, inner)  # it has to be defined, even in a case that is not taken
+        for other in named[which]:
+            value(other, inner)  # it has to be defined, even in a case that is not taken
         return value(steps.args[which], inner)
 
     sequences = {state: partial(term, which) for which, state in enumerate(states)}
-    last = v.integer(value(last, env))
-    found = term(0, last)
-    try:
-        for which, index in product(range(len(states)), range(first, last + 1)):
-            term(which, index)
-    except Undefined:
-        raise DontKnow("whether a term is undefined beside an undefined one that it does not name") from None
-    return found
+    return term(0, v.integer(value(last, env)))
 
 
 # Domains and quantifiers

@@ -5,6 +5,7 @@ add a form, give it an entry in ``BINDERS``, or in ``evaluate.STRICT`` if it bin
 """
 
 from fractions import Fraction
+from itertools import chain
 from typing import NamedTuple
 
 from . import ambiguity
@@ -280,7 +281,7 @@ class Reading:
         starts = {a: [self.read(parse(text), TOP) for text in starts_of(members[a])] for a in members}
         indices, steps = [self.varied(fields["index"], TOP) for fields in members.values()], []
         if any(t.law for t in indices):
-            raise DontKnow("an index that is a random variable")
+            raise Refused("an index has the name of a random variable")
         for a, t in zip(members, indices, strict=True):
             step = Step(a, t.node(), states, first, {b: len(starts[b]) for b in members})
             steps.append(self.read(step_of(members[a]), TOP.binding(t)._replace(step=step)))
@@ -370,7 +371,8 @@ class Reading:
 
     def plain_mean(self, body, scope):
         ambiguity.of_mean(body, scope.parameters)
-        if self.open and any(z.law for z in scope.bound.values()):
+        terms = [part for part in nodes(body) if part.head == "system"] if self.open else ()
+        if self.open and any(z.law for z in chain(scope.bound.values(), *map(free, terms))):
             self.doubts.append("a random variable may come into a definition's mean as an argument does")
         for z in free(body).intersection(self.variables.values()):
             for x in free(z.law) if z.law else ():
@@ -394,10 +396,12 @@ class Reading:
 
     def vary(self, head, name, functions, places, detail, scope):
         x = self.varied(new(name).name, scope)
+        if x.law and head != "diff" and x is self.variables.get(x.name):
+            raise Refused("a limit, a rate or a root has the name of a random variable")
         functions = [self.read(f, scope.binding(x)) for f in functions]
         together, parameter = listed(functions), scope.bound.get(x.name)
-        if x.law and any(part.head == "mean" and x in free(part.args[0]) for part in nodes(together)):
-            raise DontKnow("whether a random variable that is varied is still random")
+        if x.law and head != "diff" and any(p.head == "mean" for p in nodes(together)):
+            raise DontKnow("whether the variable of an explicit mean is still random where it is varied")
         if parameter in scope.parameters:
             parameter.missed |= x.missed
         if scope.parameters:

@@ -97,6 +97,5 @@ def test_written_trees_parse_back():
 )
 def test_the_reference_imports_nothing_of_the_product(name):
     statements = ast.walk(ast.parse(Path(__file__).with_name(f"{name}.py").read_text()))
-    lines = [ast.unparse(s) for s in statements if isinstance(s, ast.Import | ast.ImportFrom)]
-    imports = " ".join(line for line in lines if not line.startswith("from itertools"))
+    imports = " ".join(ast.unparse(s) for s in statements if isinstance(s, ast.Import | ast.ImportFrom))
     assert not {"verify", "numerics", "product", "twin", "compare"} & set(imports.replace(".", " ").split())
