@@ -33,6 +33,12 @@ CLAIMS = {
     ),
     "an irrational step": (f"f(x[1]) - f(xs) <= C*0.131*L*{R2}", CONVEX, "x[t] - sqrt(2)/L*grad(f, x[t])"),
     "lengths": ("norm(x[1] - xs) <= C*(1 - mu/L)*norm(x0 - xs)", STRONG),
+    "a bound on a square": (
+        "f(x[1]) <= f(x0) - h*(1 - C*L*h/2)*norm(grad(f, x0))^2",
+        {"f": "smooth(d, L)", "h": "real (0, oo)"},
+        "x[t] - h*grad(f, x[t])",
+        "h^2*L^2 <= 1",
+    ),
     "strict": (f"f(x[1]) - f(xs) < C*L*({R2} + 1)/6", CONVEX),
     "alternatives": (
         "min(f(x[k]) - f(xs), (k, 0, 3)) <= C*L/2",

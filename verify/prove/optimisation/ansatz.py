@@ -119,7 +119,8 @@ class Ansatz:
                 basis.append(term - self.centre)
             else:
                 lead = term - self.positions[0]
-                bottom = cleared(sheet.reader.form(at(lead, self.n, self.n + 1)))[0]
+                one_step = Sheet(self.orthant, self.stepping, OPERATORS[term.op].split(term.args)[1][-1])
+                bottom = cleared(one_step.reader.form(at(lead, self.n, self.n + 1)))[0]
                 basis.append(at(self.orthant.polynomial(bottom), self.n, self.n - 1) * lead)
             self.positions += [term] * (basis[-1] is not term)
         steps = (body for term in terms for body in OPERATORS[term.op].split(term.args)[2])

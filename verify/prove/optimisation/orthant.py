@@ -20,7 +20,7 @@ from verify.language.domains import SCALAR_DOMAINS
 from verify.language.errors import TooCostly, Undecided, Undefined
 from verify.language.logic import normal, parts
 from verify.language.rewrite import canonical, core, substitute
-from verify.language.tree import Expr, le, lt, num, var, walk
+from verify.language.tree import Expr, le, lt, node, num, var, walk
 from verify.symbolic.gram.forms import Parameters
 from verify.symbolic.gram.reader import is_parameter
 from verify.symbolic.scalars.field import Algebra, Ratio, coefficients, factors, fraction, generators
@@ -74,9 +74,9 @@ class Orthant:
         for name in names:
             low, high = self._bounds.get((name, True)), self._bounds.get((name, False))
             if low and high and Algebra().is_zero(low.value - high.value):
-                self.values[name] = core(substitute(low.value, self.values))
+                self.values[name] = _without_root(core(substitute(low.value, self.values)))
         self._field = Field(self, goal, None)
-        for e in walk(*goal.formulas, *goal.domains.values()):
+        for e in walk(*goal.formulas, *goal.domains.values(), *(b.value for b in self._bounds.values())):
             if (
                 e.op == "sqrt"
                 and e.free
@@ -87,7 +87,7 @@ class Orthant:
                     self._make_square(e)
 
     def _bound(self, fact: Expr, names: list[str]) -> None:
-        """Take a comparison as a bound on its last variable, if it is linear in that."""
+        """Take a comparison as a bound on its last variable, if it is linear in that or in its square."""
         name = next((name for name in reversed(names) if name in fact.free), None)
         if name is None:
             return
@@ -95,10 +95,14 @@ class Orthant:
         algebra.atom(var(name))
         gap = algebra.form(fact.args[1] - fact.args[0])
         terms = coefficients(gap.top, 0)
-        if len(terms) != 2 or any(name in atom.free for atom in algebra.atoms[1:]):
+        square = len(terms) == 3 and terms[1].is_zero() and self.signs.holds(le(0, var(name)))
+        if len(terms) != 2 + square or any(name in atom.free for atom in algebra.atoms[1:]):
             return
-        value = algebra.expression(Ratio.of(-terms[0], terms[1]))
-        slope = algebra.expression(Ratio.of(terms[1], gap.bottom))
+        value = algebra.expression(Ratio.of(-terms[0], terms[-1]))
+        if square and not self.signs.holds(le(0, value)):
+            return
+        value = _without_root(node("sqrt", value)) if square else value
+        slope = algebra.expression(Ratio.of(terms[-1], gap.bottom))
         for lower, signed in ((True, lt(0, slope)), (False, lt(slope, 0))):
             if self.signs.holds(signed):
                 for side in (True, False) if fact.op == "eq" else (lower,):
@@ -175,7 +179,7 @@ class Orthant:
         even = square / (Ratio.whole(odd[0]) * field.number(scale))
         if (factor := square_root(even)) is None:
             return
-        size = root / self.expression(factor)
+        size = Algebra().simplified(root / self.expression(factor))
         gens = list(RING.gens())
         gens[index] = ((length * length - field.number(c0)) / field.number(c1)).top
         self.images = {
@@ -189,6 +193,12 @@ class Orthant:
 
     def expression(self, ratio: Ratio) -> Expr:
         return self._field.expression(ratio)
+
+
+def _without_root(e: Expr) -> Expr:
+    algebra = Algebra()
+    root = square_root(algebra.form(e.args[0])) if e.op == "sqrt" else None
+    return e if root is None else algebra.expression(root)
 
 
 def square_root(ratio: Ratio) -> Ratio | None:

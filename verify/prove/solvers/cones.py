@@ -270,14 +270,14 @@ def _vanishing(primal: np.ndarray, dual: np.ndarray) -> np.ndarray:
 
 
 def solve(program: Program, spend: Callable[[int], None]) -> Solution | None:
-    for _ in range(ROUNDS):
+    for reductions in range(ROUNDS):
         spend(1 + sum(len(block.members) ** 2 for block in program.blocks) // 150)
         face = _Face(program)
         cells = [len(c) * (len(c) + 1) // 2 for c in face.cells]
         if program.wanted.isdisjoint(face.positive) or sum(cells) > MAX_CELLS:
             return None
         spend(3 + len(face.columns) // 15 + sum(size**2 for size in cells) // 500)
-        if (found := face.solve()) is None or found[1] < -5e-5:
+        if (found := face.solve()) is None or found[1] < (-2e-6 if reductions else -2e-5):
             return None
         x, room, slacks, duals = found
         if room > _ROOM and (solution := face.exact(x, room)):
