@@ -16,7 +16,7 @@ def audit(
         Path | None, typer.Option(metavar="DIR", help="Write a report that includes the audit.")
     ] = None,
     mutants_only: Annotated[
-        bool, typer.Option("--mutants-only", help="Leave out the hypotheses and the tightest points.")
+        bool, typer.Option("--mutants-only", help="Leave out the hypotheses, tightest points and constants.")
     ] = False,
     budget: Budget = None,
     seed: Seed = 0,
@@ -57,6 +57,6 @@ def audit(
     with reporting(report, out, targets):
         tell_left_out(left_out)
         typer.echo(json.dumps({"format": FORMAT, "results": audits}) if as_json else summary(audits))
-    parts = ("mutations", "hypotheses", "bounds")
+    parts = ("mutations", "hypotheses", "bounds", "constants")
     crashed = any("error" in row for found in audits for part in parts for row in found[part])
     raise typer.Exit(4 if crashed else exit_status(results))

@@ -5,20 +5,24 @@ from __future__ import annotations
 import json
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass
+from fractions import Fraction
 from typing import Any
 
 from numerics.errors import InputError
 from verify.evaluate.point.ball import Point
+from verify.judge.constants import bound_at, with_constant
 from verify.judge.evidence import SIMULATION, Evidence, Finding, Shows, Survey, Witness
 from verify.judge.examine import examine
 from verify.judge.kernel import NONE, Checked, Refused, require
+from verify.judge.shown import value_latex, value_text
 from verify.judge.sides import SIDES, same_value
 from verify.judge.storage import restored
 from verify.judge.verdicts import InconsistentEvidence, Verdict, expectation_met, verdict
+from verify.language.domains import interval
 from verify.language.dropping import without
 from verify.language.shapes import ShapeError
 from verify.language.statement import Statement
-from verify.language.tree import walk
+from verify.language.tree import num, var, walk
 from verify.notation.tex.latex import statement_latex, to_latex
 from verify.notation.text.printer import to_text
 from verify.notation.text.syntax import RESERVED
@@ -68,8 +72,8 @@ def printed(statement: Statement, findings: Iterable[Finding]) -> dict[str, Any]
     point = points.get(Shows.COUNTEREXAMPLE, points.get(Shows.UNDEFINED))
     latex = asdict(statement_latex(statement))
     if point:
-        latex["witness"] = [f"{to_latex(statement.variable(x))} = {to_latex(v)}" for x, v in point.items()]
-    witness = None if point is None else {name: to_text(point[name]) for name in statement.domains}
+        latex["witness"] = [f"{to_latex(statement.variable(x))} = {value_latex(v)}" for x, v in point.items()]
+    witness = None if point is None else {name: value_text(point[name]) for name in statement.domains}
     return {"statement": as_text(statement), "latex": latex, "witness": witness}
 
 
@@ -118,6 +122,7 @@ def _recheck(result: dict[str, Any], checked: Mapping[str, Checked]) -> tuple[st
     audit = result.get("audit", {})
     rows = (row for key in ("hypotheses", "bounds") for row in audit.get(key, ()))
     evidence += [_necessity(statement, row, checked) for row in rows if row["status"] != "unknown"]
+    evidence += [item for row in audit.get("constants", ()) for item in _bracket(statement, row, checked)]
     simulated = any(e.method == SIMULATION and e.shows is not Shows.NOTHING for e in evidence)
     return (*sorted({key for item in evidence for key in item.trusts}), *[SIMULATION] * simulated)
 
@@ -159,7 +164,7 @@ def _require_listed(result: dict[str, Any], evidence: list[Evidence]) -> None:
 
 
 def _witness_text(point: Point) -> dict[str, str]:
-    return {name: to_text(value) for name, value in point.items()}
+    return {name: value_text(value) for name, value in point.items()}
 
 
 def dropped_text(statement: Statement, item: int | str) -> str:
@@ -186,3 +191,25 @@ def _necessity(statement: Statement, row: dict[str, Any], checked: Mapping[str, 
     else:
         require(row["status"] == "unneeded" and evidence.shows is Shows.PROOF, fault)
     return evidence
+
+
+def constant_text(bound: Statement) -> str:
+    """How an audit prints a bound whose best constant it brackets."""
+    wider, constant = bound.introducing(var("K"), interval())
+    return to_text(with_constant(wider, constant).conclusion, wider.domains)
+
+
+def _bracket(statement: Statement, row: dict[str, Any], checked: Mapping[str, Checked]) -> list[Evidence]:
+    """The evidence that a bound fails with the lower constant of an audit, and holds with the upper."""
+    bound = bound_at(statement, {name: Fraction(text) for name, text in row["at"].items()})
+    require(row["show"] == constant_text(bound), "the audit brackets the constant of another bound")
+    found = []
+    for side, shows in (("lower", Shows.COUNTEREXAMPLE), ("upper", Shows.PROOF)):
+        if (end := row[side]) is not None:
+            fault = f"the audit does not show the {side} bound {end['constant']} on the best constant"
+            stated, (finding,) = restored(end["certificate"])
+            require(stated == with_constant(bound, num(Fraction(end["constant"]))), fault)
+            found.append(examine(stated, finding, checked))
+            witness = _witness_text(finding.point) if isinstance(finding, Witness) else None
+            require(found[-1].shows is shows and end["witness"] == witness, fault)
+    return found

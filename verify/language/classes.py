@@ -51,6 +51,11 @@ class Class:
     def usage(self) -> str:
         return f"{self.name.removeprefix('bounded_')}({', '.join(['d', *self.parameters])})"
 
+    @property
+    def only_slope(self) -> str:
+        """The oracle for the one gradient or value that a member has at each point, if it has just one."""
+        return "grad" if self.smooth else "image" if self.members == "operator" and self.total else ""
+
     def typed(self, args: Args, norm: Any) -> Typed:
         expect("D" + "x" * len(self.parameters), args)
         if args[0].op not in ("vectors", "matrices"):

@@ -62,6 +62,13 @@ def has_slack(item: dict[str, Any]) -> bool:
     return abs(factor(item["ratio"]) - 1) >= SLACK
 
 
+def bracket(row: dict[str, Any]) -> str:
+    """What is certified of a best constant."""
+    lower, upper = (row[side] and row[side]["constant"] for side in ("lower", "upper"))
+    below = f"refuted with {lower}" if lower else "no lower bound was found"
+    return f"{below}, " + (f"proved with {upper}" if upper else "no upper bound was proved")
+
+
 def lines(audit: Audit) -> Iterator[str]:
     yield from filter(None, [audit.get("cut_off")])
     for mutation in audit["mutations"]:
@@ -78,6 +85,10 @@ def lines(audit: Audit) -> Iterator[str]:
         which = f" for {item['inequality']}" * (len(audit["tightest"]) > 1)
         best = f", which suggests the best constant {item['ratio']} on the larger side" * bool(item["ratio"])
         yield f"tightest found{which}: {item['left']} against {item['right']}{at(item['point'])}{best}"
+    for row in audit.get("constants", ()):
+        yield f"best constant in {row['show']}{at(row['at'])}: {bracket(row)}"
+        if "error" in row:
+            yield f"internal error on the best constant: {row['error'].splitlines()[-1]}"
     yield from (f"left out for passing the budget: {part}" for part in audit["stopped"])
 
 
@@ -85,6 +96,7 @@ def summary(audits: Sequence[Audit]) -> str:
     found = []
     for audit in audits:
         audited = audit["mutations"] or audit["stopped"]
-        found.append(f"{audit['id']}: {audit['verdict']}; {score([audit]) if audited else 'not audited'}")
+        rest = f"; {score([audit])}" if audited else "" if audit["constants"] else "; not audited"
+        found.append(f"{audit['id']}: {audit['verdict']}{rest}")
         found += [f"  {line}" for line in lines(audit)]
     return "\n".join(found + [f"In all, {score(audits)}"] * (len(audits) > 1))

@@ -12,10 +12,13 @@ from verify.judge.support import trials
 from verify.judge.verdicts import Verdict
 from verify.notation.text.printer import to_text
 from verify.run.claim import Claim, restated, simulators
+from verify.run.constants import bracketed, estimated
 from verify.run.necessity import BROKEN, Checker, Row, needs, outcome, proved
 from verify.run.options import Options
 from verify.run.result import Result
 from verify.run.workers import map_guarded
+from verify.search.classes.settings import has_classes
+from verify.search.classes.stages import generic_points
 from verify.search.mutants import Mutant, mutants
 from verify.search.probe import Probe
 from verify.search.tightness import tightest
@@ -34,22 +37,23 @@ def audit(
     hypotheses: bool = True,
     jobs: int | None = None,
 ) -> list[Row]:
-    """An audit for each claim. Only a claim that was proved, certified or supported has anything in it.
+    """An audit for each claim. It is empty unless the claim was accepted, or is a false bound over a class.
 
     Without ``hypotheses`` it has only the mutants. ``stopped`` names the parts that passed a limit.
     """
     options = dataclasses.replace(options, plots=False)
     audits = {result.id: _blank(result) for result in results}
     accepted = [c for c, r in zip(claims, results, strict=True) if r.verdict in _ACCEPTED]
-    arguments = [(r.certificate, options) for r in results if r.verdict in _ACCEPTED]
+    certificates = {result.id: result.certificate for result in results}
 
-    def of_each(part: str, find: Callable[..., list[Any]]) -> list[tuple[Claim, Any]]:
-        found = map_guarded(find, arguments, options.seconds, claims=accepted, workers=jobs)
-        for claim, items in zip(accepted, found, strict=True):
+    def of_each(part: str, find: Callable[..., list[Any]], chosen: list[Claim]) -> list[tuple[Claim, Any]]:
+        arguments = [(certificates[claim.id], options) for claim in chosen]
+        found = map_guarded(find, arguments, options.seconds, claims=chosen, workers=jobs)
+        for claim, items in zip(chosen, found, strict=True):
             audits[claim.id]["stopped"] += [part] * (items is None)
-        return [(claim, item) for claim, items in zip(accepted, found, strict=True) for item in items or ()]
+        return [(claim, item) for claim, items in zip(chosen, found, strict=True) for item in items or ()]
 
-    changed = of_each("mutations", _mutants)
+    changed = of_each("mutations", _mutants, accepted)
     verdicts = check([restated(claim, mutant.statement) for claim, mutant in changed], options)
     for (claim, mutant), result in zip(changed, verdicts, strict=True):
         status = "killed" if result.verdict in BROKEN else "true" if proved(result) else "undecided"
@@ -61,13 +65,21 @@ def audit(
     if hypotheses:
         for claim, row in needs(accepted, options, check):
             audits[claim.id]["hypotheses" if row["drop"].isdecimal() else "bounds"].append(row)
-        for claim, row in of_each("tightest", _tightest):
+        for claim, row in of_each(
+            "tightest", _tightest, [c for c in accepted if not has_classes(c.statement)]
+        ):
             audits[claim.id]["tightest"].append(row)
+        refuted = [c for c, r in zip(claims, results, strict=True) if r.verdict == Verdict.REFUTED]
+        bounds = [claim for claim in accepted + refuted if has_classes(claim.statement)]
+        for claim, row in bracketed(of_each("constants", estimated, bounds), options, check):
+            audits[claim.id]["constants"].append(row)
     return list(audits.values())
 
 
 def _blank(result: Result) -> Row:
-    lists: Row = {key: [] for key in ("mutations", "hypotheses", "bounds", "tightest", "stopped")}
+    lists: Row = {
+        key: [] for key in ("mutations", "hypotheses", "bounds", "tightest", "constants", "stopped")
+    }
     counts = dict.fromkeys(("mutants", "killed", "undecided"), 0)
     return {"id": result.id, "verdict": result.verdict, "cut_off": result.cut_off, **counts, **lists}
 
@@ -78,6 +90,8 @@ def _probe(claim: Claim, certificate: dict[str, Any], options: Options) -> Probe
         domain = trials.without_measurements(claim.statement.core())
         trial = trials.Trial((), instrument(simulators(claim), Lab(options.seed, options.thorough)))
         return Probe(tuple(points.usual(domain, claim.at, (), options.seed)), trials.reader(trial))
+    if has_classes(claim.statement):
+        return Probe(tuple(generic_points(claim.statement.core(), options.seed)))
     findings = restored(certificate)[1]
     surveyed = [point for f in findings if isinstance(f, Survey) for point in f.points[::-1]]
     examples = [f.point for f in findings if isinstance(f, Witness)]

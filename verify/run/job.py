@@ -14,7 +14,10 @@ from typing import Any
 
 from numerics.errors import InputError
 from verify.files import write_atomically
-from verify.run import cache
+from verify.judge.evidence import Shows, Witness
+from verify.judge.storage import restored
+from verify.judge.verdicts import Verdict
+from verify.run import cache, pictures
 from verify.run.claim import Claim, Plot
 from verify.run.homes import Home, at_home
 from verify.run.options import Options
@@ -38,12 +41,10 @@ def work(claim: Claim, options: Options, notes: Path, entry: Path | None, spread
     result = cache.read(entry, claim) if entry else None
     try:
         result = result or _inquired(claim, options, note, spread, notes.parent)
-        if options.plots and claim.plots and not result.plots:
+        if options.plots and not result.plots and (plots := [*claim.plots, *_pictures(result)]):
             note(result, "the plots")
             lab = Lab(options.seed, options.thorough, spread)
-            result = dataclasses.replace(
-                result, plots=[_drawn(plot, claim.home, lab) for plot in claim.plots]
-            )
+            result = dataclasses.replace(result, plots=[_drawn(plot, claim.home, lab) for plot in plots])
     except (MemoryError, InputError):
         raise
     except BaseException:  # a simulator may call sys.exit
@@ -89,6 +90,16 @@ def salvaged(claim: Claim, notes: Path, cause: str, seconds: float) -> Result:
     cut_off = f"stopped during {stage} by {cause}"
     reason = cut_off if result.verdict == "inconclusive" else ""
     return dataclasses.replace(result, cut_off=cut_off, reason=reason, seconds=round(max(seconds, noted), 3))
+
+
+def _pictures(result: Result) -> list[Plot]:
+    """That of a counterexample with members of classes."""
+    if result.verdict != Verdict.REFUTED or result.certificate is None:
+        return []
+    statement, findings = restored(result.certificate)
+    point = next(f.point for f in findings if isinstance(f, Witness) and f.shows is Shows.COUNTEREXAMPLE)
+    plot = Plot(pictures.CAPTION, lambda figure, _: pictures.draw(statement, point, figure))
+    return [plot] if pictures.drawable(point) else []
 
 
 def _drawn(plot: Plot, home: Home | None, lab: Lab) -> dict[str, str]:

@@ -121,7 +121,8 @@ def holders(result: Json) -> Iterator[Json]:
     """The parts of a result that have a certificate: itself, and the rows of its audit."""
     audit = result.get("audit", {})
     parts = (result, *audit.get("hypotheses", ()), *audit.get("bounds", ()))
-    return (part for part in parts if part.get("certificate"))
+    ends = (row[side] for row in audit.get("constants", ()) for side in ("lower", "upper") if row[side])
+    return (part for part in (*parts, *ends) if part.get("certificate"))
 
 
 def share(report: Json) -> None:

@@ -9,7 +9,7 @@ from verify.judge.evidence import SIMULATION, Certificate, Shows, Witness
 from verify.judge.recheck import dropped_text
 from verify.judge.storage import restored, stored
 from verify.judge.verdicts import Verdict
-from verify.language.domains import SCALAR_DOMAINS
+from verify.language.domains import FUNCTION_DOMAINS, SCALAR_DOMAINS
 from verify.language.dropping import unbounded, without
 from verify.language.tree import walk
 from verify.run.claim import Claim, dropping
@@ -54,7 +54,7 @@ def _bounded(claim: Claim) -> list[str]:
         name
         for name, domain in statement.variables
         if "measured" not in statement.ops and name not in sizes
-        if (domain.op in SCALAR_DOMAINS or (domain.shape and domain.op != "functions"))
+        if (domain.op in SCALAR_DOMAINS or (domain.shape and domain.op not in FUNCTION_DOMAINS))
         and unbounded(name, domain) is not domain
     ]
 
@@ -104,11 +104,11 @@ def _row(claim: Claim, item: int | str, result: Result) -> Row:
         "implied": False,
         "special_case": bool(claim.special_case),
         **outcome(result),
-        "certificate": None if status == "unknown" else _decisive(result),
+        "certificate": None if status == "unknown" else decisive(result),
     }
 
 
-def _decisive(result: Result) -> dict[str, Any] | None:
+def decisive(result: Result) -> dict[str, Any] | None:
     """The result's certificate, cut down to the witness or the proof that decided it."""
     if result.certificate is None or result.verdict == Verdict.REJECTED:
         return None

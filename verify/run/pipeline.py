@@ -20,7 +20,7 @@ from verify.judge.evidence import (
 )
 from verify.judge.examine import examine
 from verify.judge.kernel import Refused
-from verify.judge.support import trials
+from verify.judge.support import members, trials
 from verify.judge.witnesses import obligation
 from verify.language.statement import Statement
 from verify.language.tree import negation, truth
@@ -29,6 +29,8 @@ from verify.prove.scalars.exact import without_z3
 from verify.run.claim import Claim, simulators
 from verify.run.lemmas import Lemmas
 from verify.run.options import Options
+from verify.search.classes.settings import has_classes
+from verify.search.classes.stages import generic_points, settings_to_run, verified
 from verify.search.quantifiers import evaluated
 from verify.search.stages import explore
 from verify.simulate import points
@@ -45,7 +47,14 @@ _FAILED = (Shows.COUNTEREXAMPLE, Shows.UNDEFINED)
 def planned(claim: Claim) -> list[str]:
     """The work that has to finish before the claim can be called supported."""
     searched = not claim.unchecked and "measured" not in claim.statement.ops
-    return [SEARCH] * searched + [SIMULATION] * bool(claim.measures)
+    return [SEARCH] * searched + [SIMULATION] * (bool(claim.measures) or _runs_on_members(claim))
+
+
+def _runs_on_members(claim: Claim) -> bool:
+    statement = claim.statement
+    return (
+        not (claim.unchecked or claim.measures) and has_classes(statement) and "expect" not in statement.ops
+    )
 
 
 class Inquiry:
@@ -240,7 +249,25 @@ class Inquiry:
             self.unfinished = sorted({*self.unfinished, SIMULATION})
             self._begin("the simulation")
             self._run_simulators()
+        elif (
+            _runs_on_members(self.claim)
+            and SIMULATION in self.unfinished
+            and not self.shown(*_FAILED, Shows.VACUITY)
+        ):
+            self._begin("the simulation")
+            self._run_on_members()
         self._finish(SIMULATION)
+
+    def _run_on_members(self) -> None:
+        """Where members drawn at random miss the hypotheses, those that the search finds are run."""
+        statement, seed = self.statement, self.options.seed
+        evidence = members.examine(
+            statement, settings_to_run(statement, seed, thorough=self.options.thorough), seed
+        )
+        if evidence.shows is Shows.NOTHING:
+            found = [p for p in generic_points(statement, seed) if verified(statement, Shows.EXAMPLE, p, "")]
+            evidence = members.examine(statement, found, seed)
+        self._record(evidence)
 
     def _run_simulators(self) -> None:
         domain = trials.without_measurements(self.statement)

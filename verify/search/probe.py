@@ -13,12 +13,14 @@ from flint import ctx
 
 from verify.estimate.samples import sample_member, sample_points
 from verify.evaluate.analysis.arithmetic import decide
+from verify.evaluate.analysis.members import enclose
 from verify.evaluate.point.ball import Outcome, Point
 from verify.evaluate.point.interpreter import Scope
 from verify.judge.support.estimates import Estimating
 from verify.judge.witnesses import at
 from verify.language.domains import FUNCTION_DOMAINS
 from verify.language.errors import Undecided, Undefined
+from verify.language.members import MEMBERS
 from verify.language.rewrite import core, substitute
 from verify.language.shapes import ShapeError
 from verify.language.statement import Statement
@@ -30,6 +32,8 @@ STEPS = 40_000
 
 def estimated(e: Expr) -> Any:
     """The value of a closed expression: enclosed if it can be, and otherwise estimated."""
+    if not e.ops.isdisjoint(MEMBERS):
+        return enclose(core(e), precision=128, steps=STEPS)
     with ctx.workprec(128):
         return Estimating(steps=STEPS).value(core(e), Scope({}))
 

@@ -2,7 +2,8 @@
 
 An ``interpolant`` is a table. It stands for a member that passes through its rows, and is asked only there.
 A row with a radius also answers within that distance in each entry, which is where an irrational step
-lands: by the quadratic of least curvature that the class allows, or for a set by that corner.
+lands: by the quadratic of least curvature that the class allows, or for a set by that corner. Where the class
+allows, a single row without a radius stands for a member whose domain is that one point.
 """
 
 from __future__ import annotations
@@ -20,7 +21,7 @@ from verify.evaluate.point import ball
 from verify.evaluate.point.interpreter import Array, Scope, array
 from verify.language.classes import CLASSES, Class
 from verify.language.errors import TooCostly, Undecided, Undefined
-from verify.language.tree import Expr, all_of, any_of, eq, le, lt, node, num
+from verify.language.tree import Expr, all_of, any_of, eq, le, lt, node, num, total
 from verify.symbolic.members import breaks, formula, height, is_written, on_line, pieces, slope
 
 _ZERO, _ONE = fmpq(0), fmpq(1)
@@ -171,7 +172,7 @@ class MemberArithmetic(AnalyticArithmetic):
         member = e.args[0]
         if member.op in ("lambda", "fvar") and e.op == "call":
             return super()._call(e, scope)
-        self._class(member, scope, e.op)
+        record = self._class(member, scope, e.op)
         if is_written(e):
             return self.value(formula(e), scope)
         if member.op != "interpolant":
@@ -180,6 +181,12 @@ class MemberArithmetic(AnalyticArithmetic):
         step = self.value(e.args[1], scope) if e.args[2:] else _ONE if e.op == "project" else _ZERO
         if e.args[2:] and not (positive := self.compare("lt", _ZERO, step)):
             raise Undecided("a step") if positive is None else Undefined("a step is not positive")
+        only, *others = self._rows(member, scope)
+        if not (record.total or others) and only.radius == 0:
+            if e.op != "call":
+                return only.x.reshape(self.sizes(e.shape, scope))
+            if any(self.compare("eq", a, b) is False for a, b in zip(w, only.x, strict=True)):
+                raise Undefined("a point outside the function's domain")
         shrink = 1 + step * self._curvature(member, scope)
         visit = self._first(
             member, lambda r: -w - r.g if e.op == "lmo" else (w - r.x - r.g * step) / shrink, scope
@@ -235,9 +242,19 @@ class MemberArithmetic(AnalyticArithmetic):
             self.spend(1)
             if e.op == "member" or all(entry == 0 for entry in sum(choice[1:], choice[0])):
                 return True
-        return None
+        return False if self._is_ruled_out(e, scope) else None
 
     _solves = _member = _minimises
+
+    def _is_ruled_out(self, e: Expr, scope: Scope) -> bool:
+        """A normal separates the point from a set, or the only gradients or values do not add up to zero."""
+        x, *members = e.args
+        if e.op == "member":
+            rows = self._rows(members[0], scope) if members[0].op == "interpolant" else []
+            return any(row.g @ (self._flat(x, scope) - row.x) > 0 for row in rows)
+        oracles = [CLASSES[member.args[0].op].only_slope for member in members]
+        slopes = (node(oracle, member, x) for oracle, member in zip(oracles, members, strict=True))
+        return all(oracles) and self.value(eq(total(slopes), node("zeros", *x.shape)), scope) is False
 
     def _supports(self, member: Expr, x: Expr, oracle: str, scope: Scope) -> Iterator[Array]:
         """Some values of an operator there, or slopes of planes that support a function or a set."""

@@ -14,12 +14,15 @@ from typing import Any
 
 from verify.judge.evidence import Shows, Witness
 from verify.judge.kernel import Proof
+from verify.judge.shown import value_text
 from verify.judge.storage import restored
 from verify.language.domains import membership
+from verify.language.members import MEMBERS
 from verify.language.rewrite import core
 from verify.language.statement import Statement
 from verify.language.tree import Expr, infinity, integer, walk
-from verify.report.scripts import helpers
+from verify.report.scripts import helpers, members
+from verify.report.scripts.runs import RunSource
 from verify.report.scripts.source import NoScript, Source
 
 # An encoding named in the first two lines would change how the rest is read, so they hold no claim text.
@@ -57,33 +60,67 @@ def _written(result: dict[str, Any], statement: Statement, witness: Witness) -> 
         return core(e, keep=["quantity"])
 
     values = {name: prepared(witness.point[name]) for name in statement.domains}
-    members = [
+    inside = [
         c
         for name, domain in statement.variables
         for c in membership(statement.variable(name), domain)
         if domain.op != "functions"
     ]
-    hypotheses = list(dict.fromkeys(map(prepared, [*members, *statement.hypotheses])))
+    hypotheses = list(dict.fromkeys(map(prepared, [*inside, *statement.hypotheses])))
     conclusion = prepared(statement.conclusion)
     roots = [*values.values(), *hypotheses, conclusion]
-    source = Source(roots, list(values), list(dict.fromkeys(_suggestions(witness.proof))))
-    point = [f"{source.name(x)} = {source.number(value)}" for x, value in values.items()]
+    suggestions = list(dict.fromkeys(_suggestions(witness.proof)))
+    given = {name: value for name, value in values.items() if value.op in MEMBERS}
+    source = RunSource(roots, values, suggestions) if given else Source(roots, list(values), suggestions)
+    point = [
+        (_comment(f"{x}: {value_text(value)}") if x in given else "")
+        + f"{source.name(x)} = {source.number(value)}"
+        for x, value in values.items()
+    ]
+    # A member is checked last, at all the points that have been visited.
+    hypotheses.sort(key=lambda h: h.op == "belongs_to")
     conditions = "".join(f"\n    {source.text(h)}," for h in hypotheses) + "\n" * bool(hypotheses)
     source.assuming = False
-    checks = [
-        f"admissible = all([{conditions}])",
-        'print("The witness meets every hypothesis:", admissible)',
+    meets = [f"admissible = all([{conditions}])", 'print("The witness meets every hypothesis:", admissible)']
+    breaks = [
         f"conclusion = {source.text(conclusion, loud=True)}",
         'print("The conclusion holds:", conclusion)',
-        "raise SystemExit(0 if admissible and not conclusion else 1)",
     ]
+    checks = [*breaks, *meets] if given else [*meets, *breaks]
+    checks.append("raise SystemExit(0 if admissible and not conclusion else 1)")
     body = "\n\n\n".join(filter(None, ["\n".join(point), *source.definitions, "\n".join(checks)]))
     library = _helpers_for(body)
     code = "\n\n\n".join([*library, body])
     parts = list(walk(*roots))
-    exact = "mp." not in code and all(e.op != "pow" or integer(e.args[1]) is not None for e in parts)
+    exact = all(e.op != "pow" or integer(e.args[1]) is not None for e in parts)
+    if given:
+        exact = all(e.op != "pow" or _is_whole(e.args[1], statement) for e in parts)
+        line = all(integer(size) == 1 for value in values.values() for size in value.shape)
+        rational = _in_fractions(code, line=line)
+        code = rational if exact and "mp." not in rational else code
+    exact = exact and "mp." not in code
     opening = [_heading(result, parts, exact), _imports(code, exact), _setting(result, parts, exact)]
     return "\n".join([*opening, "", "", code, ""])
+
+
+def _is_whole(exponent: Expr, statement: Statement) -> bool:
+    """Whether it is plainly an integer. A variable that is not declared is an index."""
+    reals = {name for name, domain in statement.variables if domain.op != "integers"}
+    plain = exponent.ops <= {"num", "var", "add", "sub", "mul", "neg"} and exponent.free.isdisjoint(reals)
+    return plain and all(e.value.denominator == 1 for e in walk(exponent) if e.op == "num")
+
+
+def _in_fractions(code: str, *, line: bool) -> str:
+    """With matrices of fractions in place of mpmath's. On the line a length needs no root."""
+    code = code.replace("mp.matrix(", "Matrix(").replace(
+        "mp.fdot(list(a), list(b))", "sum(x * y for x, y in zip(a, b))"
+    )
+    code = code.replace(" if a.rows * a.cols == 1 else mp.sqrt(squared(a))", "") if line else code
+    return f"{_library()['Matrix']}\n\n\n{code}"
+
+
+def _comment(line: str) -> str:
+    return f"# {''.join(c if c.isprintable() else ' ' for c in line)[:400]}\n"
 
 
 def _suggestions(proof: Proof | None) -> Iterator[Expr]:
@@ -108,13 +145,14 @@ def _suggestions(proof: Proof | None) -> Iterator[Expr]:
 @cache
 def _library() -> dict[str, str]:
     """The source of each helper, without annotations."""
-    functions = [n for n in ast.parse(inspect.getsource(helpers)).body if isinstance(n, ast.FunctionDef)]
-    for function in functions:
-        function.returns = None
-        for argument in ast.walk(function.args):
-            if isinstance(argument, ast.arg):
-                argument.annotation = None
-    return {function.name: ast.unparse(function) for function in functions}
+    found = [n for module in (helpers, members) for n in ast.parse(inspect.getsource(module)).body]
+    named = [n for n in found if isinstance(n, ast.FunctionDef | ast.ClassDef)]
+    for part in (part for n in named for part in ast.walk(n)):
+        if isinstance(part, ast.FunctionDef):
+            part.returns = None
+        elif isinstance(part, ast.arg):
+            part.annotation = None
+    return {n.name: ast.unparse(n) for n in named}
 
 
 def _helpers_for(code: str) -> list[str]:
@@ -143,16 +181,19 @@ def _heading(result: dict[str, Any], parts: list[Expr], exact: bool) -> str:
         lines.append(
             "Limits and infinite quantifiers are only sampled here; the report has the exact argument."
         )
-    comments = ["".join(c if c.isprintable() else " " for c in line)[:400] for line in lines]
-    return MARK + "".join(f"# {line}\n" for line in comments)
+    if any(e.op in MEMBERS for e in parts):
+        lines.append("Each member is held to the inequalities of its class at the points that are visited.")
+    return MARK + "".join(map(_comment, lines))
 
 
 def _imports(code: str, exact: bool) -> str:
     needed = [
+        "from contextlib import suppress" * ("def lazy_system" in code),
         "from decimal import Decimal" * ("Decimal(" in code),
         "from fractions import Fraction" * exact,
-        "from functools import cache" * ("@cache" in code),
-        "from itertools import product\nfrom random import Random" * ("def gaussian_mean" in code),
+        "from functools import cache" * ("@cache" in code) + ", partial" * ("def lazy_system" in code),
+        "from itertools import product" * ("def gaussian_mean" in code or "def balanced" in code),
+        "from random import Random" * ("def gaussian_mean" in code),
         "from mpmath import mp" * (not exact),
     ]
     return "".join(f"{line}\n" for line in needed if line)

@@ -21,7 +21,7 @@ from verify.language.rewrite import core
 from verify.language.shapes import same_shape
 from verify.language.tree import Expr, all_of, infinity, walk
 from verify.notation.text.printer import split_tens
-from verify.report.scripts import helpers
+from verify.report.scripts import helpers, members
 
 # The text, and how tightly it binds.
 Code: TypeAlias = tuple[str, int]
@@ -62,7 +62,7 @@ _CALLS = {
     "sqrtm": "of_eigenvalues(mp.sqrt, {0})",
     "logm": "of_eigenvalues(mp.log, {0})",
 }
-_RESERVED = {*keyword.kwlist, *vars(builtins), *vars(helpers), "admissible", "conclusion"}
+_RESERVED = {*keyword.kwlist, *vars(builtins), *vars(helpers), *vars(members), "admissible", "conclusion"}
 _RESERVED |= {"cache", "Fraction", "g_", "p_", "v_", "x_", "y_"}
 _KINKED = frozenset(["abs", "sign", "min", "max", "piecewise"])
 _LONG_RUNS = frozenset(["sum", "product", "recur", "system", "tabulate", "tabulate2", "mpow", "eye", "zeros"])

@@ -8,13 +8,14 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
+from functools import reduce
 from math import prod
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from verify.estimate.batch import Batch
-from verify.estimate.members import Piece, Row, curvatures, diagonal, sizes, spline, table
+from verify.estimate.members import Piece, Row, curvatures, diagonal, quadratic, sizes, spline, table
 from verify.estimate.samples import literal, midpoint
 from verify.evaluate.analysis.arithmetic import enclose
 from verify.evaluate.point.ball import Point
@@ -27,12 +28,20 @@ from verify.language.tree import Expr, all_of, node, num, rational, truth
 from verify.search.classes.settings import PLACES, Settings, is_noise_bound
 
 _WORK_A_MILLISECOND = 400_000
+_DISTANCES = 2.0 ** np.arange(-8, 9)
+
+
+class Turn(NamedTuple):
+    """The map of the plane that multiplies by the complex number with these two parts."""
+
+    straight: Any
+    across: Any
 
 
 class Runs(Batch):
     """``members`` has for each function its pieces, which act on each entry. Terms of a run are kept."""
 
-    def __init__(self, members: dict[str, list[Piece]], limit: int) -> None:
+    def __init__(self, members: dict[str, list[Any]], limit: int) -> None:
         super().__init__(limit=limit)
         self.members = members
 
@@ -72,6 +81,12 @@ class Runs(Batch):
                 args[0], low + (not args[1].value[0]), high - (not args[1].value[1]), args[2], scope
             )
             return np.min(margins, 0, initial=1) if op == "forall" else np.max(margins, 0, initial=-1)
+        if op == "forall" and args[1].op in ("vectors", "matrices"):
+            rng, shape = np.random.default_rng(0), self.sizes(args[1].shape, scope)
+            tried = (np.sign(rng.normal(size=shape)) * rng.uniform(0.5, 1, shape) * r for r in _DISTANCES)
+            inner = (scope.bind((args[0], sign * z)) for z in tried for sign in (1, -1))
+            # An equality may come out on either side.
+            return reduce(np.minimum, (self.value(args[2], where) for where in inner)) + 1e-12
         if op == "term" and args[0].value in self.members:
             return np.zeros(self.sizes(e.shape, scope))
         if op in ("call", "grad", "image", "prox", "resolvent", "project") and args[0].value in self.members:
@@ -80,6 +95,12 @@ class Runs(Batch):
 
     def _oracle(self, e: Expr, scope: Scope) -> np.ndarray:
         parts, x = self.members[e.args[0].value], self.value(e.args[-1], scope)
+        if isinstance(parts[0], Turn):
+            z, factor = x[..., :1] + 1j * x[..., 1:], parts[0].straight + 1j * parts[0].across
+            step = self.value(e.args[1], scope)[..., None] if e.args[2:] else None
+            z = z * factor if step is None else z / (1 + np.where(step > 0, step, np.nan) * factor)
+            self.spend(20_000 + 20 * z.size)
+            return np.concatenate([z.real, z.imag], -1)
         own, found = tuple(range(-len(e.args[-1].shape), 0)), np.zeros(())
         step = np.expand_dims(self.value(e.args[1], scope), own) if e.args[2:] else 1
         for part in parts:
@@ -123,11 +144,25 @@ def _pieces(
     return [home, bent, bent.bent(near + far, low + span * third, kink * fall)]
 
 
+def _turn(name: str, parameters: Sequence[Any], genes: Sequence[Any]) -> Turn:
+    """The genes are a share of the greatest length, one of the greatest angle, and a scale."""
+    (low, high), (share, t, scale) = curvatures(name, parameters), genes
+    cos, sin = (1 - t * t) / (1 + t * t), 2 * t / (1 + t * t)
+    if name in ("cocoercive", "lipschitz_operator"):
+        middle, radius = (low + high) / 2, (high - low) / 2 * share
+        return Turn(middle + radius * (cos * cos - sin * sin), radius * 2 * sin * cos)
+    radius = scale if high is None else high * share
+    return Turn(low + radius * cos, radius * sin)
+
+
 def _short(rng: np.random.Generator, count: int, low: float, high: float) -> np.ndarray:
     """Numbers of two digits between two powers of ten."""
-    x = 10 ** rng.uniform(low, high, count)
-    unit = 10 ** (np.floor(np.log10(x)) - 1)
-    return np.rint(x / unit) * unit
+    return _rounded(10 ** rng.uniform(low, high, count), 2)
+
+
+def _rounded(x: np.ndarray, digits: int) -> np.ndarray:
+    unit = 10 ** (np.floor(np.log10(np.where(x, np.abs(x), 1))) + 1 - digits)
+    return np.asarray(np.rint(x / unit) * unit)
 
 
 def _exact(x: float) -> Fraction:
@@ -147,16 +182,21 @@ class Sample:
         middle: bool = True,
     ) -> None:
         self.settings, self.numbers, self.middle, self.work = settings, numbers, middle, 0
-        rng = np.random.default_rng(settings.rng.getrandbits(64))
+        self.rng = rng = np.random.default_rng(settings.rng.getrandbits(64))
+        # The margins at the number of steps that came nearest.
+        self.nearest: tuple[np.ndarray, list[int]] = np.full(count, -np.inf), []
+        self.given: dict[str, list[np.ndarray]] = {}
         self.choice = np.arange(count) % len(numbers)
         self.convex = {f.value for h in settings.hypotheses if h.op == "minimises" for f in h.args[1:]}
         self.values = {name: self._floats(settings.statement.variable(name)) for name in numbers[0]}
         self.genes: dict[str, list[np.ndarray]] = {}
-        self.members: dict[str, list[Piece]] = {}
         for name, domain in settings.open.items():
             shape = sizes(at(domain, numbers[0]))
             if domain.op in ("vectors", "matrices"):
                 entries = rng.choice([1, 1, 1, -1, 2, -2, 0, 0.5, -0.5, 3], (count, *shape))
+                entries[3::4] = np.sign(entries[3::4] + 0.1) * (rng.random(len(entries[3::4])) < 0.8).reshape(
+                    -1, *[1] * len(shape)
+                )
                 scale = np.where(np.arange(count) < count // 3, 1, _short(rng, count, -1.5, 1.5))
                 entries *= np.expand_dims(scale, tuple(range(1, entries.ndim)))
                 self.values[name] = entries * (name not in settings.anchors)
@@ -164,18 +204,49 @@ class Sample:
                 genes = self._drawn(
                     rng, count, shape[0], bent and prod(shape) == 1, CLASSES[domain.op].smooth
                 )
+                if shape == (2,) and CLASSES[domain.op].members == "operator":
+                    first, scale = self._drawn(rng, count, 2, False, False)
+                    genes = [1 - first[::2] * (np.arange(count) % 3 == 2), rng.permutation(first)[::2], scale]
                 ones = (1,) * (len(shape) - 1)
-                self.genes[name] = genes = [g.reshape(count, -1, *ones) for g in genes]
-                given = [
+                self.genes[name] = [g.reshape(count, -1, *ones) for g in genes]
+                self.given[name] = [
                     self._floats(p).reshape(-1, 1, *ones) / _loss(domain, shape) for p in domain.args[1:]
                 ]
-                self.members[name] = _pieces(
-                    domain.op, given, genes, convex=name in self.convex, middle=middle
-                )
-            elif domain.op == "streams":
-                self.members[name] = []
-            else:
+            elif domain.op != "streams":
                 raise TooCostly(domain.op)
+
+    def _member(self, name: str, parameters: Sequence[Any], genes: Sequence[Any]) -> list[Any]:
+        kind = self.settings.open[name].op
+        if len(genes) == 3:
+            return [_turn(kind, parameters, genes)]
+        return _pieces(kind, parameters, genes, convex=name in self.convex, middle=self.middle)
+
+    def breed(self, spread: float, digits: int) -> bool:
+        """Replace the draws by small changes of the few that came nearest, if any came near."""
+        margins, count = self.nearest[0], len(self.choice)
+        best = np.argsort(-margins, kind="stable")[:6]
+        if not len(best := best[margins[best] > -0.2]):
+            return False
+        parents = np.resize(best, count)
+        self.choice, self.nearest = self.choice[parents], (np.full(count, -np.inf), self.nearest[1])
+
+        def changed(x: np.ndarray) -> np.ndarray:
+            steps = self.rng.normal(0, spread, x.shape) * (self.rng.random(x.shape) < 0.3)
+            steps[: len(best)] = 0
+            return _rounded(x[parents] * np.exp(steps), digits)
+
+        for name, x in self.values.items():
+            if name in self.settings.open:
+                self.values[name] = changed(x)
+            elif x.ndim > len(self.settings.statement.domains[name].shape):
+                self.values[name] = x[parents]
+        for name, genes in self.genes.items():
+            lengths = {len(genes) - 1, 3, 4}
+            self.genes[name] = [
+                changed(g).clip(max=np.inf if i in lengths else 1) for i, g in enumerate(genes)
+            ]
+            self.given[name] = [p[parents] if len(p) > 1 else p for p in self.given[name]]
+        return True
 
     def _floats(self, e: Expr) -> np.ndarray:
         found = np.array([np.vectorize(float)(enclose(e, point, precision=64)) for point in self.numbers])
@@ -192,7 +263,8 @@ class Sample:
 
         scale = _short(rng, count, -1, 1)
         if not bent:
-            return [shares(size), scale]
+            alike = np.repeat(np.arange(count) % 4 == 3, size)
+            return [np.where(alike, np.repeat(shares(1), size), shares(size)), scale]
         near = _short(rng, count, -2.5 if self.middle else -1, 0.5) * (smooth | (rng.random(count) < 0.3))
         far = np.where(rng.random(count) < 0.6, near, _short(rng, count, -1.5, 0.5))
         first, second = shares(1), shares(1)
@@ -220,7 +292,9 @@ class Sample:
             return truth(True) if e.op in (*PLACES, "has_line_minimisers") else e
 
         hypotheses = all_of(transform(h, granted) for h in self.settings.hypotheses if not is_noise_bound(h))
-        runs, scope = Runs(self.members, allowed * _WORK_A_MILLISECOND), Scope(self.values)
+        members = {name: self._member(name, self.given[name], genes) for name, genes in self.genes.items()}
+        members |= {name: [] for name, domain in self.settings.open.items() if domain.op == "streams"}
+        runs, scope = Runs(members, allowed * _WORK_A_MILLISECOND), Scope(self.values)
         try:
             for count in steps or [None]:  # type: ignore[list-item]
                 counts = {} if count is None else dict.fromkeys(self.settings.counts[-1:], count)
@@ -229,7 +303,12 @@ class Sample:
                 margin = np.broadcast_to(
                     (runs.evaluate(wanted, inner) * admissible).ravel(), len(self.choice)
                 )
+                # A tie is most often the trivial one, from which nothing leads on.
+                near = np.where(np.abs(margin) > 1e-9, margin, -np.inf)
+                if near.max() > self.nearest[0].max():
+                    self.nearest = near, [] if count is None else [count]
                 hits = np.flatnonzero(margin > 1e-7)
+                hits = hits[np.argsort(self.choice[hits], kind="stable")]
                 # The first draws are the plainest, and the one with the widest margin is the surest.
                 for i in dict.fromkeys([*hits[:2], hits[margin[hits].argmax()]] if len(hits) else []):
                     yield self.point(i, {name: num(k) for name, k in counts.items()})
@@ -249,20 +328,18 @@ class Sample:
                 point[name] = node("finite_stream", literal([0] * prod(shape), shape))
             else:
                 genes = np.broadcast_arrays(*(g[i].ravel() for g in self.genes[name]))
-                each = [
-                    _pieces(
-                        domain.op,
-                        _parameters(domain),
-                        list(map(_exact, g)),
-                        convex=name in self.convex,
-                        middle=self.middle,
-                    )
-                    for g in zip(*genes, strict=True)
-                ]
-                point[name] = (
-                    spline(domain, each[0]) if each[0][1:] else diagonal(domain, [p[0].a for p in each])
-                )
+                draws = (list(map(_exact, g)) for g in zip(*genes, strict=True))
+                each = [self._member(name, _parameters(domain), draw) for draw in draws]
+                point[name] = _written(domain, each)
         return {name: point[name] for name in self.settings.statement.domains}
+
+
+def _written(domain: Expr, each: list[list[Any]]) -> Expr:
+    """The member with these pieces in each coordinate."""
+    first, *others = each[0]
+    if isinstance(first, Turn):
+        return quadratic(domain, [[first.straight, -first.across], [first.across, first.straight]])
+    return spline(domain, each[0]) if others else diagonal(domain, [parts[0].a for parts in each])
 
 
 def _loss(domain: Expr, shape: tuple[int, ...]) -> int:
@@ -279,21 +356,27 @@ def _parameters(domain: Expr) -> list[Fraction]:
     return [value / _loss(domain, sizes(domain)) for value in found]
 
 
-def plainest(settings: Settings, numbers: Point, curved: bool) -> Point:
-    """Every point at the origin, and each member a multiple of the squared norm."""
+def plainest(settings: Settings, numbers: Point, curved: bool, *, apart: bool = False) -> Point:
+    """Every point at the origin, and each member a multiple of the squared norm.
+
+    With ``apart`` only the points that have to be are there, and a function may be undefined elsewhere.
+    """
+    placed = {h.args[0].value for h in settings.hypotheses if h.op == "member"} | set(settings.anchors)
     point = dict(numbers)
     for name, declared in settings.open.items():
         domain = at(declared, point)
         shape = sizes(domain)
         zero = (Fraction(0),) * prod(shape)
-        if domain.op == "bounded_convex_set":
+        if domain.op == "bounded_convex_set" or (apart and domain.op == "closed_convex"):
             point[name] = table(domain, [Row(zero, zero, Fraction(0))])
         elif domain.op in CLASSES:
             genes = [Fraction(curved), Fraction(1)]
             (part,) = _pieces(domain.op, _parameters(domain), genes, convex=True, middle=True)
             point[name] = diagonal(domain, [part.a] * shape[0])
         elif domain.op in ("vectors", "matrices", "streams"):
-            origin = literal(zero, shape)
+            origin = literal(
+                [int(apart and domain.op != "streams" and name not in placed)] * len(zero), shape
+            )
             point[name] = node("finite_stream", origin) if domain.op == "streams" else origin
         else:
             raise TooCostly(domain.op)

@@ -14,6 +14,8 @@ from verify.estimate.cones import solved, unpacked
 from verify.search.classes.tracing import Form, Gap, Trace, Vector
 
 LEAST_MARGIN = 2e-8
+# The most rows, times the square of the number of entries, for which a factor of lower rank is sought.
+_POLISHED = 600_000
 
 
 class _Number:
@@ -206,8 +208,11 @@ class Program:
             )
             if self.margin(leading, numbers) > LEAST_MARGIN / 2 and exact < 1e-6:
                 yield leading, numbers
-            elif (rank <= 3 or rank == most) and len(self.positive) * (len(gram) * rank) ** 2 < 300_000:
-                mixed = (whole @ np.linalg.qr(rng.standard_normal((len(gram), rank)))[0] for _ in range(2))
+            elif len(self.positive) * (len(gram) * rank) ** 2 < _POLISHED:
+                mixed = (
+                    whole @ np.linalg.qr(rng.standard_normal((len(gram), rank)))[0]
+                    for _ in range(2 * (rank <= 3))
+                )
                 polished = (self._polished(start, numbers) for start in (leading, *mixed))
                 yield from filter(None, [next(filter(None, polished), None)])
 

@@ -10,7 +10,7 @@ from random import Random
 
 from verify.estimate.samples import midpoint, sample_member
 from verify.evaluate.analysis.arithmetic import decide, enclose
-from verify.evaluate.point.ball import Outcome, Point
+from verify.evaluate.point.ball import NOWHERE, Outcome, Point
 from verify.judge.witnesses import at
 from verify.language.classes import CLASSES
 from verify.language.definedness import needs
@@ -78,14 +78,19 @@ class Settings:
         self.anchors = [e.value for e in optimal if e.op == "var"]
 
     def drawn(
-        self, given: Mapping[str, int], *, size: int = 1, usual: bool = False
+        self, given: Mapping[str, int], *, size: int = 1, usual: bool = False, pins: Point = NOWHERE
     ) -> dict[str, Expr] | None:
-        """One setting that meets the hypotheses about numbers. ``given`` has the least of some integers."""
-        for attempt in range(12):
+        """One setting that meets the hypotheses about numbers.
+
+        ``given`` has the least of some integers, and ``pins`` the values of some numbers in the earlier ones.
+        """
+        for attempt in range(3 if pins else 12):
             point: dict[str, Expr] = {}
             with suppress(Undecided, Undefined):
                 for name, domain in self.statement.variables:
-                    if domain.op in SCALAR_DOMAINS:
+                    if name in pins:
+                        point[name] = at(pins[name], point)
+                    elif domain.op in SCALAR_DOMAINS:
                         least = given.get(name, size if name in self.sizes else 1)
                         point[name] = self._number(name, domain, point, least, usual and not attempt)
                     elif name not in self.open:
@@ -93,6 +98,16 @@ class Settings:
                 if self.admits(point):
                     return point
         return None
+
+    def edges(self) -> Iterator[Point]:
+        """The usual setting, and each with one number at an included end of its range, or at 0, 1 or -1."""
+        pins: list[Point] = [{}]
+        for name, domain in self.statement.variables:
+            if domain.op in SCALAR_DOMAINS and name not in self.sizes:
+                ends = [end for end, closed in zip(domain.args, domain.value, strict=True) if closed]
+                pins += [{name: value} for value in dict.fromkeys([*ends, num(0), num(1), num(-1)])]
+        points = (self.drawn({}, usual=True, pins=pin) for pin in pins)
+        yield from {tuple(point.values()): point for point in points if point is not None}.values()
 
     def admits(self, point: Point) -> bool:
         domains = self.statement.domains

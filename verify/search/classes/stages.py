@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from itertools import chain, islice
+from itertools import chain, islice, product
 from random import Random
 
-from verify.evaluate.point.ball import Point
+from verify.evaluate.analysis.members import decide
+from verify.evaluate.point.ball import Outcome, Point
 from verify.judge.evidence import Shows, Witness
 from verify.judge.kernel import Proof, Refused, apply
-from verify.judge.witnesses import obligation
+from verify.judge.witnesses import at, obligation
 from verify.language.errors import Undecided, Undefined
 from verify.language.logic import normal
 from verify.language.shapes import ShapeError
@@ -28,6 +29,8 @@ _PROGRAMS = [
     (500, [(1, 8), (2, 5), (3, 4), (5, 3), (4, 2), (8, 1)]),
     (2500, [(1, 24), (2, 12), (3, 8), (6, 4), (8, 3), (12, 2), (20, 1)]),
 ]
+# The spread of the changes in each generation of simple members, and the digits that are kept.
+_GENERATIONS = [(0.5, 2), (0.3, 2), (0.1, 2), (0.1, 3), (0.03, 3), (0.01, 3), (0.003, 4), (0, 4)]
 _TRIES = 8
 
 
@@ -43,7 +46,7 @@ class Search:
     def __init__(self, statement: Statement, rng: Random, effort: float = 1) -> None:
         self.statement, self.effort = statement, effort
         self.settings = Settings(statement, rng)
-        self.programs = Programs(self.settings)
+        self.programs, self.left = Programs(self.settings), 0
         # Evaluation cannot decide what is assumed of every point, so then a prover has to.
         assumed = (h for h in self.settings.hypotheses if not is_noise_bound(h))
         ranges = [e.args[1] for e in walk(*assumed) if e.op in ("forall", "exists")]
@@ -74,23 +77,58 @@ class Search:
         """From simple members. One run serves for every number of steps, unless a range depends on that."""
         settings, last = self.settings, set(self.settings.counts[-1:])
         tied = len(settings.counts) > 1 or any(e.free & last for e in settings.statement.domains.values())
-        allowed = int(allowed * self.effort)
-        for first in (steps[:6] + steps[7::3] if tied else steps[:1] if last else ()) or [1]:  # type: ignore[operator]
+        self.left = int(allowed * self.effort)
+        for first in ([*steps[:6], *steps[7::3]] if tied else steps[:1] if last else ()) or [1]:
             numbers = settings.several(first, 2 + min(count // 20, 22) // (1 + 3 * tied), size=size)
             numbers = [point for point in numbers if all(point[n] is numbers[0][n] for n in settings.counts)]
-            if not numbers or allowed <= 0:
-                continue
-            try:
-                sample = Sample(settings, numbers, count, **family)
-            except (Undecided, Undefined, ShapeError, OverflowError):
+            if numbers and self.left > 0:
+                each = steps if last and not tied else ()
+                later = [k for k in each if settings.admits({**numbers[0], **_counts(last, k)})]
+                yield from self._bred(wanted, numbers, count, later, **family)
+
+    def _bred(
+        self, wanted: Expr, numbers: Sequence[Point], count: int, steps: Sequence[int], **family: bool
+    ) -> Iterator[Point]:
+        """Draws, and then with the work that is left ever smaller changes of the nearest."""
+        try:
+            sample = Sample(self.settings, numbers, count, **family)
+        except (Undecided, Undefined, ShapeError, OverflowError):
+            return
+        for spread, digits in _GENERATIONS:
+            yield from sample.meeting(wanted, steps, self.left)
+            self.left -= sample.work
+            steps = sample.nearest[1]
+            if self.left <= 0 or not sample.breed(spread, digits):
                 return
-            later = (
-                [k for k in steps if settings.admits({**numbers[0], **_counts(last, k)})]
-                if last and not tied
-                else []
-            )
-            yield from sample.meeting(wanted, later, allowed)
-            allowed -= sample.work
+
+    def _plainer(self, witness: Witness, wanted: Expr) -> Witness:
+        """A long formula on the line gives way to one of three pieces, if that fails at the same numbers."""
+        members = [value for value in witness.point.values() if value.op in ("quadratics", "interpolant")]
+        on_line = all(size is num(1) for value in members for size in value.shape)
+        if on_line and any(len(value.args) > 12 for value in members) and witness.proof is not None:
+            numbers = {name: x for name, x in witness.point.items() if name not in self.settings.open}
+            for middle in (True, False):
+                self.left = 100
+                points = self._bred(wanted, [numbers], 600, (), bent=True, middle=middle)
+                for other in self._first(witness.shows, points, witness.found_by):
+                    return other
+        return witness
+
+    def trivial(self) -> Iterator[Witness]:
+        """Failures of the plainest members, with a number at an end of its range, or at 0, 1 or -1."""
+        wanted = {Outcome.FALSE: Shows.COUNTEREXAMPLE, Outcome.UNDEFINED: Shows.UNDEFINED}
+        for numbers, apart in product(self.settings.edges(), (True, False)):
+            with suppress(Undecided, Undefined):
+                point = plainest(self.settings, numbers, True, apart=apart)
+                outcome = decide(at(self.statement.conclusion, point), precisions=(128,), steps=5000)
+                if outcome in wanted:
+                    for witness in self._first(wanted[outcome], [point], "the plainest member"):
+                        yield witness
+                        wanted = {
+                            key: shows
+                            for key, shows in wanted.items()
+                            if key is not outcome or not witness.proof
+                        }
 
     def solved(self, wanted: Expr, stage: int) -> Iterator[Point]:
         allowed, plan = _PROGRAMS[stage]
@@ -113,7 +151,8 @@ class Search:
         else:
             count = int((1000, 3000)[stage - 1] * effort)
             plan = [
-                self.sampled(wanted, 300, LATE[:12], 40, size=stage + 1),
+                self.sampled(wanted, 300, LATE, 60 * stage, size=2 if stage == 1 else 3),
+                self.sampled(wanted, 100, LATE[:4], 20 * stage, size=6 if stage == 1 else 16),
                 self.sampled(wanted, count, LATE, 150 * stage**2, **bent),
                 self.sampled(wanted, count, LATE, 150 * stage**2, **bent, middle=False),
             ]
@@ -121,7 +160,7 @@ class Search:
         methods.insert(len(plan) if stage != 1 else 1, (self.solved(wanted, stage), "a semidefinite program"))
         for points, found_by in methods:
             for witness in self._first(Shows.COUNTEREXAMPLE, points, found_by):
-                yield witness
+                yield self._plainer(witness, wanted)
                 if witness.proof is not None:
                     return
 
@@ -136,6 +175,28 @@ def explore(statement: Statement, stage: int, rng: Random, effort: float) -> Ite
     if stage == 0:
         yield from search.examples()
     yield from search.counterexamples(stage)
+    if stage == 0:
+        yield from search.trivial()
     for inner in islice(opened(statement), 2):
         for witness in Search(inner, rng, effort).counterexamples(stage):
             yield closed(statement, witness.point, witness.found_by)
+
+
+def generic_points(statement: Statement, seed: int) -> list[Point]:
+    """Points that seem admissible, at which the conclusion holds with room and so is not trivial."""
+    search, wanted, found = Search(statement, Random(seed)), normal(statement.conclusion), []
+    for steps in (1, 2, 3):
+        for numbers in search.settings.several(steps, 2):
+            found += islice(search.programs.meeting(numbers, wanted, 100), 1)
+    for bent in (False, True):
+        found += search.sampled(wanted, 40, (1, 3), 30, bent=bent)
+    return found
+
+
+def settings_to_run(statement: Statement, seed: int, *, thorough: bool = False) -> list[Point]:
+    """Numbers for runs on concrete members, in several dimensions."""
+    settings, count = Settings(statement, Random(seed)), 6 if thorough else 2
+    plan = [(1, 1), (1, 3), (2, 2), (2, 1), (3, 2), (4, 3), (5, 1), (8, 2), (20, 2)]
+    plan = [(steps, size) for steps, size in plan if steps <= 8 or "streams" not in statement.ops]
+    drawn = (settings.several(steps, count, size=size) for steps, size in plan)
+    return [point for points in drawn for point in (points * count)[:count]]

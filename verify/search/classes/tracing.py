@@ -57,10 +57,10 @@ class Vector(Form):
 
 @dataclass(frozen=True)
 class Length:
-    """A multiple of a norm, by the square of the norm."""
+    """A sum of multiples of norms, and the rest of the sum."""
 
-    factor: fmpq
-    square: Form
+    parts: tuple[tuple[fmpq, Vector], ...]
+    rest: Form
 
 
 @dataclass(frozen=True)
@@ -71,12 +71,15 @@ class Extreme:
 
 @dataclass
 class Visit:
-    """It is ``stated`` if a hypothesis or the claim names its point, so that it is reached exactly."""
+    """It is ``stated`` if the claim names its point, which is then reached exactly, and ``spare`` while only
+    its value has been used.
+    """
 
     x: Vector
     g: Vector
     f: Form
     stated: bool = False
+    spare: bool = False
 
 
 @dataclass(frozen=True)
@@ -91,6 +94,11 @@ class Gap:
 Cases: TypeAlias = list[list[Gap]]
 
 
+def _is_plain(x: Any) -> bool:
+    """Whether it is a constant, or a multiple of one norm."""
+    return (len(x.parts) == 1 and not x.rest.terms) if isinstance(x, Length) else x.terms.keys() <= {()}
+
+
 def _all(conditions: Iterable[Cases]) -> Cases:
     return [[gap for part in case for gap in part] for case in islice(product(*conditions), MAX_CASES)]
 
@@ -102,7 +110,8 @@ def _any(conditions: Iterable[Cases]) -> Cases:
 class Trace(AnalyticArithmetic):
     """``searches`` has the coefficients of each line search. Without them its answer is left free.
 
-    ``turn`` has the cosine and the sine of the angle. ``inexact`` says that a coefficient was rounded.
+    ``turn`` has the cosine and the sine of the angle, and ``lengths`` guesses for the norms that are
+    ``bounded`` from above in a sum. ``inexact`` says that a coefficient was rounded.
     """
 
     def __init__(
@@ -112,10 +121,12 @@ class Trace(AnalyticArithmetic):
         *,
         searches: Sequence[Sequence[fmpq]] = (),
         turn: tuple[fmpq, fmpq] | None = None,
+        lengths: Sequence[fmpq] = (),
     ) -> None:
         super().__init__(steps=60_000)
         self.settings, self.numbers, self.searches, self.turn = settings, numbers, searches, turn
         self.width, self.inexact = 1 if turn is None else 2, False
+        self.lengths, self.bounded = lengths, list[Vector]()
         self.vectors: list[int] = []
         self.scalars: list[int] = []
         self.solved: dict[int, Form] = {}
@@ -208,14 +219,17 @@ class Trace(AnalyticArithmetic):
     def _scaled(self, x: Any, factor: fmpq) -> Any:
         if isinstance(x, Extreme):
             return Extreme(x.greatest == (factor > 0), tuple(self._scaled(part, factor) for part in x.parts))
-        return Length(x.factor * factor, x.square) if isinstance(x, Length) else self._form(x) * factor
+        if isinstance(x, Length):
+            return Length(tuple((c * factor, v) for c, v in x.parts), x.rest * factor)
+        return self._form(x) * factor
 
     def _added(self, a: Any, b: Any) -> Any:
         for one, other in ((a, b), (b, a)):
             if isinstance(one, Extreme):
                 return Extreme(one.greatest, tuple(self._added(part, other) for part in one.parts))
         if isinstance(a, Length) or isinstance(b, Length):
-            raise TooCostly("a sum of norms")
+            a, b = (x if isinstance(x, Length) else Length((), self._form(x)) for x in (a, b))
+            return Length(a.parts + b.parts, a.rest + b.rest)
         return self._form(a) + self._form(b)
 
     def value(self, e: Expr, scope: Scope) -> Any:
@@ -290,9 +304,9 @@ class Trace(AnalyticArithmetic):
             case "dot" | "matmul" if isinstance(a, Vector) and isinstance(b, Vector):
                 return a @ b
             case "fro":
-                return Length(_ONE, a @ a)
-            case "pow" if isinstance(a, Length) and b == 2:
-                return a.square * a.factor**2
+                return Length(((_ONE, a),), Form())
+            case "pow" if isinstance(a, Length) and b == 2 and _is_plain(a):
+                return (a.parts[0][1] @ a.parts[0][1]) * a.parts[0][0] ** 2
             case "min" | "max":
                 return Extreme(op == "max", (self._form(a), self._form(b)))
             case "abs" if not isinstance(a, Vector):
@@ -328,14 +342,17 @@ class Trace(AnalyticArithmetic):
             size = (1 + step * cos) ** 2 + (step * sin) ** 2
             x = turned(w - self.offsets[member] * fmpq(step), (1 + step * cos) / size, -step * sin / size)
             return Visit(x, turned(x, cos, sin) + self.offsets[member], Form())
-        unique = record.smooth or (record.members == "operator" and record.total)
-        for visit in self.visits[member] if step or unique or not another else ():
-            if self._same(visit.x + visit.g * fmpq(step), w):
+        shared = step or record.only_slope or not another or self.inexact
+        for visit in self.visits[member]:
+            if (shared or visit.spare) and self._same(visit.x + visit.g * fmpq(step), w):
+                visit.spare = visit.spare and not another
                 return visit
-            if record.members == "set" and self._same(visit.x, w):
+            if step and record.members == "set" and self._same(visit.x, w):
                 return self._visit(member, w, Vector())
         g = self._vector()
-        return self._visit(member, w - g * fmpq(step), g, stated=not step and len(w.terms) == self.width)
+        visit = self._visit(member, w - g * fmpq(step), g, stated=not step and len(w.terms) == self.width)
+        visit.spare = not (step or another)
+        return visit
 
     def _oracle(self, e: Expr, scope: Scope) -> Any:
         member, args = e.args[0].value, [self.value(a, scope) for a in e.args[1:]]
@@ -400,6 +417,8 @@ class Trace(AnalyticArithmetic):
             case op if op in PLACES:
                 self._placed(e, self.value(e.args[0], scope))
                 return [[]]
+            case "not" if e.args[0].op in PLACES:
+                return self._displaced(e.args[0], self.value(e.args[0].args[0], scope))
             case "has_line_minimisers":
                 return [[]]
             case "eq" | "ne" | "lt" | "le" if not any(map(infinity, e.args)):
@@ -432,6 +451,8 @@ class Trace(AnalyticArithmetic):
         if isinstance(a, Extreme) or isinstance(b, Extreme):
             raise TooCostly("an equation between extremes")
         if isinstance(a, Length) or isinstance(b, Length):
+            if not (_is_plain(a) and _is_plain(b)) and op != "eq":
+                return self._without_norms(self._added(b, self._scaled(a, -_ONE)))
             a, b = map(self._squared, (a, b))
         gap = self.reduced(b - a)
         if op == "lt" and not gap.terms:
@@ -440,11 +461,34 @@ class Trace(AnalyticArithmetic):
 
     def _squared(self, side: Any) -> Any:
         """The square, with the sign."""
+        if not _is_plain(side):
+            raise TooCostly("an equation between sums of norms")
         if isinstance(side, Length):
-            return side.square * (side.factor * abs(side.factor))
-        if side.terms.keys() - {()}:
-            raise TooCostly("a norm against a value")
+            ((factor, v),) = side.parts
+            return (v @ v) * (factor * abs(factor))
         return side * abs(side.terms.get((), _ONE))
+
+    def _without_norms(self, gap: Length) -> Cases:
+        """A norm is at least its product with a short vector, and at most (|v|²/t + t)/2 for any t > 0."""
+        one, below, short = Form([((), _ONE)]), gap.rest, []
+        for factor, v in gap.parts:
+            if factor > 0:
+                short.append(Gap((u := self._vector()) @ u, one))
+                below += (u @ v) * factor
+            else:
+                t = self.lengths[len(self.bounded)] if self.lengths else _ONE
+                below += ((v @ v) * (1 / t) + one * t) * (factor / 2)
+                self.bounded.append(v)
+        return [[*short, Gap(Form(), below)]]
+
+    def _displaced(self, e: Expr, x: Vector) -> Cases:
+        """A normal that separates the point from a set, or gradients that do not add up to zero."""
+        members = [f.value for f in e.args[1:]]
+        if e.op == "member":
+            visit = self._visit(members[0], self._vector(), self._vector())
+            return [[Gap(Form(), visit.g @ (x - visit.x))]]
+        total = sum((self._at(member, x).g for member in members), Vector())
+        return [[Gap(Form(), total @ total)]] if all(self.record(f)[0].only_slope for f in members) else []
 
     def _placed(self, e: Expr, x: Vector) -> None:
         total = Vector()

@@ -19,6 +19,7 @@ from verify.search.classes.tables import points, room
 from verify.search.classes.tracing import MAX_CASES, Trace
 
 MAX_VECTORS = 36
+_GUESSES = 4
 _TURNS = [(fmpq(a, c), fmpq(b, c)) for a, b, c in ((0, 1, 1), (3, 4, 5), (7, 24, 25), (12, 5, 13))]
 
 
@@ -44,13 +45,28 @@ class Programs:
                 if program.vectors and program.cost <= allowed:
                     yield program
 
-    def meeting(self, numbers: Point, wanted: Expr, allowed: int, **narrowing: Any) -> Iterator[Point]:
-        """Points that seem admissible and meet the condition, those of the lowest dimension first."""
-        for program in self.of(numbers, wanted, allowed, **narrowing):
+    def _solved(
+        self, program: Program, case: int, wanted: Expr, narrowing: dict[str, Any]
+    ) -> tuple[Program, Any]:
+        """While there is no margin, the guesses for the norms in a sum follow the solution."""
+        for left in reversed(range(_GUESSES)):
             self.work += program.cost
             solution, trace = program.solve(), program.trace
+            if not (left and solution and solution[0] < LEAST_MARGIN and trace.bounded):
+                break
+            squares = (np.trace((a := program.coordinates(v)) @ solution[1] @ a.T) for v in trace.bounded)
+            lengths = [fmpq(1 + round(10**4 * abs(square) ** 0.5), 10**4) for square in squares]
+            again = self.of(trace.numbers, wanted, 2 * program.cost, **narrowing, lengths=lengths)
+            program = next(islice(again, case, None), program)
+        return program, solution
+
+    def meeting(self, numbers: Point, wanted: Expr, allowed: int, **narrowing: Any) -> Iterator[Point]:
+        """Points that seem admissible and meet the condition, those of the lowest dimension first."""
+        for case, first in enumerate(self.of(numbers, wanted, allowed, **narrowing)):
+            program, solution = self._solved(first, case, wanted, narrowing)
             if solution is None or solution[0] < LEAST_MARGIN:
                 continue
+            trace = program.trace
             _, gram, values = solution
             if trace.moves and not trace.searches:
                 searches = [_coefficients(program, gram, *move) for move in trace.moves]
