@@ -60,7 +60,7 @@ def sizes(domain: Expr) -> tuple[int, ...]:
 def table(domain: Expr, rows: Sequence[Row]) -> Expr:
     shape = sizes(domain)
     data = [part for r in rows for part in (literal(r.x, shape), literal(r.g, shape), r.f, r.radius)]
-    return node("interpolant", domain, *data)  # type: ignore[arg-type]
+    return node("interpolant", domain, *data)
 
 
 def rows_of(member: Expr) -> list[Row] | None:

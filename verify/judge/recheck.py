@@ -20,9 +20,10 @@ from verify.judge.storage import restored
 from verify.judge.verdicts import InconsistentEvidence, Verdict, expectation_met, verdict
 from verify.language.domains import interval
 from verify.language.dropping import without
+from verify.language.rewrite import transform
 from verify.language.shapes import ShapeError
 from verify.language.statement import Statement
-from verify.language.tree import num, var, walk
+from verify.language.tree import node, num, var, walk
 from verify.notation.tex.latex import statement_latex, to_latex
 from verify.notation.text.printer import to_text
 from verify.notation.text.syntax import RESERVED
@@ -196,7 +197,11 @@ def _necessity(statement: Statement, row: dict[str, Any], checked: Mapping[str, 
 def constant_text(bound: Statement) -> str:
     """How an audit prints a bound whose best constant it brackets."""
     wider, constant = bound.introducing(var("K"), interval())
-    return to_text(with_constant(wider, constant).conclusion, wider.domains)
+    claim = with_constant(wider, constant).conclusion
+    plain = transform(
+        claim, lambda e: node("norm", *e.args) if e.op == "fro" and not e.args[0].shape[1:] else e
+    )
+    return to_text(plain, wider.domains)
 
 
 def _bracket(statement: Statement, row: dict[str, Any], checked: Mapping[str, Checked]) -> list[Evidence]:

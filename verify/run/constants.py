@@ -71,7 +71,8 @@ def bracketed(
     for claim, (numbers, estimate) in estimates:
         bound = bound_at(claim.statement, numbers)
         at = {name: str(value) for name, value in numbers.items()}
-        rows.append((claim, row := {"at": at, "show": constant_text(bound), "lower": None, "upper": None}))
+        row: Row = {"at": at, "show": constant_text(bound), "lower": None, "upper": None}
+        rows.append((claim, row))
         waiting += [(claim, bound, row, side, _candidates(estimate, side)) for side in ("lower", "upper")]
     while trying := [(item, c) for item in waiting if (c := next(item[-1], None)) is not None]:
         changed = [restated(claim, with_constant(bound, num(c))) for (claim, bound, *_), c in trying]

@@ -148,6 +148,16 @@ class Quadratics(Member):
         self.visits += [(x, g, self(x)) for g in found]
         return found
 
+    def fits(self) -> bool:
+        """Each piece is also visited at both its ends, which on the line settles the matter."""
+        ends = [piece[0] for piece in self.pieces[1:]] or [Q(0)]
+        ends = [ends[0] - 1, *ends[: len(self.pieces) - 1], ends[-1] + 1]
+        for i, (_, H, b, c) in enumerate(self.pieces):
+            for end in ends[i : i + 2]:
+                x = b.apply(lambda _, end=end: end)
+                self.visits.append((x, H * x + b, dot(x, H * x / 2 + b) + c))
+        return super().fits()
+
 
 class Table(Member):
     """A row is (x, g, f, radius). Within the radius it answers with this curvature, or as a corner."""

@@ -95,21 +95,21 @@ class Runs(Batch):
 
     def _oracle(self, e: Expr, scope: Scope) -> np.ndarray:
         parts, x = self.members[e.args[0].value], self.value(e.args[-1], scope)
+        own, found = tuple(range(-len(e.args[-1].shape), 0)), np.zeros(())
+        step = np.expand_dims(self.value(e.args[1], scope) if e.args[2:] else 1.0, own)
+        step = np.where(step > 0, step, np.nan)
         if isinstance(parts[0], Turn):
             z, factor = x[..., :1] + 1j * x[..., 1:], parts[0].straight + 1j * parts[0].across
-            step = self.value(e.args[1], scope)[..., None] if e.args[2:] else None
-            z = z * factor if step is None else z / (1 + np.where(step > 0, step, np.nan) * factor)
+            z = z / (1 + step * factor) if e.args[2:] else z * factor
             self.spend(20_000 + 20 * z.size)
             return np.concatenate([z.real, z.imag], -1)
-        own, found = tuple(range(-len(e.args[-1].shape), 0)), np.zeros(())
-        step = np.expand_dims(self.value(e.args[1], scope), own) if e.args[2:] else 1
         for part in parts:
             self.spend(8000 + 6 * x.size)
             if e.op in ("call", "grad", "image"):
                 place, value = x, part.height(x) if e.op == "call" else part.slope(x)
                 found = value if part is parts[0] else np.where(place > part.start, value, found)
             else:
-                place = np.where(step > 0, (x - step * part.b) / (1 + step * part.a), np.nan)
+                place = (x - step * part.b) / (1 + step * part.a)
                 found = (
                     place
                     if part is parts[0]

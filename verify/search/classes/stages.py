@@ -145,19 +145,18 @@ class Search:
 
     def counterexamples(self, stage: int) -> Iterator[Witness]:
         wanted, effort = normal(self.statement.conclusion, negated=True), min(self.effort, 1)
-        bent = {"bent": True}
-        if stage == 0:
-            plan = [self.sampled(wanted, 240, LATE[:6], 30), self.sampled(wanted, 600, LATE[:6], 30, **bent)]
-        else:
-            count = int((1000, 3000)[stage - 1] * effort)
-            plan = [
-                self.sampled(wanted, 300, LATE, 60 * stage, size=2 if stage == 1 else 3),
-                self.sampled(wanted, 100, LATE[:4], 20 * stage, size=6 if stage == 1 else 16),
-                self.sampled(wanted, count, LATE, 150 * stage**2, **bent),
-                self.sampled(wanted, count, LATE, 150 * stage**2, **bent, middle=False),
-            ]
-        methods = [(points, "simple members") for points in plan]
-        methods.insert(len(plan) if stage != 1 else 1, (self.solved(wanted, stage), "a semidefinite program"))
+        count, allowed = int((1000 if stage < 2 else 3000) * effort), 150 * stage**2
+        on_line = (
+            [self.sampled(wanted, count, LATE, allowed, bent=True, middle=middle) for middle in (True, False)]
+            if stage
+            else [self.sampled(wanted, 240, LATE[:6], 30), self.sampled(wanted, 600, LATE[:6], 30, bent=True)]
+        )
+        wider = [
+            self.sampled(wanted, 300, LATE, 60 * stage, size=stage + 1),
+            self.sampled(wanted, 100, LATE[:4], 20 * stage, size=6 if stage == 1 else 16),
+        ]
+        methods = [(points, "simple members") for points in on_line + wider * bool(stage)]
+        methods.insert(len(on_line), (self.solved(wanted, stage), "a semidefinite program"))
         for points, found_by in methods:
             for witness in self._first(Shows.COUNTEREXAMPLE, points, found_by):
                 yield self._plainer(witness, wanted)
@@ -184,7 +183,8 @@ def explore(statement: Statement, stage: int, rng: Random, effort: float) -> Ite
 
 def generic_points(statement: Statement, seed: int) -> list[Point]:
     """Points that seem admissible, at which the conclusion holds with room and so is not trivial."""
-    search, wanted, found = Search(statement, Random(seed)), normal(statement.conclusion), []
+    search, wanted = Search(statement, Random(seed)), normal(statement.conclusion)
+    found: list[Point] = []
     for steps in (1, 2, 3):
         for numbers in search.settings.several(steps, 2):
             found += islice(search.programs.meeting(numbers, wanted, 100), 1)

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from fractions import Fraction
 from math import prod
+from typing import cast
 
 import numpy as np
 from flint import fmpq, fmpq_mat
@@ -52,7 +53,7 @@ class Rounded:
             slopes.append(
                 [self.number(equation) - miss for equation, miss in zip(equations, misses, strict=True)]
             )
-        change = fmpq_mat([misses]) * spectral.pinv(fmpq_mat(slopes))
+        change = fmpq_mat([misses]) * cast(fmpq_mat, spectral.pinv(fmpq_mat(slopes)))
         self.values[pivot] = [x - dx for x, dx in zip(old, change.entries(), strict=True)]
 
     def number(self, form: Form) -> fmpq:
@@ -136,7 +137,7 @@ def room(trace: Trace) -> int:
 def points(program: Program, factor: np.ndarray, numbers: np.ndarray) -> Iterator[Point]:
     """Exact points near a solution, the shortest first. On the line, a formula goes before its table."""
     # A triangular factor puts the first vector on the first axis, and the second in the first plane.
-    upper = np.linalg.qr(factor.T, mode="r")
+    upper = np.linalg.qr(factor.T).R
     factor = (upper * np.where(np.diag(upper) < 0, -1, 1)[:, None]).T
     if program.homogeneous and (size := np.abs(factor[0]).max()) > 1e-2:
         factor, numbers = factor / size, numbers / size**2

@@ -251,7 +251,7 @@ class Trace(AnalyticArithmetic):
             )
         if op == "zeros":
             return Vector()
-        if op == "sum" and (indices := self.indices(*e.args[1:3], scope)) is not None:  # type: ignore[call-arg]
+        if op == "sum" and (indices := self.indices(e.args[1], e.args[2], scope)) is not None:
             terms = [self.value(e.args[3], scope.bind((e.args[0], fmpq(k)))) for k in indices]
             if e.shape or not all(isinstance(term, fmpq | arb) for term in terms):
                 return reduce(self._added, terms) if terms else Vector()
