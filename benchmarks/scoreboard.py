@@ -23,7 +23,9 @@ from verify.run.workers import map_guarded
 
 BUDGET = 20
 CASES = Path(__file__).parent / "cases"
-SETS = ("lemmas", "traps", "rates")
+# No peer can state a claim about a class of functions, so those sets have a table of their own.
+CLASSES = ("algorithms", "pepit")
+SETS = ("lemmas", "traps", "rates", *CLASSES)
 # The truth that each deciding verdict asserts.
 ASSERTS = {
     "proved": "true",
@@ -50,7 +52,8 @@ def row(name: str, outcomes: dict[str, tuple[str, float]], truths: dict[str, tup
     wrong = sum(ASSERTS.get(verdict, truths[id][1]) != truths[id][1] for id, (verdict, _) in outcomes.items())
     decided = [seconds for verdict, seconds in outcomes.values() if verdict in ASSERTS] or [0]
     longest = max(seconds for _, seconds in outcomes.values())
-    cells = [share("lemmas", "false"), share("lemmas", "true"), share("traps"), share("rates"), wrong]
+    shares = [share("lemmas", "false"), share("lemmas", "true"), share("traps"), share("rates")]
+    cells = [*([share(name, "false"), share(name, "true")] if name in CLASSES else shares), wrong]
     print(
         "|", " | ".join(map(str, [name, *cells, f"{statistics.median(decided):.2f}", f"{longest:.1f}"])), "|"
     )
@@ -75,11 +78,22 @@ def main() -> int:
             print(
                 f"{result.id} is {truths[result.id][1]}: {result.verdict} ({result.seconds:.1f} s) {remark}"
             )
+    outcomes = {r.id: (r.verdict or "error", r.seconds) for r in results}
+    wrong = 0
+    if groups := [group for group in CLASSES if any(truths[id][0] == group for id in outcomes)]:
+        print("| Set | False claims refuted | True claims proved | Wrong | Median s | Longest s |")
+        print("|---" * 6 + "|")
+        for group in groups:
+            wrong += row(group, {id: o for id, o in outcomes.items() if truths[id][0] == group}, truths)
+        print()
+    claims = [claim for claim in claims if truths[claim.id][0] not in CLASSES]
+    if not claims:
+        return int(wrong > 0)
     print(
         "| Tool | False lemmas refuted | True lemmas proved | Traps | Rates | Wrong | Median s | Longest s |"
     )
     print("|---" * 8 + "|")
-    wrong = row("lemmacheck", {r.id: (r.verdict or "error", r.seconds) for r in results}, truths)
+    wrong += row("lemmacheck", {claim.id: outcomes[claim.id] for claim in claims}, truths)
     for name, peer in () if arguments.alone else PEERS.items():
         found = map_guarded(timed, [(peer, claim.statement) for claim in claims], BUDGET)
         row(name, {c.id: o or ("inconclusive", BUDGET) for c, o in zip(claims, found, strict=True)}, truths)

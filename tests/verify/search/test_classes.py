@@ -31,6 +31,7 @@ FORALL = {"d": "integer [1, oo)", "L": "real (0, oo)", "x0": "vector(d)", "xs": 
 EVERY, CONVEX = {"N": "integer [1, oo)"}, {"f": "smooth_convex(d, L)"}
 STRONG, R2 = {"f": "smooth_strongly_convex(d, L/10, L)"}, "norm(x0 - xs)^2"
 LEAST, DESCENT = "minimises(xs, f)", "x[t] - grad(f, x[t])/L"
+POLYAK = "norm(grad(f, x0))^2 == L*(f(x0) - f(xs))"
 GROWTH = 'forall(z, "vector(d)", norm(grad(f, z))^2 >= L*(f(z) - f(xs)))'
 
 
@@ -77,7 +78,7 @@ BOUNDS = {
         "5/4", "6/5", 2,
     ),
     "an equation": (
-        (f"norm(2*x[1] - x0 - xs)^2 <= C*{R2}", STRONG, DESCENT, [LEAST, "norm(grad(f, x0))^2 == L*(f(x0) - f(xs))"]),
+        (f"norm(2*x[1] - x0 - xs)^2 <= C*{R2}", STRONG, DESCENT, [LEAST, POLYAK]),
         "2/3", "0.66", 2,
     ),
     "growth everywhere": (
@@ -85,7 +86,8 @@ BOUNDS = {
         "1/2", "1/5", 1,
     ),
     "the norm of smoothness": (
-        ("f(x[1]) <= f(x0) - norm_1(grad(f, x0)) + L*C/2", {"f": "smooth(d, L)"}, "x[t] - sign(grad(f, x[t]))", []),
+        ("f(x[1]) <= f(x0) - norm_1(grad(f, x0)) + L*C/2", {"f": "smooth(d, L)"},
+         "x[t] - sign(grad(f, x[t]))", []),
         "d", "1", 2,
     ),
     "a fixed dimension": (

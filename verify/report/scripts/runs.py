@@ -92,7 +92,8 @@ class RunSource(Source):
             calls = ", ".join([*(f"{self.name(a.value)}()" for a in named), self.name(t.value)])
             written.append(f"lambda {every}: ({self._function([*named, t], step)})({calls})")
         begun = ", ".join(f"lambda: {self.number(start)}" for start in starts)
-        return f"lazy_system({e.value}, [{begun}], {self.number(first)}, {self.number(last)}, {', '.join(written)})"
+        rest = ", ".join([self.number(first), self.number(last), *written])
+        return f"lazy_system({e.value}, [{begun}], {rest})"
 
     def _code(self, e: Expr, loud: bool) -> Code:
         op = e.op
