@@ -176,6 +176,7 @@ from verify.notation.python.held_functions import (
     zeros,
 )
 from verify.notation.python.held_functions import operator as _operator
+from verify.notation.python.held_noise import bounded, centred
 
 __all__ = [
     "PD",
@@ -245,7 +246,9 @@ __all__ = [
     "atan",
     "bigO",
     "binomial",
+    "bounded",
     "ceiling",
+    "centred",
     "cond",
     "cos",
     "cosh",

@@ -13,6 +13,10 @@ FACTS = {
     "integrals of Dirichlet and Frullani.",
     "interpolation": "The interpolation theorems of Taylor, Hendrickx and Glineur, of Drori and Shamir, and "
     "of Kirszbraun and Minty: points that meet a class's inequalities in pairs lie on a member of it.",
+    "conditioning": "The tower property of conditional means, Tonelli's theorem, and that a stopped "
+    "supermartingale is one. Where an oracle has a choice, it is made measurably.",
+    "linear-recurrences": "How the solutions of a linear recurrence grow, and the test of Schur and Cohn.",
+    "exponential-means": "Hoeffding's lemma, and Bernstein's bound on the mean of an exponential.",
     "stirling": "Stirling's series for log Γ and its derivatives, with its remainder bound.",
 }
 

@@ -105,3 +105,7 @@ _RECORDS = [
 
 LAWS = {law.name: law for law in _RECORDS}
 OPERATORS.update({law.name: law.operator for law in _RECORDS})
+# values, weights: the member of `centred` whose draws are independent rows of the matrix.
+OPERATORS["finite_law"] = Operator(
+    signature("Mv", "function", lambda rows, w: (w @ rows).shape), _weights_need
+)

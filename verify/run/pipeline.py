@@ -29,11 +29,12 @@ from verify.prove.scalars.exact import without_z3
 from verify.run.claim import Claim, simulators
 from verify.run.lemmas import Lemmas
 from verify.run.options import Options
+from verify.search import noise
 from verify.search.classes.settings import has_classes
 from verify.search.classes.stages import generic_points, settings_to_run, verified
 from verify.search.quantifiers import evaluated
 from verify.search.stages import explore
-from verify.simulate import points
+from verify.simulate import points, runs
 from verify.simulate.lab import Lab, Spread, instrument
 
 STEPS = {Cost.CHEAP: 600, Cost.MODERATE: 2500, Cost.HEAVY: 8000}
@@ -44,10 +45,16 @@ MAX_LEADS = 6
 _FAILED = (Shows.COUNTEREXAMPLE, Shows.UNDEFINED)
 
 
+def _runs_itself(claim: Claim) -> bool:
+    return noise.has_noise(claim.statement) and not claim.measures and not claim.unchecked
+
+
 def planned(claim: Claim) -> list[str]:
     """The work that has to finish before the claim can be called supported."""
     searched = not claim.unchecked and "measured" not in claim.statement.ops
-    return [SEARCH] * searched + [SIMULATION] * (bool(claim.measures) or _runs_on_members(claim))
+    return [SEARCH] * searched + [SIMULATION] * (
+        bool(claim.measures) or _runs_on_members(claim) or _runs_itself(claim)
+    )
 
 
 def _runs_on_members(claim: Claim) -> bool:
@@ -249,6 +256,9 @@ class Inquiry:
             self.unfinished = sorted({*self.unfinished, SIMULATION})
             self._begin("the simulation")
             self._run_simulators()
+        elif _runs_itself(self.claim) and not self.shown(Shows.VACUITY):
+            self._begin("the simulation")
+            self._run_sequences()
         elif (
             _runs_on_members(self.claim)
             and SIMULATION in self.unfinished
@@ -268,6 +278,16 @@ class Inquiry:
             found = [p for p in generic_points(statement, seed) if verified(statement, Shows.EXAMPLE, p, "")]
             evidence = members.examine(statement, found, seed)
         self._record(evidence)
+
+    def _run_sequences(self) -> None:
+        """At the counterexample if there is one, and otherwise at a few usual points."""
+        failure, options = self.findings.get(Shows.COUNTEREXAMPLE), self.options
+        chosen = (
+            [failure.point] if isinstance(failure, Witness) else noise.usual(self.statement, options.seed)
+        )
+        self.evidence = {key: item for key, item in self.evidence.items() if item.method != SIMULATION}
+        lab = Lab(options.seed, options.thorough)
+        self._record(runs.examine(self.statement, chosen, lab, failing=failure is not None))
 
     def _run_simulators(self) -> None:
         domain = trials.without_measurements(self.statement)

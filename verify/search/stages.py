@@ -15,6 +15,7 @@ from verify.judge.evidence import Shows, Survey, Witness
 from verify.language.rewrite import core
 from verify.language.statement import Statement
 from verify.language.tree import Expr
+from verify.search import noise
 from verify.search.classes import stages as classes
 from verify.search.classes.settings import has_classes
 from verify.search.finders import Finders
@@ -46,10 +47,13 @@ def explore(
     rng = Random(f"{seed} {stage}" + f" {restart}" * (restart > 0))
     effort = THOROUGH_FACTOR if thorough and stage else 1.0
     effort *= BRIEF_FACTOR if brief else 1
+    starts = [{name: core(x) for name, x in start.items() if name in statement.domains} for start in starts]
+    if noise.has_noise(statement):
+        yield from noise.explore(statement, stage, rng, effort, starts, functions)
+        return
     if has_classes(statement):
         yield from classes.explore(statement, stage, rng, effort)
         return
-    starts = [{name: core(x) for name, x in start.items() if name in statement.domains} for start in starts]
     wider = list(islice(opened(statement), 3))
     finders = Finders(statement, rng, functions, stage, effort / (1 + 3 * len(wider)))
     yield from _methods(finders, stage, starts)

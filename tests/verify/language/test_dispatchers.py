@@ -87,6 +87,7 @@ SPECIAL = {
     "binomial_law": node("binomial_law", 2, X),
     "iid": node("iid", node("bernoulli", X)),
     "drawn": node("drawn", G),
+    "finite_law": node("drawn", node("finite_law", MATRIX, VECTOR)),
     "belongs_to": node("belongs_to", G, node("convex", PLANE, value="")),
     **{op: node(op, PLANE, *[X] * len(c.parameters), value="") for op, c in CLASSES.items()},
     "quadratics": node("call", node("quadratics", CONVEX, MATRIX, VECTOR, 0), VECTOR),

@@ -18,6 +18,7 @@ from flint import ctx
 
 from verify.evaluate.analysis.enclosures import enclosure
 from verify.evaluate.analysis.extremes import infimum, spectral_radius
+from verify.evaluate.analysis.paths import Undrawn, along_a_run
 from verify.evaluate.analysis.roots import only_zero
 from verify.evaluate.analysis.series import long_sum
 from verify.evaluate.point import ball
@@ -26,6 +27,7 @@ from verify.evaluate.point.derivatives import Differentiating
 from verify.evaluate.point.interpreter import Scope
 from verify.language.errors import TooCostly, Undecided
 from verify.language.tree import Expr, node
+from verify.symbolic.noise.chains import STREAMS
 
 # From this length on, and up to this precision, a term that varies slowly is summed in blocks.
 BLOCK_TERMS = 30_000
@@ -41,6 +43,19 @@ class AnalyticArithmetic(Differentiating, ball.BallArithmetic):
         if e.op not in ("integral", "expect", "sum", "product"):
             return super().analytic(e, scope)
         return enclosure(self, e, scope)
+
+    def _expect(self, e: Expr, scope: Scope) -> Any:
+        return along_a_run(self, e, scope) if e.args[1].op in STREAMS else super()._expect(e, scope)
+
+    def _term(self, e: Expr, scope: Scope) -> Any:
+        """A draw of a path that is being followed."""
+        stream, k = e.args[0], self.integer(e.args[1], scope)
+        self.require(e, scope)
+        if stream.op != "fvar" or (draws := scope.home(stream.free).values.get(stream.value)) is None:
+            raise TooCostly("a stream that is not given")
+        if k not in draws:
+            raise Undrawn(draws, k)
+        return draws[k]
 
     def _sum(self, e: Expr, scope: Scope) -> Any:
         k, low, high, body = e.args

@@ -224,10 +224,10 @@ class MemberArithmetic(AnalyticArithmetic):
                 return row.x.reshape(self.sizes(e.shape, scope))
         raise Undecided("a line search that is not in the table")
 
-    def _term(self, e: Expr, scope: Scope) -> Array:
+    def _term(self, e: Expr, scope: Scope) -> Any:
         stream, k = e.args[0], self.integer(e.args[1], scope)
         if stream.op != "finite_stream":
-            raise TooCostly("a stream that is not given")
+            return super()._term(e, scope)
         self.require(e, scope)
         found: Array = self.value(stream.args[k] if k < len(stream.args) else node("zeros", *e.shape), scope)
         return found

@@ -40,6 +40,9 @@ _NAMES = {
     ),
     "analysis.limits": ("limits.expand", "limits.compare"),
     "optimisation.members": ("members.evaluate", "members.formulas"),
+    "sequences.linear": ("linear.settles", "linear.grows"),
+    "noise.conditioning": ("noise.condition", "noise.pathwise", "noise.moments", "noise.supermartingale"),
+    "noise.exponentials": ("noise.exponential",),
     "points": ("logic.evaluate",),
     "logic": (
         "logic.assumption",

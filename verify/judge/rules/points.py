@@ -10,7 +10,7 @@ from verify.language.domains import FUNCTION_DOMAINS, applied, everywhere, membe
 from verify.language.members import MEMBERS
 from verify.language.rewrite import fresh
 from verify.language.shapes import same_shape
-from verify.language.tree import Expr, all_of, le, node
+from verify.language.tree import Expr, all_of, eq, le, node
 
 
 def _index_range(k: Expr, domain: Expr) -> Expr:
@@ -42,6 +42,10 @@ def belongs(value: Expr, domain: Expr) -> list[Expr]:
         return [*conditions(domain), *membership(value, domain)]
     if domain.op == "streams" and value.op == "finite_stream":
         return [*conditions(domain), *(node("defined", term) for term in value.args)]
+    if domain.op == "centred" and value.op == "finite_law":
+        rows, weights = value.args
+        spread = node("dot", weights, node("diag", rows @ rows.T))
+        return [*conditions(value), eq(weights @ rows, node("zeros", *domain.shape)), le(spread, 1)]
     require(value.op == "lambda", "a function must be given by a formula")
     if domain.op == "sequences":
         require(_ends_with_its_range(value, domain), "the sequence has terms outside its range")

@@ -30,11 +30,13 @@ COLLAPSED = (
 @dataclass(frozen=True)
 class Carried:
     """What travels with a tree: its quantities' measures, the laws of its free random symbols, and the
-    ordinary SymPy symbols that went into it."""
+    ordinary SymPy symbols that went into it. ``implied`` has a domain and a hypothesis for each variable that
+    noise declares."""
 
     measures: Mapping[str, Measure | None] = field(default_factory=dict)
     laws: Mapping[str, Expr] = field(default_factory=dict)
     symbols: frozenset[Any] = frozenset()
+    implied: Mapping[str, tuple[Expr, Expr]] = field(default_factory=dict)
 
 
 _NOTHING = Carried()
@@ -46,7 +48,11 @@ def merged(parts: Sequence[Held]) -> Carried:
         return _NOTHING
     measures: dict[str, Measure | None] = {}
     laws: dict[str, Expr] = {}
+    implied: dict[str, tuple[Expr, Expr]] = {}
     for carried in loaded:
+        for name, meaning in carried.implied.items():
+            if implied.setdefault(name, meaning) != meaning:
+                raise ShapeError(f"two kinds of noise are called {name.removesuffix('_law')}; rename one")
         for name, measure in carried.measures.items():
             if measures.setdefault(name, measure) != measure:
                 raise ShapeError(f"two quantities called {name} have different measures; rename one")
@@ -56,7 +62,7 @@ def merged(parts: Sequence[Held]) -> Carried:
     for part in parts if laws else ():
         for name in sorted(part.tree.free.intersection(laws).difference(part.carried.laws)):
             raise ShapeError(f"{name} is both a random symbol and an ordinary one; rename one")
-    return Carried(measures, laws, frozenset().union(*(carried.symbols for carried in loaded)))
+    return Carried(measures, laws, frozenset().union(*(carried.symbols for carried in loaded)), implied)
 
 
 class _Gathering(Lowering):

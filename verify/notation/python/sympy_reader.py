@@ -82,7 +82,15 @@ def read_statement(
         if not isinstance(key, sp.FunctionClass):
             _fit(held(key, place).tree, variables[name], place)
 
+    implied: dict[str, tuple[Expr, Expr]] = {}
+
     def finished(e: Expr, place: str) -> Expr:
+        for name, meaning in (item for part in parts for item in part.carried.implied.items()):
+            if name not in implied and name in variables:
+                raise InputError(f"{place}: noise declares {name} itself; rename one of the two")
+            if implied.setdefault(name, meaning) != meaning:
+                raise InputError(f"{place}: two kinds of noise are called {name}; rename one")
+            declared.domains[name], variables[name] = meaning[0], variable_in(name, meaning[0])
         carried = {name: law for part in parts for name, law in part.carried.laws.items()}
         carried = {name: law for name, law in carried.items() if name not in variables}
         try:
@@ -116,7 +124,8 @@ def read_statement(
     listed = assume if isinstance(assume, Iterable) and not isinstance(assume, str | sp.Basic) else [assume]
     hypotheses = tuple(condition(h, f"assume {i}") for i, h in enumerate(listed, 1))
     conclusion = condition(show, "show")
-    domains = {name: finished(d, f"forall.{name}") for name, d in declared.domains.items()}
+    hypotheses += tuple(finished(h, name) for name, (_, h) in list(implied.items()))
+    domains = {name: finished(d, f"forall.{name}") for name, d in list(declared.domains.items())}
     statement = Statement(_ordered(domains), hypotheses, conclusion)
     carried = merged([Held(node("true"), part.carried) for part in parts])
     for symbol in sorted(carried.symbols, key=sp.default_sort_key):

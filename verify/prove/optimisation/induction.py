@@ -44,7 +44,7 @@ def _through(
     return Proof(rule, fields or None, tuple(proofs[i] for i in range(len(subgoals))))
 
 
-def _inductively(
+def inductively(
     goal: Goal,
     prover: Prover,
     n: Expr,
@@ -75,7 +75,7 @@ def _by_potential(goal: Goal, prover: Prover, N: Expr, first: int, depth: int, p
             return with_instance(wider, prover, always, N, weighing(fields))
 
         base, step = weighing(found.base), weighing(found.step)
-        if proof := _inductively(goal, prover, found.index, first, found.invariant, base, step, final):
+        if proof := inductively(goal, prover, found.index, first, found.invariant, base, step, final):
             return proof
     return None
 
@@ -102,7 +102,7 @@ def _by_hint(goal: Goal, prover: Prover, N: Expr, first: int, hint: Expr) -> Pro
 
     for start in dict.fromkeys([begin, first]):
         base, step = closer(f"to hold at {index} = {start}"), closer(f"to pass from {index} to {index} + 1")
-        if proof := _inductively(goal, prover, n, start, invariant, base, step, final):
+        if proof := inductively(goal, prover, n, start, invariant, base, step, final):
             return proof
     prover.remarks += [f"hint {prover.hints.index(hint) + 1} was not shown {words}" for words in failed[-1:]]
     return None
@@ -137,7 +137,7 @@ def _staying(goal: Goal, prover: Prover, first: int) -> Proof | None:
         for inside in [*(node("member", term, C) for C in sets), *(replace(h, {start: term}) for h in balls)]:
             close = partial(_stepwise, prover=prover)
             if inside not in known and (
-                proof := _inductively(
+                proof := inductively(
                     goal, prover, n, begin, inside, close, close, lambda g, _: prover.prove(g)
                 )
             ):

@@ -57,7 +57,7 @@ def origins(goal: Goal) -> list[Expr | None]:
     return [algebra.simplified(first), algebra.simplified(first - 1)]
 
 
-def _certificates(goal: Goal, origin: Expr | None, prover: Prover) -> Iterator[dict[str, Any]]:
+def certificates(goal: Goal, origin: Expr | None, prover: Prover) -> Iterator[dict[str, Any]]:
     """Fields for the rule, from ever more pairs of visits and ever higher degrees."""
     orthant, searches = Orthant(goal), []
     options = laws.alternatives(goal.conclusion)
@@ -115,7 +115,7 @@ def directly(goal: Goal, prover: Prover) -> Proof | None:
     """From the inequalities at the points that the conclusion itself visits."""
     for origin in origins(goal):
         try:
-            for fields in _certificates(goal, origin, prover):
+            for fields in certificates(goal, origin, prover):
                 if proof := prover.by(goal, "optimisation.weigh", **fields):
                     return proof
         except Split as split:

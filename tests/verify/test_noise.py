@@ -1,0 +1,141 @@
+"""Random sequences: exact means, witnesses, proofs, and the runs."""
+
+import tomllib
+from fractions import Fraction
+from itertools import accumulate, product
+from pathlib import Path
+
+import pytest
+from flint import fmpq
+
+from verify import Claim
+from verify import math as m
+from verify.evaluate.analysis.arithmetic import decide, enclose
+from verify.evaluate.point.ball import Outcome
+from verify.judge.evidence import Shows, Witness
+from verify.judge.kernel import Refused, check
+from verify.judge.verdicts import verdict
+from verify.judge.witnesses import examine
+from verify.language.tree import node, num
+from verify.notation.text.claimfile import read_entry, statement
+from verify.prove.engine import Prover
+from verify.run.options import Options
+from verify.run.pipeline import Inquiry
+from verify.run.targets import load
+from verify.simulate import runs
+from verify.simulate.lab import Lab
+
+ROOT = Path(__file__).parents[2]
+COIN = "discrete([2, -1], [1/3, 2/3])"
+
+
+def claim(show, step="x[t] + z[t]", law=COIN, start="0", **forall):
+    sequence = {"x": {"index": "t", "from": 0, "start": start, "next": step}}
+    return statement(show, forall=forall, noise={"z": law}, sequence=sequence).core()
+
+
+def value(mean, *args, **keys):
+    return enclose(claim(f"{mean} == 0", *args, **keys).conclusion.args[0])
+
+
+@pytest.mark.parametrize(
+    ("mean", "of_a_path"),
+    [
+        ("E(x[6]^3)", lambda x, z: x[6] ** 3),
+        ("E(x[2]*x[6]*z[1])", lambda x, z: x[2] * x[6] * z[1]),
+        ("E(abs(x[5] + z[5]))", lambda x, z: abs(x[5] + z[5])),
+        ("E(Sum(k*x[k], (k, 1, 6))^2)", lambda x, z: sum(k * x[k] for k in range(7)) ** 2),
+        ('P(exists(k, "integer [2, 6]", x[k] >= 2))', lambda x, z: max(x[2:]) >= 2),
+        ('P(forall(k, "integer [0, 5]", x[k + 1] < 2))', lambda x, z: max(x[1:]) < 2),
+        ('P(exists(k, "integer [1, 5]", z[k] == z[k - 1]))', lambda x, z: any(map(int.__eq__, z, z[1:]))),
+        ("E(z[indicator(z[0] > 0)])", lambda x, z: z[z[0] > 0]),
+    ],
+)
+def test_a_mean_is_the_sum_over_all_paths(mean, of_a_path):
+    wanted = Fraction(0)
+    for z in product([2, -1], repeat=6):
+        x = list(accumulate(z, lambda a, b: Fraction(a, 2) + b, initial=1))
+        wanted += of_a_path(x, z) * Fraction(2 ** z.count(-1), 3**6)
+    assert value(mean, "x[t]/2 + z[t]", start="1") == fmpq(*wanted.as_integer_ratio())
+
+
+@pytest.mark.parametrize(
+    ("mean", "step", "law", "start", "wanted"),
+    [
+        ("E(x[40]^4)", "x[t] + z[t]", "normal(0, 2)", "0", 3 * 160**2),
+        ("Var(x[30])", "x[t] + z[t]", "uniform(1, 7)", "5", 90),
+        ("E(norm(x[3])^2)", "x[t] - dot(z[t], x[t])*z[t]", "gaussian(2)", "[1, 0]", 27),
+        ("8*E(norm(x[3])^2)", "x[t] - dot(z[t], x[t])*z[t]", "sphere(2)", "[1, 0]", 1),
+        ("E(x[2][0]*x[2][1])", "x[t] + z[t]", "mvnormal([1, 2], [[2, 1], [1, 3]])", "[0, 0]", 10),
+    ],
+)
+def test_moments_under_continuous_laws_are_exact(mean, step, law, start, wanted):
+    assert value(mean, step, law, start) == wanted
+
+
+@pytest.mark.parametrize("mean", ["E(x[3])", "E(x[2] + x[0])", "P(x[3] < 9)"])
+def test_an_undefined_term_is_not_forgotten(mean):
+    assert decide(claim(f"{mean} < 9", "z[t]/t").conclusion) is Outcome.UNDEFINED
+
+
+@pytest.mark.parametrize(
+    ("values", "weights", "centred"),
+    [((1, -1), (2, 2), True), ((2, -2), (2, 2), False), ((1, -1), (1, 3), False), ((1, -1), (1, 1), False)],
+)
+def test_a_finite_law_is_a_witness_only_if_it_is_centred(values, weights, centred):
+    said = claim("E(norm(x[2])^2) < 1/2", law="centred(1, 1)", start="[0]")
+    law = node("finite_law", node("array", *values, value=(2, 1)), node("array", *weights, value=(2,)) / 4)
+    witness = Witness(Shows.EXAMPLE, {"z_law": law})
+    if centred:
+        examine(said, witness)
+    else:
+        with pytest.raises(Refused):
+            examine(said, witness)
+
+
+def manual():
+    blocks = (ROOT / "docs/random.md").read_text().split("```toml")[1:]
+    return [read_entry(tomllib.loads(block.split("```")[0])["claim"][0]) for block in blocks]
+
+
+@pytest.mark.parametrize("entry", manual(), ids=lambda entry: entry.id)
+def test_the_manual_s_claims_are_proved(entry):
+    check(Prover(hints=entry.hints).run(entry.statement, steps=2500), entry.statement)
+
+
+@pytest.mark.parametrize("example", load(ROOT / "examples/random.toml"), ids=lambda example: example.id)
+def test_the_examples_get_their_verdicts(example):
+    inquiry = Inquiry(example, Options(None, 0, "quick"))
+    inquiry.run()
+    assert verdict(inquiry.evidence.values()).meets(example.expect)
+    assert any(item.method == "simulation" for item in inquiry.evidence.values())
+
+
+def test_a_disagreement_shows_the_measurement_and_the_prediction():
+    point = {"N": num(4)}
+    wrong, right = (claim(f"E(x[N]^2) == {rate}*N", N="integer [1, oo)") for rate in ("3/2", "2"))
+    found = runs.examine(wrong, [point], Lab())
+    assert found.shows is Shows.CONTRADICTION
+    assert (
+        "at N = 4: measured " in found.scope
+        and "(interval 7." in found.scope
+        and "predicted 6" in found.scope
+    )
+    assert runs.examine(right, [point], Lab()).shows is Shows.AGREEMENT
+
+
+def test_a_heavy_tail_contradicts_nothing():
+    heavy = claim("E(x[9]^2) == 105^9", "x[t]*z[t]^4", "normal(0, 1)", "1")
+    assert runs.examine(heavy, [{}], Lab()).shows is Shows.NOTHING
+
+
+def test_python_declares_noise_as_a_claim_file_does():
+    d, r, N = m.symbols("d r N")
+    forall = {d: "integer [1, oo)", r: "real [0, oo)", N: "integer [0, oo)"}
+    texts = {str(symbol): domain for symbol, domain in forall.items()}
+    xi, e = m.centred("xi", d, r), m.bounded("e", d, r)
+    for show, text, noise in [
+        (m.E(m.norm(xi[N]) ** 2) <= r, "E(norm(xi[N])^2) <= r", {"xi": "centred(d, r)"}),
+        (m.norm(e[N]) <= r, "norm(e[N]) <= r", {"e": "bounded(d, r)"}),
+    ]:
+        assert Claim("c", forall=forall, show=show).statement == statement(text, forall=texts, noise=noise)

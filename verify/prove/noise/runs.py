@@ -1,0 +1,204 @@
+"""The order in which a claim about a random run is attempted, and induction on its length."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import partial
+from typing import TypeAlias
+
+from verify.judge.kernel import Goal, Proof, Refused, apply
+from verify.judge.rules.logic import first_integer
+from verify.judge.rules.noise.conditioning import compared
+from verify.language.domains import interval
+from verify.language.errors import Undecided, Undefined
+from verify.language.means import averaged, mean
+from verify.language.operators import OPERATORS
+from verify.language.rewrite import core, fresh, replace, substitute
+from verify.language.tree import Expr, eq, infinity, le, node, var, walk
+from verify.prove.chains import then
+from verify.prove.engine import GiveUp, Prover, tactic
+from verify.prove.instances import with_instance
+from verify.prove.noise.forms import ONE
+from verify.prove.noise.moments import beneath_a_binder, by_moments
+from verify.prove.noise.steps import conditioned, over_classes, variance, vectors, weight_of
+from verify.prove.noise.tails import by_markov, by_supermartingale, concluded
+from verify.prove.optimisation.ansatz import at
+from verify.prove.optimisation.induction import inductively
+from verify.prove.optimisation.orthant import Split
+from verify.prove.optimisation.potentials import potentials
+from verify.symbolic.gram.laws import some_index
+from verify.symbolic.noise.chains import STREAMS, Chain, is_noisy, offset
+from verify.symbolic.scalars.signs import Signs
+
+# An index, a comparison at it, weights by which it may pass to the next, and one that gives the claim.
+Plan: TypeAlias = tuple[Expr, Expr, list[Expr], Expr]
+
+
+def _pretended(goal: Goal, chain: Chain, claim: Expr) -> Goal:
+    """A claim without chance, in which each draw is orthogonal to the past and no longer than on average."""
+    streams = {name: node("streams", *law.shape) for name, law in chain.laws.items()}
+    wider, t, terms = Goal((*goal.variables, *streams.items()), goal.hypotheses, claim), chain.clock, {}
+    for run, states in chain.runs.items():
+        bound, (*outside, first), steps = OPERATORS[run.op].split(run.args)
+        for i, s in enumerate(states if run.op != "sum" else ()):
+            last = t if first.value == 0 else t + first
+            terms[s.value] = node(
+                run.op, *bound, *outside, last, *steps, value=i if run.op == "system" else None
+            )
+    known = Goal(
+        (*goal.variables, *((s.value, node("vectors", *s.shape)) for s in chain.steps if s.shape)),
+        goal.hypotheses,
+        goal.conclusion,
+    )
+    past = vectors(known, *chain.steps.values())
+    for name, law in chain.laws.items():
+        z = node("term", wider.variable(name), t)
+        facts = [le(node("dot", z, z), variance(law))]
+        facts += (eq(node("dot", z, substitute(v, terms)), 0) for v in past if v.shape == z.shape)
+        wider = wider.assuming(*(node("forall", t, interval(0, integers=True), fact) for fact in facts))
+    return wider
+
+
+def _stated(goal: Goal, prover: Prover, N: Expr) -> Iterator[Plan]:
+    """The hints, and the claim itself."""
+    claim, n = goal.conclusion, fresh(var("n"), goal.domains)
+    hints = [h for h in prover.hints if h.op in ("le", "eq") and len(h.free - goal.domains.keys()) == 1]
+    geometric = any(e.op == "pow" and N.value in e.args[1].free for e in walk(claim))
+    own = [at(claim, N, n)] if geometric or not over_classes(goal, claim) else []
+    for said in [*(at(h, var(min(h.free - goal.domains.keys())), n) for h in hints), *own]:
+        powers = [e for e in walk(said) if e.op == "pow" and n.value in e.args[1].free - e.args[0].free]
+        rates = [core(e.args[0] ** k) for e in powers if (k := offset(at(e.args[1], n, n + 1), e.args[1]))]
+        yield n, said, list(dict.fromkeys([*rates, ONE])), ONE
+
+
+def _found(goal: Goal, prover: Prover, N: Expr, first: int, plain: bool) -> Iterator[Plan]:
+    """The means of potentials over classes."""
+    chain, bare = compared(goal)
+    chain.read(bare, chain.earliest(bare))
+    laws = [(node("fvar", *law.shape, value=name), law) for name, law in chain.laws.items()]
+    for found in potentials(_pretended(goal, chain, bare), N, first, 0, plain, prover):
+        rate, weight = (weight_of(fields, fields["facts"][-1][3]) for fields in (found.step, found.final))
+        yield found.index, le(0, mean(laws, found.invariant.args[1])), [rate], weight
+
+
+def _following(goal: Goal, prover: Prover, N: Expr, first: int, plans: Iterator[Plan]) -> Proof | None:
+    def using(g: Goal, weights: list[Expr]) -> Proof | None:
+        latest = [h for h in g.hypotheses if h.op in ("le", "eq") and not h.ops.isdisjoint(STREAMS)][-1:]
+        return next(filter(None, (conditioned(g, prover, [(h, w)]) for h in latest for w in weights)), None)
+
+    try:
+        for n, said, rates, weight in plans:
+
+            def final(wider: Goal, always: Expr, weight: Expr = weight) -> Proof | None:
+                return with_instance(wider, prover, always, N, partial(using, weights=[weight]))
+
+            base, step = partial(conditioned, prover=prover), partial(using, weights=rates)
+            if proof := inductively(goal, prover, n, first, said, base, step, final):
+                return proof
+    except Split as split:
+        return prover.by(goal, "logic.cases", condition=split.condition)
+    except (Refused, Undecided, Undefined):
+        pass
+    return None
+
+
+def _by_induction(goal: Goal, prover: Prover) -> Proof | None:
+    try:
+        chain, bare = compared(goal)
+        clock = chain.earliest(bare)
+        chain.read(bare, clock)
+    except (Refused, Undecided):
+        return None
+    if len(clock.free) != 1 or (first := first_integer(goal.domains[min(clock.free)])) is None:
+        return None
+    N = var(min(clock.free))
+    sources = [_stated(goal, prover, N)]
+    if over_classes(goal, goal.conclusion) and goal.conclusion.op == "le":
+        ways = (False, True) if "smooth_strongly_convex" in goal.ops else (False,)
+        sources += (_found(goal, prover, N, first, plain) for plain in ways)
+    for plans in sources:
+        share = prover.remaining if plans is sources[-1] else prover.remaining * 2 // 3
+        if proof := prover.within(share, partial(_following, goal, prover, N, first, plans)):
+            return proof
+    return None
+
+
+def _by_jensen(goal: Goal, prover: Prover) -> Proof | None:
+    """Bound the value at an average by the average of the values, along every path."""
+    claim = goal.conclusion
+    for part in filter(is_noisy, walk(claim.args[0])):
+        laws, body = averaged(part)
+        for value in (e for e in walk(body) if e.op == "call" and "sum" in e.args[1].ops):
+            try:
+                (every, *_) = apply("noise.pathwise", goal.showing(le(part, part))).subgoals
+                bound = (
+                    apply("optimisation.jensen", every, {"value": value}).subgoals[0].hypotheses[-1].args[1]
+                )
+            except Refused:
+                continue
+            larger = mean(laws, replace(body, {value: bound}))
+
+            def convex(g: Goal, value: Expr = value, bound: Expr = bound) -> Proof | None:
+                def linear(last: Goal) -> Proof | None:
+                    return prover.by(last, "induction.generalise", parts=[value, bound])
+
+                return then(prover, g, ("optimisation.jensen", {"value": value}), linear)
+
+            data = {"statements": [le(part, larger), replace(claim, {part: larger})]}
+            below, stronger, rest = apply("logic.lemmas", goal, data).subgoals
+            first = then(prover, below, ("noise.pathwise", None), convex)
+            second = first and then(
+                prover, stronger, ("logic.forget", {"kept": list(goal.hypotheses)}), prover.prove
+            )
+            third = second and concluded(rest, prover)
+            return (
+                Proof("logic.lemmas", data, (first, second, third))
+                if first and second and third
+                else _give_up()
+            )
+    return None
+
+
+def _without_roots(goal: Goal, prover: Prover) -> Proof | None:
+    """The scale of centred noise is the root of a variance that is usually written as a square."""
+    for e in walk(goal.conclusion):
+        base = e.args[0].args[0] if e.op == "sqrt" and e.args[0].op == "pow" else e
+        rooted = base is not e and e.args[0] is base**2 and e.free <= goal.domains.keys()
+        if (
+            rooted
+            and Signs(goal).holds(le(0, base))
+            and replace(goal.conclusion, {e: base}) is not goal.conclusion
+        ):
+            return prover.by(goal, "logic.rewrite", old=e, new=base) or _give_up()
+    return None
+
+
+def _give_up() -> Proof:
+    raise GiveUp
+
+
+@tactic(21)
+def random_runs(goal: Goal, prover: Prover) -> Proof | None:
+    claim = goal.conclusion
+    if claim.ops.isdisjoint(STREAMS):
+        return None
+    if some_index(claim) is not None:
+        return prover.by(goal, "optimisation.best_term")
+    if claim.op in ("and", "or", "forall", "exists"):
+        return None
+    if claim.op == "defined":
+        same = le(*claim.args * 2) if claim.args[0].kind == "number" and not claim.args[0].shape else None
+        move = "logic.lemmas", {"statements": [same]}
+        return None if same is None else then(prover, goal, move, partial(conditioned, prover=prover))
+    attempts = [_without_roots, beneath_a_binder]
+    if claim.op in ("lt", "le", "eq") and not any(map(infinity, claim.args)) and "limit" not in claim.ops:
+        attempts = [_without_roots, _by_jensen, conditioned, by_supermartingale, by_moments, _by_induction]
+        attempts += [by_markov, beneath_a_binder]
+    if over_classes(goal, claim) and by_moments in attempts:
+        attempts.remove(by_moments)
+    for attempt in attempts:
+        share = prover.remaining // (4 if attempt is conditioned and "sum" in claim.ops else 1)
+        if proof := prover.within(share, partial(attempt, goal, prover)):
+            return proof
+    # The other tactics know nothing of streams.
+    raise GiveUp

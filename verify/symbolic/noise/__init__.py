@@ -1,0 +1,1 @@
+"""Random sequences as Markov chains."""
