@@ -277,6 +277,11 @@ def _system(tree, env):
         if plain and index > first:
             term(0, index - 1)  # such a sequence ends at its first undefined term
         if index - first < len(starts.args[which].args):
+            try:
+                for other in range(len(states) if index > first else 0):
+                    term(other, index - 1)
+            except Undefined:
+                raise DontKnow("whether a starting term is undefined after an undefined term") from None
             return value(starts.args[which].args[index - first], env)
         inner = {**env, **sequences, indices[which]: Fraction(index - 1)}
         for other in named[which]:

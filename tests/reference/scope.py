@@ -46,6 +46,9 @@ class Scope(NamedTuple):
     step: Step | None = None
 
     def binding(self, *variables):
+        for x in variables:
+            if self.bound.get(x.name, x) is not x:
+                x.outer = self.bound[x.name]
         return self._replace(bound=self.bound | {x.name: x for x in variables})
 
     @property
@@ -335,6 +338,8 @@ class Reading:
     # Binders of a new variable
 
     def check_new(self, x, head, body, opaque=()):
+        if x.missed and x.outer:
+            self.doubts.append("an abbreviation misses two new variables of one name, one inside the other")
         self.doubts += ambiguity.of_new(x, head, body, opaque, self.kind(x.name))
 
     def over_range(self, head, args, scope):

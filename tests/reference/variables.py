@@ -16,6 +16,7 @@ class Variable:
     holds: frozenset = frozenset()  # what the bound of a `next_at_most` sequence mentions
     missed: bool = False  # an abbreviation or a law in its binder's body means the declared name instead
     varied: bool = False
+    outer: "Variable | None" = None  # the new variable of its name that it hides
 
     def node(self):
         return Node("variable", (), self)
