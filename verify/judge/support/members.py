@@ -20,11 +20,12 @@ from verify.evaluate.point.interpreter import Array, Scope, array
 from verify.judge.evidence import SIMULATION, Evidence, Shows
 from verify.judge.shown import value_text
 from verify.language.classes import CLASSES
+from verify.language.domains import SCALAR_DOMAINS, bounds
 from verify.language.errors import TooCostly, Undecided, Undefined
 from verify.language.logic import normal, parts
 from verify.language.rewrite import substitute
 from verify.language.statement import Statement
-from verify.language.tree import Expr, all_of, infinity, walk
+from verify.language.tree import Expr, all_of, walk
 from verify.symbolic.members import written_out
 
 DIGITS = 60
@@ -165,6 +166,14 @@ def _member(domain: Expr, given: dict[str, Any], centre: Array, rng: Random, *, 
     return Separable(rng, centre, mu, L or mu + size, 0 if L else size, bent=not plain)
 
 
+def _bounds_errors(e: Expr) -> bool:
+    """Whether a condition is that of bounded noise, which the zeros after the last error meet."""
+    if e.op != "forall" or e.args[1].op != "integers" or e.args[2].op != "le":
+        return False
+    size = e.args[2].args[0]
+    return size.op == "fro" and size.args[0].op == "term" and size.args[0].args[1] is e.args[0]
+
+
 class Running(Precise):
     """``optimal`` are the conditions that the members were built to meet, if their point is the centre."""
 
@@ -240,7 +249,7 @@ class Running(Precise):
             shape = self.sizes(domain.shape, scope)
             seen = [v for v in self.visited[:40] if v.shape == shape]
             tried = seen + [v * factor for v in seen[:4] for factor in (-1, 10)]
-        self.sampled = self.sampled or "term" not in body.ops
+        self.sampled = self.sampled or not _bounds_errors(e)
         answers = {self.value(body, scope.bind((x, value))) for value in tried}
         return False if False in answers else None if None in answers or not answers else True
 
@@ -251,6 +260,8 @@ class Run:
     def __init__(self, statement: Statement, numbers: Point, rng: Random) -> None:
         self.statement, self.rng = statement, rng
         self.hypotheses = [part for h in statement.hypotheses for part in parts(normal(h), "and")]
+        ranges = ((name, domain) for name, domain in statement.variables if domain.op in SCALAR_DOMAINS)
+        self.hypotheses += [c for name, domain in ranges for c in bounds(statement.variable(name), domain)]
         arithmetic, closed = Precise(), Scope({})
         self.values = {name: arithmetic.value(value, closed) for name, value in numbers.items()}
         self.members: dict[str, Any] = {}
@@ -308,29 +319,24 @@ class Run:
 
     def _errors(self) -> None:
         """Each error that the claim uses, in turn, as large as its bound is found to allow."""
-        bounds = [
-            h
-            for h in self.hypotheses
-            if h.op == "forall" and "term" in h.ops and infinity(h.args[1].args[-1])
-        ]
+        limits = list(filter(_bounds_errors, self.hypotheses))
         for terms in (member for member in self.members.values() if isinstance(member, dict)):
             for k in sorted(terms):
                 direction = _drawn(self.rng, len(terms[k]))
                 for scale in (*(mpf(4) ** -i for i in range(8)), 0):
                     terms[k], running = direction * scale, Running(self.members, self.optimal)
-                    inner = (Scope(self.values).bind((h.args[0], mpf(k))) for h in bounds)
-                    if all(running.value(h.args[2], scope) for h, scope in zip(bounds, inner, strict=True)):
+                    inner = (Scope(self.values).bind((h.args[0], mpf(k))) for h in limits)
+                    if all(running.value(h.args[2], scope) for h, scope in zip(limits, inner, strict=True)):
                         break
 
     def outcome(self) -> tuple[str, bool] | None:
-        """Whether the conclusion is true, false or undefined, and whether a hypothesis was only sampled."""
+        """Whether the conclusion is true, false or undefined, and whether a quantifier was only sampled."""
         for _ in range(4):
             if any(isinstance(member, dict) for member in self.members.values()):
                 Running(self.members, self.optimal).value(self.statement.conclusion, Scope(self.values))
                 self._errors()
             running, scope = Running(self.members, self.optimal), Scope(self.values)
             found = _truth(running, self.statement.conclusion, scope)
-            running.sampled = False
             if _truth(running, all_of(self.hypotheses), scope) == "true":
                 return None if found is None else (found, running.sampled)
             for name in self.centres.keys() & self.values.keys():

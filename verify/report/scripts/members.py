@@ -190,6 +190,16 @@ class Table(Member):
         return next(x for x in flat if same(rest(x - start), x * 0))
 
 
+class Only(Member):
+    """A member whose domain is the one point of its row."""
+
+    def answer(self, w: Any, step: Any) -> Any:
+        x, _, f = self.visits[0]
+        if step == 0 and not same(w, x):
+            raise ValueError("a point outside the domain")
+        return self.visits[0] if step == 0 else (x, w if step is None else (w - x) / step, f)
+
+
 def balanced(x: Any, *members: Member) -> bool:
     """Whether the members have subgradients, normals or values at x that add up to zero."""
     choices = product(*(member.slopes(x) for member in members))

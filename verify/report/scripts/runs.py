@@ -70,6 +70,8 @@ class RunSource(Source):
         if e.op == "finite_stream":
             return f"[{', '.join(map(self.text, e.args))}]"
         domain, record = e.args[0], CLASSES[e.args[0].op]
+        if e.op == "interpolant" and e.args[4:] == (num(0),) and not record.total:
+            return f"Only({self._between(domain)}, [({', '.join(map(self.number, e.args[1:4]))})])"
         if e.op == "quadratics":
             starts = ["None", *map(self.number, breaks(e))]
             rows = [

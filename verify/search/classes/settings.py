@@ -69,7 +69,14 @@ class Settings:
         numbers = {name for e in (*domains.values(), *statement.formulas) for name in _as_numbers(e, set())}
         self.elastic = {name for name in self.sizes - numbers if infinity(domains[name].args[-1])}
         self.hypotheses = [part for h in statement.hypotheses for part in parts(normal(h), "and")]
-        sense = [c for domain in self.open.values() for c in needs(domain)]
+        inside = [
+            core(c)
+            for n in domains
+            if n not in self.open
+            for c in membership(statement.variable(n), domains[n])
+        ]
+        self.hypotheses += [c for c in inside if not c.free.isdisjoint(self.open)]
+        sense = inside + [c for domain in self.open.values() for c in needs(domain)]
         self.plain = [h for h in (*sense, *self.hypotheses) if h.free.isdisjoint(self.open)]
         optimal = [h.args[0] for h in self.hypotheses if h.op in ("minimises", "solves")]
         for h in (h for h in self.hypotheses if h.op == "eq" and h.args[0].shape):
@@ -110,9 +117,7 @@ class Settings:
         yield from {tuple(point.values()): point for point in points if point is not None}.values()
 
     def admits(self, point: Point) -> bool:
-        domains = self.statement.domains
-        inside = [core(c) for name in point for c in membership(self.statement.variable(name), domains[name])]
-        return decide(all_of(inside + self.plain), point, precisions=(128,), steps=5000) is Outcome.TRUE
+        return decide(all_of(self.plain), point, precisions=(128,), steps=5000) is Outcome.TRUE
 
     def _ends(self, name: str, domain: Expr, point: Point) -> list[tuple[Fraction, bool, Expr] | None]:
         """The tightest bound on each side: its value, whether it is included, and its exact form."""

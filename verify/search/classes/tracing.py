@@ -21,6 +21,7 @@ from verify.evaluate.point.interpreter import Interpreter, Scope
 from verify.language.classes import CLASSES, Class
 from verify.language.errors import TooCostly, Undefined
 from verify.language.logic import normal
+from verify.language.operators import OPERATORS
 from verify.language.tree import Expr, infinity, node
 from verify.search.classes.settings import PLACES, Settings, is_noise_bound
 
@@ -257,24 +258,17 @@ class Trace(AnalyticArithmetic):
                 return reduce(self._added, terms) if terms else Vector()
         if op == "largest":
             return self._largest(e.args[0], scope, _ONE)
-        binder = op in (
-            "sum",
-            "product",
-            "integral",
-            "root",
-            "forall",
-            "exists",
-            "and",
-            "or",
-            "defined",
-            "expect",
-        )
+        if op == "defined" and e.free & self.settings.open.keys():
+            return True
+        binder = OPERATORS[op].binds or op in ("and", "or", "defined")
         args = [] if binder else [self.value(a, scope) for a in e.args if not infinity(a)]
         if not any(isinstance(a, Form | Length | Extreme) for a in args):
             if e.shape or ("fvar" in e.ops and binder):
                 raise TooCostly("a given array")
             special = getattr(self, f"_{op}", None)
             return special(e, scope) if special else self._strict(e, scope)
+        if e.shape and op == "matmul":
+            raise TooCostly("a product of matrices")
         return self._operation(op, args)
 
     def _largest(self, v: Expr, scope: Scope, sign: fmpq) -> Extreme:

@@ -37,7 +37,10 @@ class Witnessing(MemberArithmetic):
         quiet = max(first + (not steps.value[0]), len(error.args[0].args))
         early = interval(first, quiet - 1, closed=(steps.value[0], True), integers=True)
         later = Statement(((t.value, interval(quiet, integers=True)),), (), truth(True))
-        holds = self.value(node("forall", t, early, body), scope)
+        head = node("forall", t, early, body)
+        if not self.value(node("defined", head), scope):
+            return super().analytic(e, scope)
+        holds = self.value(head, scope)
         if holds is False or (self._is_total(radius, later) and Signs(later).holds(le(0, radius))):
             return holds
         return super().analytic(e, scope)
