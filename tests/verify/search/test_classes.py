@@ -174,6 +174,33 @@ def test_an_undefined_point_is_found(show, forall, checked):
     assert checked(claim(show, forall)).verdict == "ill-defined"
 
 
+@pytest.mark.parametrize(
+    ("show", "forall"),
+    [
+        ("g(z) + f(x0) >= 0", {"n": "integer [1, oo)", "g": "convex(n)", "z": "vector(n)"}),
+        ("f(A @ x0) <= f(x0)", {"A": "matrix(d, d)"}),
+        ("f(x0 - h*grad(f, x0)) <= f(x0)", {"h": "real (0, norm(x0)]"}),
+        ("minimises(x[2], f)", {}),
+        ("f(x[1]) < f(x0)", {}),
+        ('forall(k, "integer [0, oo)", f(x[k + 1]) >= f(x[k]))', {}),
+    ],
+)
+def test_claims_of_other_forms_are_refuted(show, forall, checked):
+    stands(checked(claim(show, CONVEX | forall)))
+
+
+def test_a_function_of_no_class_beside_a_member_has_an_example():
+    statement = claim("g(f(x0)) == g(f(x0))", CONVEX | {"g": "function"}).statement.core()
+    assert {w.shows for w in explore(statement, 0, Random(0), 1)} == {Shows.EXAMPLE}
+
+
+def test_a_sampled_quantifier_contradicts_nothing():
+    bounded = 'forall(z, "vector(d)", f(z) <= f(xs) + 10^9)'
+    true = claim(f"f(x0) == f(xs) or not {bounded}", CONVEX)
+    statement = true.statement.core()
+    assert members.examine(statement, settings_to_run(statement, 0), 0).shows is Shows.DOUBT
+
+
 def test_runs_support_an_unproved_claim_and_contradict_a_faulty_proof(checked, monkeypatch):
     true = claim("norm(x[2] - xs) <= norm(x0 - xs) + 1.5", STRONG, **ERRORS)
     true.prove = False

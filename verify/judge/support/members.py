@@ -271,6 +271,8 @@ class Run:
         for name, domain in statement.variables:
             if name in numbers:
                 continue
+            if domain.op not in (*CLASSES, "streams", "vectors", "matrices"):
+                raise TooCostly(domain.op)
             shape = arithmetic.sizes(domain.shape, scope)
             size = int(np.prod(shape))
             # At the origin a zero of a map is also a fixed point.
@@ -281,10 +283,8 @@ class Run:
                 self.members[name] = _member(domain, given, centre, rng, plain="line_search" in statement.ops)
             elif domain.op == "streams":
                 self.members[name] = {}
-            elif domain.op in ("vectors", "matrices"):
-                self.values[name] = (centre + _drawn(rng, size) * rng.choice([0.3, 1, 4])).reshape(shape)
             else:
-                raise TooCostly(domain.op)
+                self.values[name] = (centre + _drawn(rng, size) * rng.choice([0.3, 1, 4])).reshape(shape)
         self.optimal = self._placed(zeros)
 
     def _placed(self, zeros: list[Expr]) -> dict[Expr, Array]:
@@ -382,6 +382,10 @@ def examine(statement: Statement, points: Sequence[Point], seed: int) -> Evidenc
                 return Evidence(Shows.CONTRADICTION, SIMULATION, scope, details={"point": numbers})
             return Evidence(Shows.DOUBT, SIMULATION, scope.replace(" is ", " seems to be ", 1))
     if held < ENOUGH:
-        return Evidence(Shows.NOTHING, SIMULATION, "too few runs on members of the class met the hypotheses")
+        return Evidence(
+            Shows.NOTHING,
+            SIMULATION,
+            "too few runs on members of the class were admissible and could be evaluated",
+        )
     scope = f"holds to {DIGITS // 2} digits in {held} runs on members of the class"
     return Evidence(Shows.AGREEMENT, SIMULATION, scope, details={"points": held})

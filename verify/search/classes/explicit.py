@@ -373,6 +373,8 @@ def plainest(settings: Settings, numbers: Point, curved: bool, *, apart: bool = 
             genes = [Fraction(curved), Fraction(1)]
             (part,) = _pieces(domain.op, _parameters(domain), genes, convex=True, middle=True)
             point[name] = diagonal(domain, [part.a] * shape[0])
+        elif domain.op == "functions":
+            point[name] = node("lambda", node("var", *domain.shape, value="x"), 0)
         elif domain.op in ("vectors", "matrices", "streams"):
             origin = literal(
                 [int(apart and domain.op != "streams" and name not in placed)] * len(zero), shape

@@ -91,6 +91,7 @@ class Program:
         kept = _independent(
             grams.reshape(-1, n) if n else grams, sorted(range(n), key=lambda i: self.vectors[i] in anchored)
         )
+        kept = kept or list(range(n))[:1]
         values = stacked[:, n * n : -1]
         valued = _independent(values, range(len(self.scalars))[::-1])
         stacked = np.hstack(

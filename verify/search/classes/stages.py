@@ -47,9 +47,10 @@ class Search:
         self.statement, self.effort = statement, effort
         self.settings = Settings(statement, rng)
         self.programs, self.left = Programs(self.settings), 0
-        # Evaluation cannot decide what is assumed of every point, so then a prover has to.
+        # Evaluation cannot decide what is assumed, or denied, of every point, so then a prover has to.
         assumed = (h for h in self.settings.hypotheses if not is_noise_bound(h))
         ranges = [e.args[1] for e in walk(*assumed) if e.op in ("forall", "exists")]
+        ranges += [e.args[1] for e in walk(normal(statement.conclusion)) if e.op == "exists"]
         self.leads = any(domain.op != "integers" or "oo" in domain.ops for domain in ranges)
 
     def examples(self) -> Iterator[Witness]:

@@ -32,6 +32,8 @@ class Programs:
 
     def of(self, numbers: Point, wanted: Expr, allowed: int, **narrowing: Any) -> Iterator[Program]:
         """One for each way in which the hypotheses and the condition can hold, if it costs no more."""
+        if any(d.op not in (*CLASSES, "streams", "vectors", "matrices") for d in self.settings.open.values()):
+            return
         try:
             trace = Trace(self.settings, numbers, **narrowing)
             cases = trace.read(wanted)
