@@ -38,7 +38,7 @@ from verify.symbolic.noise.chains import RUNS, STREAMS
 _PLANS = [
     (12_000, 3000, (1, 1, 2, 3, 4)),
     (90_000, 20_000, (0, 1, 1, 1, 2, 2, 3, 5, 8, 20, 60)),
-    (400_000, 120_000, (0, 1, 1, 1, 2, 2, 3, 4, 6, 10, 30, 100, 300, 2000)),
+    (400_000, 120_000, (0, 1, 1, 1, 2, 2, 3, 4, 6, 10, 30, 100, 300, 1200)),
 ]
 _SHARES = tuple(
     map(Fraction, ["1/2", "3/4", "9/10", "99/100", "1/4", "1/10", "1/50", "1/1000", "0", "1", "1"])
@@ -159,7 +159,7 @@ class _Search:
             x = (span.low + (span.high - span.low) * share).limit_denominator(10**9)
         else:
             distance = Fraction(
-                rng.choice(["1", "1", "1", "0", "2", "1/2", "5", "10", "1/10", "30", "1/100", "1000"])
+                rng.choice(["1", "1", "1", "0", "2", "1/2", "5", "10", "1/10", "30", "100", "1/100", "1000"])
             )
             x = span.inward(distance, upper=rng.random() < 0.3)
         return num(x if x in span else span.inward(Fraction(1, 2), upper=False))
@@ -186,6 +186,7 @@ class _Search:
 
     def margin(self, point: Point) -> float | None:
         """It is -inf where the conclusion is undefined, and None where nothing is known."""
+        before = self.trials.work
         try:
             claim = at(self.claim, point)
             self.trials.work += 100 + claim.size
@@ -193,6 +194,13 @@ class _Search:
         except Undefined:
             return -inf if self.exact else None
         except Undecided:
+            # A run that is out of reach here is likely to be so at every point.
+            longest = max(
+                (point[name].value for name in self.clocks & point.keys() if point[name].op == "num"),
+                default=0,
+            )
+            if longest > 5 and self.trials.work - before > self.steps // 25:
+                self.lengths = tuple(n for n in self.lengths if n < longest - 2)
             return None
 
 

@@ -9,7 +9,7 @@ from itertools import product
 from operator import add, mul
 from typing import Any
 
-from flint import fmpq
+from flint import fmpq, fmpq_poly
 
 from verify.evaluate.analysis.polynomials import polynomial_mean
 from verify.evaluate.point.ball import BallArithmetic
@@ -62,6 +62,26 @@ def _key(x: Any) -> Any:
     return tuple(map(_key, x.flat)) if hasattr(x, "flat") else (x.p, x.q) if isinstance(x, fmpq) else object()
 
 
+def _walk(balls: BallArithmetic, chain: Chain, draws: list[Any], count: int, scope: Scope) -> Any:
+    """If a single number moves by independent whole steps, its law is a power of a polynomial."""
+    if len(chain.steps) != 1:
+        return None
+    ((s, step),) = chain.steps.items()
+    rest = step
+    while rest.op in ("add", "sub") and rest.args[1].free.isdisjoint((s.value, chain.clock.value)):
+        rest = rest.args[0]
+    if rest is not s or s.shape:
+        return None
+    moves = [(balls.value(step, scope.bind((s, fmpq(0)), *drawn)), chance) for drawn, chance in draws]
+    if not all(isinstance(k, fmpq) and isinstance(p, fmpq) and k.q == 1 and abs(k) < 20 for k, p in moves):
+        return None
+    least = min(k for k, _ in moves)
+    one = sum((fmpq_poly([0] * int(k - least) + [p]) for k, p in moves), fmpq_poly(0))
+    balls.spend(count * one.degree() * (1 + count * one.denom().bit_length() // 1000))
+    start = balls.value(chain.starts[s], scope) + count * least
+    return {k: ([start + k], chance) for k, chance in enumerate((one**count).coeffs()) if chance}
+
+
 def _by_states(balls: BallArithmetic, chain: Chain, body: Expr, count: int, scope: Scope) -> Any:
     """Paths that lead to one state go on together."""
 
@@ -78,6 +98,8 @@ def _by_states(balls: BallArithmetic, chain: Chain, body: Expr, count: int, scop
     }
     draws, steady = drawing(*steps), all(chain.clock.value not in step.free for step in steps)
     moves: dict[Any, list[Any]] = {}
+    if (walked := _walk(balls, chain, draws, count, scope)) is not None:
+        law, count = walked, 0
     for t in range(count):
         timed, before, law = scope.bind((chain.clock, fmpq(t))), law, {}
         moves = moves if steady else {}

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from verify.judge.kernel import Goal
 from verify.judge.rules.analysis.pointwise import multiplied_out
-from verify.judge.rules.noise.conditioning import at_any_state
+from verify.judge.rules.noise.conditioning import at_any_state, rescaled
 from verify.language.errors import Undecided
 from verify.language.means import mean
 from verify.language.rewrite import core, substitute, transform
@@ -38,6 +38,14 @@ class Forms(Algebra):
         super().__init__()
         self.chain, self.prover, self.anywhere = chain, prover, at_any_state(goal, chain)
         self.signs = Signs(self.anywhere)
+
+    def _form(self, e: Expr) -> Ratio:
+        """An exponential is split into a factor with the state and one without."""
+        if e.op == "exp" and mentions(e, self.chain.steps):
+            fixed = self.neat(self.split(e.args[0], self.chain.steps).get(ONE, self.number(0)))
+            moving = self.atom(node("exp", self.simplified(e.args[0] - fixed)))
+            return moving if fixed is ZERO else moving * self.form(node("exp", fixed))
+        return super()._form(e)
 
     def neat(self, ratio: Ratio) -> Expr:
         """In factors, which is how a claim is likely to have it."""
@@ -89,10 +97,13 @@ class Forms(Algebra):
         found, draws = [], self.chain.drawn_in(gap)
         if all(law.op == "iid" for _, law in draws):
             return None
-        for z, _ in reversed(draws):
+        if any(len(z.shape) != 1 for z, _ in draws):
+            raise Undecided("a draw is no vector")
+        gap, variances, _ = rescaled(self.chain, gap)
+        for (z, _), v in reversed(list(zip(draws, variances, strict=True))):
             c, u, q = self.quadratic(gap, z)
             found.append((u, self.neat(-self.form(q))))
-            gap = c + q
+            gap = c + q * v
         return found[::-1]
 
     def averaged(self, e: Expr) -> Expr:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from math import factorial
 from typing import Any
 
 from verify.judge.kernel import Goal, Proof, Refused, apply
@@ -11,7 +12,7 @@ from verify.judge.rules.noise.conditioning import averaged_at
 from verify.language.errors import Undecided, Undefined
 from verify.language.operators import OPERATORS
 from verify.language.rewrite import core, substitute
-from verify.language.tree import Expr, eq, infinity, total, walk
+from verify.language.tree import Expr, eq, infinity, product, total, walk
 from verify.prove.analysis.integrals import outermost
 from verify.prove.chains import then
 from verify.prove.engine import Prover
@@ -38,11 +39,31 @@ def _recursions(goal: Goal, part: Expr, prover: Prover, *, solved: bool) -> Iter
     order = [*rows, ONE]
     if solved and (modes := _modes(forms, rows, weights)):
         yield modes
+    if solved and (martingale := _martingale(forms, rows, weights, clock)) is not None:
+        yield {"features": [martingale], "rows": [[ONE, ZERO]], "weights": [ONE, ZERO]}
     yield {
         "features": list(rows),
         "rows": [[neat(row.get(m, zero)) for m in order] for row in rows.values()],
         "weights": [neat(weights.get(m, zero)) for m in order],
     }
+
+
+def _martingale(forms: Forms, rows: dict[Expr, Any], weights: dict[Expr, Any], clock: Expr) -> Expr | None:
+    """The mean at the end given the state, if a step changes each monomial only by lower ones."""
+    zero, terms, left = forms.number(0), [], clock - forms.chain.clock
+    if any(forms.chain.clock.value in a.free for a in forms.atoms):
+        return None
+    for j in range(len(rows) + 2):
+        if not (weights := {m: c for m, c in weights.items() if c != zero}):
+            return core(total(terms))
+        ways = product(left - i for i in range(j)) / factorial(j)
+        terms.append(ways * total(forms.neat(c) * m for m, c in weights.items()))
+        weights = {
+            k: sum((c * rows[m].get(k, zero) for m, c in weights.items() if m is not ONE), zero)
+            - (zero if k is ONE else weights.get(k, zero))
+            for k in (*rows, ONE)
+        }
+    return None
 
 
 def _modes(forms: Forms, rows: dict[Expr, Any], weights: dict[Expr, Any]) -> dict[str, Any] | None:

@@ -2,61 +2,82 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import TypeAlias
 
 from verify.judge.kernel import Goal, Proof, Refused, apply
 from verify.judge.rules.logic import first_integer
-from verify.judge.rules.noise.conditioning import compared
-from verify.language.domains import interval
+from verify.judge.rules.noise.conditioning import compared, rescaled
+from verify.judge.rules.sequences.induction import tidied
+from verify.language.domains import everywhere, interval
 from verify.language.errors import Undecided, Undefined
 from verify.language.means import averaged, mean
 from verify.language.operators import OPERATORS
-from verify.language.rewrite import core, fresh, replace, substitute
-from verify.language.tree import Expr, eq, infinity, le, node, var, walk
+from verify.language.rewrite import core, fresh, rebuild, replace, substitute
+from verify.language.tree import Expr, all_of, eq, infinity, le, node, var, walk
 from verify.prove.chains import then
 from verify.prove.engine import GiveUp, Prover, tactic
 from verify.prove.instances import with_instance
 from verify.prove.noise.forms import ONE
 from verify.prove.noise.moments import beneath_a_binder, by_moments
-from verify.prove.noise.steps import conditioned, over_classes, variance, vectors, weight_of
-from verify.prove.noise.tails import by_markov, by_supermartingale, concluded
+from verify.prove.noise.steps import conditioned, over_classes, vectors, weight_of
+from verify.prove.noise.tails import by_markov, by_size, by_supermartingale, concluded, vanishing
 from verify.prove.optimisation.ansatz import at
 from verify.prove.optimisation.induction import inductively
 from verify.prove.optimisation.orthant import Split
 from verify.prove.optimisation.potentials import potentials
 from verify.symbolic.gram.laws import some_index
-from verify.symbolic.noise.chains import STREAMS, Chain, is_noisy, offset
-from verify.symbolic.scalars.signs import Signs
+from verify.symbolic.noise.chains import RUNS, STREAMS, Chain, is_noisy, offset
 
 # An index, a comparison at it, weights by which it may pass to the next, and one that gives the claim.
 Plan: TypeAlias = tuple[Expr, Expr, list[Expr], Expr]
 
 
+def _unscaled(claim: Expr) -> tuple[Expr, Callable[[Expr], Expr]]:
+    """With each scaled draw c z as z, and what puts the factors back into the runs and the sums."""
+    bodies: dict[Expr, Expr] = {}
+
+    def visit(e: Expr) -> Expr:
+        if e.op == "mul" and e.args[1].op == "term" and not e.args[0].shape:
+            return e.args[1]
+        new = rebuild(e, [visit(a) for a in e.args]) if "term" in e.ops else e
+        bodies.update(zip(*(OPERATORS[e.op].split(f.args)[2] for f in (new, e)), strict=True))
+        return new
+
+    def restored(e: Expr) -> Expr:
+        bound, outside, inside = OPERATORS[e.op].split(e.args)
+        return (
+            rebuild(e, [*bound, *map(restored, outside), *(bodies.get(a, a) for a in inside)])
+            if "term" in e.ops
+            else e
+        )
+
+    return visit(claim), restored
+
+
 def _pretended(goal: Goal, chain: Chain, claim: Expr) -> Goal:
     """A claim without chance, in which each draw is orthogonal to the past and no longer than on average."""
     streams = {name: node("streams", *law.shape) for name, law in chain.laws.items()}
-    wider, t, terms = Goal((*goal.variables, *streams.items()), goal.hypotheses, claim), chain.clock, {}
-    for run, states in chain.runs.items():
-        bound, (*outside, first), steps = OPERATORS[run.op].split(run.args)
-        for i, s in enumerate(states if run.op != "sum" else ()):
-            last = t if first.value == 0 else t + first
-            terms[s.value] = node(
-                run.op, *bound, *outside, last, *steps, value=i if run.op == "system" else None
-            )
-    known = Goal(
-        (*goal.variables, *((s.value, node("vectors", *s.shape)) for s in chain.steps if s.shape)),
-        goal.hypotheses,
-        goal.conclusion,
-    )
-    past = vectors(known, *chain.steps.values())
-    for name, law in chain.laws.items():
-        z = node("term", wider.variable(name), t)
-        facts = [le(node("dot", z, z), variance(law))]
-        facts += (eq(node("dot", z, substitute(v, terms)), 0) for v in past if v.shape == z.shape)
-        wider = wider.assuming(*(node("forall", t, interval(0, integers=True), fact) for fact in facts))
-    return wider
+    t, terms, facts = chain.clock, {}, []
+    for run in (e for e in walk(claim) if e.op in RUNS and chain.is_random(e)):
+        bound, (*starts, first, _), steps = OPERATORS[run.op].split(run.args)
+        for i in range(len(steps)):
+            last, position = t + first if first.value else t, i if run.op == "system" else None
+            term = node(run.op, *bound, *starts, first, last, *steps, value=position)
+            terms[chain.read(term, t).value] = term
+    arrays = ((s.value, everywhere(*s.shape)) for s in chain.steps)
+    known = Goal((*goal.variables, *arrays), goal.hypotheses, goal.conclusion)
+    steps = tuple(step for s, step in chain.steps.items() if s.value in terms)
+    together = all_of(eq(step, step) for step in steps)
+    for (z, _), variance in zip(chain.drawn_in(together), rescaled(chain, together)[1], strict=True):
+        name = next(name for (_, name), draw in chain.draws.items() if draw is z)
+        drawn = node("term", node("fvar", *z.shape, value=name), t)
+        facts += [le(node("dot", drawn, drawn), variance)]
+        facts += (eq(node("dot", drawn, v), 0) for v in vectors(known, *steps) if v.shape == z.shape)
+    always = (node("forall", t, interval(0, integers=True), substitute(fact, terms)) for fact in facts)
+    hypotheses = (*goal.hypotheses, *(core(_unscaled(h)[0]) for h in always))
+    return Goal((*goal.variables, *streams.items()), hypotheses, _unscaled(claim)[0])
 
 
 def _stated(goal: Goal, prover: Prover, N: Expr) -> Iterator[Plan]:
@@ -75,10 +96,12 @@ def _found(goal: Goal, prover: Prover, N: Expr, first: int, plain: bool) -> Iter
     """The means of potentials over classes."""
     chain, bare = compared(goal)
     chain.read(bare, chain.earliest(bare))
+    if any(len(law.shape) != 1 for law in chain.laws.values()):
+        return
     laws = [(node("fvar", *law.shape, value=name), law) for name, law in chain.laws.items()]
     for found in potentials(_pretended(goal, chain, bare), N, first, 0, plain, prover):
         rate, weight = (weight_of(fields, fields["facts"][-1][3]) for fields in (found.step, found.final))
-        yield found.index, le(0, mean(laws, found.invariant.args[1])), [rate], weight
+        yield found.index, le(0, mean(laws, _unscaled(bare)[1](found.invariant.args[1]))), [rate], weight
 
 
 def _following(goal: Goal, prover: Prover, N: Expr, first: int, plans: Iterator[Plan]) -> Proof | None:
@@ -103,6 +126,9 @@ def _following(goal: Goal, prover: Prover, N: Expr, first: int, plans: Iterator[
 
 
 def _by_induction(goal: Goal, prover: Prover) -> Proof | None:
+    if tidied(goal) != goal:
+        # The invariants come in this form, and a sum has to be seen to be the same in them.
+        return then(prover, goal, ("induction.tidy", None), partial(_by_induction, prover=prover))
     try:
         chain, bare = compared(goal)
         clock = chain.earliest(bare)
@@ -159,20 +185,6 @@ def _by_jensen(goal: Goal, prover: Prover) -> Proof | None:
     return None
 
 
-def _without_roots(goal: Goal, prover: Prover) -> Proof | None:
-    """The scale of centred noise is the root of a variance that is usually written as a square."""
-    for e in walk(goal.conclusion):
-        base = e.args[0].args[0] if e.op == "sqrt" and e.args[0].op == "pow" else e
-        rooted = base is not e and e.args[0] is base**2 and e.free <= goal.domains.keys()
-        if (
-            rooted
-            and Signs(goal).holds(le(0, base))
-            and replace(goal.conclusion, {e: base}) is not goal.conclusion
-        ):
-            return prover.by(goal, "logic.rewrite", old=e, new=base) or _give_up()
-    return None
-
-
 def _give_up() -> Proof:
     raise GiveUp
 
@@ -190,10 +202,10 @@ def random_runs(goal: Goal, prover: Prover) -> Proof | None:
         same = le(*claim.args * 2) if claim.args[0].kind == "number" and not claim.args[0].shape else None
         move = "logic.lemmas", {"statements": [same]}
         return None if same is None else then(prover, goal, move, partial(conditioned, prover=prover))
-    attempts = [_without_roots, beneath_a_binder]
+    attempts = [beneath_a_binder, vanishing]
     if claim.op in ("lt", "le", "eq") and not any(map(infinity, claim.args)) and "limit" not in claim.ops:
-        attempts = [_without_roots, _by_jensen, conditioned, by_supermartingale, by_moments, _by_induction]
-        attempts += [by_markov, beneath_a_binder]
+        attempts = [by_size, _by_jensen, conditioned, by_supermartingale, by_moments, by_markov]
+        attempts += [_by_induction, beneath_a_binder]
     if over_classes(goal, claim) and by_moments in attempts:
         attempts.remove(by_moments)
     for attempt in attempts:

@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 from verify.judge.kernel import Goal, Proof, Refused, apply
-from verify.judge.rules.noise.conditioning import compared
+from verify.judge.rules.noise.conditioning import compared, rescaled
 from verify.language.classes import CLASSES
 from verify.language.errors import Undecided, Undefined
 from verify.language.means import averaged
@@ -16,7 +16,7 @@ from verify.language.tree import Expr, eq, integer, le, node, num, product, tota
 from verify.prove.analysis.integrals import outermost
 from verify.prove.chains import then
 from verify.prove.engine import Prover, tactic
-from verify.prove.noise.forms import ONE, ZERO, Forms, expanded, mentions
+from verify.prove.noise.forms import ZERO, Forms, expanded, mentions
 from verify.prove.noise.invariants import invariant
 from verify.prove.optimisation.orthant import Split
 from verify.prove.optimisation.steps import certificates
@@ -29,11 +29,6 @@ Using = Sequence[tuple[Expr, Expr]]
 
 def over_classes(goal: Goal, e: Expr) -> bool:
     return any(goal.domains[name].op in CLASSES for name in e.free & goal.domains.keys())
-
-
-def variance(law: Expr) -> Expr:
-    """Of a draw from a stream's law."""
-    return law.shape[0] if law.op == "iid" and law.args[0].op == "gaussian" else ONE
 
 
 def vectors(goal: Goal, *expressions: Expr) -> list[Expr]:
@@ -71,8 +66,9 @@ def _controlled(
     idle = [(node("zeros", *z.shape), ZERO) for z, _ in draws]
     bare = apply("noise.condition", goal, fields | {"controls": idle}).subgoals[0]
     pretended: dict[Expr, tuple[int, Expr | None]] = {}
-    for i, (z, law) in enumerate(draws):
-        pretended[le(node("dot", z, z), variance(law))] = i, None
+    claim, variances, _ = rescaled(chain, claim)
+    for i, (z, _) in enumerate(draws):
+        pretended[core(le(node("dot", z, z), variances[i]))] = i, None
         for v in vectors(bare, claim):
             if v.shape == z.shape and not mentions(v, (later for later, _ in draws[i:])):
                 pretended[eq(node("dot", z, v), 0)] = i, v

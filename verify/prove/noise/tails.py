@@ -8,6 +8,7 @@ from functools import partial
 from itertools import chain as joined
 
 from verify.judge.kernel import Goal, Proof, Refused
+from verify.judge.rules.analysis.limits import as_rate
 from verify.judge.rules.noise.conditioning import watched
 from verify.language.errors import Undecided, Undefined
 from verify.language.logic import parts
@@ -16,7 +17,7 @@ from verify.language.rewrite import core, rebuild, replace, substitute
 from verify.language.tree import Expr, le, node, total, walk
 from verify.prove.chains import then
 from verify.prove.engine import Prover, tactic
-from verify.prove.noise.forms import ZERO, Forms, hinted, mentions
+from verify.prove.noise.forms import ONE, ZERO, Forms, hinted, mentions
 from verify.prove.noise.invariants import invariant
 from verify.symbolic.noise.chains import STREAMS, Chain, is_noisy
 from verify.symbolic.scalars.field import Algebra
@@ -121,10 +122,13 @@ def _for_an_event(forms: Forms, event: Expr, last: Expr | None) -> Iterator[Expr
         return
     square = node("dot", *size.args * 2) if size.op == "fro" else sided[0] ** 2
     for power, scale in [(size, level)] * (size.op not in ("abs", "fro")) + [(square, level**2)]:
-        yield power / scale
+        growth = ZERO
         with suppress(Undecided, Undefined):
-            if last is not None and (found := forms.affine(power)) and found[1] != forms.number(0):
-                yield (power + (last - forms.chain.clock) * forms.neat(found[1])) / scale
+            growth = forms.neat(found[1]) if (found := forms.affine(power)) else ZERO
+        if growth is ZERO:
+            yield power / scale
+        elif last is not None:
+            yield (power + (last - forms.chain.clock) * growth) / scale
 
 
 def concluded(goal: Goal, prover: Prover) -> Proof | None:
@@ -146,7 +150,7 @@ def by_supermartingale(goal: Goal, prover: Prover) -> Proof | None:
     except (Refused, Undecided):
         return None
     forms, potentials = Forms(goal, chain, prover), hinted(chain, prover.hints)[0]
-    test = seen if how == "any" else seen.args[1] if seen.op == "piecewise" else seen
+    test = parts(seen, "and")[-1] if how == "any" else seen.args[1] if seen.op == "piecewise" else seen
     if how == "end" and test is seen and not potentials:
         return None
     event = test if test.op in ("lt", "le") and how != "each" else None
@@ -176,23 +180,46 @@ def by_supermartingale(goal: Goal, prover: Prover) -> Proof | None:
     return None
 
 
-def by_markov(goal: Goal, prover: Prover) -> Proof | None:
+def _markov(part: Expr) -> Iterator[Expr]:
     """The chance that a size reaches a level is at most the mean of a power of their ratio."""
+    laws, body = averaged(part)
+    if body.op == "piecewise" and body.args[1].op in ("lt", "le"):
+        level, size = body.args[1].args
+        for k in () if mentions(level, (x for x, _ in laws)) else (2, 1, 4):
+            inner = size.args[0] if size.op == "abs" and k > 1 else size
+            yield core(mean(laws, inner**k if k > 1 else inner) / level**k)
+
+
+def by_markov(goal: Goal, prover: Prover) -> Proof | None:
     claim = goal.conclusion
     if claim.op == "eq" or not is_noisy(claim.args[0]):
         return None
-    laws, body = averaged(claim.args[0])
-    if body.op != "piecewise" or body.args[1].op not in ("lt", "le"):
-        return None
-    level, size = body.args[1].args
-    if mentions(level, (x for x, _ in laws)):
-        return None
-    for k in (2, 1, 4):
-        inner = size.args[0] if size.op == "abs" and k > 1 else size
-        middle = mean(laws, inner**k if k > 1 else inner) / level**k
+    for middle in _markov(claim.args[0]):
         lemmas = [rebuild(claim, [middle, claim.args[1]]), le(claim.args[0], middle)]
         move = "logic.lemmas", {"statements": lemmas}
         attempt = partial(then, prover, goal, move, partial(concluded, prover=prover), -1)
         if proof := prover.within(prover.remaining // 2, attempt):
             return proof
     return None
+
+
+def vanishing(goal: Goal, prover: Prover) -> Proof | None:
+    """A chance tends to 0, or falls at a rate, if Markov's bound on it does."""
+    rate = as_rate(goal.conclusion)
+    if rate.op not in ("bigO", "littleo"):
+        return None
+    for part in filter(is_noisy, walk(rate.args[2])):
+        for bound in _markov(part):
+            attempt = partial(prover.by, goal, "limits.compare", bound=bound, reach=ONE)
+            if proof := prover.within(prover.remaining // 2, attempt):
+                return proof
+    return None
+
+
+def by_size(goal: Goal, prover: Prover) -> Proof | None:
+    """A bound on the absolute value of what is linear in means, from one on each side."""
+    claim = goal.conclusion
+    if claim.op == "eq" or claim.args[0].op != "abs":
+        return None
+    sides = [rebuild(claim, [e, claim.args[1]]) for e in (claim.args[0].args[0], -claim.args[0].args[0])]
+    return then(prover, goal, ("logic.lemmas", {"statements": sides}), partial(concluded, prover=prover), -1)

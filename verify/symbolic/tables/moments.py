@@ -23,6 +23,7 @@ from verify.symbolic.tables.integral_table import OO, PI, integral
 from verify.symbolic.tables.integrands import ONE, ZERO, NotTabled, Setting
 from verify.symbolic.tables.linear_forms import Form, LinearForms, Summand
 from verify.symbolic.tables.series import series
+from verify.symbolic.tables.wick import matrix_mean
 
 MAX_DEGREE = 16
 MAX_PAIRED = 8
@@ -179,6 +180,10 @@ def _of_array(setting: Setting, x: Expr, law: Expr, body: Expr) -> Expr:
     try:
         return _Vector(setting, x, law).mean(body)
     except NotTabled:
+        if len(x.shape) == 2:
+            setting.needs = dict(before)
+            with suppress(NotTabled):
+                return matrix_mean(setting, x, body)
         if dimensions(x) is None or any(x.value in c.free for c in conditions(body)):
             raise
     setting.needs = before

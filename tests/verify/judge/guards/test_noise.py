@@ -115,6 +115,12 @@ def test_controls_use_only_what_is_known_of_a_draw():
     assert left("1 <= E(norm(z[N])^2)", [(zero, num(-1))]) == ["0 <= -1"]
     assert left("E(norm(z[N])^2) == 1", [(zero, num(1))]) == ["1 == 0"]
     assert left("E(norm(z[N])^2) <= 1", [(zero, num(1))], "gaussian(d)")
+    unit = "sphere(d)"
+    assert left("E(norm(c*z[N])^2) <= c^2", [(zero, num(1))], unit) == []
+    assert left("E(norm(c*z[N])^2) <= 1", [(zero, num(1))], unit)
+    assert left("E(dot(2*z[N] - z[N], z[N])) <= 0", NO_CONTROL, unit)
+    assert left("E(dot(sign(z[N][0])*z[N], u)) <= 0", [(-var("u", var("d")), num(0))], unit)
+    assert left("E(dot(0*(sqrt(c)*z[N]), u)) <= 0", NO_CONTROL, unit)[-1] == "0 <= c"
     for show, controls, law, reason in [
         ("E(norm(z[N])^2) <= 0", [(-z, num(0))], CENTRED, "unknown variable"),
         ("E(norm(z[N])^2) <= 1", [], CENTRED, "needs its control"),
@@ -143,8 +149,13 @@ def test_moments_follow_only_their_own_recursion():
     assert len(left(goal("E(x[N]^2) == 0"), row=(one, zero))) == 1
     assert len(left(goal("E(x[N]^2) == 2*N"), weights=(num(2), zero))) == 1
     assert left(goal("E(x[N]^2) == 0", "x[t]*z[t]", N="integer"), row=(one, zero))
+    # Each step keeps the mean of x, were there one.
+    wild = "x[t] + z[t]*exp(x[t]^2)"
+    assert left(goal("E(x[N]) == 0", wild), [X], (one, zero)) == ["0 <= x1"]
     with pytest.raises(Refused, match="may not exist"):
-        left(goal("E(x[N]^2) == 0"), features=[node("exp", X**2)])
+        left(goal("E(z[N]*exp(x[N]^2)) == 0"), weights=(zero, zero))
+    with pytest.raises(Refused, match="measurable"):
+        left(goal("E(g(x[N])) == 0", g="function"))
     with pytest.raises(Refused, match="another length"):
         left(goal("E(x[N]^2) == 0"), row=(one,))
 

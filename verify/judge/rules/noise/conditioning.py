@@ -16,8 +16,8 @@ from verify.language.domains import everywhere, interval
 from verify.language.laws import LAWS
 from verify.language.logic import normal
 from verify.language.means import mean
-from verify.language.rewrite import core, rebuild, substitute
-from verify.language.tree import Expr, all_of, eq, infinity, integer, le, lt, node, num, total, truth
+from verify.language.rewrite import core, rebuild, replace, substitute
+from verify.language.tree import Expr, all_of, eq, infinity, integer, le, lt, node, num, total, truth, walk
 from verify.symbolic.noise.chains import Chain, is_noisy, offset
 from verify.symbolic.noise.growth import is_integrable, is_measurable
 
@@ -87,6 +87,24 @@ def _whole(goal: Goal, clock: Expr) -> Goal:
     return goal.showing(all_of([node("is_integer", clock), le(0, clock)]))
 
 
+def rescaled(chain: Chain, e: Expr) -> tuple[Expr, list[Expr], list[Expr]]:
+    """Where a draw z occurs only as c z with one c from the past, z may stand for c z, which is centred too.
+
+    Gives the new expression, a bound on the mean squared norm of each draw, and the factors.
+    """
+    draws, variances, scales = chain.drawn_in(e), [], []
+    past = chain.known | {x.value for x in (chain.clock, *chain.steps)}
+    for z, law in draws:
+        v = z.shape[0] if law.args[0].op == "gaussian" else num(1)
+        c = next((part.args[0] for part in walk(e) if part.op == "mul" and part.args[1] is z), z)
+        if c.free <= past and z.value not in replace(e, {c * z: node("zeros", *z.shape)}).free:
+            e, v = replace(e, {c * z: z}), (c.args[0] if c.op == "sqrt" else c**2) * v
+            scales.append(c)
+        variances.append(v)
+        past |= {z.value}
+    return e, variances, scales
+
+
 def _on_average(here: Goal, chain: Chain, claim: Expr, controls: Controls | None) -> list[Goal]:
     """Subgoals by which a comparison holds between the means of its sides, given the past."""
     draws = chain.drawn_in(claim)
@@ -95,16 +113,17 @@ def _on_average(here: Goal, chain: Chain, claim: Expr, controls: Controls | None
         sides = (mean([(z, law.args[0]) for z, law in chain.drawn_in(e)], e) for e in claim.args)
         return [here.showing(rebuild(claim, list(sides)))]
     require(len(controls) == len(draws), "each draw needs its control")
-    found, (small, large) = [], claim.args
-    for (z, law), (u, q) in zip(draws, controls, strict=True):
+    require(all(len(z.shape) == 1 for z, _ in draws), "a draw is no vector")
+    claim, variances, scales = rescaled(chain, claim)
+    found, (small, large) = list[Goal](), claim.args
+    for (z, law), (u, q), v in zip(draws, controls, variances, strict=True):
         # They are read before the draw is a variable, so they depend on the past alone.
         u, q, kind = term(here, u), scalar(here, q), law.args[0].op
         require(law.op == "drawn" or kind in ("gaussian", "sphere"), "the draw may not be centred")
-        require(len(z.shape) == 1, "the draw is no vector")
         found.append(here.showing(eq(q, 0) if claim.op == "eq" and law.op == "drawn" else le(0, q)))
         here, _ = here.introducing(z, everywhere(*z.shape))
-        small += node("dot", u, z) + q * ((z.shape[0] if kind == "gaussian" else 1) - node("dot", z, z))
-    return [here.showing(rebuild(claim, [small, large])), *found]
+        small += node("dot", u, z) + q * (v - node("dot", z, z))
+    return [here.showing(rebuild(claim, [small, large])), *found, *left_to_define(here, *scales)]
 
 
 def compared(goal: Goal, using: Sequence[tuple[Expr, Expr]] = ()) -> tuple[Chain, Expr]:
@@ -189,7 +208,7 @@ def moments(
     rows, weights = [[scalar(timed, c) for c in row] for row in rows], [scalar(goal, c) for c in weights]
     require(len(rows) == len(features) > 0, "each feature needs its row")
     require(all(len(row) == len(features) + 1 for row in (*rows, weights)), "a row has another length")
-    require(is_integrable(goal, chain, body, *features), "a mean may not exist")
+    require(is_measurable(goal, chain, body, *features), "a function may not be measurable")
 
     def combined(row: Sequence[Expr], values: Sequence[Expr]) -> Expr:
         pairs = zip(row, [*values, num(1)], strict=True)
@@ -208,7 +227,12 @@ def moments(
     for i, row in enumerate(rows):
         if chain.clock.value not in row[i].free and all(c is num(0) for c in row[:i] + row[i + 1 :]):
             terms[i] = starts[i] * row[i] ** clock
-    shown = [g for at, claim in claims for g in _on_average(at, chain, claim, None)]
+    # What is never negative has a mean, which the recursion shows to be finite.
+    signed = [] if is_integrable(goal, chain, body, *features) else [(here, f) for f in features]
+    if signed:
+        require(not chain.drawn_in(body), "a mean may not exist")
+    shown = [at.showing(le(0, f)) for at, f in signed]
+    shown += [g for at, claim in claims for g in _on_average(at, chain, claim, None)]
     needs = (
         *shown,
         _whole(goal, clock),
