@@ -51,6 +51,7 @@ class Search:
         assumed = (h for h in self.settings.hypotheses if not is_noise_bound(h))
         ranges = [e.args[1] for e in walk(*assumed) if e.op in ("forall", "exists")]
         ranges += [e.args[1] for e in walk(normal(statement.conclusion)) if e.op == "exists"]
+        ranges += [domain for domain in self.settings.open.values() if domain.op == "functions"]
         self.leads = any(domain.op != "integers" or "oo" in domain.ops for domain in ranges)
 
     def examples(self) -> Iterator[Witness]:
