@@ -75,6 +75,12 @@ def test_an_index_does_not_capture_a_variable_of_a_starting_term():
     assert enclose(read.core().conclusion.args[0], {"t": num(7)}) == 7
 
 
+def test_a_declared_index_varies_in_the_other_sequences_of_a_step():
+    declared = sequences(a=("x", "a[t] + x")) | {"d": {"index": "x", "from": 0, "start": "1", "next": "a[1]"}}
+    read = statement("d[4] == 0", forall={"x": "real"}, sequence=declared)
+    assert enclose(read.core().conclusion.args[0], {"x": num(7)}) == 6
+
+
 @pytest.mark.parametrize(
     "show",
     [

@@ -87,7 +87,7 @@ class Sequences:
         if self.drafting:
             shape = read_formula(self.declared[name].starts[0], self.scope).shape
             return Terms(lambda k: node("term", node("fvar", *shape, value=name + _PLACEHOLDER), k))
-        at = self._terms(name)
+        at = self.terms(name)
         for other in sorted(at(self.drafts[name].first).free):
             self.scope.declared.meaning(other)
         return Terms(at)
@@ -99,7 +99,7 @@ class Sequences:
             found |= new
         return found
 
-    def _terms(self, name: str) -> Callable[[Expr], Expr]:
+    def terms(self, name: str) -> Callable[[Expr], Expr]:
         if name not in self.built:
             reached = self._reached(name)
             group = [other for other in self.drafts if other in reached and name in self._reached(other)]
@@ -113,7 +113,7 @@ class Sequences:
             if (name := _named(part)) is None:
                 return part
             own = inner(name, part.args[1])
-            return self._terms(name)(part.args[1]) if own is None else own
+            return self.terms(name)(part.args[1]) if own is None else own
 
         return transform(e, change) if "term" in e.ops else e
 
@@ -179,12 +179,17 @@ class _Group:
 
         def inner(other: str, k: Expr) -> Expr | None:
             if other not in self.drafts:
-                return None
+                # An index that is a declared variable varies in the other sequences too.
+                at = local(var("k"), next(self.serial))
+                term = self.sequences.terms(other)(at)
+                return substitute(term, {draft.index.value: self.t, at.value: k})
             shift = _offset(k, self.t)
             if shift is not None and -len(draft.starts) < shift <= 1:
                 return self._step(other) if shift == 1 else self._state(other, -shift)
             if (given := self._given(other, k)) is not None:
                 return given
+            if draft.index.value in k.free:
+                raise self._error(name, f"a step holds its own term under a binder of {t}; rename that one")
             raise self._error(
                 name,
                 f"the step gives {name}[{t} + 1] from starting terms and from terms at {t} or {t} + 1; to "
