@@ -33,7 +33,7 @@ TIE = 1e-300
 EQUAL = 1e-11
 DISTURBANCE = 4e-15
 _NODE_COST = 2500
-_SPECTRAL = SPECTRAL | {"opnorm", "nuclear", "cond", "eigmin", "eigmax", "spectral_radius"}
+OF_SPECTRA = SPECTRAL | {"opnorm", "nuclear", "cond", "eigmin", "eigmax", "spectral_radius"}
 _COSTS = {"pow": 8, "matmul": 6, "gamma": 60, "loggamma": 60, "erf": 40, "erfc": 40, "binomial": 350}
 _COSTS |= dict.fromkeys(["exp", "log", "sin", "cos", "tan", "tanh", "entry", "floor"], 5) | {"polygamma": 300}
 _OVERHEADS = {"binomial": 60, "polygamma": 80, "sum": 30, "product": 30, "gamma": 10, "loggamma": 10}
@@ -58,8 +58,11 @@ def _rounded(e: Expr) -> float:
 class Batch:
     """With ``noise``, each computed number is disturbed in its last digits: what then changes was rounding.
 
-    ``work`` counts operations on floats, each a few nanoseconds, and may not pass ``limit``.
+    ``work`` counts operations on floats, each a few nanoseconds, and may not pass ``limit``. ``longest`` is
+    the number of steps to which a run is followed at many points at once.
     """
+
+    longest = 200
 
     def __init__(
         self, gauge: Gauge = "sides", noise: np.random.Generator | None = None, limit: int = 10**9
@@ -132,7 +135,7 @@ class Batch:
                 return self.value(worked_out(e), scope)
             except NoDerivative:
                 raise TooCostly("a derivative") from None
-        if op not in SCALAR and op not in STRUCTURAL and op not in _SPECTRAL and op != "piecewise":
+        if op not in SCALAR and op not in STRUCTURAL and op not in OF_SPECTRA and op != "piecewise":
             raise TooCostly(op)
         args = [self.value(a, scope) for a in e.args]
         if op == "piecewise":

@@ -140,7 +140,7 @@ def entry(a: np.ndarray, indices: list[np.ndarray]) -> np.ndarray:
 def structural(op: str, args: list[np.ndarray], ranks: tuple[int, ...], datum: Any) -> np.ndarray:
     """An operator that only adds, multiplies or rearranges entries. ``ranks`` count the arguments' axes."""
     a, own = args[0], tuple(range(-ranks[0], 0))
-    if op in ("entry", "diag", "trace"):
+    if op in ("entry", "diag", "trace") and not np.isfinite(a).all():
         a = a + 0 * a.sum(own, keepdims=True)  # one entry without a value leaves the whole array without
     match op:
         case "mul" | "div":

@@ -17,7 +17,7 @@ from verify.estimate.batch_arrays import is_whole, member, padded, spectral
 from verify.evaluate.point.interpreter import Scope
 from verify.language.domains import FUNCTION_DOMAINS, SCALAR_DOMAINS
 from verify.language.errors import TooCostly
-from verify.language.tree import OPERATORS, Expr, infinity, walk
+from verify.language.tree import OPERATORS, Expr, infinity, node, walk
 
 MAX_CELLS = 3_000_000
 
@@ -26,6 +26,7 @@ class Floats(Protocol):
     """What these need of the arithmetic that calls them."""
 
     noise: np.random.Generator | None
+    longest: int
 
     def spend(self, work: int) -> None: ...
     def value(self, e: Expr, scope: Scope) -> np.ndarray: ...
@@ -69,6 +70,14 @@ def _span(low: np.ndarray, high: np.ndarray, most: int) -> np.ndarray:
     return first + np.arange(int(last - first) + 1)
 
 
+def _picked(values: np.ndarray, places: np.ndarray, rank: int) -> np.ndarray:
+    """At each point, the value at its own place along the first axis."""
+    places = padded(places, rank)
+    extra = max(0, places.ndim + 1 - values.ndim)
+    values = values.reshape(values.shape[:1] + (1,) * extra + values.shape[1:])
+    return np.take_along_axis(values, places.reshape((1,) * (values.ndim - places.ndim) + places.shape), 0)[0]
+
+
 def series(batch: Floats, e: Expr, scope: Scope) -> np.ndarray:
     k, _, _, body = e.args
     low, high = _ends(batch, e.args[1:3], scope)
@@ -82,8 +91,10 @@ def series(batch: Floats, e: Expr, scope: Scope) -> np.ndarray:
         low = np.minimum(high, 0) - terms if infinity(e.args[1]) else low
         high = np.maximum(low, 0) + terms if infinity(e.args[2]) else high
     running = width == 1 and np.size(low) == 1 and not rank
-    width = 1 if running else max(width, np.broadcast(low, high).size)
-    indices = _span(low, high, MAX_CELLS if running else min(MAX_CELLS // width, max(64, 200_000 // width)))
+    # From one lower end, every sum is a partial sum of the same terms.
+    width = width if np.size(low) == 1 else max(width, np.broadcast(low, high).size)
+    most = max(64, 200_000 // width, batch.longest * (batch.longest > 200))
+    indices = _span(low, high, MAX_CELLS if running else min(MAX_CELLS // width, most))
     values = _over(batch, k, _axis(indices, scope), body, scope)
     known = is_whole(low) & is_whole(high) & (high <= indices[-1]) & (low >= indices[0])
     empty = (high < low) & ~(known & (high > low - 0.5))
@@ -91,6 +102,13 @@ def series(batch: Floats, e: Expr, scope: Scope) -> np.ndarray:
         totals = np.concatenate([[combine.identity], combine.accumulate(values.ravel())])
         counts = np.where(known & ~empty, high - low + 1.5, 0).astype(int)
         return np.where(known | empty, totals[counts], np.nan)
+    if np.size(low) == 1:
+        batch.spend(3 * values.size)
+        last = np.where(known & ~empty, high - low + 0.5, -1).astype(int)
+        total = np.where(
+            padded(last < 0, rank), combine.identity, _picked(combine.accumulate(values), last, rank)
+        )
+        return np.where(padded(known | empty, rank), total, np.nan)
     used = (_axis(indices, scope) > low - 0.5) & (_axis(indices, scope) < high + 0.5) & ~empty
     total = combine.reduce(np.where(padded(used, rank), values, combine.identity), 0)
     return np.where(padded(known | empty, rank), total, np.nan)
@@ -123,30 +141,35 @@ def recur(batch: Floats, e: Expr, scope: Scope) -> np.ndarray:
             pairs = zip(slopes.tolist(), at_0.tolist(), strict=True)
             terms = np.array(list(accumulate(pairs, lambda x, c: c[0] * x + c[1], initial=current.item())))
             return np.where(steps <= count, terms[np.where(steps <= count, steps, 0).astype(int)], np.nan)
-    result = np.where(padded(steps == 0, rank), current, np.nan)
-    for done in range(int(np.max(steps, initial=0, where=steps <= (3000 if np.size(current) == 1 else 200)))):
-        if np.size(current) > 64 and done >= 200:
-            break
-        batch.spend(10_000 + 6 * np.size(result))
-        current = _without_axis(batch.value(step, scope.bind((a, current), (t, first + done))), step, scope)
-        result = np.where(padded(steps == done + 1, rank), current, result)
-    return result
+    return _run(batch, e, 0, scope)
 
 
 def system(batch: Floats, e: Expr, scope: Scope) -> np.ndarray:
-    (*states, t), (*starts, _, _), steps = OPERATORS[e.op].split(e.args)
-    first, last = _ends(batch, OPERATORS[e.op].split(e.args)[1][-2:], scope)
+    return _run(batch, e, e.value, scope)
+
+
+def _run(batch: Floats, e: Expr, shown: int, scope: Scope) -> np.ndarray:
+    """The terms of a recursion or a system. They are kept, since a formula often asks for several."""
+    (*states, t), (*starts, begin, end), steps = OPERATORS[e.op].split(e.args)
+    first, last = _ends(batch, (begin, end), scope)
     counts = np.where(is_whole(first) & is_whole(last) & (last >= first), np.rint(last - first), np.nan)
-    terms, rank = [batch.value(start, scope) for start in starts], len(e.shape)
-    result = np.where(padded(counts == 0, rank), terms[e.value], np.nan)
-    for done in range(int(np.max(counts, initial=0, where=counts <= 3000))):
-        if done >= 200 and any(np.size(x) > 64 for x in terms):
-            break
-        batch.spend(10_000 + 6 * np.size(result))
-        inner = scope.bind(*zip(states, terms, strict=True), (t, first + done))
-        terms = [_without_axis(batch.value(step, inner), step, scope) for step in steps]
-        result = np.where(padded(counts == done + 1, rank), terms[e.value], result)
-    return result
+    whole = node(e.op, *states, t, *starts, begin, begin, *steps, value=0 if e.op == "system" else None)
+    home = scope.home(whole.free)
+    history = home.known.setdefault(("terms", whole), [[batch.value(start, home) for start in starts]])
+    reach = int(np.max(counts, initial=0, where=counts <= 3000))
+    while len(history) <= reach:
+        size = max(map(np.size, history[-1]))
+        most = min(3000 if size == 1 else batch.longest, 4 * MAX_CELLS // size)
+        reach = reach if reach <= most else int(np.max(counts, initial=0, where=counts <= most))
+        if len(history) <= reach:
+            batch.spend(10_000 + 6 * size)
+            inner = home.bind(*zip(states, history[-1], strict=True), (t, first + len(history) - 1))
+            history.append([_without_axis(batch.value(step, inner), step, home) for step in steps])
+    terms = np.stack(np.broadcast_arrays(*(row[shown] for row in history[: reach + 1])))
+    batch.spend(2 * terms.size + 200 * reach)
+    reached, rank = counts <= reach, len(e.shape)
+    found = _picked(terms, np.where(reached, counts, 0).astype(int), rank)
+    return np.where(padded(reached, rank), found, np.nan)
 
 
 def _without_axis(value: np.ndarray, step: Expr, scope: Scope) -> np.ndarray:
@@ -230,9 +253,11 @@ def quantifier(batch: Floats, e: Expr, scope: Scope) -> np.ndarray:
     else:
         low, high = _ends(batch, domain.args, scope)
         if domain.op == "integers":
-            values = _axis(
-                _span(np.ceil(np.where(np.isinf(low), -32, low)), np.asarray(0.0), 1) + np.arange(64), scope
+            first = _span(np.ceil(np.where(np.isinf(low), -32, low)), np.asarray(0.0), 1)
+            count = np.max(
+                high - first + 1, initial=1 if np.size(high) == 1 else 64, where=np.size(high) == 1
             )
+            values = _axis(first + np.arange(int(count) if count <= 1100 else 64), scope)
         else:
             nodes = _nodes(batch, low, high, scope)[0][12:-12]
             ends = [np.broadcast_to(end, nodes.shape[1:])[None] for end in (low, high)]

@@ -78,11 +78,15 @@ class Witness:
 
 @dataclass(frozen=True)
 class Survey:
-    """Points for the judge to evaluate, and an account of the wider search that found nothing."""
+    """Points for the judge to evaluate, and an account of the wider search that found nothing.
+
+    ``doubt`` is a reason to expect a failure at the first point, which the search could not decide.
+    """
 
     points: tuple[Point, ...]
     samples: int = 0
     coverage: str = ""
+    doubt: str = ""
 
 
 Finding: TypeAlias = Certificate | Vacuity | Witness | Survey

@@ -42,8 +42,14 @@ def stored(statement: Statement, findings: Iterable[Finding], special_case: str 
                 return ["vacuity", step(proof)]
             case Witness(shows, point, Proof() as proof, found_by):
                 return ["witness", shows.value, list(point.items()), step(proof), found_by]
-            case Survey(points, samples, coverage):
-                return ["survey", [list(point.items()) for point in points], samples, coverage]
+            case Survey(points, samples, coverage, doubt):
+                return [
+                    "survey",
+                    [list(p.items()) for p in points],
+                    samples,
+                    coverage,
+                    *filter(None, [doubt]),
+                ]
         raise TypeError(f"not a checked finding: {finding!r}")
 
     data = {"statement": statement, "findings": list(map(item, findings)), "steps": steps}
@@ -70,8 +76,8 @@ def restored(
                 return Vacuity(proofs[root])
             case ["witness", shows, point, root, found_by]:
                 return Witness(Shows(shows), dict(point), proofs[root], found_by)
-            case ["survey", points, samples, coverage]:
-                return Survey(tuple(map(dict, points)), samples, coverage)
+            case ["survey", points, samples, coverage, *doubt]:
+                return Survey(tuple(map(dict, points)), samples, coverage, *doubt)
         raise ValueError("an unknown kind of finding")
 
     try:

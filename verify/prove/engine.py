@@ -88,6 +88,8 @@ class Prover:
         self._proved: dict[Goal, Proof] = {}
         self._failed: dict[Goal, tuple[Cost, int]] = {}
         self._false: dict[Goal, bool] = {}
+        # For each goal, the subgoal that its most successful rule left open, after so many closed ones.
+        self._stuck: dict[Goal, tuple[int, Goal]] = {}
 
     @property
     def remaining(self) -> int:
@@ -138,8 +140,10 @@ class Prover:
             return None
         if any(subgoal in self._open or self.looks_false(subgoal) for subgoal in subgoals):
             return None
-        premises = []
+        premises: list[Proof] = []
         for subgoal in subgoals:
+            if len(premises) > self._stuck.get(goal, (-1,))[0] or self._stuck[goal][1] in self._proved:
+                self._stuck[goal] = len(premises), subgoal
             premise = self.prove(subgoal)
             if premise is None:
                 return None
@@ -169,6 +173,13 @@ class Prover:
             self._open.pop()
         self._failed[goal] = self.cost, allowance
         return None
+
+    def trail(self, goal: Goal) -> list[Goal]:
+        """The subgoals that stayed open beneath a goal, each reduced to the next."""
+        found: list[Goal] = []
+        while goal in self._stuck and (goal := self._stuck[goal][1]) not in (*found, *self._proved):
+            found.append(goal)
+        return found
 
     def looks_false(self, goal: Goal) -> bool:
         """Whether one of a few sample points breaks the goal, which makes work on it pointless."""

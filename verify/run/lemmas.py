@@ -22,6 +22,7 @@ from verify.language.statement import Statement
 from verify.prove.citations import Use, prove_using
 from verify.prove.engine import Cost, Prover
 from verify.prove.scalars.exact import without_z3
+from verify.run.advice import open_subgoal
 
 Json = dict[str, Any]
 
@@ -67,7 +68,10 @@ class Lemmas:
 
     def remarks(self, claim: Use) -> list[str]:
         """What the provers have to say of a claim that they did not prove."""
-        return self._attempts[claim.key][0].remarks if claim.key in self._attempts else []
+        if claim.key not in self._attempts:
+            return []
+        prover, goal = self._attempts[claim.key][0], claim.statement.core()
+        return prover.remarks or [open_subgoal(goal, prover.trail(goal))]
 
     def _prove(self, use: Use, cost: Cost) -> bool:
         """All that this claim uses has been proved."""

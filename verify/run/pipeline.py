@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -24,23 +25,28 @@ from verify.judge.support import members, trials
 from verify.judge.witnesses import obligation
 from verify.language.statement import Statement
 from verify.language.tree import negation, truth
+from verify.notation.binding import APPROACHES
+from verify.notation.text.printer import to_text
 from verify.prove.engine import Cost, Prover
 from verify.prove.scalars.exact import without_z3
+from verify.run import advice
 from verify.run.claim import Claim, simulators
 from verify.run.lemmas import Lemmas
 from verify.run.options import Options
 from verify.search import noise
 from verify.search.classes.settings import has_classes
 from verify.search.classes.stages import generic_points, settings_to_run, verified
+from verify.search.measured import Probing
 from verify.search.quantifiers import evaluated
 from verify.search.stages import explore
 from verify.simulate import points, runs
-from verify.simulate.lab import Lab, Spread, instrument
+from verify.simulate.lab import Lab, Meter, Spread, instrument
 
 STEPS = {Cost.CHEAP: 600, Cost.MODERATE: 2500, Cost.HEAVY: 8000}
 THOROUGH_FACTOR = 8
 RESTARTS = 4
 MAX_LEADS = 6
+SIMULATOR_SECONDS = 2
 
 _FAILED = (Shows.COUNTEREXAMPLE, Shows.UNDEFINED)
 
@@ -150,8 +156,30 @@ class Inquiry:
             if isinstance(finding, Witness):
                 return
             raise
+        if isinstance(finding, Survey):
+            finding, evidence = self._reconciled(finding, evidence)
         self.findings[evidence.shows] = finding
         self._record(evidence)
+        if evidence.shows is Shows.UNDEFINED and isinstance(finding, Witness):
+            term = advice.undefined_term(self.claim.statement.conclusion, finding.point)
+            if term:
+                self._record(Evidence(Shows.REMARK, "witness", term))
+
+    def _reconciled(self, survey: Survey, evidence: Evidence) -> tuple[Survey, Evidence]:
+        """A survey that agrees and one that shows nothing are judged as one, and a suspect is spelt out."""
+        rival = {Shows.AGREEMENT: Shows.NOTHING, Shows.NOTHING: Shows.AGREEMENT}.get(evidence.shows)
+        if rival is not None and isinstance(earlier := self.findings.pop(rival, None), Survey):
+            del self.evidence[rival, False]
+            agreeing, silent = (earlier, survey) if rival is Shows.AGREEMENT else (survey, earlier)
+            survey = replace(agreeing, points=(*agreeing.points, *silent.points))
+            evidence = examine(self.claim.statement, survey)
+        details = dict(evidence.details)
+        if suspect := details.pop("suspect", None):
+            details["point"] = {name: to_text(value) for name, value in suspect.items()}
+            evidence = replace(
+                evidence, scope=f"{evidence.scope}; the suspect point is {advice.where(suspect)}"
+            )
+        return survey, replace(evidence, details=details)
 
     def _steps(self, cost: Cost) -> int:
         return STEPS[cost] * (THOROUGH_FACTOR if self.options.thorough else 1)
@@ -310,14 +338,37 @@ class Inquiry:
                         evaluated(self.statement, Shows.COUNTEREXAMPLE, example.point, "a point to simulate")
                     )
         lab = Lab(self.options.seed, self.options.thorough, self.spread)
-        trial = trials.Trial(admissible, instrument(simulators(self.claim), lab), self.claim.ladders)
+        meter = Meter(instrument(simulators(self.claim), lab))
+        trial = trials.Trial(admissible, meter.instrument, self.claim.ladders)
         examine = trials.examine if self.claim.lost is None else trials.examine_beyond
         found = examine(self.claim.statement, trial)
+        if "measured" in self.statement.ops and not self.claim.at and self.claim.lost is None:
+            found = self._search_by_simulation(trial, meter, found)
         # This run has the points of any earlier one, and may have borne out more definitions.
         for shows in (Shows.UNCONFIRMED, Shows.UNTESTED):
             self.evidence.pop((shows, True), None)
         for evidence in found:
             self._record(evidence)
+
+    def _search_by_simulation(
+        self, trial: trials.Trial, meter: Meter, found: list[Evidence]
+    ) -> list[Evidence]:
+        """A simulator that draws nothing at random can decide many more points, as far as it is cheap."""
+        agreed = any(evidence.shows is Shows.AGREEMENT for evidence in found)
+        if not agreed or meter.random or not self.statement.ops.isdisjoint(APPROACHES):
+            return found
+        probing = Probing(self.statement, meter.lenient, self.options.seed)
+        point = probing.failure(
+            meter.allowing(SIMULATOR_SECONDS * (THOROUGH_FACTOR if self.options.thorough else 1))
+        )
+        if point is not None:
+            example = evaluated(trials.without_measurements(self.statement), Shows.EXAMPLE, point, "search")
+            return trials.examine(self.claim.statement, replace(trial, examples=(example,)))
+        more = f"; a search with it found no contradiction at {probing.agreed} further points"
+        return [
+            replace(e, scope=e.scope + more) if e.shows is Shows.AGREEMENT and probing.agreed else e
+            for e in found
+        ]
 
     def _trial_points(self, domain: Statement) -> list[Point]:
         """The counterexample, if there is one, and further points that meet the hypotheses."""

@@ -141,6 +141,11 @@ def concluded(
 def _worth_listing(evidence: Sequence[Evidence], decided: Verdict) -> list[Evidence]:
     """The decisive items first, without those that a failure has overtaken."""
     failed = decided in (Verdict.REFUTED, Verdict.REJECTED, Verdict.ILL_DEFINED)
+    # What the provers left open is of no use beside a proof or a failure, nor beside a suspect point.
+    moot = (
+        any(e.shows in (Shows.PROOF, Shows.DOUBT) for e in evidence) or failed or decided is Verdict.VACUOUS
+    )
+    evidence = [e for e in evidence if not (moot and e.shows is Shows.REMARK and e.method == "provers")]
     overtaken = {Shows.EXAMPLE, Shows.AGREEMENT, Shows.DOUBT, Shows.NOTHING} if failed else set()
     last = [Shows.DYNAMICS, Shows.EXAMPLE]
     order = [s for s in Shows if s not in last] + last

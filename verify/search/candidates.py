@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import count
-from math import ceil, floor
+from math import ceil, floor, prod
 from random import Random
 
 from verify.estimate.samples import literal
@@ -84,8 +84,7 @@ class Candidates:
 
     def shape(self, sizes: Sequence[Expr], point: Point) -> tuple[int, ...]:
         found = [self.trials.number(size, point) or Fraction(0) for size in sizes]
-        most = MAX_SIDE if len(found) > 1 else MAX_SIDE**2
-        if any(size.denominator != 1 or not 1 <= size <= most for size in found):
+        if any(size.denominator != 1 or size < 1 for size in found) or prod(found) > MAX_SIDE**2:
             raise Undecided("a size")
         return tuple(map(int, found))
 

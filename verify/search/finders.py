@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence, Set
 from contextlib import suppress
-from itertools import chain, cycle, islice, takewhile
+from fractions import Fraction
+from itertools import chain, cycle, islice, product, takewhile
 from random import Random
 
 import numpy as np
 
-from verify.estimate.batch import Gauge
+from verify.estimate.batch import OF_SPECTRA, Gauge
 from verify.evaluate.point.ball import Point
 from verify.judge.evidence import Shows, Witness
+from verify.judge.witnesses import at
 from verify.language.domains import FUNCTION_DOMAINS, SCALAR_DOMAINS
 from verify.language.errors import NoDerivative, Undecided, Undefined
 from verify.language.logic import normal, parts
@@ -19,8 +22,11 @@ from verify.language.shapes import ShapeError
 from verify.language.statement import Statement
 from verify.language.tree import Expr, num
 from verify.search.candidates import Candidates
+from verify.search.climbing import MAX_DIMENSION, climbed, lengths, stretched
+from verify.search.drift import drifting
 from verify.search.equations import Equations
 from verify.search.evolution import Population, evolved, sampled
+from verify.search.functions import wild
 from verify.search.integers import Lattice
 from verify.search.quantifiers import evaluated
 from verify.search.scales import constants, gaps, ladder, polished, recognised, stationary
@@ -33,6 +39,8 @@ _GAUGES: tuple[Gauge, ...] = ("sides", "terms", "absolute")
 _UNBOUNDED_COST = frozenset(
     ["sum", "product", "recur", "system", "inf", "integral", "expect", "forall", "exists", "call", "mpow"]
 )
+# Floats only estimate these, too roughly for a slope.
+_INEXACT = frozenset(["integral", "expect", "limit", "root", "inf", "oo"])
 # A method that meets something beyond its arithmetic just ends.
 _BEYOND = (NoDerivative, OverflowError, Undecided, Undefined, ShapeError, np.linalg.LinAlgError)
 
@@ -41,6 +49,9 @@ class Finders:
     """``effort`` multiplies every allowance.
 
     ``given`` and ``suspects`` are undecided points: those suggested, and those that floats proposed.
+    ``doubt`` is a point that is out of reach, with the reason to expect a failure there. ``samples`` counts
+    the admissible points that floats decided by their greatest size, and ``reached`` has the greatest value
+    of each integer among those that were scanned or stretched.
     """
 
     def __init__(
@@ -54,8 +65,22 @@ class Finders:
         self.given: list[Point] = []
         self.suspects: list[Point] = []
         self.closest: list[tuple[float, Point]] = []
-        self.samples = 0
+        self.doubt: tuple[Point, str] | None = None
+        self.samples: Counter[int] = Counter()
+        self.reached: dict[str, int] = {}
+        self._misled = 0
         self._sampled: dict[tuple[Expr, ...], Population] = {}
+
+    def size(self, point: Point) -> int:
+        """The greatest size at a point, or 0 if the statement has none."""
+        return int(
+            max(
+                (x.value for n, x in point.items() if n in self.candidates.sizes and x.op == "num"), default=0
+            )
+        )
+
+    def _reach(self, values: dict[str, int]) -> None:
+        self.reached |= {name: max(x, self.reached.get(name, x)) for name, x in values.items()}
 
     def _report(self, point: Point, method: str, *, hard: bool = False) -> Iterator[Witness]:
         result = self.trials.result(point, hard=hard)
@@ -159,6 +184,15 @@ class Finders:
         )
         yield from self._attempt(rungs, allowance, "a ladder of scales")
 
+    def magnified(self, names: Set[str]) -> Iterator[Witness]:
+        """Some values multiplied by one factor, which keeps the linear conditions on them."""
+        points = (
+            {name: at(x * Fraction(10) ** k, {}) if name in names else x for name, x in base.items()}
+            for base in self._bases(12)
+            for k in (3, 12, -6)
+        )
+        yield from self._attempt(points, 3000, "a ladder of scales")
+
     def _settings(self, largest: int, most: int) -> list[Point]:
         """Values for the sizes and the functions, which floats cannot vary. The smallest come first."""
         domains, candidates = self.statement.domains, self.candidates
@@ -175,7 +209,7 @@ class Finders:
 
     def _confirmed(self, space: Space, population: Population, method: str) -> Iterator[Witness]:
         """Check the best of a population exactly, with one point of each doubtful kind."""
-        self.samples += population.admissible
+        self.samples[self.size(space.given)] += population.admissible
         genes, scores = population.genes, population.scores
         failing = np.flatnonzero(scores < 0)
         # The plainest failures are the cheapest to check, and the deepest are the surest.
@@ -206,11 +240,14 @@ class Finders:
                 self._sampled[tuple(given.values())] = population
                 yield from self._confirmed(space, population, "sampling in floats")
 
+    def _identity(self) -> bool:
+        """The margin of an identity is only rounding, so there is no use in following it."""
+        return all(claim.op == "eq" for claim in parts(normal(self.statement.conclusion), "and"))
+
     def evolution(self, allowance: int, *, largest: int) -> Iterator[Witness]:
-        claims = parts(normal(self.statement.conclusion), "and")
-        if all(claim.op == "eq" for claim in claims) and Shows.EXAMPLE in self.shown:
-            return  # the margin of an identity is only rounding
-        if self.samples and [domain.op for domain in self.statement.domains.values()] == ["integers"]:
+        if self._identity() and Shows.EXAMPLE in self.shown:
+            return
+        if self.samples.total() and [domain.op for domain in self.statement.domains.values()] == ["integers"]:
             return  # the scan and the ladder have covered it
         settings = self._settings(largest, 4)
         square = any(domain.op in ("symmetric", "psd", "pd") for domain in self.statement.domains.values())
@@ -231,6 +268,80 @@ class Finders:
                 )
                 seeds = None if space.spectral else self._sampled.get(tuple(given.values()))
                 yield from self._confirmed(space, evolved(space, steps, seeds), "differential evolution")
+
+    def sparse(self, count: int) -> Iterator[Witness]:
+        if any(len(domain.shape) == 2 for domain in self.statement.domains.values()):
+            for given in self._settings(3, 4):
+                with suppress(*_BEYOND):
+                    space = Space(self.candidates, given)
+                    genes = space.sparse(int(count * self.effort))
+                    scores = space.scores(genes)
+                    # A singular point has no value in floats, which the other methods look into.
+                    scores = np.where(scores < OUTSIDE, np.minimum(scores, 1), scores)
+                    population = Population.ranked(genes, scores, int((scores < 1).sum()))
+                    yield from self._confirmed(space, population, "sparse arrays")
+
+    def climbing(self, allowance: int, sizes: Sequence[int], *, starts: int) -> Iterator[Witness]:
+        """Long arrays and runs, at each of these lengths in turn."""
+        statement = self.statement
+        arrays = any(d.shape and d.op not in FUNCTION_DOMAINS for d in statement.domains.values())
+        inexact = not statement.conclusion.ops.isdisjoint(_INEXACT)
+        if not (arrays or lengths(statement)) or inexact or self._identity():
+            return
+        limit = self.trials.work + allowance * self.effort
+        spaces: dict[tuple[tuple[str, Expr], ...], Space] = {}
+        for base, size in product(self._settings(2, 1) or [{}], sizes):
+            for given in stretched(self.candidates, base, size):
+                with suppress(*_BEYOND):
+                    space = Space(self.candidates, given)
+                    space.longest = max(space.longest, size + 64)
+                    square = max((min(shape) for shape in space.shapes.values() if shape[1:]), default=0)
+                    rotations = any(domain.op == "orthogonal" for domain in space.domains.values())
+                    long = space.dimension >= 8 or lengths(statement)
+                    if long and 0 < space.dimension <= MAX_DIMENSION and square <= (12 if rotations else 32):
+                        spaces.setdefault(tuple(given.items()), space)
+        for turn, space in enumerate(spaces.values()):
+            if (share := (limit - self.trials.work) / (len(spaces) - turn)) > 0:
+                with suppress(*_BEYOND):
+                    yield from self._climbed(space, climbed(space, share, starts=starts))
+
+    def _climbed(self, space: Space, population: Population) -> Iterator[Witness]:
+        self.samples[self.size(space.given)] += population.admissible
+        if population.admissible:
+            counts = lengths(self.statement) - self.candidates.sizes
+            self._reach({name: int(space.given[name].value) for name in counts})
+        if population.scores[0] >= 0 or self._misled >= 2:
+            return
+        # Balls widen at every step of a run. Floats can err steadily in a spectral function, or underflow.
+        bits = 128 + 2 * max((int(space.given[name].value) for name in lengths(self.statement)), default=0)
+        spectral = not self.statement.ops.isdisjoint(OF_SPECTRA)
+        for point in filter(None, self._repaired(space.exact(population.genes[0], d) for d in (3, 9))):
+            result = self.trials.at_length(point, bits, 100_000 if spectral else 500_000)
+            if result is Result.OPEN:
+                if not spectral and population.scores[0] > -0.99:
+                    self.doubt = point, "floats find the conclusion false, where balls cannot evaluate it"
+                break
+            yield from self._report(point, "structured arrays and gradients")
+        self._misled += 1
+
+    def drift(self) -> Iterator[Witness]:
+        for base in self._bases(1) if self.doubt is None else ():
+            if (point := drifting(self.trials, base)) is not None:
+                yield from self._attempt([point], 0, "the trend of the margin", hard=True)
+                if self.trials.results.get(self.trials.key(point)) is Result.OPEN:
+                    self.doubt = (
+                        point,
+                        "the margin shrinks steadily, and would be used up too far out to evaluate",
+                    )
+
+    def wild(self) -> Iterator[Witness]:
+        """A claim about every function has to say that the means and integrals in it exist."""
+        names = [name for name, domain in self.statement.variables if domain.op == "functions"]
+        for name in names if not self.statement.conclusion.ops.isdisjoint(("integral", "expect")) else ():
+            for start in filter(None, islice(self.candidates.simple(), 1)):
+                functions = wild(at(self.statement.domains[name], start))
+                points: list[Point] = [{**start, name: f} for f in functions]
+                yield from self._attempt(points, 10_000, "functions that grow fast")
 
     def polishing(self, allowance: int) -> Iterator[Witness]:
         """Refine the points of least margin far beyond floats, and name the minimum if it is a tie."""
@@ -272,7 +383,8 @@ class Finders:
         for lattice in self._lattices(2):
             points = lattice.scan(int(allowance * self.effort) // (6 if mixed else 1))
             yield from self._sifted(points, "a scan of the integers")
-            self.samples += lattice.scanned
+            self.samples[self.size(lattice.given)] += lattice.scanned
+            self._reach(lattice.reached)
 
     def meeting(self) -> Iterator[Witness]:
         for lattice in self._lattices(1):

@@ -42,6 +42,14 @@ def _of_a_number(z: Expr) -> list[Expr]:
     ]
 
 
+def wild(domain: Expr) -> list[Expr]:
+    """Functions that have no mean under a normal law, or no integral over an interval that reaches 0."""
+    z = var("z", *domain.shape)
+    square = node("dot", z, z) if z.shape else z**2
+    bodies = [node("exp", square), node("piecewise", 1 / square, lt(0, square), 0, truth(True))]
+    return [core(node("lambda", z, body)) for body in bodies]
+
+
 def _of_an_array(x: Expr) -> list[Expr]:
     square, first = node("dot", x, x), node("entry", x, *[0] * len(x.shape))
     return [square / 2, first, node("fro", x), -square, num(1), square**2, node("tanh", first), first**2]

@@ -38,6 +38,7 @@ class Lattice:
         self.admissible = all_of([*inside, *(at(h, given) for h in statement.hypotheses)])
         self.conclusion = at(statement.conclusion, given)
         self.scanned = 0
+        self.reached: dict[str, int] = {}
 
     def _value(self, e: Expr, columns: dict[str, np.ndarray], *, noisy: bool = False) -> np.ndarray:
         batch = Batch("terms", np.random.default_rng(0) if noisy else None)
@@ -76,7 +77,8 @@ class Lattice:
         Each comes with whether it is clear.
         """
         admissible, margin = self._value(self.admissible, columns) > 0, self._value(self.conclusion, columns)
-        self.scanned = max(self.scanned, int((admissible & (margin > 0)).sum()))
+        if (held := admissible & (margin > 0)).sum() > self.scanned:
+            self.scanned, self.reached = int(held.sum()), {n: int(c[held].max()) for n, c in columns.items()}
         failing = np.flatnonzero(admissible & (margin < 0))
         clear = failing
         if len(failing):

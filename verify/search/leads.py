@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator
 from functools import cache
+from itertools import pairwise
 from math import inf
 
 from verify.evaluate.point.ball import Point
@@ -83,7 +85,13 @@ def leftovers(find: Finders, stage: int, *, brief: bool = False) -> Iterator[Wit
     yield from (Witness(Shows.COUNTEREXAMPLE, point, None) for point in failing[:3])
     if Shows.UNDEFINED not in find.shown:
         yield from (Witness(Shows.UNDEFINED, point, None) for point in undefined[:1])
-    if stage and not doubtful:
+    if find.doubt is not None:
+        yield Witness(Shows.COUNTEREXAMPLE, find.doubt[0], None)
+        yield Survey((find.doubt[0],), doubt=find.doubt[1])
+    elif stage and doubtful:
+        point = next(filter(_is_irrational, failing))
+        yield Survey((point,), doubt="the conclusion seems to be false, or to hang on a tie")
+    elif stage:
         slow = brief and not find.statement.ops.isdisjoint(("integral", "expect", "root"))
         yield _survey(find, warnings, 2 if slow else SURVEYED, brief=brief)
 
@@ -135,15 +143,18 @@ def _survey(find: Finders, warnings: list[Point], count: int, *, brief: bool) ->
     spread = simple[:: max(1, len(simple) // SURVEYED)][:SURVEYED][-count:]
     chosen = [*warnings, *([] if brief else _innermost(find, pool, spread)), *spread]
     points = {find.trials.key(point): point for point in chosen}
-    samples = find.samples + len(held) if find.statement.variables else 0
-    return Survey(tuple(points.values()), samples, _coverage(find, [*held, *chosen]))
+    counts = find.samples + Counter(map(find.size, held))
+    return Survey(tuple(points.values()), counts.total(), _coverage(find, counts, held or chosen))
 
 
-def _coverage(find: Finders, points: list[Point]) -> str:
+def _coverage(find: Finders, counts: Counter[int], points: list[Point]) -> str:
+    """How the samples that were decided fall by size, how far the integers went, and how many functions."""
     phrases = []
-    sizes = [p[name].value for p in points for name in find.candidates.sizes if p[name].op == "num"]
-    if sizes:
-        phrases.append(f"sizes up to {max(sizes)}")
+    for low, high in pairwise((0, 8, 64, 512, inf)):
+        if sizes := sorted(size for size in counts if low < size <= high):
+            span = " to ".join(map(str, dict.fromkeys([sizes[0], sizes[-1]])))
+            phrases.append(f"{sum(counts[size] for size in sizes)} of size {span}")
+    phrases += [f"{name} followed up to {x}" for name, x in find.reached.items()]
     for name, domain in find.statement.variables:
         if domain.op in FUNCTION_DOMAINS:
             count = len({point.get(name, num(0)) for point in points})

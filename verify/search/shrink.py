@@ -89,6 +89,9 @@ class _Shrinker:
         old = self.point[size].value
         lowered = {**self.point, size: num(old - 1)}
         for struck in reversed(range(int(old))):
+            if self.trials.work > self.limit:
+                return
+            self.trials.work += sum(len(x.args) for x in self.point.values()) // 10
             point = dict(lowered)
             for name, value in self.point.items():
                 if value.op == "array":

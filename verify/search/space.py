@@ -54,10 +54,12 @@ class Space:
                 self.shapes[name] = (self.shapes[name][0] + 1, self.shapes[name][1])
         ends = list(accumulate(map(prod, self.shapes.values()), initial=0))
         self.places = {name: slice(*ends[i : i + 2]) for i, name in enumerate(self.domains)}
-        self.dimension = ends[-1]
+        self.dimension, self.longest = ends[-1], Batch.longest
 
     def _batch(self, gauge: Gauge, *, noisy: bool = False) -> Batch:
-        return Batch(gauge, self.rng if noisy else None, limit=30_000 * FLOATS_A_STEP)
+        batch = Batch(gauge, self.rng if noisy else None, limit=150 * self.longest * FLOATS_A_STEP)
+        batch.longest = self.longest
+        return batch
 
     def _values(self, genes: np.ndarray, batch: Batch) -> tuple[Scope, np.ndarray]:
         """The variables' values, and whether they lie in their domains."""
@@ -119,6 +121,17 @@ class Space:
             earlier[domain] = genes
             columns.append(genes)
         return np.hstack(columns)
+
+    def sparse(self, count: int) -> np.ndarray:
+        """Genes whose arrays have a few small whole entries. Ranks and ties change only at such points."""
+        genes = self.sample(count, wild=False)
+        density = self.rng.choice([0.2, 0.35, 0.6], (count, 1))
+        for name, shape in self.shapes.items():
+            if shape:
+                size = (count, prod(shape))
+                entries = self.rng.choice([1, 1, 1, -1, -1, 2], size) * (self.rng.random(size) < density)
+                genes[:, self.places[name]] = entries
+        return genes
 
     def _residuals(self, genes: np.ndarray) -> np.ndarray:
         batch = self._batch("terms")

@@ -7,11 +7,12 @@ same search on a fast machine as on a slow one.
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from itertools import islice
+from itertools import chain, islice
 from random import Random
 
 from verify.evaluate.point.ball import Point
 from verify.judge.evidence import Shows, Survey, Witness
+from verify.judge.witnesses import at
 from verify.language.rewrite import core
 from verify.language.statement import Statement
 from verify.language.tree import Expr
@@ -22,6 +23,8 @@ from verify.search.finders import Finders
 from verify.search.leads import leftovers
 from verify.search.quantifiers import closed, opened
 from verify.search.scales import DECADES
+from verify.search.templates import with_coefficients
+from verify.search.trials import Result, height
 
 THOROUGH_FACTOR = 3
 BRIEF_FACTOR = 0.3
@@ -56,17 +59,42 @@ def explore(
         return
     wider = list(islice(opened(statement), 3))
     finders = Finders(statement, rng, functions, stage, effort / (1 + 3 * len(wider)))
-    yield from _methods(finders, stage, starts)
+    yield from _methods(finders, stage, starts, brief)
     for inner in wider if Shows.COUNTEREXAMPLE not in finders.shown else ():
-        for witness in _methods(Finders(inner, rng, functions, stage, effort / len(wider)), stage, starts):
+        within = Finders(inner, rng, functions, stage, effort / len(wider))
+        for witness in _methods(within, stage, starts, brief):
             if witness.shows is Shows.COUNTEREXAMPLE:
                 finders.shown.add(witness.shows)
                 yield closed(statement, witness.point, witness.found_by)
+        if within.doubt is not None:
+            finders.doubt = {name: within.doubt[0][name] for name in statement.domains}, within.doubt[1]
     if Shows.COUNTEREXAMPLE not in finders.shown:
         yield from leftovers(finders, stage, brief=brief)
+        if stage == 2:
+            yield from _over_coefficients(statement, rng, effort)
 
 
-def _methods(find: Finders, stage: int, starts: Sequence[Point]) -> Iterator[Witness]:
+def _over_coefficients(statement: Statement, rng: Random, effort: float) -> Iterator[Witness]:
+    """For each form of the functions, a point that fails if the provers can show it to be admissible."""
+    for inner, lambdas in with_coefficients(statement):
+        find = Finders(inner, rng, (), 1, effort)
+        plan = chain(
+            find.simple(1500),
+            find.structured(3000, largest=3),
+            find.magnified(inner.domains.keys() - statement.domains.keys()),
+            find.sampling(3000, largest=3),
+            find.scales(3000, DECADES),
+        )
+        failures = (witness.point for witness in plan if witness.shows is Shows.COUNTEREXAMPLE)
+        first = list(islice(failures, 1))
+        for point in first or sorted(find.trials.points(Result.SUSPECT), key=height)[:6]:
+            if first or find.trials.apparently(point) is Result.FAILS:
+                values = {x: at(lambdas[x], point) if x in lambdas else point[x] for x in statement.domains}
+                yield Witness(Shows.COUNTEREXAMPLE, values, None, "functions with unknown coefficients")
+                break
+
+
+def _methods(find: Finders, stage: int, starts: Sequence[Point], brief: bool) -> Iterator[Witness]:
     if not find.statement.variables:
         plan = [find.evaluation()]
     elif stage == 0:
@@ -90,6 +118,9 @@ def _methods(find: Finders, stage: int, starts: Sequence[Point]) -> Iterator[Wit
             find.evolution(40_000, largest=4),
             find.polishing(8000),
             find.example(40_000),
+            find.sparse(300),
+            find.wild(),
+            find.climbing(0 if brief else 8000, (12, 48, 150), starts=0),
         ]
     else:
         plan = [
@@ -97,6 +128,8 @@ def _methods(find: Finders, stage: int, starts: Sequence[Point]) -> Iterator[Wit
             find.simple(15_000),
             find.meeting(),
             find.large(40_000),
+            find.climbing(150_000, (10, 32, 100, 320, 1000), starts=3),
+            find.sparse(3000),
             find.scan(60_000),
             find.sampling(30_000, largest=8),
             find.subdivision(50_000),
@@ -106,6 +139,7 @@ def _methods(find: Finders, stage: int, starts: Sequence[Point]) -> Iterator[Wit
             find.polishing(25_000),
             find.models(400),
             find.shrinking(60),
+            find.drift(),
         ]
     for method in plan:
         for witness in method:

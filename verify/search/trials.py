@@ -162,7 +162,12 @@ class Trials:
             self.results[key] = self._result(point, hard)
         return self.results[key]
 
-    def _result(self, point: Point, hard: bool) -> Result:
+    def at_length(self, point: Point, bits: int, steps: int) -> Result:
+        """The result for a point that needs many steps, at one precision."""
+        self.results[self.key(point)] = found = self._result(point, True, ((bits,), steps))
+        return found
+
+    def _result(self, point: Point, hard: bool, limits: tuple[tuple[int, ...], int] | None = None) -> Result:
         try:
             admissible, conclusion, values = self._conditions(point)
         except Refused:
@@ -173,6 +178,7 @@ class Trials:
             # Near an end, the terms that cancel can be powers of the distance to it.
             precisions += (2048,) if height(point) < 600 else (8192,)
         steps, sure = self.most if hard else self.usual * (4 if slow else 1), True
+        precisions, steps = limits or (precisions, steps)
         for condition in admissible:
             inside = self._inside(condition, values, precisions[:2], steps)
             if inside in (Outcome.FALSE, Outcome.UNDEFINED):

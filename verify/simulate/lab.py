@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
@@ -10,7 +11,7 @@ from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 
-from verify.judge.support.readings import DIGITS
+from verify.judge.support.readings import DIGITS, is_random
 from verify.judge.support.trials import Instrument
 from verify.language.tree import Expr
 from verify.notation.text.printer import to_text
@@ -64,6 +65,41 @@ def _argument(value: Any) -> Any:
 
         return activation_from_tree(value.args[1], to_text(value))
     return int(value) if isinstance(value, Fraction) and value.denominator == 1 else value
+
+
+class Meter:
+    """Simulators, with whether any reading was random and the processor time that they took.
+
+    Those of ``lenient`` decline the inputs on which they fail, for which they may not have been written.
+    """
+
+    def __init__(self, simulators: Instrument) -> None:
+        self.random, self.seconds = False, 0.0
+        self.instrument = {name: partial(self._read, read) for name, read in simulators.items()}
+        self.lenient = {name: partial(self._tried, read) for name, read in simulators.items()}
+
+    def _read(self, read: Callable[..., Any], *inputs: Any) -> Any:
+        start = time.process_time()
+        try:
+            reading = read(*inputs)
+        finally:
+            self.seconds += time.process_time() - start
+        self.random = self.random or is_random(reading)
+        return reading
+
+    def _tried(self, read: Callable[..., Any], *inputs: Any) -> Any:
+        try:
+            with np.errstate(all="raise", under="ignore"):
+                reading = self._read(read, *inputs)
+            return None if is_random(reading) else reading
+        except MemoryError:
+            raise
+        except Exception:
+            return None
+
+    def allowing(self, seconds: float) -> Callable[[], bool]:
+        """A test of whether the simulators have taken less than this so far."""
+        return lambda: self.seconds < seconds
 
 
 def instrument(measures: Mapping[str, Measure], lab: Lab) -> Instrument:

@@ -105,12 +105,13 @@ def test_a_pole_is_found_and_the_search_goes_on():
     assert witness(claim) is not None
 
 
-def test_an_irrational_tie_is_left_to_the_provers_and_is_not_surveyed():
+def test_an_irrational_tie_is_left_to_the_provers_and_is_doubted():
     claim = statement("x - 2*log(x^2) > 4 - 2*log(16) or x < 1", forall={"x": POSITIVE})
     assert {"x": num(4)} in leads(claim, 1)
     claim = statement("x^2 + 3/x^2 > 2*sqrt(3)", forall={"x": POSITIVE})
     assert {"x": num(3) ** Fraction(1, 4)} in leads(claim, 1)
-    assert not any(isinstance(f, Survey) for f in explore(claim.core(), stage=1, seed=0))
+    (survey,) = (f for f in explore(claim.core(), stage=1, seed=0) if isinstance(f, Survey))
+    assert survey.doubt
 
 
 def test_a_partial_start_is_filled_in_and_checked():

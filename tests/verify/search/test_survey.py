@@ -91,7 +91,7 @@ def test_an_estimate_is_not_passed_off_as_fifty_digits():
 def test_one_failing_point_spoils_a_survey_and_an_inadmissible_one_does_not_count():
     claim = statement("x < 2", forall={"x": "real [0, 3]"})
     assert examine(claim, Survey(({"x": num(1)}, {"x": num(3)}))).shows is Shows.DOUBT
-    assert examine(claim, Survey(({"x": num(1)}, {"x": num(-1)}))).details["points"] == 1
+    assert examine(claim, Survey(({"x": num(Fraction(3, 2))}, {"x": num(-1)}))).details["points"] == 1
 
 
 def test_a_survey_says_how_many_points_it_could_not_decide():

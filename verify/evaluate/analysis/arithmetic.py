@@ -11,6 +11,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from contextlib import suppress
+from fractions import Fraction
 from functools import partial
 from typing import Any
 
@@ -26,6 +27,7 @@ from verify.evaluate.point.compiled import long_run
 from verify.evaluate.point.derivatives import Differentiating
 from verify.evaluate.point.interpreter import Scope
 from verify.language.errors import TooCostly, Undecided
+from verify.language.rewrite import rebuild
 from verify.language.tree import Expr, node
 from verify.symbolic.noise.chains import STREAMS
 
@@ -67,7 +69,23 @@ class AnalyticArithmetic(Differentiating, ball.BallArithmetic):
                 )
                 self.rounded = True
                 return found if e.op == "sum" else found.exp()
-        return self._run(e, scope, super()._sum)
+        return self._run(e, scope, self._running if scope.parent is not None else super()._sum)
+
+    def _running(self, e: Expr, scope: Scope) -> Any:
+        """The partial sums are kept, for an outer binder that moves only the upper end."""
+        k, low, high, body = e.args
+        run = self.indices(low, high, scope)
+        if e.shape or not run:
+            return super()._sum(e, scope)
+        series = rebuild(e, (k, low, low, body))
+        totals = scope.home(series.free).known.setdefault(("totals", series), [])
+        self.spend(max(0, run.stop - run.start - len(totals)))
+        for i in run[len(totals) :]:
+            term = self.value(body, scope.bind((k, self.constant(Fraction(i)))))
+            totals += [
+                self.tidy(totals[-1] + term if e.op == "sum" else totals[-1] * term) if totals else term
+            ]
+        return totals[len(run) - 1]
 
     _product = _sum
 

@@ -76,7 +76,8 @@ def _far_out(owner: BallArithmetic, e: Expr, fixed: dict[str, Any], piece: Inter
 
 def spectral_radius(a: fmpq_mat | arb_mat) -> arb:
     if isinstance(a, fmpq_mat):
-        values = [root for root, _ in a.charpoly().complex_roots()]
+        counted: Any = a.charpoly().complex_roots()
+        values = [root for root, _ in counted]
     else:
         values = acb_mat(a).eig(multiple=True, nonstop=True)
     if not all(z.is_finite() for z in values):

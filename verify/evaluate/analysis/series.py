@@ -9,6 +9,7 @@ from flint import arb, fmpq
 
 from verify.evaluate.analysis import tails
 from verify.evaluate.analysis.quadrature import Quadrature, wanted_bits
+from verify.evaluate.analysis.quotients import SeriesTail
 from verify.evaluate.analysis.smooth_sums import smooth_sum
 from verify.evaluate.boxes.ranges import INF, Interval, hull
 from verify.evaluate.boxes.taylor import TaylorArithmetic, coefficients
@@ -59,7 +60,7 @@ def _past_a_head(balls: BallArithmetic, e: Expr, scope: Scope) -> Any:
     try:
         return head * arb(enclose(balls, node("sum", k, start, high, logarithm), scope)).exp()
     except Undefined:
-        tail = tails.Tail(fmpq(start), balls, scope)
+        tail = SeriesTail(k, fmpq(start), balls, scope)
     bound = tail.flat(tail.bound(logarithm, {k: tails.power_of_y(1)}))
     try:
         tail.integral(bound)
@@ -124,7 +125,7 @@ def _series(balls: BallArithmetic, k: Expr, first: int, body: Expr, scope: Scope
             for i in range(done, stop):
                 term = arb(balls.value(body, scope.bind((k, fmpq(i)))))
                 head, size = head + term, size + term.abs_lower()
-        tail = tails.Tail(fmpq(stop), balls, scope)
+        tail = SeriesTail(k, fmpq(stop), balls, scope)
         for method in (_compared, _euler_maclaurin) if stop - first >= SLOW else (_compared,):
             try:
                 rest = method(tail, k, bodies)

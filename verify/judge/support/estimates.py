@@ -24,9 +24,13 @@ from verify.language.tree import Expr, infinity, node, num, var, walk
 DIGITS = 50
 LEAST_DIGITS = 7
 DRAWS = 4000
+# On each rung, a function that swings is read at so many integers in a row, and as many up to twice as far.
+WINDOW = 32
 _RATES = ("bigO", "littleo", "asymptotic", "diverges")
 _NUMERICAL = frozenset(["integral", "expect"])
 _STEPPED = frozenset(["piecewise", "sign", "floor"])
+_SWINGING = frozenset(["sin", "cos", "tan", "floor"])
+_RESIDUES = frozenset(["eq", "ne", "lt", "le", "num", "var", "add", "sub", "mul", "div", "floor"])
 _STEPWISE = frozenset(["sum", "product", "recur", "system"])
 # Exponents of 2 in steps of √2. Along them a logarithm grows geometrically, and even log log shows.
 _RUNGS = (3, 4, 6, 9, 13, 18, 25, 36, 50, 71, 100, 141, 200)
@@ -292,10 +296,13 @@ class Estimating(AnalyticArithmetic):
         ratio = 1 / f if e.op == "diverges" else f / e.args[3]
         ratio = ratio - 1 if e.op == "asymptotic" else ratio
         slow = not ratio.ops.isdisjoint(_NUMERICAL)
+        waves = not slow and _swings(x, ratio)
         found: list[float] = []
         for rung in _RUNGS[:5] if slow else _RUNGS:
             sizes = []
-            for n in (fmpq(2**rung + k) for k in range(1 if slow else 3)):
+            near = [fmpq(2**rung + k) for k in range(1 if slow else WINDOW if waves else 3)]
+            spread = (fmpq(int(2**rung * 2 ** (k / WINDOW)) | 1) for k in range(1, WINDOW))
+            for n in (*near, *(spread if waves else ())):
                 place = infinity(point) * n if infinity(point) else self.value(point, scope) + side / n
                 inner = scope.bind((x, place))
                 try:
@@ -313,14 +320,33 @@ class Estimating(AnalyticArithmetic):
 
     def _rate(self, e: Expr, scope: Scope) -> bool | None:
         sides = [1] if infinity(e.args[1]) else {"+": [1], "-": [-1]}.get(e.value[0], [1, -1])
-        answers: set[bool | None] = set()
+        answers: set[bool | None] = {None} if _skips(e) else set()
         with ctx.workprec(ctx.prec if not e.ops.isdisjoint(_STEPWISE | _NUMERICAL) else 2000):
             for side in sides:
                 try:
-                    answers.add(_trend(self._envelope(e, side, scope), bounded=e.op == "bigO"))
+                    logs = self._envelope(e, side, scope)
+                    noise = 0.01 if any(_swings(e.args[0], f) for f in e.args[2:]) else 1e-12
+                    answers.add(_trend(logs, bounded=e.op == "bigO", noise=noise))
                 except Undefined:
                     answers.add(None)
         return False if False in answers else None if None in answers else True
+
+
+def _swings(x: Expr, f: Expr) -> bool:
+    """Whether a cheap function may peak between the rungs, or at few integers."""
+    return f.ops.isdisjoint(_STEPWISE) and any(e.op in _SWINGING and x.value in e.free for e in walk(f))
+
+
+def _skips(rate: Expr) -> bool:
+    """Whether a branch is chosen by a residue or a wave that the samples of a rung need not meet."""
+    tests = (
+        e for e in walk(*rate.args[2:]) if e.op in ("eq", "ne", "lt", "le") and rate.args[0].value in e.free
+    )
+    return any(
+        not test.ops.isdisjoint(_SWINGING)
+        and (test.ops - _RESIDUES or any(e.op == "num" and abs(e.value) > WINDOW for e in walk(test)))
+        for test in tests
+    )
 
 
 def _gauss_hermite(order: int, shape: tuple[int, ...]) -> tuple[np.ndarray, np.ndarray]:
@@ -330,7 +356,7 @@ def _gauss_hermite(order: int, shape: tuple[int, ...]) -> tuple[np.ndarray, np.n
     return nodes[cells].reshape(-1, *shape), (weights / weights.sum())[cells].prod(1)
 
 
-def _trend(logs: list[float], *, bounded: bool) -> bool | None:
+def _trend(logs: list[float], *, bounded: bool, noise: float) -> bool | None:
     """Whether values, given by their logarithms, seem to stay bounded, or else to vanish."""
     if len(logs) < 4:
         return None
@@ -341,7 +367,7 @@ def _trend(logs: list[float], *, bounded: bool) -> bool | None:
     if all(b > a + 1 for a, b in pairwise(logs[-4:])):
         return False
     rises = [10 ** (b - max(logs)) - 10 ** (a - max(logs)) for a, b in pairwise(logs)]
-    if min(rises[-3:]) > 1e-12:
+    if min(rises[-3:]) > noise:
         return rises[-1] < 0.7 * rises[-2]
     half = len(logs) // 2
     settled = max(map(abs, rises[-2:])) < 1e-9 or max(rises[-2:]) <= 0

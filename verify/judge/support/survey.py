@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from fractions import Fraction
+from itertools import islice
 
 from flint import ctx
 
@@ -13,14 +15,15 @@ from verify.judge.support.estimates import DIGITS, Estimating
 from verify.judge.witnesses import at, obligation
 from verify.language.errors import TooCostly
 from verify.language.logic import normal, parts
-from verify.language.rewrite import core
+from verify.language.rewrite import core, transform
 from verify.language.shapes import ShapeError
 from verify.language.statement import Statement
-from verify.language.tree import Expr, lt, num, walk
+from verify.language.tree import Expr, le, lt, num, walk
 
 STEPS = 250_000
 ENOUGH_STEPS = 60_000
 FURTHER_TRIES = 3
+NUDGES = (Fraction(1, 7), Fraction(-1, 7), Fraction(1, 7000), Fraction(-1, 7000))
 
 
 def appearance(statement: Statement, point: Point, arithmetic: Estimating) -> Outcome:
@@ -45,11 +48,7 @@ def edges(statement: Statement, point: Point) -> frozenset[Expr]:
     found = {
         statement.variable(name)
         for name, value in point.items()
-        if value.ops <= {"num", "array"}
-        and (
-            {e.value for e in walk(value) if e.op == "num"} == {0}
-            or (value is num(1) and statement.domains[name].op == "reals")
-        )
+        if _is_zero(value) or (value is num(1) and statement.domains[name].op == "reals")
     }
     for fact in (part for f in statement.facts() for part in parts(normal(core(f)), "and")):
         with suppress(TooCostly, ShapeError), ctx.workprec(128):
@@ -75,14 +74,56 @@ def _looks(statement: Statement, points: Sequence[Point]) -> Iterator[tuple[Poin
             outcome = appearance(statement, point, arithmetic)
             held += [point] * (outcome is Outcome.TRUE)
             yield point, outcome, arithmetic
+    # The judge's own points lie close to an edge, so they do not make up for one that was left open.
+    tried = list(points)
+    for _ in range(0 if _further_inside(statement, held, points) else 2 * FURTHER_TRIES):
+        inner = _further_inside(statement, held, [p for p in _nudged(statement, held) if p not in tried])
+        if not inner:
+            return
+        tried.append(point := inner[0])
+        arithmetic = Estimating(steps=ENOUGH_STEPS)
+        outcome = appearance(statement, point, arithmetic)
+        held += [point] * (outcome is Outcome.TRUE)
+        yield point, outcome, arithmetic
+
+
+def _nudged(statement: Statement, held: Sequence[Point]) -> list[Point]:
+    """Points beside one that lies on edges, if all do. The search may have found no others."""
+    if not held or not all(edges(statement, point) for point in held):
+        return []
+    point = min(held, key=lambda p: len(edges(statement, p)))
+    sizes = frozenset().union(*(n.free for domain in statement.domains.values() for n in domain.shape))
+    names = [x for x, value in point.items() if value.ops <= {"num", "array"} and x not in sizes]
+
+    def moved(name: str, step: Fraction) -> Expr:
+        step = Fraction(1 if step > 0 else -1) if statement.domains[name].op == "integers" else step
+        return transform(point[name], lambda e: num(e.value + step) if e.op == "num" else e)
+
+    groups = [names, *([name] for name in names[:6] if names[1:])] if names else []
+    return [{**point, **{x: moved(x, step) for x in group}} for group in groups for step in NUDGES]
+
+
+def _trivial(statement: Statement, held: Sequence[Point]) -> list[str]:
+    """The variables that are 0 wherever the conclusion held, and that no equation sets to a value."""
+    facts = {part for fact in statement.facts() for part in parts(normal(core(fact)), "and")}
+    equations = (f for f in facts if f.op == "eq" or (f.op == "le" and le(*f.args[::-1]) in facts))
+    fixed = {side for fact in equations for side in fact.args}
+    names = (name for name, domain in statement.variables if domain.op != "integers")
+    return [x for x in names if statement.variable(x) not in fixed and all(_is_zero(p[x]) for p in held)]
+
+
+def _is_zero(value: Expr) -> bool:
+    return value.ops <= {"num", "array"} and {e.value for e in walk(value) if e.op == "num"} == {0}
 
 
 def _further_inside(statement: Statement, held: Sequence[Point], others: Sequence[Point]) -> list[Point]:
     """Admissible points that leave an edge of some held point, if every held point is outdone by one."""
-    rivals = [(point, edges(statement, point)) for point in others if held]
+    if not all(edges(statement, point) for point in held):
+        return []
+    rivals = sorted(((p, edges(statement, p)) for p in others if held), key=lambda rival: len(rival[1]))
     found: list[Point] = []
     for reached in sorted((edges(statement, point) for point in held if rivals), key=len):
-        inner = [p for p, on in rivals if on < reached and _admissible(statement, p)]
+        inner = list(islice((p for p, on in rivals if on < reached and _admissible(statement, p)), 1))
         if not inner:
             return []
         found = found or inner
@@ -101,6 +142,8 @@ def _admissible(statement: Statement, point: Point) -> bool:
 
 def examine(statement: Statement, survey: Survey) -> Evidence:
     """One point at which the conclusion seems to fail spoils all, and points on edges alone show nothing."""
+    if survey.doubt:
+        return Evidence(Shows.DOUBT, "search", survey.doubt, details={"suspect": survey.points[0]})
     held: list[Point] = []
     undecided, digits = 0, DIGITS
     liberties: dict[str, None] = {}
@@ -108,7 +151,7 @@ def examine(statement: Statement, survey: Survey) -> Evidence:
         if outcome in (Outcome.FALSE, Outcome.UNDEFINED):
             where = " at an admissible point" * bool(point)
             scope = f"the conclusion seems to be {outcome.value}{where}, but that was not established"
-            return Evidence(Shows.DOUBT, "search", scope, details={"seems": outcome.value})
+            return Evidence(Shows.DOUBT, "search", scope, details={"seems": outcome.value, "suspect": point})
         if outcome is Outcome.TRUE:
             held.append(point)
             digits = min(digits, arithmetic.digits)
@@ -117,7 +160,8 @@ def examine(statement: Statement, survey: Survey) -> Evidence:
             undecided += 1
     if not held:
         return Evidence(Shows.NOTHING, "search", "no admissible point could be evaluated")
-    if _further_inside(statement, held, [point for point in survey.points if point not in held]):
+    others = [point for point in (*survey.points, *_nudged(statement, held)) if point not in held]
+    if _further_inside(statement, held, others) or _trivial(statement, held):
         scope = (
             "the conclusion could be evaluated only at the ends of its domain, or where a variable is 0 or 1"
         )

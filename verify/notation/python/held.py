@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from numbers import Integral
 from typing import Any
 
@@ -307,7 +308,7 @@ class Held(sp.AtomicExpr):
         construct.check_varies_alone(point, [self.tree])
         if not isinstance(order, int) or order < 0:
             raise ShapeError(f"the order of a derivative is a nonnegative Python integer, not {order}")
-        return combine(lambda *args: construct.slope(*args, order), x, x, self) if order else self
+        return combine(partial(construct.slope, order=order), x, x, self) if order else self
 
     def _eval_derivative(self, x: Any) -> Held:
         return self.diff(x)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import count
 from typing import Any
 
@@ -76,7 +77,7 @@ def diff(f: Any, x: Any, order: int = 1, *, at: Any = None) -> Held:
     slope = hold(f).diff(x, order)
     if at is None:
         return slope
-    return combine(lambda *args: construct.slope(*args, order), x, at, f) if order else slope.subs(x, at)
+    return combine(partial(construct.slope, order=order), x, at, f) if order else slope.subs(x, at)
 
 
 def _approach(op: str, bodies: tuple[Any, ...], x: Any, point: Any, side: str, integer: bool) -> Held:

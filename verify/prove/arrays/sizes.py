@@ -8,6 +8,7 @@ from verify.evaluate.analysis.arithmetic import decide
 from verify.evaluate.point.ball import Outcome
 from verify.judge.evidence import Certificate
 from verify.judge.kernel import Goal, Proof, Refused, apply
+from verify.judge.rules.analysis.binders import LOCAL
 from verify.judge.rules.logic import first_integer, last_integer
 from verify.language.rewrite import core
 from verify.language.shapes import ShapeError
@@ -51,7 +52,7 @@ def _array_variables(goal: Goal) -> bool:
 @tactic(110)
 def literal_arrays(goal: Goal, prover: Prover) -> Proof | None:
     """Arrays that are given by their entries, random arrays and short sums are written out at once."""
-    if not goal.conclusion.free and goal.ops.isdisjoint(("expect", "integral", "limit")):
+    if not goal.conclusion.free and goal.ops.isdisjoint(("expect", "integral", *LOCAL)):
         return None
     for e in walk(*goal.formulas):
         short = e.op in ("sum", "product") and few_integers(e.args[1], e.args[2]) is not None
