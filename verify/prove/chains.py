@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
 from verify.judge.kernel import Goal, Proof, Refused, apply
+from verify.language.tree import Expr
 from verify.prove.engine import Prover
 
 Move: TypeAlias = tuple[str, Any]
@@ -40,3 +41,23 @@ def following(prover: Prover, goal: Goal, moves: Sequence[Move], rest: Rest) -> 
     return then(
         prover, goal, moves[0], lambda g: following(prover, g, moves[1:], rest), main_subgoal(moves[0])
     )
+
+
+def each_part(goal: Goal, rest: Rest) -> Proof | None:
+    if goal.conclusion.op != "and":
+        return rest(goal)
+    premises = []
+    for part in apply("logic.split", goal).subgoals:
+        if (premise := each_part(part, rest)) is None:
+            return None
+        premises.append(premise)
+    return Proof("logic.split", None, tuple(premises))
+
+
+def with_lemma(goal: Goal, lemma: Expr, show: Rest, rest: Rest) -> Proof | None:
+    """Go on from a lemma, and show it only if that succeeds."""
+    data = {"statements": [lemma]}
+    shown, wider = apply("logic.lemmas", goal, data).subgoals
+    second = rest(wider)
+    first = second and show(shown)
+    return Proof("logic.lemmas", data, (first, second)) if first and second else None

@@ -9,6 +9,7 @@ _NAMES = {
     "scalars.convexity": ("convexity.somewhere",),
     "arrays.entries": ("entries.expand",),
     "scalars.enumeration": ("enumeration.every_point",),
+    "analysis.calculus": ("calculus.gradient", "calculus.infimum", "calculus.taylor"),
     "analysis.far": ("far.somewhere", "far.threshold", "far.bounded"),
     "scalars.identities": (
         "identities.equal",
@@ -36,6 +37,8 @@ _NAMES = {
         "integrals.fundamental",
         "integrals.integrable",
         "integrals.unfold",
+        "integrals.outcomes",
+        "integrals.exchange",
         "integrals.compare",
     ),
     "analysis.limits": ("limits.expand", "limits.compare"),

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import partial, reduce
+
 from verify.judge.kernel import Goal, Proof, Refused, apply
 from verify.judge.rules.analysis.binders import OPEN
 from verify.judge.rules.analysis.pointwise import multiplied_out
@@ -94,6 +96,27 @@ def stein(goal: Goal, prover: Prover) -> Proof | None:
     if claim.op != "eq" or claim.args[0].op != "expect" or "call" not in claim.args[0].ops:
         return None
     return prover.within(prover.remaining * 3 // 4, lambda: prover.by(goal, "pointwise.stein"))
+
+
+def _factors(e: Expr) -> list[Expr]:
+    return [f for a in e.args for f in _factors(a)] if e.op == "matmul" and len(e.shape) == 2 else [e]
+
+
+@tactic(119)
+def sandwiches(goal: Goal, prover: Prover) -> Proof | None:
+    """Under a mean, u vᵀ A w zᵀ is an outer product weighted by a quadratic form."""
+    if not {"expect", "outer", "matmul"} <= goal.conclusion.ops:
+        return None
+    for mean in (e for e in walk(goal.conclusion) if e.op == "expect" and e.free <= goal.domains.keys()):
+        for old in (e for e in walk(mean.args[2]) if e.op == "matmul" and len(e.shape) == 2):
+            left, *between, right = _factors(old)
+            if left.op == right.op == "outer" and mean.args[0].value in left.free & right.free:
+                (u, v), (w, z) = left.args, right.args
+                middle = reduce(Expr.__matmul__, between or [node("eye", *v.shape)])
+                new = node("dot", v, middle @ w) * node("outer", u, z)
+                attempt = partial(prover.by, goal, "integrals.inside", binder=mean, old=old, new=new)
+                return prover.within(prover.remaining * 3 // 4, attempt)
+    return None
 
 
 @tactic(118)

@@ -33,6 +33,7 @@ from verify.prove.sequences.invariants import extremal, fails, settings, shifted
 OFFSETS = (5000, 150, 60, 25, 12, 6, 4, 3, 2, 1, 0)
 FEW_CASES = 25
 MAX_NESTING = 2
+MAX_UNKNOWNS = 6
 NUDGE = Fraction(1, 10**40)
 
 # Invariants, and the claim to show by induction, which is the conclusion or is stronger.
@@ -79,6 +80,8 @@ def _cases_needed(
     except Refused:
         return None
     unknowns = [other for other in step.domains if other not in goal.domains]
+    if len(unknowns) > MAX_UNKNOWNS:
+        return None
     actual = extremal(goal, all_of([*invariants, goal.conclusion]))
     points, needed = settings(goal, {name}, 2), None
     for offset in OFFSETS:

@@ -15,6 +15,7 @@ from verify.language.errors import Undecided, Undefined
 from verify.language.rewrite import core, fresh, replace, substitute
 from verify.language.tree import Expr, eq, infinity, integer, node, num, product, total, var, walk
 from verify.prove.analysis.existence import plausible
+from verify.prove.analysis.integrals import parts_of
 from verify.prove.analysis.limits import local_parts
 from verify.prove.chains import then
 from verify.prove.engine import Cost, Prover, tactic
@@ -142,14 +143,28 @@ def _from_the_bound(prover: Prover, lemma: Expr, goal: Goal) -> Proof | None:
     return then(prover, goal, ("logic.lemmas", {"statements": [lemma]}), shown)
 
 
+def _affine(e: Expr, k: Expr) -> tuple[Expr, Expr]:
+    """The value at 0, and the step from there to 1."""
+    at_zero, at_one = (substitute(e, {k.value: num(i)}) for i in (0, 1))
+    with suppress(Undecided, Undefined):
+        return Algebra().simplified(at_zero), Algebra().simplified(at_one - at_zero)
+    return at_zero, at_one - at_zero
+
+
 def _binomial_data(part: Expr) -> dict[str, object] | None:
     k, low, n, body = part.args
-    coefficient = next((e for e in walk(body) if e.op == "binomial" and e.args == (n, k)), None)
+    coefficient = next((e for e in walk(body) if e.op == "binomial" and e.args[1] is k), None)
     if part.shape or low is not num(0) or coefficient is None or k.value in n.free:
+        return None
+    if index_form(coefficient.args[0]) is not index_form(n):
         return None
     x, y, without, algebra = list[Expr](), list[Expr](), {coefficient: num(1)}, Algebra()
     divisors = {d for e in walk(body) if e.op == "div" for d in walk(e.args[1])}
     for e in walk(body):
+        if e.op == "exp" and k.value in e.free:
+            rest, rate = _affine(e.args[0], k)
+            x.append(node("exp", -rate if e in divisors else rate))
+            without[e] = node("exp", rest)
         if e.op == "pow" and k.value in e.args[1].free:
             base, exponent = e.args
             slope = integer(index_form(substitute(exponent, {k.value: k + 1}) - exponent))
@@ -182,9 +197,31 @@ def binomial_theorem(goal: Goal, prover: Prover) -> Proof | None:
     for part in indexed(goal.conclusion):
         if part.op == "sum" and part.free and (data := _binomial_data(part)):
             prover.spend(10)
+            if part.args[2] is not index_form(part.args[2]):
+                return prover.by(goal, "induction.tidy")
             return prover.within(
                 prover.remaining * 3 // 4, partial(prover.by, goal, "induction.binomial", data)
             )
+    return None
+
+
+@tactic(119)
+def tabulated_laws(goal: Goal, prover: Prover) -> Proof | None:
+    """A mean under a law such as the binomial is a sum. An inner mean is worked out first."""
+    if not {"discrete", "tabulate"} <= goal.conclusion.ops:
+        return None
+    means = parts_of(goal, lambda e: e.op == "expect" and e.args[1].op == "discrete" and not e.shape)
+    means = [e for e in means if e.args[1].args[0].op == "tabulate" and e in walk(goal.conclusion)]
+
+    def summed(g: Goal) -> Proof | None:
+        new = (e for e in walk(g.conclusion) if e.op == "sum" and e.free <= g.domains.keys())
+        data = next(filter(None, map(_binomial_data, new)), None) if g.conclusion.op != "defined" else None
+        return prover.by(g, "induction.binomial", data) if data else prover.prove(g)
+
+    for part in sorted(means, key=lambda e: e.size)[:1]:
+        rest = partial(then, prover, move=("induction.tidy", None), rest=summed)
+        attempt = partial(then, prover, goal, ("integrals.outcomes", {"part": part}), rest, -1)
+        return prover.within(prover.remaining * 7 // 8, attempt)
     return None
 
 

@@ -139,6 +139,8 @@ class Expansion:
             case "opnorm" | "cond":
                 values = small.singular_values(a)
                 return values[0] if e.op == "opnorm" else values[0] / values[-1]
+            case "spectral_radius":
+                return small.spectral_radius(a)
             case "det":
                 return small.determinant(a)
             case "rank":

@@ -182,6 +182,17 @@ def eigenvalues(a: Grid) -> list[Expr]:
     return [(trace - gap) / 2, (trace + gap) / 2]
 
 
+def spectral_radius(a: Grid) -> Expr:
+    """For order 2, eigenvalues that are conjugate have the determinant as their squared size."""
+    if (values := _diagonal_of(a)) is not None:
+        return extreme("max", [node("abs", x) for x in values])
+    if len(a) != 2:
+        raise NoFormula
+    trace, det = a[0][0] + a[1][1], determinant(a)
+    real = (node("abs", trace) + node("sqrt", trace**2 - 4 * det)) / 2
+    return node("piecewise", node("sqrt", det), le(trace**2, 4 * det), real, truth(True))
+
+
 def _polar(a: Grid) -> Grid:
     """For order 2, A + sign(det A) cof(A) = (σ₁ + σ₂) polar(A)."""
     m, n = len(a), len(a[0])

@@ -84,6 +84,8 @@ class LinearForms:
             case "matmul", (a, b) if len(a.shape) == 2 and len(b.shape) == 1 and not self._moves(a):
                 self.setting.defined(a)
                 return [s._replace(array=a if s.array is None else a @ s.array) for s in self.summands(b)]
+            case "matmul", (a, b) if len(a.shape) == 1 and len(b.shape) == 2 and not self._moves(b):
+                return self.summands(b.T @ a)
         raise NotTabled(f"{e.op} of a random array")
 
     def scalar(self, e: Expr) -> Expr:

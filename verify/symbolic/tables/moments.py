@@ -174,7 +174,7 @@ def _expectation(setting: Setting, e: Expr) -> Expr:
 
 def _of_array(setting: Setting, x: Expr, law: Expr, body: Expr) -> Expr:
     setting.trusts.add(LAWS[law.op].fact)
-    if law.op == "mvnormal":
+    if law.op == "mvnormal" and law.args[0].op != "zeros":
         body = substitute(body, {x.value: law.args[0] + x})
     before = dict(setting.needs)
     try:
@@ -247,8 +247,13 @@ class _Vector:
         if t.array is not None and not t.random:
             return node("outer", self._summand(s._replace(scale=weight)), t.array)
         used, covariance = self._used(weight), self.forms.covariance
-        others = self._names() - {v.value for v in used.values()}
-        if _leaves(weight, self._names()) is None or weight.free & others or (self.sphere and used):
+        squares = {t: a for a, t in self.forms.squares.items() if t.value in weight.free and not used}
+        others = self._names() - {v.value for v in (*used.values(), *squares)}
+        if (
+            _leaves(weight, self._names()) is None
+            or weight.free & others
+            or (self.sphere and (used or squares))
+        ):
             raise NotTabled("a weighted outer product")
         # Integration by parts, twice.
         found = self._scalar(weight) * (node("eye", self.size) if covariance is None else covariance)
@@ -258,6 +263,11 @@ class _Vector:
             for v, b in vectors.items():
                 bend = derivative(derivative(core(weight), u.value), v.value)
                 found += self._scalar(bend) * node("outer", a, b)
+        for square, a in squares.items():
+            slope = derivative(core(weight), square.value)
+            if not slope.free.isdisjoint(self._names()):
+                raise NotTabled("a product of quadratic forms")
+            found += slope * (a + a.T if covariance is None else covariance @ (a + a.T) @ covariance)
         found = found if s.array is None else s.array @ found
         found = found if t.array is None else found @ t.array.T
         return found / self.size if self.sphere else found
@@ -451,7 +461,7 @@ class _Vector:
         vectors = {t: form for form, t in self.forms.variables.items()}
         ends = [self.forms.vector(vectors[t]) for t in factors if t not in squares]
         matrices = [squares[t] for t in factors if t in squares]
-        if self.forms.covariance is not None or len(ends) + 2 * len(matrices) > MAX_PAIRED:
+        if len(ends) + 2 * len(matrices) > MAX_PAIRED:
             raise NotTabled("a long product of quadratic forms")
 
         def pairings(ends: list[Expr], matrices: list[Expr]) -> Iterator[Expr]:
@@ -460,6 +470,7 @@ class _Vector:
                 yield ONE
                 return
             first, ends, matrices = (ends[0], ends[1:], matrices) if ends else (matrices[0], [], matrices[1:])
+            first = first if self.forms.covariance is None else self.forms.covariance @ first
             if len(first.shape) == 2:
                 yield from (node("trace", first) * rest for rest in pairings([], matrices))
             for i, end in enumerate(ends):

@@ -325,9 +325,9 @@ class Invariants(Traces):
             return self.root(a) if self.is_psd(a) else None
         if e.op == "truncated_polar":
             return self._truncated(a, self.value(e.args[1]))
-        if exponent is None or abs(exponent) > MAX_POWER or exponent.denominator > 2:
+        if exponent is None or abs(exponent) > MAX_POWER or exponent.denominator not in (1, 2, 4):
             return None
-        if exponent.denominator == 2:
+        for _ in range(exponent.denominator // 2):
             if not self.is_psd(a):
                 return None
             a = self.root(a)

@@ -69,6 +69,13 @@ def left_open(rule, text, fields):
     return [i for i, g in enumerate(subgoals) if Prover().run(g, steps=400, cost=Cost.CHEAP) is None]
 
 
+TABLE = '"discrete(tabulate(t, (t, n)), tabulate({}, (t, n)))"'
+
+
+def expansion(f, centre, point, order=1):
+    return {"function": f"x -> {f}", "centre": centre, "point": point, "order": order}
+
+
 def inside(old, new, binder=".", **more):
     return dict(binder=binder, old=old, new=new, **more)
 
@@ -359,7 +366,7 @@ ROWS = {
         ("Sum(k, (k, n, n - 1)) == 0", {"part": ".", "how": "empty"}, None),
         ("Integral(1, (t, 1, 0)) == 0", {"part": ".", "how": "empty"}, "nothing to unfold"),
         ("Sum(1, (k, 1, oo)) == 0", {"part": ".", "how": "last"}, "infinite"),
-        ("norm(Sum(a, (k, 1, 0))) == 1", {"part": "..", "how": "empty"}, "not a scalar"),
+        ("norm(Sum(a, (k, 1, 0))) == 1", {"part": "..", "how": "empty"}, 0),
         ("Sum(1, (k, 2, 1)) == 1", {"part": ".", "how": "last"}, 1),
         ("Sum(1, (k, 2, 1)) == 1", {"part": ".", "how": "first"}, 1),
         ("Sum(1, (k, 1, n)) == 0", {"part": ".", "how": "empty"}, 1),
@@ -368,6 +375,48 @@ ROWS = {
         ("not defined(recur(x, t, 0, 0, 0, 1))", {"part": "recur(x, t, 0, 0, 0, 1)", "how": "last"}, 1),
         ("recur(x, t, 1/c, 0, 1, 1) == 1", {"part": ".", "how": "last"}, 0),
         ("iterate(x -> x, Limit(t, t, oo), 0) == oo", {"part": ".", "how": "empty"}, 0),
+    ],
+    "calculus.gradient": [
+        ("diff(dot(a, a), a) == 2*a", {"part": ".", "value": "2*a"}, None),
+        ("2*a == a", {"part": ".", "value": "a"}, "not a gradient"),
+        ("diff(dot(a, a), a) == a", {"part": ".", "value": "a"}, 0),
+        ("diff(norm(a), a) == a/norm(a)", {"part": ".", "value": "a/norm(a)"}, [0, 1]),
+        ("diff(1, (a, a/c)) == 0*a", {"part": ".", "value": "0*a"}, 1),
+    ],
+    "calculus.infimum": [
+        ("inf(x + 1/x, (x, 0, oo)) == 2", {"part": ".", "value": "2", "point": "1"}, None),
+        ("inf(1/x, (x, 0, oo)) == 0", {"part": ".", "value": "0", "upper": True}, None),
+        ("Integral(x, (x, 0, 1)) == 0", {"part": ".", "value": "0"}, "not an infimum"),
+        ("inf(x + 1/x, (x, 0, oo)) == 5/2", {"part": ".", "value": "5/2", "point": "2"}, 1),
+        ("inf(x + 1/x, (x, 0, oo)) == 1", {"part": ".", "value": "1", "point": "1"}, 0),
+        ("inf(x, (x, 1, 2)) == 0", {"part": ".", "value": "0", "point": "0"}, 0),
+        ("inf(-x, (x, 1, 2)) == -3", {"part": ".", "value": "-3", "point": "3"}, 0),
+        ("inf(x, (x, 1, 2)) == 0", {"part": ".", "value": "0"}, 0),
+        ("inf(x, (x, 1, 1)) == 1", {"part": ".", "value": "1"}, 0),
+        ("inf(1/x^2 + x, (x, -1, 1)) == 0", {"part": ".", "value": "0"}, 1),
+    ],
+    "calculus.taylor": [
+        ("exp(s) >= 1", expansion("exp(x)", "0", "s"), None),
+        ("1 < 0", expansion("x", "0", "1", 0), "no such order"),
+        ("1 < 0", expansion("x", "0", "1") | {"function": "1"}, "kind function"),
+        ("0 < 1", expansion("sign(x)", "-1", "1"), 0),
+        ("defined(1/c)", expansion("1", "0", "1/c"), 1),
+    ],
+    "integrals.exchange": [
+        ("E(Sum(z, (k, 1, n))) == 0", {"part": "."}, None),
+        ("E(z) == 1", {"part": "."}, "not the mean of a sum"),
+        ("E(Sum(z, (k, 1, oo))) == 0", {"part": "."}, "not fixed"),
+        ("E(Sum(1, (k, 1, floor(z)))) == 0", {"part": "."}, "not fixed"),
+        ("not defined(E(Sum((-1)^k/z, (k, 0, 1))))", {"part": ".."}, 0),
+    ],
+    "integrals.outcomes": [
+        (f"E(0, (k, {TABLE.format('1/n')})) == 0", {"part": "."}, None),
+        ("E(z) == 1", {"part": "."}, "not one discrete law"),
+        ('E(k, (k, "discrete([0, 1], [1/2, 1/2])")) == 0', {"part": "."}, "no formulas"),
+        (f"E(0, (k, {TABLE.format('2/n')})) == 0", {"part": "."}, 0),
+        ('E(0, (k, "discrete(tabulate(t, (t, 2)), tabulate(2 - 3*t, (t, 2)))")) == 0', {"part": "."}, 1),
+        ('E(0, (k, "binomial(0, c)")) == 0', {"part": "."}, 0),
+        ('not defined(E(1/k, (k, "binomial(1, 1)")))', {"part": ".."}, 5),
     ],
     "induction.total_step": [
         ("defined(recur(x, t, 0, 0, n, x^2 + 1))", {}, None),

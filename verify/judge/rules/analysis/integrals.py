@@ -15,7 +15,7 @@ from verify.language.calculus import continuity, derivative
 from verify.language.domains import interval
 from verify.language.laws import LAWS
 from verify.language.logic import normal
-from verify.language.rewrite import core, substitute
+from verify.language.rewrite import core, fresh, substitute
 from verify.language.tree import Expr, eq, infinity, le, lt, node, num, total
 from verify.symbolic.scalars.signs import Signs
 from verify.symbolic.tables.integrability import grows_slowly
@@ -171,6 +171,38 @@ def unfold(goal: Goal, *, part: Expr, sign: Literal[-1, 0, 1]) -> Step:
         value, spread = node("integral", y, -node("oo"), node("oo"), body * density), lt(0, b)
     absolute = wider.showing(le(0, sign * body)) if sign else goal.showing(node("defined", part))
     return Step((goal.showing(spread), *defined(goal, law), absolute, replacing(goal, part, value)))
+
+
+@rule("integrals.outcomes")
+def outcomes(goal: Goal, *, part: Expr) -> Step:
+    """A mean under a law whose values and weights are given by formulas is the weighted sum over them."""
+    part = scalar(goal, part)
+    require(part.op == "expect" and part.args[1].op == "discrete" and not part.value, "not one discrete law")
+    x, (values, weights), body = part.args[0], part.args[1].args, part.args[2]
+    guards = list(weights.args[1:2]) if weights.op == "piecewise" else []
+    weights = weights.args[0] if guards else weights
+    require(values.op == weights.op == "tabulate", "no formulas")
+    last = core(values.shape[0] - 1)
+    wider, k = goal.introducing(values.args[0], interval(0, last, integers=True))
+    value, weight = (substitute(e.args[2], {e.args[0].value: k}) for e in (values, weights))
+    mean = node("sum", k, 0, last, weight * substitute(body, {x.value: value}))
+    law = (
+        *map(goal.showing, [*guards, eq(node("sum", k, 0, last, weight), 1)]),
+        wider.showing(le(0, weight)),
+    )
+    return Step((*law, *defined(goal, values, mean), replacing(goal, part, mean)))
+
+
+@rule("integrals.exchange", "linearity and independence")
+def exchange(goal: Goal, *, part: Expr) -> Step:
+    """The mean of a finite sum is the sum of the means, if each of those exists."""
+    part = scalar(goal, part)
+    require(part.op == "expect" and part.args[2].op == "sum", "not the mean of a sum")
+    x, law, (old, low, high, body) = *part.args[:2], part.args[2].args
+    require(not any(infinity(end) or x.value in end.free for end in (low, high)), "the range is not fixed")
+    k = fresh(old, goal.domains.keys() | body.free | x.free)
+    means = node("sum", k, low, high, node("expect", x, law, substitute(body, {old.value: k})))
+    return Step((*defined(goal, law, means), replacing(goal, part, means)))
 
 
 @rule("integrals.compare", "comparison of integrands")

@@ -17,8 +17,8 @@ from verify.language.definedness import conditions
 from verify.language.domains import interval, membership
 from verify.language.rewrite import canonical, core, fresh, substitute
 from verify.language.shapes import expect
-from verify.language.tree import Expr, all_of, any_of, eq, le, lt, ne, node, product, var
-from verify.symbolic.entries.small_matrices import determinant
+from verify.language.tree import Expr, all_of, any_of, eq, le, lt, ne, node, num, product, var
+from verify.symbolic.entries.small_matrices import ON_DIAGONAL, determinant
 from verify.symbolic.words.traces import has_arrays
 
 Use: TypeAlias = tuple[str, Sequence[Expr]]  # the name of a law, and its operands
@@ -159,6 +159,38 @@ def _singular(a: Expr) -> Instance:
     ]
 
 
+def at_eigenvalue(a: Expr, h: Expr, value: Expr) -> Expr:
+    """What a function A of the symmetric matrix H does to an eigenvector with this eigenvalue."""
+    if a is h or a.op == "eye" or not a.shape:
+        return value if a is h else num(1) if a.shape else a
+    require(
+        a.op in ("add", "sub", "neg", "mul", "div", "matmul", "transpose", *_FUNCTIONS), "no function of it"
+    )
+    parts = [at_eigenvalue(part, h, value) for part in a.args]
+    if a.op in _FUNCTIONS:
+        return ON_DIAGONAL[a.op](*parts)
+    return parts[0] if a.op == "transpose" else node("mul" if a.op == "matmul" else a.op, *parts)
+
+
+def _spectral_map(h: Expr, e: Expr) -> Instance:
+    """The norm of f(H) is some |f(λ)|, and the quadratic form of f(H) is at least that of some f(λ) I."""
+    value = fresh(var("λ"), h.free | e.free)
+    if e.op == "opnorm":
+        fact = eq(e, node("abs", at_eigenvalue(e.args[0], h, value)))
+    else:
+        require(
+            e.op == "dot" and e.args[1].op == "matmul" and e.args[1].args[1] is e.args[0], "no quadratic form"
+        )
+        x, a = e.args[0], e.args[1].args[0]
+        fact = le(at_eigenvalue(a, h, value) * dot(x, x), e)
+    return [eq(h, h.T)], [node("exists", value, interval(least(h), greatest(h)), fact)]
+
+
+def _power_step(a: Expr, k: Expr, v: Expr) -> Instance:
+    return [node("is_integer", k), le(0, k)], [eq(a ** (k + 1) @ v, a @ (a**k @ v))]
+
+
+_FUNCTIONS = ("inv", "sqrtm", "mpow", "expm", "logm")
 _SVD, _TEXTBOOK = ("svd",), ("matrix-inequalities",)
 
 LAWS = {
@@ -170,6 +202,7 @@ LAWS = {
     "power-of-product": Law(
         "xxx", lambda a, b, r: ([le(0, a), le(0, b), lt(0, r)], [eq((a * b) ** r, a**r * b**r)])
     ),
+    "power-step": Law("Sxv", _power_step),
     "cancel": Law("SAA", lambda f, a, b: ([eq(f @ a, f @ b), ne(det(f), 0)], [eq(a, b)])),
     "quadratic-form": Law("S", _quadratic_form),
     "square": Law("A", lambda a: ([], [le(0, dot(a, a))])),
@@ -178,6 +211,7 @@ LAWS = {
     "signs": Law("A", lambda a: ([], [le(dot(a, a), dot(a, node("sign", a)) ** 2)])),
     "congruent": Law("MS", lambda w, a: ([is_psd(a)], [is_psd(w @ a @ w.T)])),
     "attained": Law("x", _attained, _SVD),
+    "spectral-map": Law("Sx", _spectral_map, _SVD),
     "spectrum": Law("S", _spectrum, _SVD),
     "commuting": Law("SS", lambda a, b: ([is_psd(a), is_psd(b), eq(a @ b, b @ a)], [is_psd(a @ b)]), _SVD),
     "pairing": Law("SS", lambda a, b: ([is_psd(a), is_psd(b)], [le(0, trace(a @ b))]), _SVD),

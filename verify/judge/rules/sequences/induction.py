@@ -9,8 +9,22 @@ from verify.judge.kernel import Goal, Step, require, rule, term
 from verify.judge.rules.logic import defined, replacing
 from verify.language.domains import SCALAR_DOMAINS, everywhere, interval, membership
 from verify.language.operators import OPERATORS
-from verify.language.rewrite import core, rebuild, strict, substitute, transform
-from verify.language.tree import Expr, all_of, eq, infinity, le, lt, node, num, product, total, truth, var
+from verify.language.rewrite import canonical, core, rebuild, strict, substitute, transform
+from verify.language.tree import (
+    Expr,
+    all_of,
+    eq,
+    infinity,
+    le,
+    lt,
+    node,
+    num,
+    product,
+    total,
+    truth,
+    var,
+    walk,
+)
 from verify.symbolic.scalars.field import Algebra
 
 RANGED = ("sum", "product", "recur")
@@ -33,7 +47,10 @@ def tidied(goal: Goal) -> Goal:
     def change(e: Expr) -> Expr:
         if e.op in RANGED:
             return rebuild(e, [*e.args[:-3], *map(index_form, e.args[-3:-1]), e.args[-1]])
-        return rebuild(e, [e.args[0], index_form(e.args[1])]) if e.op == "call" else e
+        if e.op == "system":
+            bound, outside, steps = OPERATORS[e.op].split(e.args)
+            return rebuild(e, [*bound, *outside[:-1], index_form(outside[-1]), *steps])
+        return rebuild(e, [e.args[0], *map(index_form, e.args[1:])]) if e.op in ("call", "entry") else e
 
     return goal.core().mapped(lambda e: transform(e, change))
 
@@ -81,6 +98,20 @@ def induct(goal: Goal, *, name: str, first: Expr, invariants: Sequence[Expr] = (
     return Step(tuple(map(tidied, subgoals)))
 
 
+def _unfold_system(goal: Goal, part: Expr, *, start: bool) -> Step:
+    """The earlier terms that the step names are shown to be defined, since it may not evaluate them."""
+    (*states, t), (*starts, first, last), steps = OPERATORS[part.op].split(part.args)
+    step, before = steps[part.value], index_form(last - 1)
+    named = {
+        a.value: node("system", *states, t, *starts, first, before, *steps, value=i)
+        for i, a in enumerate(states)
+        if a.value in step.free and not start
+    }
+    new = starts[part.value] if start else substitute(step, {**named, t.value: before})
+    needed = all_of([*_whole(first, last), (eq if start else lt)(first, last)])
+    return Step((tidied(replacing(goal, part, new)), goal.showing(needed), *defined(goal, *named.values())))
+
+
 @rule("induction.unfold")
 def unfold(goal: Goal, *, part: Expr, how: Literal["first", "last", "empty"]) -> Step:
     """The first or the last term is taken off a range, or one that is empty is replaced by its value.
@@ -88,6 +119,8 @@ def unfold(goal: Goal, *, part: Expr, how: Literal["first", "last", "empty"]) ->
     The two expressions are defined at the same points.
     """
     part = term(goal, part)
+    if part.op == "system":
+        return _unfold_system(goal, part, start=how == "empty")
     require(part.op in RANGED, "nothing to unfold")
     low, high, body = part.args[-3:]
     whole = _whole(low, high)
@@ -97,8 +130,8 @@ def unfold(goal: Goal, *, part: Expr, how: Literal["first", "last", "empty"]) ->
         following = strict(substitute(body, {a.value: previous, t.value: index_form(high - 1)}), previous)
         needed, new = (eq(low, high), start) if how == "empty" else (lt(low, high), following)
     elif how == "empty":
-        require(not part.shape, "not a scalar")
-        needed, new = lt(high, low), num(int(part.op == "product"))
+        needed = lt(high, low)
+        new = node("zeros", *part.shape) if part.shape else num(int(part.op == "product"))
     else:
         k, (end, *others) = part.args[0], (low, low + 1, high) if how == "first" else (high, low, high - 1)
         taken, remaining = substitute(body, {k.value: end}), rebuild(part, [k, *others, body])
@@ -110,9 +143,8 @@ def unfold(goal: Goal, *, part: Expr, how: Literal["first", "last", "empty"]) ->
 def total_step(goal: Goal) -> Step:
     """A term of a recursion is defined if each step before it is, whatever it starts from."""
     claim = goal.conclusion
-    require(
-        claim.op == "defined" and claim.args[0].op in ("recur", "system"), "not a recursion's definedness"
-    )
+    recursion = claim.op == "defined" and claim.args[0].op in ("recur", "system")
+    require(recursion, "not the definedness of a recursion")
     (*states, t), (*starts, first, last), steps = OPERATORS[claim.args[0].op].split(claim.args[0].args)
     wider, index = goal.introducing(t, interval(first, last, closed=(True, False), integers=True))
     values = {t.value: index}
@@ -151,7 +183,8 @@ def generalise(goal: Goal, *, parts: Sequence[Expr]) -> Step:
     wider = goal
     for e in chosen:
         wider, s = wider.introducing(var("s"), interval())
-        wider = replacing(wider, e, s)
+        for same in [f for f in walk(*wider.formulas) if f.op == e.op and canonical(f) is canonical(e)]:
+            wider = replacing(wider, same, s)
     return Step((wider, *(goal.showing(node("defined", e)) for e in chosen)))
 
 
