@@ -11,6 +11,8 @@ FACTS = {
     "gaussian-moments": "The Gaussian integral, the Gaussian moments and Gaussian integration by parts.",
     "classical-sums": "The geometric, exponential and logarithmic series, ζ at the even integers, and the "
     "integrals of Dirichlet and Frullani.",
+    "gamma-function": "The series, products and reflection formulas of Γ and its logarithmic derivatives, "
+    "Gauss's digamma theorem, the binomial and trigonometric series, and Abel's limit theorem.",
     "interpolation": "The interpolation theorems of Taylor, Hendrickx and Glineur, of Drori and Shamir, and "
     "of Kirszbraun and Minty: points that meet a class's inequalities in pairs lie on a member of it.",
     "conditioning": "The tower property of conditional means, Tonelli's theorem, and that a stopped "

@@ -12,8 +12,8 @@ from verify.language.domains import SCALAR_DOMAINS
 from verify.language.logic import normal, parts
 from verify.language.rewrite import canonical, fresh, substitute
 from verify.language.shapes import same_shape
-from verify.language.tree import Expr, all_of, infinity, num, walk
-from verify.prove.engine import Prover, tactic
+from verify.language.tree import Expr, all_of, infinity, integer, num, walk
+from verify.prove.engine import Cost, Prover, tactic
 from verify.prove.scalars.identities import solutions
 
 MAX_VALUES = 7
@@ -158,3 +158,20 @@ def instances(goal: Goal, prover: Prover) -> Proof | None:
         if uses and (proof := prover.within(prover.remaining // 2, attempt)):
             return proof
     return None
+
+
+@tactic(451, Cost.MODERATE)
+def every_index_between(goal: Goal, prover: Prover) -> Proof | None:
+    """A recurrence among the hypotheses links terms at given indices through all the indices up to them."""
+    universals = [
+        h for h in goal.hypotheses if h.op == "forall" and h.args[1].op == "integers" and "call" in h.ops
+    ]
+    if not universals or goal.conclusion.op not in ("eq", "le", "lt") or "call" not in goal.conclusion.ops:
+        return None
+    given = (e.args[1] for e in _applications(goal) if e.op == "call")
+    indices = [k for e in given if (k := integer(e)) is not None]
+    if len(indices) < 2 or not 2 < max(indices) - min(indices) < MAX_INSTANCES:
+        return None
+    uses = [(h, [num(k)]) for h in universals for k in range(min(indices), max(indices) + 1)]
+    prover.spend(len(uses))
+    return prover.within(prover.remaining // 2, partial(prover.by, goal, "quantifiers.instances", uses=uses))

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from fractions import Fraction
+from math import factorial
 
 from flint import arb, ctx
 
@@ -14,10 +15,25 @@ from verify.evaluate.analysis.arithmetic import enclose
 from verify.language.errors import Undecided, Undefined
 from verify.language.functions import FUNCTIONS
 from verify.language.rewrite import substitute
-from verify.language.tree import Expr, all_of, any_of, eq, implies, le, lt, ne, negation, rational
+from verify.language.tree import (
+    Expr,
+    all_of,
+    any_of,
+    eq,
+    implies,
+    integer,
+    le,
+    lt,
+    ne,
+    negation,
+    node,
+    rational,
+    total,
+)
 from verify.symbolic.scalars.signs import crossings, ends
 
 MAX_ROOT = 12
+MAX_TERMS = 20
 
 
 def same_sign(*terms: Expr) -> Expr:
@@ -60,7 +76,8 @@ def ranges(y: Expr) -> list[Expr]:
         case "polygamma", (x,) if y.value:
             return [implies(lt(0, x), lt(0, y if y.value % 2 else -y))]
         case "binomial", (n, k):
-            return [implies(all_of([le(0, k), le(k, n)]), le(1, y))]
+            natural = all_of([le(0, n), node("is_integer", n), node("is_integer", k)])
+            return [implies(all_of([le(0, k), le(k, n)]), le(1, y)), implies(natural, le(y, 2**n))]
         case "pow", (x, r):
             return [
                 implies(lt(0, x), all_of([lt(0, y), same_sign(y - 1, (x - 1) * r)])),
@@ -98,6 +115,33 @@ def tangents(y: Expr) -> list[Expr]:
                 implies(all_of([le(0, x), le(0, r), le(r, 1)]), le(gap, 0)),
                 implies(lt(0, x), same_sign(y - x, (x - 1) * (r - 1))),
             ]
+    return []
+
+
+def taylor(y: Expr, length: Expr) -> list[Expr]:
+    """Comparisons with Taylor polynomials at the natural centre, which are longer as the length grows."""
+    n = integer(length) or 0
+    if not 0 < n <= MAX_TERMS:
+        return []
+    match y.op, y.args:
+        case "sin" | "cos" | "atan", (x,):
+            # Each remainder lies between 0 and the first term left out.
+            powers = [2 * j + (y.op != "cos") for j in range(n + 1)]
+            sizes = [Fraction(1, k if y.op == "atan" else factorial(k)) for k in powers]
+            *head, last = ((-1) ** j * c * x**k for j, (c, k) in enumerate(zip(sizes, powers, strict=True)))
+            between = (
+                le(total(head), y),
+                le(y, total(head) + last),
+                le(y, total(head)),
+                le(total(head) + last, y),
+            )
+            return [any_of([all_of(between[:2]), all_of(between[2:])])]
+        case "exp", (x,):
+            up, down = (total(Fraction(1, factorial(k)) * u**k for k in range(2 * n)) for u in (x, -x))
+            return [le(up, y), le(y * down, 1)]
+        case "log", (x,):
+            up, down = (total(-((1 - u) ** k) / k for k in range(1, 2 * n)) for u in (x, 1 / x))
+            return [le(y, up), le(-y, down)]
     return []
 
 
@@ -150,6 +194,7 @@ LAWS: dict[tuple[str, int], Callable[..., list[Expr]]] = {
     ("definition", 1): definition,
     ("range", 1): ranges,
     ("tangents", 1): tangents,
+    ("taylor", 2): taylor,
     ("enclosure", 1): lambda y: [] if y.free else enclosure(y),
     ("relation", 2): relations,
 }

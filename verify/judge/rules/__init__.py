@@ -6,6 +6,7 @@ _NAMES = {
     "scalars.branches": ("branches.split", "branches.residues"),
     "derivatives": ("logic.differentiate",),
     "citations": ("citations.use",),
+    "scalars.cones": ("cones.cover",),
     "scalars.convexity": ("convexity.somewhere",),
     "arrays.entries": ("entries.expand",),
     "scalars.enumeration": ("enumeration.every_point",),
@@ -31,6 +32,7 @@ _NAMES = {
     "analysis.integrals": (
         "integrals.enclose",
         "integrals.evaluate",
+        "integrals.gammas",
         "integrals.linear",
         "integrals.integral_test",
         "integrals.antiderivative",

@@ -10,6 +10,7 @@ from verify.judge.kernel import Goal, Proof, Refused, apply
 from verify.judge.rules.analysis.binders import LOCAL, beneath
 from verify.judge.rules.conditions import is_comparison
 from verify.language.calculus import continuity, derivative
+from verify.language.definedness import conditions
 from verify.language.errors import NoDerivative, Undecided, Undefined
 from verify.language.operators import OPERATORS
 from verify.language.rewrite import canonical, core, fresh, replace, substitute
@@ -247,6 +248,9 @@ def antiderivative(goal: Goal, prover: Prover) -> Proof | None:
         attempt = partial(prover.by, goal, "integrals.antiderivative", data)
         if proof := prover.within(prover.remaining * 3 // 4, attempt):
             return proof
+        for condition in conditions(found):
+            if x.value not in condition.free and (proof := _degenerate_case(goal, prover, condition)):
+                return proof
     return None
 
 

@@ -9,7 +9,7 @@ from verify.judge.kernel import Goal
 from verify.language.errors import Undecided
 from verify.language.functions import SMOOTH
 from verify.language.rewrite import core
-from verify.language.tree import Expr, infinity, walk
+from verify.language.tree import Expr, infinity, num, walk
 from verify.symbolic.scalars.signs import POSITIVE, Signs
 
 MAX_SIZE = 45
@@ -65,7 +65,17 @@ def primitive(goal: Goal, x: Expr, body: Expr) -> Expr | None:
     try:
         f, t = to_sympy(body, symbols(goal, without=x.value)), to_sympy(x)
         simple = f.is_rational_function(t) and sp.degree(sp.denom(sp.together(f)), t) <= 4
-        return tree(sp.integrate(f, t) if simple else manualintegrate(f, t))
+        found = sp.integrate(f, t) if simple else manualintegrate(f, t)
+        if simple and found.has(sp.I):
+            # Complex logarithms come from parameters that might be complex.
+            real = {s: sp.Dummy(positive=True) for s in f.free_symbols if s != t}
+            found = sp.integrate(f.subs(real), t).subs({new: s for s, new in real.items()})
+        if simple:
+            found = found.replace(
+                lambda e: e.func is sp.log and (e.args[0].subs(t, 0)).is_negative,
+                lambda e: sp.log(-e.args[0]),
+            )
+        return tree(found)
     except Exception:
         return None
 
@@ -86,6 +96,9 @@ def end_value(goal: Goal, f: Expr, x: Expr, end: Expr, side: str, *, plain: bool
                 return None
         return tree(sp.limit(to_sympy(f, known), t, at, side))
     except Exception as error:
+        if infinity(end) and any(e.op == "pow" and e.args[1].free for e in walk(f)):
+            # SymPy does not know the exponent's sign. If the power has a finite limit, it is 0.
+            return num(0)
         raise Undecided("a limit") from error
 
 

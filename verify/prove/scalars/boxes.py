@@ -106,6 +106,7 @@ def _fits(goal: Goal) -> bool:
         and all(goal.domains[name].op in SCALAR_DOMAINS for name in claim.free)
         and (bool(claim.free) or claim.op == "false")
         and (claim.op != "eq" or bool(goal.hypotheses) or not claim.ops.isdisjoint(_STEPPED))
+        and not (claim.op == "eq" and {"sum", "oo"} <= claim.ops)
         and all(h.ops.isdisjoint(_OUT_OF_REACH - {"exists", "fvar"}) for h in goal.hypotheses)
     )
 

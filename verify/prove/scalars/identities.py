@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from fractions import Fraction
 from functools import partial
 from itertools import combinations
 from math import lcm
@@ -10,16 +11,18 @@ from weakref import WeakSet
 
 from flint import fmpq_mpoly
 
-from verify.judge.kernel import Goal, Proof
+from verify.judge.kernel import Goal, Proof, Refused, apply
 from verify.judge.rules.conditions import is_comparison
 from verify.language.definedness import consequences
 from verify.language.errors import TooCostly, Undefined
-from verify.language.rewrite import core
-from verify.language.tree import Expr, eq, integer, le, lt, num, walk
+from verify.language.rewrite import core, replace
+from verify.language.tree import Expr, eq, integer, le, lt, node, num, walk
 from verify.prove.engine import Cost, Prover, tactic
+from verify.prove.scalars.algebra import ask_z3
+from verify.prove.scalars.profiles import transcendental
 from verify.symbolic.scalars.field import Algebra, Ratio, coefficients, generators
 from verify.symbolic.scalars.normal_form import LAWFUL, NormalForm
-from verify.symbolic.scalars.signs import Signs
+from verify.symbolic.scalars.signs import NONNEGATIVE, POSITIVE, Signs
 
 MAX_SIZE = 3000
 MAX_PAIRS = 60
@@ -140,6 +143,58 @@ def eliminate(goal: Goal, prover: Prover) -> Proof | None:
                     attempt = partial(_eliminated, goal, prover, name, value)
                     return prover.within(prover.remaining * 3 // 4, attempt)
     return None
+
+
+@tactic(385)
+def take_root(goal: Goal, prover: Prover) -> Proof | None:
+    """Where a hypothesis gives a power of a variable of known sign, write the variable as the root."""
+    claim = goal.conclusion
+    if claim.op not in ("lt", "le") or not equations(goal) or not transcendental(claim):
+        return None
+    for h in equations(goal).values():
+        for power, value in (h.args, h.args[::-1]):
+            x, k = (power.args[0], integer(power.args[1])) if power.op == "pow" else (power, None)
+            if x.op != "var" or not k or k < 2 or x.value in value.free or x.value not in claim.free:
+                continue
+            if Signs(goal).sign(x) <= NONNEGATIVE:
+                root = node("sqrt", value) if k == 2 else value ** Fraction(1, k)
+                return prover.within(prover.remaining * 7 // 8, partial(_as_root, goal, prover, h, x, root))
+    return None
+
+
+def _as_root(goal: Goal, prover: Prover, hypothesis: Expr, x: Expr, root: Expr) -> Proof | None:
+    """The equation has then been used up, and is dropped."""
+    try:
+        same, rest = apply("logic.rewrite", goal, {"old": x, "new": root}).subgoals
+    except Refused:
+        return None
+    kept = [h for h in rest.hypotheses if h is not core(replace(hypothesis, {x: root}))]
+    first = ask_z3(same, prover, 50)
+    second = first and prover.by(rest, "logic.forget", kept=kept)
+    return first and second and Proof("logic.rewrite", {"old": x, "new": root}, (first, second))
+
+
+@tactic(432)
+def take_logarithms(goal: Goal, prover: Prover) -> Proof | None:
+    """An equation between products with variables in their exponents says more as one of logarithms."""
+    for h in equations(goal).values():
+        powers = (e for e in walk(h) if e.op in ("exp", "pow") and e.args[-1].free)
+        if "log" in h.ops or next(powers, None) is None or any(s.op in ("add", "sub") for s in h.args):
+            continue
+        a, b = h.args
+        lemma = eq(node("log", a), node("log", b))
+        if lemma not in goal.hypotheses and all(Signs(goal).sign(side) <= POSITIVE for side in h.args):
+            attempt = partial(_with_logarithms, goal, prover, h, lemma)
+            return prover.within(min(prover.remaining // 3, 600), attempt)
+    return None
+
+
+def _with_logarithms(goal: Goal, prover: Prover, hypothesis: Expr, lemma: Expr) -> Proof | None:
+    a, b = hypothesis.args if hypothesis.args[0].size > hypothesis.args[1].size else hypothesis.args[::-1]
+    first = prover.by(goal.showing(lemma), "logic.rewrite", old=a, new=b)
+    kept = [lemma, *(h for h in goal.hypotheses if h is not hypothesis)]
+    second = first and prover.by(goal.assuming(lemma), "logic.forget", kept=kept)
+    return first and second and Proof("logic.lemmas", {"statements": [lemma]}, (first, second))
 
 
 @tactic(430)

@@ -382,3 +382,19 @@ def one_sign(goal: Goal, prover: Prover) -> Proof | None:
             attempt = partial(prover.by, goal, "logic.lemmas", statements=[ordered.conclusion])
             return prover.within(prover.remaining // 2, attempt)
     return None
+
+
+@tactic(427, Cost.MODERATE)
+def around_a_gap(goal: Goal, prover: Prover) -> Proof | None:
+    """A point that a hypothesis leaves out divides the range, and is then an end to start from."""
+    for h in goal.hypotheses if _fits(goal) else ():
+        x, point = h.args if h.op == "ne" else (h, h)
+        if (
+            x.op == "var"
+            and not point.free
+            and x.value in _movable(goal)
+            and point not in goal.domains[x.value].args
+        ):
+            attempt = partial(prover.by, goal, *_divided(x.value, point))
+            return prover.within(prover.remaining * 2 // 3, attempt)
+    return None

@@ -136,8 +136,10 @@ class NormalForm(Powers):
         square = self._reduced(x * x).constant()
         if square is not None and square in _SPECIAL.get(op, {}) and self._sign(x) <= POSITIVE:
             return self._pi() * self.number(_SPECIAL[op][square])
-        if op == "atan" and x.top.total_degree() < x.bottom.total_degree() and self._sign(x) <= POSITIVE:
-            return self._pi() / self.number(2) - self._applied(op, self.one / x)
+        if op == "atan" and x.top.total_degree() < x.bottom.total_degree():
+            for side in (1, -1):
+                if self._sign(x) <= {side}:
+                    return self._pi() / self.number(2 * side) - self._applied(op, self.one / x)
         return self._applied(op, x)
 
     # Trigonometry
@@ -235,6 +237,11 @@ class NormalForm(Powers):
         if self._whole(k) and (self._sign(-k) <= POSITIVE or (natural and self._sign(-rest) <= POSITIVE)):
             return self.zero
         unsure = [z for z in (n, k, rest) if not self._sign(z + self.one) <= POSITIVE]
+        if unsure and self._whole(k) and 0 < self._spread(k)[0] <= MAX_SHIFT and self._sign(k) <= POSITIVE:
+            # The falling factorial loses its first factor, or its last.
+            first = self._spread(n)[0] >= 1
+            shorter = self._binomial(n - self.one if first else n, k - self.one)
+            return shorter * (n if first else rest + self.one) / k
         if not unsure:
             return self._gamma(n + self.one) / (self._gamma(k + self.one) * self._gamma(rest + self.one))
         self.unsigned += (self.expression(z + self.one) for z in unsure)

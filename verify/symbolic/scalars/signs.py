@@ -104,6 +104,9 @@ class Signs:
         implied = [normal(c) for fact in stated for c in consequences(fact)]
         self._facts = dict.fromkeys([*stated, *implied])
         self._integers = {fact.args[0] for fact in self._facts if fact.op == "is_integer"}
+        self._fractions = [
+            f.args[0].args[0] for f in self._facts if f.op == "not" and f.args[0].op == "is_integer"
+        ]
         self._unread = [f for f in self._facts if f.op in RELATIONS and not f.args[0].shape and f.size < 400]
 
     def holds(self, condition: Expr) -> bool:
@@ -149,11 +152,16 @@ class Signs:
 
     def fractional(self, e: Expr) -> bool:
         """Whether ``e`` is seen not to be an integer."""
+        if self._stated_fraction(e):
+            return True
         with suppress(TooCostly, Undefined):
             residues = self._residues(e)
             if residues and 0 not in residues:
                 return True
         return any(self.sign(e - k) <= POSITIVE and self.sign(e - (k + 1)) <= NEGATIVE for k in (0, -1, 1))
+
+    def _stated_fraction(self, e: Expr) -> bool:
+        return any(self.whole(e - x) or self.whole(e + x) for x in self._fractions)
 
     def _whole(self, e: Expr) -> bool:
         if e in self._integers or e.op in ("floor", "sign", "rank") or integer(e) is not None:
@@ -193,6 +201,8 @@ class Signs:
     def _sign(self, e: Expr) -> Sign:
         if e not in self._expressions:
             found = self._expressions[e] = self._by_form(e)
+            if 0 in found and self._stated_fraction(e):
+                found = self._expressions[e] = found - ZERO
             if len(found) > 1 and e.size < MAX_SIZE:
                 with suppress(TooCostly, Undefined):
                     self._expressions[e] = found & self._ratio(self.algebra.form(e))

@@ -128,6 +128,23 @@ SLOPE = "E(diff(f(x), (x, dot(a, g))))"
 
 # fmt: off
 ROWS = {
+    "integrals.gammas": [
+        ("Product(s + k, (k, 0, n - 1)) == gamma(s + n)/gamma(s)", {"part": "."}, None),
+        ("exp(c) == 1", {"part": "."}, "not a scalar of these kinds"),
+        ("Sum(1/k^2, (k, -oo, -1)) == 1", {"part": "."}, "no first term"),
+        ("polygamma(2, s) == 1", {"part": "."}, "a derivative"),
+        ("Sum(1/(k^2 + 1), (k, 0, oo)) == 1", {"part": "."}, "not linear"),
+        ("Sum(1/(k + exp(k)), (k, 0, oo)) == 1", {"part": "."}, "not linear"),
+        ("Sum(k/(k + 1), (k, 0, oo)) == 1", {"part": "."}, "not a proper fraction"),
+        ("Sum(sin(k)/(k + 1)^2, (k, 0, oo)) == 1", {"part": "."}, "not a proper fraction"),
+        ("Sum(2^k/(k + 1), (k, 0, n)) == 1", {"part": "."}, "a finite sum with a power"),
+        ("Sum(1/(2^k*(k + 1)^2), (k, 0, oo)) == 1", {"part": "."}, "no formula"),
+        ("Sum(1/factorial(3*k), (k, 0, oo)) == 1", {"part": "."}, "no formula"),
+        ("Sum(binomial(3*k, k)/9^k, (k, 0, oo)) == 1", {"part": "."}, "no formula"),
+        ("Product(2*k^2/(k^2 - 1), (k, 2, oo)) == 2", {"part": "."}, "does not converge"),
+        ("Product(k + 1, (k, 0, oo)) == 1", {"part": "."}, "does not converge"),
+        ("Product(k/(k + 1), (k, 1, oo)) == 1", {"part": "."}, "does not converge"),
+    ],
     "integrals.enclose": [
         ("Integral(t, (t, 0, 1)) < 1", {}, None),
         ("Integral(t, (t, 0, 1)) > 1", {}, "evaluates to false"),

@@ -80,7 +80,15 @@ DESCENT, ONE_TERM, WORK = {"by": "descent"}, {"by": "one term"}, {"work": 10**7}
 MAIN = "(x - 1/2)*log(x) - x + log(2*pi)/2"
 POWERS = "Sum(({})*({})**t, (i, 0, 1))"
 
+PAIR = "x: real (0, oo); y: real (0, oo)"
+REVERSED = [(1, 0, 1), None, None]
+ORDERS = [(0, 1, 1), None, None]
+
 ACCEPTED = [
+    ("cones.cover", f"2*x*y <= x**2 + y**2; {PAIR}", {"cuts": ORDERS}),
+    ("cones.cover", f"2*sqrt(x*y) <= x + y; {PAIR}", {"cuts": [(2, 3, 1), None, None]}),
+    ("cones.cover", f"x*y <= 1; {PAIR}; x + y == 2", {"cuts": ORDERS, "unit": e("(x + y)/2")}),
+    ("cones.cover", f"y**2 < x**2; {PAIR}; y < x", {"cuts": REVERSED, "facts": [fact("y < x")]}),
     ("algebra.signs", "0 < x**2 + 1", {}),
     ("algebra.laws", "x <= abs(x)", {"laws": [("definition", [e("abs(x)")])]}),
     ("algebra.z3", "1 + x <= exp(x)", Z3 | {"laws": [(law, [e("exp(x)")]) for law in ("range", "tangents")]}),
@@ -109,6 +117,21 @@ ACCEPTED = [
 ]  # fmt: skip
 
 REFUSED = [
+    ("cones.cover", "0 == x; x: real (0, oo)", {"cuts": [None]}, "not an inequality"),
+    ("cones.cover", "x < 0; x != 0", {"cuts": [None], "facts": [fact("x != 0")]}, "not an ineq"),
+    ("cones.cover", "x < 0; x: real (0, oo)", {"cuts": [None], "facts": [fact("x < 0")]}, "no such fact"),
+    ("cones.cover", "0 < x; x: real (0, oo)", {"cuts": [None, None]}, "too many"),
+    ("cones.cover", "0 <= -x", {"cuts": [None]}, "leaves a cone out"),
+    ("cones.cover", f"y <= x; {PAIR}", {"cuts": ORDERS}, "do not show"),
+    ("cones.cover", f"2*x*y < x**2 + y**2; {PAIR}", {"cuts": ORDERS}, "do not show"),
+    ("cones.cover", "0 < x; x: real [0, oo)", {"cuts": [None]}, "do not show"),
+    ("cones.cover", f"y < x; {PAIR}; y <= x", {"cuts": REVERSED, "facts": [fact("y <= x")]}, "do not"),
+    ("cones.cover", "0 <= 1/(x - 1); x: real (0, 1)", {"cuts": [None]}, "do not show"),
+    ("cones.cover", "sqrt(x**2 + 1) <= x; x: real (0, oo)", {"cuts": [None]}, "do not show"),
+    ("cones.cover", "sqrt(x**2 + 1) <= -x - 2; x: real (0, oo)", {"cuts": [None]}, "do not show"),
+    ("cones.cover", f"y <= x; {PAIR}", {"cuts": [(0, 1, 0), None, None]}, "no such cut"),
+    ("cones.cover", f"y <= x; {PAIR}", {"cuts": [(0, 0, 1), None, None]}, "no such cut"),
+    ("cones.cover", f"y <= x; {PAIR}", {"cuts": [(0, -3, 1), None, None]}, "no such cut"),
     ("algebra.signs", "0 < x**2", {}, "do not show"),
     ("algebra.laws", "0 < x", {"laws": [("positive", [X])]}, "no such law"),
     ("algebra.laws", "0 < v[0]; v: vector(2)", {"laws": [("trichotomy", [e("v")])]}, "expected a scalar"),
@@ -180,6 +203,8 @@ REFUSED = [
 
 # The last entry is the conclusion of the one subgoal that fails.
 STOPPED = [
+    ("cones.cover", f"x*y <= 1; {PAIR}", {"cuts": ORDERS, "unit": e("(x + y)/2")}, "(x + y)/2 == 1"),
+    ("cones.cover", "0 <= x/x; x: real [0, 1]", {"cuts": [None]}, "x != 0"),
     ("algebra.signs", "0 <= sqrt(x)", {}, "0 <= x"),
     ("algebra.laws", "0 <= x", {"laws": [("definition", [e("sqrt(x)")])]}, "0 <= x"),
     ("algebra.laws", "0 <= x; x < 0 or 0 <= sqrt(x)", {"laws": [("definition", [e("sqrt(x)")])]}, "0 <= x"),

@@ -18,6 +18,7 @@ from verify.language.logic import normal
 from verify.language.rewrite import core, fresh, substitute
 from verify.language.tree import Expr, eq, infinity, le, lt, node, num, total
 from verify.symbolic.scalars.signs import Signs
+from verify.symbolic.tables.gammas import gamma_form
 from verify.symbolic.tables.integrability import grows_slowly
 from verify.symbolic.tables.integrands import Setting
 from verify.symbolic.tables.linearity import by_terms
@@ -54,6 +55,12 @@ def evaluate(goal: Goal, *, part: Expr) -> Step:
     """An integral, a series or a mean is replaced by its value from the table."""
     require(part.op in ("integral", "sum", "expect"), "not an integral, a series or a mean")
     return _looked_up(goal, term(goal, part), closed_form)
+
+
+@rule("integrals.gammas", "closed forms")
+def gammas(goal: Goal, *, part: Expr) -> Step:
+    """A sum, a product, a binomial or a gamma is replaced by its value from the table of gammas."""
+    return _looked_up(goal, term(goal, part), gamma_form)
 
 
 @rule("integrals.linear", "linearity and independence")
