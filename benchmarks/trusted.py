@@ -11,8 +11,13 @@ import grimp
 
 ROOT = Path(__file__).parent.parent
 PACKAGES = ("verify", "numerics")
-# What the readers of claim files and of Python statements begin with.
-READERS = ("verify.notation.text.claimfile", "verify.notation.python.sympy_reader", "verify.math")
+# What the readers of claim files, Python statements and LaTeX begin with.
+READERS = (
+    "verify.notation.text.claimfile",
+    "verify.notation.python.sympy_reader",
+    "verify.math",
+    "verify.notation.tex.paper",
+)
 
 
 def lines(module: str) -> int:

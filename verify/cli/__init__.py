@@ -11,6 +11,7 @@ from numerics.errors import InputError
 from verify.cli.audit import audit
 from verify.cli.browse import list_claims, show
 from verify.cli.check import check, search
+from verify.cli.draft import draft
 from verify.cli.drift import drift
 from verify.cli.recheck import recheck
 from verify.cli.schedule import schedule
@@ -27,7 +28,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (check, search, audit, recheck, show, spikes, schedule, drift):
+for command in (check, draft, search, audit, recheck, show, spikes, schedule, drift):
     app.command()(command)
 app.command("list")(list_claims)
 

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from numerics.errors import InputError
+from verify.cli.papers import check_papers
 from verify.cli.running import reporting, run, selected
 
 if TYPE_CHECKING:
@@ -18,8 +20,8 @@ Targets = Annotated[
     list[str] | None,
     typer.Argument(
         metavar="[TARGET]...",
-        help="Claim files, Python modules, folders of these, or bundled ids, prefixes or families. "
-        "None means all bundled theorems.",
+        help="LaTeX papers, claim files, Python modules, folders of the last two, or bundled ids, prefixes "
+        "or families. None means all bundled theorems.",
         show_default=False,
     ),
 ]
@@ -35,6 +37,9 @@ Jobs = Annotated[int | None, typer.Option(metavar="N", min=1, help="Worker proce
 
 NoCache = Annotated[bool, typer.Option("--no-cache", help="Neither read nor write cached results.")]
 Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler.")]
+Macros = Annotated[
+    list[str] | None, typer.Option(metavar="FILE", help="Read this file's macros before a LaTeX paper.")
+]
 
 
 def check(
@@ -54,19 +59,23 @@ def check(
     effort: Effort = "quick",
     no_cache: NoCache = False,
     scheduler: Scheduler = None,
+    macros: Macros = None,
+    watch: Annotated[bool, typer.Option("--watch", help="Check a LaTeX paper again on each save.")] = False,
 ) -> None:
     """Search for a counterexample to each claim, try to prove it, and simulate it.
 
     \b
     lemmacheck check --show 'x^2 >= x' --forall 'x: real (0, oo)'
+    lemmacheck check paper.tex --watch
     lemmacheck check lemmas.toml --out report
     lemmacheck check g-kappa lens/theorem-2
 
     Exit status: 0 every claim met its expectation, 1 one did not, 2 bad input, 3 the only misses are
-    inconclusive or cut off, 4 internal error.
+    inconclusive, cut off or unreadable steps, 4 internal error.
     """
     from verify.report.folder import prepare
     from verify.run.options import Options
+    from verify.run.papers import is_paper
     from verify.run.result import document
 
     options = Options(budget, seed, effort, plots=out is not None)
@@ -75,6 +84,16 @@ def check(
     if show is not None and targets:
         raise InputError(
             f"give either --show or targets, not both; quote a formula that has spaces ({targets[0]})"
+        )
+    papers = list(filter(is_paper, targets or ()))
+    if (macros and not papers) or (watch and (not papers or papers != targets)):
+        raise InputError(
+            "--macros and --watch are for LaTeX papers, as in lemmacheck check paper.tex --watch"
+        )
+    if targets and papers:
+        running = partial(run, options=options, jobs=jobs, cached=not no_cache, scheduler=scheduler)
+        raise typer.Exit(
+            check_papers(targets, macros or [], options, running, out, as_json=as_json, watching=watch)
         )
     claims, left_out = (
         selected(targets) if show is None else ([_one_line(show, forall or [], assume or [])], [])

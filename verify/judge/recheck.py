@@ -15,7 +15,7 @@ from verify.judge.evidence import SIMULATION, Evidence, Finding, Shows, Survey, 
 from verify.judge.examine import examine
 from verify.judge.kernel import NONE, Checked, Refused, require
 from verify.judge.shown import value_latex, value_text
-from verify.judge.sides import SIDES, same_value
+from verify.judge.sides import SIDES, false_link, same_value
 from verify.judge.storage import restored
 from verify.judge.verdicts import InconsistentEvidence, Verdict, expectation_met, verdict
 from verify.language.domains import interval
@@ -75,7 +75,10 @@ def printed(statement: Statement, findings: Iterable[Finding]) -> dict[str, Any]
     if point:
         latex["witness"] = [f"{to_latex(statement.variable(x))} = {value_latex(v)}" for x, v in point.items()]
     witness = None if point is None else {name: value_text(point[name]) for name in statement.domains}
-    return {"statement": as_text(statement), "latex": latex, "witness": witness}
+    link, links = None, statement.conclusion.args
+    if point is not None and (position := false_link(statement.conclusion, point)) is not None:
+        link = {"step": position + 1, "of": len(links), "show": to_text(links[position], statement.domains)}
+    return {"statement": as_text(statement), "latex": latex, "witness": witness, "link": link}
 
 
 def damage(error: Exception) -> str:
@@ -134,6 +137,7 @@ def _require_printed(result: dict[str, Any], statement: Statement, findings: lis
         result["statement"] == due["statement"] and _plainly_named(statement),
         "the certificate is for another statement than the one printed",
     )
+    require(result.get("link") in (None, due["link"]), "the link that is named is not the false one")
     require(result["witness"] == due["witness"], "the printed witness is not the one that was checked")
     require(
         json.dumps(result["latex"], sort_keys=True) == json.dumps(due["latex"], sort_keys=True),

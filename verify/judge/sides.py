@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from decimal import Decimal
+from itertools import pairwise
 from typing import Any
 
 from flint import arb, ctx, fmpq
@@ -50,6 +51,17 @@ def sides(conclusion: Expr, point: Point) -> dict[str, str]:
     shown = {name: text for name, e in wanted.items() if (text := _digits(e)) is not None}
     relation = _RELATIONS.get(claim.op)
     return shown | ({"relation": relation} if shown and relation else {})
+
+
+def false_link(conclusion: Expr, point: Point) -> int | None:
+    """In a chain such as ``a <= b <= c``, the position of the first comparison that is false at the point."""
+    links = conclusion.args if conclusion.op == "and" else ()
+    if any(link.op not in _RELATIONS for link in links) or any(
+        a.args[1] is not b.args[0] for a, b in pairwise(links)
+    ):
+        return None
+    outcomes = (decide(at(link, point), precisions=PRECISIONS[:2]) for link in links)
+    return next((position for position, outcome in enumerate(outcomes) if outcome is Outcome.FALSE), None)
 
 
 def _digits(e: Expr) -> str | None:

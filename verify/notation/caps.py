@@ -21,6 +21,8 @@ DECLARATIONS = 1_000
 UNROLLED = 200
 ORDER = 100
 USES = 1000
+MACRO_TOKENS = 100_000
+TEX_TOKENS = 5_000_000
 
 TOO_DEEP = f"the formula is nested beyond the limit of {DEPTH} levels"
 

@@ -57,9 +57,8 @@ class Paper:
 
     @property
     def title(self) -> str:
-        return next(
-            (entry["paper"] for entry in self.entries.values() if entry["paper"]), self.key or "Claims"
-        )
+        titles = (entry["paper"] or entry.get("file") for entry in self.entries.values())
+        return next(filter(None, titles), self.key or "Claims")
 
     @property
     def printed(self) -> list[Entry]:

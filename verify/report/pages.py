@@ -13,7 +13,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 from math_core import LatexError, LatexToMathML
 
-from verify.report import audits, drawings, lettering, outline, scripts, terminal
+from verify.report import audits, drawings, lettering, outline, scripts, steps, terminal
 
 
 @cache
@@ -65,12 +65,15 @@ def _render(template: str, report: dict[str, Any], syntax: Any = None, **more: A
         "counts": outline.counts,
         "script_name": scripts.file_name,
         "sides": terminal.sides,
+        "false_link": terminal.false_link,
+        "step_name": steps.name,
         "left_open": terminal.left_open,
     }
     return environment.get_template(template).render(
         report=report,
         papers=outline.papers(report),
         stopped=[result for result in report["results"] if result["cut_off"]],
+        steps=steps,
         outline=outline,
         drawings=drawings,
         audits=audits,

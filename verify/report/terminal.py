@@ -36,7 +36,13 @@ def sides(evidence: dict[str, Any]) -> str:
     return f"{evidence['left']} {evidence['relation']} {evidence['right']} is false{gap}"
 
 
+def false_link(result: dict[str, Any]) -> str:
+    link = result.get("link")
+    return f"step {link['step']} of {link['of']} is false: {link['show']}" if link else ""
+
+
 def detail_lines(result: dict[str, Any]) -> Iterator[str]:
+    yield from filter(None, [false_link(result)])
     if result["witness"]:
         yield at(result["witness"]).lstrip()
     for evidence in result["evidence"]:

@@ -55,6 +55,7 @@ class Result:
     certificate: dict[str, Any] | None = None
     unfinished: list[str] = field(default_factory=list)
     cached: bool = False
+    link: dict[str, Any] | None = None
 
     @property
     def met(self) -> bool:
@@ -125,6 +126,7 @@ def concluded(
         blank,
         verdict=decided.value,
         witness=shown.get("witness"),
+        link=shown.get("link"),
         evidence=[
             {"method": e.method, "scope": e.scope, "shows": e.shows.value, **e.details} for e in listed
         ],

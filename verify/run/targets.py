@@ -17,6 +17,7 @@ from verify.notation.text.claimfile import read_claim_file
 from verify.run import bundles
 from verify.run.claim import Claim, description, from_entry
 from verify.run.modules import Modules, module_claims
+from verify.run.papers import is_paper, paper_claims
 
 # Folders of libraries, and of copies that a tool keeps.
 _NOT_THE_USERS = (".git", ".hg", ".ipynb_checkpoints", "__pycache__", "node_modules", "site-packages")
@@ -80,6 +81,7 @@ class _Gathering:
     def __init__(self) -> None:
         self.modules, self.scout = Modules(), Scout()
         self.doubts: dict[Path, str] = {}
+        self.unread: list[str] = []
         self.read: set[Path] = set()
 
     def claims(self, target: str) -> list[Claim]:
@@ -94,6 +96,10 @@ class _Gathering:
 
     def _file(self, path: Path) -> list[Claim]:
         self.read.add(path.resolve())
+        if is_paper(str(path)):
+            claims, left_out = paper_claims(str(path))
+            self.unread += left_out
+            return _some(claims, f"{path} has no step that can be checked; `lemmacheck check` says why")
         module = path.suffix.lower() == ".py" and os.path.isfile(path)
         return self.modules.imported(path) if module else file_claims(path)
 
@@ -123,7 +129,7 @@ class _Gathering:
             for path, why in self.doubts.items()
             if Path(os.path.realpath(path)) not in settled
         ]
-        return files + self.modules.left_out(checked)
+        return files + self.unread + self.modules.left_out(checked)
 
 
 def _bundled_by(target: str, complaint: str, more: str = "") -> list[Claim]:

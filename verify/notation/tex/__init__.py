@@ -1,1 +1,1 @@
-"""Statements as LaTeX."""
+"""LaTeX: statements typeset in it, and papers read from it."""

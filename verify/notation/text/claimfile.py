@@ -89,7 +89,7 @@ def read_entry(table: Mapping[str, Any], *, place: str = "") -> Entry:
     hypotheses = [_source(*item) for item in _listed(table, "assume", place)]
     cites = tuple(_id(*item) for item in _listed(table, "cites", place))
     try:
-        claim = _declared(table, place)
+        claim = declared_in(table, place)
         read = claim.statement(hypotheses, _source(table["show"], f"{place}, show"))
         uses = tuple(_use(claim, *item) for item in _listed(table, "uses", place))
         hints = tuple(claim.hint(_source(*item)) for item in _listed(table, "hints", place))
@@ -151,7 +151,7 @@ def _table(value: object, place: str, example: str) -> Mapping[str, Any]:
     return value
 
 
-def _declared(table: Mapping[str, Any], place: str) -> Context:
+def declared_in(table: Mapping[str, Any], place: str) -> Context:
     def items(key: str, example: str) -> list[tuple[str, Any, str]]:
         found = _table(table.get(key, {}), f"{place}, {key}", example)
         return [(name.strip(), value, f"{place}, {key}.{name[:40]}") for name, value in found.items()]

@@ -1,0 +1,154 @@
+"""Each form has its one reading, and a form with two is refused."""
+
+import pytest
+
+READ = [
+    (r"a(b + c)", "a*(b + c)"),
+    (r"h(a) b", "h(a)*b"),
+    (r"2{a + b}^2", "2*a + b^2"),
+    (r"a^23", "a^2*3"),
+    (r"{a \over b + c} - \tfrac12", "a/(b + c) - 1/2"),
+    (r"-a^2 - -b", "-a^2 - (-b)"),
+    (r"a/b \cdot c", "a/b*c"),
+    (r"\underbrace{a + b}_{\le 1} c", "a + b*c"),
+    (r"x^T A x + x \cdot y", "x.T @ A @ x + dot(x, y)"),
+    (r"\operatorname{tr}(x y^\top) + \det A", "trace(outer(x, y)) + det(A)"),
+    (r"\|x y^\top x\|", "norm(x*(y.T @ x))"),
+    (r"||x|| L ||y||_1 + \bigl\lVert x \bigr\rVert^2_\infty", "norm(x)*L*norm_1(y) + norm_inf(x)^2"),
+    (r"\|x - \eta \|y\| y\|", "norm(x - eta*norm(y)*y)"),
+    (r"||a| - |b|| + |a||b|", "abs(abs(a) - abs(b)) + abs(a)*abs(b)"),
+    (r"\|I - \eta A\|_2 + \|A^{-1}\|_F + \|A\|_*", "opnorm(eye(d) - eta*A) + fro(inv(A)) + nuclear(A)"),
+    (r"\|x\|_A + \|x\|_3", "sqrt(x.T @ A @ x) + norm(x, 3)"),
+    (r"\lambda_{\max}(A) + \langle A, B \rangle", "eigmax(A) + trace(A.T @ B)"),
+    (r"x_1 + x_{d} + A_{12}", "x[0] + x[d - 1] + A[0, 1]"),
+    (r"\sum_{k=1}^{n} k^2 + a", "Sum(k^2, (k, 1, n)) + a"),
+    (r"\sum^\infty_{k=0} a^k/k!", "Sum(a^k/factorial(k), (k, 0, oo))"),
+    (r"\sum_i x_i y_i", "Sum(x[i]*y[i], (i, 0, d - 1))"),
+    (r"\sum_{i \in [d]} i x_i", "Sum(i*x[i - 1], (i, 1, d))"),
+    (r"\max\{a, b\} + \max_{1 \le i \le d} |x_i|", "max(a, b) + max(abs(x[i]), (i, 0, d - 1))"),
+    (r"\int_0^1 t^2 \,\mathrm{d}t", "Integral(t^2, (t, 0, 1))"),
+    (r"\lim_{t \to 0^+} t \log t", 'Limit(t*log(t), t, 0, "+")'),
+    (r"\frac{\partial}{\partial a} (a^2 b)", "diff(a^2*b, a)"),
+    (r"\sin^2 a + \log_2 n + e^{-a} + \pi", "sin(a)^2 + log(n)/log(2) + exp(-a) + pi"),
+    (r"\langle \nabla f(x), y \rangle", "dot(grad(f, x), y)"),
+    (r"\mathbb{E}[z]^2 + \mathbb{E} z^2 + \mathbb{E}_z [a z]", "E(z)^2 + E(z^2) + E(a*z)"),
+    (r"\Pr[z > a] + \mathbf{1}\{a \le b\}", "P(z > a) + indicator(a <= b)"),
+    (r"\det \begin{pmatrix} a & b \\ c & 1 \end{pmatrix}", "det(Matrix([[a, b], [c, 1]]))"),
+    (
+        r"\begin{cases} a & \text{if } a > 0 \\ 0 & \text{otherwise} \end{cases}",
+        "Piecewise((a, a > 0), (0, True))",
+    ),
+    (r"\Big( a \right. \\ & \left. + b \Big) c", "(a + b)*c"),
+]
+REFUSED = [
+    (r"q", "q is not declared"),
+    (r"x_{t+1}", "forall $x_{t+1}$"),
+    (r"x_0", "x_{0} is not declared"),
+    (r"a^*", "is not declared"),
+    (r"a^{(n)}", "is not declared"),
+    (r"1/2L", "above or below"),
+    (r"2\frac{1}{2}", "one number or a product"),
+    (r"2\,3", "one number or a product"),
+    (r"\log a b", "how far"),
+    (r"\log 1/a", "how far"),
+    (r"\log(a)^2", "power of the logarithm"),
+    (r"\sin^{-1} a", "inverse or a reciprocal"),
+    (r"|a|b|c|", "the bars give both"),
+    (r"\|A\|", "which norm"),
+    (r"|x|", "takes a number"),
+    (r"x^\top A^T x", "transpose or a power"),
+    (r"\|x^n\|", "is no power"),
+    (r"\|x\|^2 - x", "cannot be added"),
+    (r"x y", "cannot be multiplied"),
+    (r"x", "one side is a vector"),
+    (r"\|\mathbf{x}\| + \|x\|", "would both be x"),
+    (r"\sum_{i=1}^d \mathbf{x}_i", "is not declared"),
+    (r"\prod_{k=1}^n (1 - a^k) b", "inside or outside"),
+    (r"\sum_{n=1}^T n + n", "follows a sum"),
+    (r"\max_{0 \le a \le 1} a", "reals or the integers"),
+    (r"\mathbb{E}(z - a)^2", "power of the mean"),
+    (r"\mathbb{E}[z \mid w]", "conditional"),
+    (r"\mathbb{E}_z[z w]", "not over just"),
+    (r"\frac{d}{da} a^2", "fraction or a derivative"),
+    (r"a + \dots + b", "dots"),
+    (r"\foo{a}", "\\foo is not understood"),
+    (r"\Phi(a)", "Phi is not declared"),
+]
+
+
+@pytest.mark.parametrize(("source", "text"), READ)
+def test_a_form_is_read(display, source, text):
+    (step,) = display(rf"{source} \le c + 1")
+    assert (step.reason, step.table["show"]) == ("", f"{text} <= c + 1")
+
+
+@pytest.mark.parametrize(("source", "reason"), REFUSED)
+def test_a_form_is_refused_and_the_other_steps_go_on(display, source, reason):
+    first, second = display(rf"{source} \le c + 1 \le c + 2")
+    assert first.entry is None and first.blocking and reason in first.reason
+    assert second.table["show"] == "c + 1 <= c + 2" and not second.reason
+
+
+@pytest.mark.parametrize(
+    ("source", "texts"),
+    [
+        (r"a + 1 &= b \\ &\quad - c \\ &\le 2, \\ -a &< 3", ["a + 1 == b - c", "b - c <= 2", "-a < 3"]),
+        (r"2a &= b \\ -c &= b", ["2*a == b", "-c == b"]),
+        (r"2a &= b + \\ &+ c", ["2*a == b + c"]),
+        (r"2a &= b & 2c &= 3", ["2*a == b", "2*c == 3"]),
+        (r"2a = b \quad\text{and}\quad 2c = 3.", ["2*a == b", "2*c == 3"]),
+        (
+            r"2a &\overset{(i)}{=} b && \text{(by $u = v$)} \\ \intertext{so} &< c \tag{*}",
+            ["2*a == b", "b < c"],
+        ),
+        (r"A^\top A \succeq 0", ["is_psd(A.T @ A)"]),
+        (r"\sin a = a + O(a^3) \quad \text{as } a \to 0", ["bigO(sin(a) - a, a^3, a, 0)"]),
+    ],
+)
+def test_rows_become_steps(display, source, texts):
+    assert [(step.reason, step.table["show"]) for step in display(source)] == [("", text) for text in texts]
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        r"a^2 \le a \quad \text{for all } a \in [0, 1]",
+        r"a^2 \le a \quad \forall\, 0 \le a \le 1",
+        r"a^2 \le a, \qquad 0 \le a \le 1",
+    ],
+)
+def test_a_condition_beside_a_step_is_its_hypothesis(display, source):
+    (step,) = display(source)
+    assert not step.reason and step.table["assume"] in (["0 <= a <= 1"], ["0 <= a and a <= 1"])
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        r"2a &= (b + c) \\ &\quad (b - c)",
+        r"2a = 1,000",
+        r"1,000 = 2a",
+        r"a^2 \le a \quad \text{if $a$ is small}",
+        r"a^2 \le a \quad (0 < a < 1)",
+        r"2a \le b \quad \text{with high probability}",
+        r"2a \overset{d}{=} b",
+        r"2a \approx b",
+        r"y = x - \eta \nabla f(x)",
+        r"c := a + b",
+        r"\pi = 1/2",
+        r"a \le b \implies 2a \le 2b",
+        r"2a = O(n)",
+    ],
+)
+def test_what_may_be_no_claim_is_not_given_as_one(display, source):
+    assert display(source)[0].reason
+
+
+def test_an_arrow_gives_its_premise_to_the_conclusion(display):
+    assert display(r"a \le b \implies 2a \le 2b")[1].table["assume"] == ["a <= b"]
+    assert display(r"a \le b \iff 2a \le 2b")[1].table["show"] == "iff(a <= b, 2*a <= 2*b)"
+
+
+def test_a_name_with_an_index_is_not_constant_under_a_sum(display):
+    (step,) = display(r"\sum_{k=1}^n a_k = n a_k", "% lemmacheck: forall $a_k$: real")
+    assert step.entry is None and "k varies here" in step.reason

@@ -1,0 +1,168 @@
+"""Macros, files, comments and their scope."""
+
+import random
+from pathlib import Path
+
+import pytest
+
+from numerics.errors import InputError
+from verify.notation.tex.draft import draft
+from verify.notation.tex.paper import Paper
+
+EXAMPLE = (Path(__file__).parents[3] / "examples/paper.tex").read_text()
+
+
+@pytest.mark.parametrize(
+    ("definitions", "use", "text"),
+    [
+        (r"\newcommand{\m}[2][a]{#1 + #2}", r"\m{b} + \m[c]1", "a + b + c + 1"),
+        (r"\def\m(#1,#2){#2 - #1}", r"\m(a,{b})", "b - a"),
+        (r"\def\m{a}\let\k\m\def\m{b}\providecommand{\m}{c}", r"\k \m", "a*b"),
+        (r"\let\old\sqrt\renewcommand{\sqrt}[1]{\old{#1 + 1}}", r"\sqrt a", "sqrt(a + 1)"),
+        (r"\def\m{a}{\def\m{b}}\begin{center}\def\m{c}\end{center}", r"\m", "a"),
+        (r"\DeclareMathOperator*{\m}{tr}", r"\m A", "trace(A)"),
+        (r"\DeclarePairedDelimiter\m\lvert\rvert", r"\m*{a} \m[\big]{b}", "abs(a)*abs(b)"),
+        (r"\DeclarePairedDelimiterX\m[2]\langle\rangle{#1,#2}", r"\m{x}{y}", "dot(x, y)"),
+        (r"\NewDocumentCommand\m{s o m}{\IfBooleanT{#1}{-}#3\IfValueT{#2}{^{#2}}}", r"\m*[2]{a}", "-a^2"),
+        (r"\newcommand\k[1]{\csdef{v#1}{\bm{#1}}}\forcsvlist{\k}{x, y}", r"\vx^\top\vy", "x.T @ y"),
+        (r"\expandafter\def\csname m\endcsname{b}", r"\m", "b"),
+        (r"\newif\ifk\ktrue\ifk\def\m{a}\else\def\m{b}\fi", r"\m", "a"),
+        (r"\def\k{0}\ifnum\k=1 \def\m{a}\else\def\m{b}\fi", r"\m", "b"),
+        (r"\def\unused#1{\unused\@weird}\NewDocumentCommand\k{v}{}", "a", "a"),
+    ],
+)
+def test_a_macro_is_expanded(display, definitions, use, text):
+    (step,) = display(rf"{use} \le 1", definitions)
+    assert step.table["show"] == f"{text} <= 1"
+
+
+@pytest.mark.parametrize(
+    ("definitions", "reason"),
+    [
+        (r"\def\m{\m}", "limit of 100,000 tokens"),
+        (r"\def\m{\m\m}", "limit of 100,000 tokens"),
+        (r"\ifx\p\q\def\m{a}\else\def\m{b}\fi", "only TeX can decide"),
+        (r"\def\m{a}\ifthenelse{\p}{\def\m{b}}{}", "only TeX can decide"),
+    ],
+)
+def test_a_macro_without_one_meaning_leaves_its_step_unchecked(display, definitions, reason):
+    (step,) = display(r"\m \le 1", definitions)
+    assert step.entry is None and reason in step.reason
+
+
+def test_displays_are_found_where_tex_prints_them(steps):
+    text = r"""\newcommand{\eq}[1]{\begin{equation}#1\end{equation}}\newenvironment{E}{\[}{\]}
+    $1$$2$ $$1 < 2$$ % \[ 0 < 0 \]
+    \iffalse \[ 0 < 0 \] \fi \verb|\[| \begin{verbatim} \[ 0 < 0 \] \end{verbatim}
+    \eq{2 < 3
+      < 4 \label{one}} \begin{E} 4 < 5 \end{E}
+    \begin{alignat}{2} 5 &< 6 \label{two} \\ &< 7 \label{three} \end{alignat}"""
+    found = [(step.line, step.label, step.number, step.table["show"][0]) for step in steps(text)]
+    assert found == [
+        (2, None, 1, "1"), (4, "one", 1, "2"), (5, "one", 2, "3"), (5, None, 1, "4"), (6, "two", 1, "5"),
+        (6, "three", 1, "6"),
+    ]  # fmt: skip
+
+
+def test_inputs_are_read_only_inside_the_folder(tmp_path):
+    (folder := tmp_path / "paper").mkdir()
+    (tmp_path / "outside.tex").write_text(r"\[ 0 < 0 \]")
+    (folder / "link.tex").symlink_to(tmp_path / "outside.tex")
+    (folder / "own.sty").write_text(r"\def\m{2}")
+    (folder / "part.tex").write_text("\n\\[ 1 < \\m \\]\\input{part}")
+    (folder / "main.tex").write_text(
+        r"\usepackage{own}\input{../outside}\input{link}\input{gone}\include{part}"
+    )
+    paper = Paper(str(folder / "main.tex"))
+    assert [(Path(s.file).name, s.line, s.table["show"]) for s in paper.steps()] == [("part.tex", 2, "1 < 2")]
+    assert [note.partition("the input ")[2] for note in paper.document.notes] == [
+        "../outside lies outside the paper's folder", "link lies outside the paper's folder",
+        "gone is missing", "part includes itself",
+    ]  # fmt: skip
+
+
+def test_comments_hold_to_the_end_of_their_block(steps):
+    found = steps(r"""% lemmacheck: forall a: real
+    \begin{document} \section{One}
+    % lemmacheck: assume a > 1
+    \begin{lemma}\label{first}
+    % lemmacheck: assume a > 2
+    \end{lemma}
+    \begin{lemma}
+    % lemmacheck: assume a > 3
+    \end{lemma}
+    \begin{proof} \[ a > 0 \] \end{proof} \subsection{Still one} \[ a > 0 \]
+    \section*{Two} \[ a > 0 \]
+    \begin{proof}
+    % lemmacheck: proof of first
+    \[ a > 0 \] \end{proof}
+    \begin{proof}[Proof of Lemma~\ref{first}] \[ a > 0 \] \end{proof}
+    \end{document} \[ a > 0 \]""")
+    bounds = [[int(text[-1]) for text in step.table["assume"]] for step in found]
+    assert bounds == [[1, 3], [1], [], [1, 2], [1, 2]]
+
+
+def test_a_claim_keeps_all_that_bears_on_its_names_and_nothing_else(steps):
+    (step,) = steps(r"""% lemmacheck: forall a, b, c, u: real; h: real [a, b]; assume b < c; u > 0
+    \[ a < 1 \]""")
+    assert (list(step.table["forall"]), step.table["assume"]) == (["a", "b", "c", "h"], ["b < c"])
+
+
+@pytest.mark.parametrize(
+    "comment", [r"assume $a \approx 1$", "assume a > q", "assume a > 0; forall a: integer"]
+)
+def test_no_step_is_checked_without_a_hypothesis_that_is_in_doubt(display, comment):
+    (step,) = display("2a > 0", f"% lemmacheck: {comment}")
+    assert step.entry is None and step.blocking and "paper.tex:5" in step.reason
+
+
+def test_a_display_can_be_assumed_or_skipped(steps):
+    update, skipped, claim = steps(r"""% lemmacheck: forall a, $a'$: real
+    \begin{equation}\label{eq:update} a' = a/2 \end{equation}
+    % lemmacheck: assume eq:update; skip
+    \[ 1 < 0 \] \[ |a'| \le |a| \]""")
+    assert [(step.reason, step.blocking) for step in (update, skipped)] == [
+        ("it is taken as a hypothesis", False), ("skipped", False),
+    ]  # fmt: skip
+    assert claim.table["assume"] == ["a_prime == a/2"]
+
+
+def test_functions_and_sequences_are_declared_in_tex(steps):
+    (step,) = steps(r"""% lemmacheck: forall T: integer [1, oo); define $\eta_t$ = $1/(t + 1)$
+    % lemmacheck: sequence $u_0$ = 1; $u_{t+1}$ = $(1 - \eta_t) u_t$
+    \[ \sum_{k=1}^T \eta_k (u_k + 1) \ge 0 \]""")
+    assert step.table["sequence"] == {
+        "u": {"index": "t", "from": 0, "start": ["1"], "next": "(1 - eta(t))*u[t]"}
+    }
+    assert step.table["show"] == "Sum(eta(k)*(u[k] + 1), (k, 1, T)) >= 0"
+
+
+@pytest.mark.parametrize(
+    "comment", ["forall x", "asume x > 0", "let $x = 1", "assume eq:gone", "let $a+b$ = 1", ""]
+)
+def test_a_malformed_comment_is_an_error_with_its_place(steps, comment):
+    with pytest.raises(InputError, match=r"paper\.tex:2: "):
+        steps(f"\n% lemmacheck: {comment}\n\\[ 1 < 2 \\]")
+
+
+def test_line_ends_a_byte_order_mark_and_comments_change_nothing(steps):
+    commented = EXAMPLE.replace(r"\notag \\", r"\notag \\ % = 0 \end{align}")
+    for text in (EXAMPLE.replace("\n", "\r\n"), "\ufeff" + EXAMPLE, commented):
+        assert steps(text) == steps(EXAMPLE)
+
+
+def test_any_damage_gives_steps_or_an_error_with_a_place(steps):
+    rng, pieces = (
+        random.Random(0),
+        [*"{}$&^_|()[]#%=,;\n", r"\\", r"\def", r"\frac", r"\sum", r"\fi", r"\text"],
+    )
+    for _ in range(150):
+        text = EXAMPLE
+        for _ in range(rng.randint(1, 4)):
+            at = rng.randrange(len(text))
+            text = text[:at] + rng.choice(pieces) + text[at + rng.randint(0, 3) :]
+        try:
+            assert all(step.entry or step.reason for step in steps(text))
+            draft(Paper("paper.tex"))
+        except InputError as error:
+            assert str(error).startswith("paper.tex:"), text

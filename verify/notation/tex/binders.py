@@ -1,0 +1,201 @@
+"""Sums, products, extremes, integrals, limits and derivatives: the forms that bind a variable."""
+
+from __future__ import annotations
+
+import re
+
+from verify.notation.tex import terms
+from verify.notation.tex.brackets import outer, split
+from verify.notation.tex.cursor import Cursor
+from verify.notation.tex.marks import BREAK, Marks, shown
+from verify.notation.tex.names import only_symbol, symbol_at
+from verify.notation.tex.terms import NUMBER, Term
+from verify.notation.tex.tokens import Unreadable
+
+_RANGED = {"\\sum": "Sum", "\\prod": "Product", "\\max": "max", "\\min": "min"}
+_INFINITE = {"\\infty": "oo", "+\\infty": "oo", "-\\infty": "-oo"}
+Ends = tuple[str, str]
+
+
+def end(cursor: Cursor, marks: Marks) -> str:
+    return _INFINITE.get(shown(marks)) or terms.need(cursor.read(marks), "a bound", NUMBER).text
+
+
+def _variables(cursor: Cursor, marks: Marks) -> list[str]:
+    symbols = [only_symbol(piece) for piece in split(marks, ",")[0]]
+    names = [symbol.names()[0] for symbol in symbols if symbol]
+    if len(names) < len(symbols) or not all(map(str.isidentifier, names)):
+        raise Unreadable(f"the range under an operator is not understood at {shown(marks)}")
+    return [
+        name if name in cursor.bound or not s else cursor.glossary.name_of(s) or name
+        for name, s in zip(names, symbols, strict=True)
+    ]
+
+
+def integers_in(cursor: Cursor, marks: Marks) -> Ends | None:
+    """The ends of [n] or of a list such as 1, ..., n."""
+    brackets = marks[0].text + marks[-1].text if marks else ""
+    items = split(marks[1:-1] if brackets in ("[]", "\\{\\}") else marks, ",")[0]
+    if brackets == "[]" and len(items) == 1:
+        return "1", end(cursor, items[0])
+    texts = list(map(shown, items))
+    consecutive = len(items) == 3 or texts[:-2] in (["0", "1"], ["1", "2"])
+    if brackets != "[]" and len(items) > 2 and texts[-2] == "\\dots" and consecutive:
+        return end(cursor, items[0]), end(cursor, items[-1])
+    return None
+
+
+def _range(cursor: Cursor, below: Marks, above: Marks | None) -> tuple[list[str], Ends | None]:
+    parts, relations = split(below, ["=", "\\in", "\\le", "<", "\\ge", ">"])
+    form = " ".join(mark.text for mark in relations)
+    if any(mark.text == BREAK for mark in below):
+        form = "?"
+    if form == "=" and above is not None:
+        return _variables(cursor, parts[0]), (end(cursor, parts[1]), end(cursor, above))
+    if above is None:
+        if not form:
+            return _variables(cursor, below), None
+        if form in ("=", "\\in") and (ends := integers_in(cursor, parts[1])):
+            return _variables(cursor, parts[0]), ends
+        if form == "\\ge":
+            return _variables(cursor, parts[0]), (end(cursor, parts[1]), "oo")
+        if form in ("\\le \\le", "\\le <"):
+            high = end(cursor, parts[2])
+            return _variables(cursor, parts[1]), (end(cursor, parts[0]), high + " - 1" * form.endswith("<"))
+    raise Unreadable(f"the range {shown(below)} cannot be stated; only whole ranges of integers can")
+
+
+def _body(cursor: Cursor, word: str, names: list[str], domain: str) -> Term:
+    """Unless it is a sum, a factor that may stand outside would change the value."""
+    outside, start = cursor.bound, cursor.position
+    cursor.bound = {**outside, **dict.fromkeys(names, domain)}
+    try:
+        body = cursor.product()
+        if word not in ("\\sum", "\\lim"):
+            stop, cursor.position = cursor.position, start
+            cursor.take("+", "-")
+            factors = cursor.factors()
+            while cursor.take("\\cdot", "\\times", "/"):
+                factors += cursor.factors()
+            cursor.position = stop
+            if factors[1:] and not set(names) & set(re.findall(r"\w+", factors[-1].text)):
+                raise Unreadable(f"{factors[-1].text} may stand inside or outside the {word}; add brackets")
+    finally:
+        cursor.bound = outside
+    return body
+
+
+def ranged(cursor: Cursor, word: str, below: Marks | None, above: Marks | None) -> Term:
+    if below is None:
+        raise Unreadable(f"the {word} has no range")
+    names, ends = _range(cursor, below, above)
+    if ends and word in ("\\max", "\\min") and not _counted(cursor, below, names):
+        raise Unreadable(f"the {word} over {shown(below)} may be over the reals or the integers")
+    for name in names:
+        cursor.usage.ranges.pop(name, None)
+    body = _body(cursor, word, names, "integer")
+    terms.need(body, word, *([body.kind] if word == "\\sum" else [NUMBER]))
+    row = body.kind == terms.ROW
+    body = terms.transposed(body) if row else body
+    for name in reversed(names):
+        sizes = cursor.usage.ranges.get(name, set())
+        if ends is None and len(sizes) != 1:
+            raise Unreadable(f"the {word} over {name} has no range, and no vector gives it one")
+        low, high = ends or ("1", min(sizes))
+        body = terms.call(_RANGED[word], *_from_zero(body.text, name, low, high), kind=body.kind)
+    cursor.usage.indices.update(names)
+    return terms.transposed(body) if row else body
+
+
+def _from_zero(body: str, name: str, low: str, high: str) -> tuple[str, str]:
+    """A term and its range. An index from 1 that only picks entries runs from 0, as the entries do."""
+    shifted, count = re.subn(rf"(?<=\[){name} - 1(?=[],])|(?<=, ){name} - 1(?=\])", name, body)
+    if low == "1" and high != "oo" and count and count == len(re.findall(rf"\b{name}\b", body)):
+        return shifted, f"({name}, 0, {high} - 1)"
+    return body, f"({name}, {low}, {high})"
+
+
+def _counted(cursor: Cursor, below: Marks, names: list[str]) -> bool:
+    """Whether the variable of a min or max is an integer."""
+    declarations = cursor.glossary.declarations
+    listed = any(mark.text in ("\\in", "=") for mark in below)
+    return listed or all(
+        declarations[x].comments[0].text.startswith("integer") if x in declarations else x in "ijkn"
+        for x in names
+    )
+
+
+def _differential(marks: Marks, position: int) -> tuple[str, int] | None:
+    """The variable of a dx that begins here, and the position after it."""
+    if marks[position].text in ("d", "\\partial") and position + 1 < len(marks):
+        found = symbol_at(marks, position + 1)
+        if found and found[0].above is None:
+            return found[0].names()[0], found[1]
+    return None
+
+
+def integral(cursor: Cursor) -> Term:
+    below, above = cursor.scripts()
+    if below is not None and above is None and shown(below) == "R" and below[0].font == "bb":
+        ends = "-oo", "oo"
+    elif below is None or above is None:
+        raise Unreadable("an integral needs both of its bounds")
+    else:
+        ends = end(cursor, below), end(cursor, above)
+    rest, nested = cursor.marks[cursor.position :], 0
+    for position, mark in outer(rest):
+        nested += mark.text == "\\int"
+        found = _differential(rest, position)
+        if (
+            found
+            and mark.text == "d"
+            and (mark.font or "d" not in cursor.glossary.declarations or not rest[found[1] :])
+        ) and (nested := nested - 1) < 0:
+            name, after = found
+            body = cursor.read(rest[:position], {name: "real"}) if position else Term("1")
+            cursor.position += after
+            return terms.call("Integral", body, f"({name}, {ends[0]}, {ends[1]})", kind=body.kind)
+    raise Unreadable("the integral has no differential; write it as \\mathrm{d}x")
+
+
+def approach(cursor: Cursor, marks: Marks) -> tuple[str, str]:
+    """The variable of x \\to a, and the arguments that give the point and its side."""
+    parts, arrows = split(marks, ["\\to", "\\downarrow", "\\uparrow", "\\searrow", "\\nearrow"])
+    if len(parts) != 2 or len(names := _variables(cursor, parts[0])) != 1:
+        raise Unreadable(f"{shown(marks)} is no approach to a point")
+    point, side = parts[1], "" if arrows[0].text == "\\to" else "+" if arrows[0].text[1] in "ds" else "-"
+    if point and point[-1].text == "^" and shown(point[-1].args[0]) in ("+", "-"):
+        point, side = point[:-1], shown(point[-1].args[0])
+    return names[0], end(cursor, point) + f', "{side}"' * bool(side)
+
+
+def limit(cursor: Cursor) -> Term:
+    name, point = approach(cursor, cursor.script("_") or ())
+    body = _body(cursor, "\\lim", [name], "real")
+    cursor.usage.indices.add(name)
+    return terms.call("Limit", body, name, point, kind=body.kind)
+
+
+def derivative(cursor: Cursor, top: Marks, bottom: Marks) -> Term | None:
+    """A fraction such as d/dx or d^2 f(x)/dx^2, with what it acts on."""
+    if not (top and bottom[1:] and top[0].text == bottom[0].text and top[0].text in ("d", "\\partial")):
+        return None
+    order = shown(top[1].args[0]) if top[1:] and top[1].text == "^" else ""
+    ordered = bottom[-1].text == "^" and shown(bottom[-1].args[0]) == order
+    symbol = only_symbol(bottom[1:-1] if order and ordered else bottom[1:])
+    if symbol is None:
+        return None
+    if top[0].text == "d" and not top[0].font and "d" in cursor.glossary.declarations:
+        raise Unreadable(
+            "d is declared, so this may be a fraction or a derivative; write \\mathrm{d} for the latter"
+        )
+    if order and not ordered:
+        raise Unreadable("the orders of the derivative do not agree")
+    x = cursor.read(bottom[1:-1] if order else bottom[1:])
+    inside = top[2 if order else 1 :]
+    factors = [cursor.read(inside)] if inside else cursor.factors()
+    if factors[1:] or (not inside and cursor.peek() in ("\\cdot", "\\times", "/")):
+        raise Unreadable("it is unclear how far the derivative reaches; put brackets around what it acts on")
+    if cursor.glossary.is_free(factors[0].text) and factors[0].text != x.text:
+        raise Unreadable(f"{factors[0].text} is not declared as a function of {x.text}")
+    return cursor.typed(terms.call("diff", factors[0], x, *[order] * bool(order)).text)

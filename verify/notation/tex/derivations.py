@@ -1,0 +1,293 @@
+"""A display as chains of relations, with the conditions and remarks that stand beside them."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+
+from verify.notation.tex.brackets import closing, outer, split
+from verify.notation.tex.formulas import RELATIONS
+from verify.notation.tex.marks import BREAK, FAULT, GAP, PROSE, Mark, Marks, shown
+
+UNSTATED = (
+    ":=", "\\approx", "\\sim", "\\simeq", "\\propto", "\\lesssim", "\\gtrsim", "\\ll", "\\gg", "\\asymp",
+    "\\to", "\\in", "\\notin", "\\subset", "\\subseteq", "\\supseteq", "\\equiv", "\\cong", "\\mapsto",
+)  # fmt: skip
+_LINKS = (*RELATIONS, *UNSTATED)
+_OPERATORS = ("+", "-", "\\cdot", "\\times", "/")
+_ARROWS = ("\\implies", "\\iff")
+_PUNCTUATION = (",", ";", ".", ":")
+_COLUMNS = ("align", "flalign", "alignat")
+_CONDITION = re.compile(r"(for( all| every| any| each)?|if|when(ever)?|provided( that)?)( ?\$)?")
+_JOINING = re.compile(r"and|so|hence|thus|and (so|hence|thus)|therefore")
+_REASON = re.compile(r"(by|since|because|from|using|due to|via|see|cf)\b|as\b(?!.*\\to)")
+_LIMITING = re.compile(
+    r"^\W*(if|iff|for|when\w*|where|unless|provided|with|s\.? ?t|such|subject|otherwise|assum(e|ing)"
+    r"|suppos\w*|given|or|not|on|only|in case|case|under|else|at|up to)\b"
+    r"|\b(if|when\w*|provided|a\.s|w\.? ?h?\.?p|probability|for some|large|small|almost|eventually)\b"
+)
+_WORDS = re.compile(
+    r"and|or|if|for|when|where|with|so|as|by|since|hence|thus|then|otherwise|whenever|provided"
+)
+
+
+@dataclass(eq=False)
+class Chain:
+    """Sides with relations between them.
+
+    ``premises`` are the chains from which an arrow derives it. ``doubt`` says why it may not be claimed as
+    it stands, and ``supposed`` that it is a premise, as a whole "row" or as "part" of one. ``asides`` are
+    relations beside it that may be conditions, or only reasons.
+    """
+
+    marks: list[Mark] = field(default_factory=list)
+    conditions: list[Marks] = field(default_factory=list)
+    asides: list[Marks] = field(default_factory=list)
+    approach: Marks = ()
+    premises: tuple[Chain, ...] = ()
+    arrow: str = ""
+    doubt: str = ""
+    supposed: str = ""
+    rows: int = 1
+
+    def links(self) -> tuple[list[Marks], list[Mark]]:
+        return split(self.marks, _LINKS)
+
+    @property
+    def related(self) -> bool:
+        return bool(self.links()[1])
+
+    @property
+    def unfinished(self) -> bool:
+        return bool(self.marks) and self.marks[-1].text in (*_LINKS, *_OPERATORS)
+
+    def spoil(self, reason: str) -> None:
+        """Make the last side unreadable, and so the first of what is added to it."""
+        self.marks.append(Mark(FAULT, self.marks[-1].token, note=reason))
+
+
+def chains(marks: Marks, environment: str, is_free: Callable[[Marks], bool]) -> list[Chain]:
+    """``is_free`` tells whether a side is a lone variable that takes every value of its domain."""
+    reader = _Rows(environment, is_free)
+    for row in split(tuple(m for m in marks if m.text != "\\label"), [BREAK])[0]:
+        reader.read(row)
+    for before, formula in reader.loose:
+        if not formula.related:
+            before.spoil(f"{shown(formula.marks)[:40]} may continue this side; write \\cdot before a factor")
+    return reader.chains
+
+
+def _pieces(row: Marks, environment: str) -> Iterator[Marks]:
+    """The formulas of a row, and singly the marks that part them. A tab between columns is a gap."""
+    tabs, start = 0, 0
+    for position, mark in outer(row):
+        tabs += mark.text == "&"
+        column = mark.text == "&" and tabs % 2 == 0 and "eqnarray" not in environment
+        after_gap = (
+            position > 0
+            and row[position - 1].text in (GAP, "&")
+            and tabs + (row[position - 1].text == GAP) > 1
+        )
+        word = mark.note == "text" and (
+            _WORDS.fullmatch(mark.text) or (after_gap and position == len(row) - 1)
+        )
+        if column or word or mark.text in (GAP, PROSE, "\\forall", "\\because", *_ARROWS, *_PUNCTUATION):
+            if formula := tuple(m for m in row[start:position] if m.text != "&"):
+                yield formula
+            yield (
+                Mark(
+                    GAP if column else PROSE if word else mark.text,
+                    mark.token,
+                    mark.args,
+                    note=mark.text if word else mark.note,
+                ),
+            )
+            start = position + 1
+    if formula := tuple(m for m in row[start:] if m.text != "&"):
+        yield formula
+
+
+class _Rows:
+    def __init__(self, environment: str, is_free: Callable[[Marks], bool]) -> None:
+        self.environment, self.is_free = environment, is_free
+        self.chains: list[Chain] = []
+        self.row: list[Chain] = []  # those with a part in this row
+        self.crowded = False  # whether the row before had several
+        self.parted = False  # whether punctuation or a word stands since the last formula
+        self.arrow = ""
+        self.loose: list[tuple[Chain, Chain]] = []  # a formula without a relation, after the one before it
+
+    def read(self, row: Marks) -> None:
+        pieces = list(_pieces(row, self.environment))
+        if not pieces:
+            return
+        self.crowded, self.row = len(self.row) > 1, []
+        tab = next((position for position, mark in outer(row) if mark.text == "&"), None)
+        aligned = tab is not None and all(mark.text == GAP for mark in row[:tab])
+        leading: list[Marks] = []
+        doubt = ""
+        while pieces:
+            piece = pieces.pop(0)
+            text, words = piece[0].text, " ".join(piece[0].note.lower().split()).strip(" ,.:~")
+            if text in (GAP, *_PUNCTUATION) or (text == PROSE and (not words or _JOINING.fullmatch(words))):
+                self.parted |= text != GAP
+            elif text in _ARROWS:
+                self.arrow = text
+            elif text == "\\forall" and not self.row and (colon := _first(pieces, ":")) is not None:
+                leading, pieces = [_joined(pieces[:colon])], pieces[colon:]
+            elif text == "\\forall" or (text == PROSE and _CONDITION.fullmatch(words)):
+                self._conditions([*piece[0].args, *pieces], piece[0])
+                break
+            elif (
+                text == PROSE
+                and words in ("as", "as $")
+                and any(m.text == "\\to" for m in _joined([*piece[0].args, *pieces]))
+            ):
+                for chain in self.row:
+                    chain.approach = _joined([*piece[0].args, *pieces])
+                break
+            elif text == "\\because" or (text == PROSE and self.row and _REASON.match(words.lstrip("(["))):
+                break
+            elif text == PROSE and self.row and words in ("where", "where $", "with", "with $"):
+                for chain in self.row:
+                    chain.asides.append(_joined([*piece[0].args, *pieces]))
+                break
+            elif text == PROSE:
+                remark = words.startswith("(") or not (self.row and _joined(pieces))
+                if not remark or _LIMITING.search(words) or (piece[0].args and not self.row):
+                    doubt = f"the text “{piece[0].note}” may limit it"
+                    self.parted = True
+                    self._doubt(doubt, self.row or self.chains[-1:])
+                for chain in self.row:
+                    chain.asides += piece[0].args
+            elif self.row and not _joined(pieces) and _is_aside(piece) and not self.chains[-1].unfinished:
+                self._aside(piece)
+            else:
+                alone = not any(m.text in _LINKS for later in (piece, *pieces) for _, m in outer(later))
+                self._formula(piece, continues=alone or (aligned and not self.row))
+                self.chains[-1].doubt = self.chains[-1].doubt or doubt
+        for chain in self.row:
+            chain.conditions += leading
+        self._side_conditions()
+
+    def _doubt(self, reason: str, chains: list[Chain]) -> None:
+        for chain in chains:
+            chain.doubt = chain.doubt or reason
+
+    def _formula(self, piece: Marks, *, continues: bool) -> None:
+        """``continues`` says that a sign at its start cannot be that of a new statement."""
+        last, first = self.chains[-1] if self.chains else None, piece[0].text
+        whole = self.environment == "multline" and not self.row and not self.parted
+        if last and not self.arrow and (last.unfinished or whole or first in (*_LINKS, *_OPERATORS)):
+            signed = first == "-" and not (continues or whole or last.unfinished) and last.related
+            if signed and (self.parted or (not self.row and self.environment in _COLUMNS)):
+                return self._begin(piece)
+            if signed or (self.crowded and not self.row):
+                last.spoil(
+                    "it is unclear whether the next part continues this one; add punctuation, or a left side"
+                )
+            if first in _OPERATORS and last.marks[-1].text == first and first != "-":
+                piece = piece[1:]  # a sign that is repeated after a break
+            elif first == "-" and last.marks[-1].text == "-":
+                last.spoil("the minus signs around the break may be one or two")
+            elif first in _LINKS and last.marks[-1].text == first:
+                piece = piece[1:]
+            last.marks += piece
+            last.rows += not self.row
+            self.row += [last] * (last not in self.row)
+            self.parted = False
+            return None
+        return self._begin(piece)
+
+    def _begin(self, piece: Marks) -> None:
+        chain, last = Chain(list(piece)), self.chains[-1] if self.chains else None
+        if self.arrow and last:
+            chain.premises, chain.arrow = (*last.premises, *(self.row or [last])), self.arrow
+            for premise in chain.premises:
+                if premise.rows == 1 and not premise.premises and not premise.supposed:
+                    premise.supposed = "part" if self.row else "row"
+        elif self.arrow:
+            chain.doubt = "it follows from something before the display"
+        elif last and self.row:
+            chain.premises, chain.arrow = last.premises, last.arrow and "\\implies"
+            if not last.related:
+                chain.marks.insert(0, Mark(FAULT, piece[0].token, note="a list cannot be stated"))
+        if last and not self.arrow and not chain.related and (self.row or not self.parted):
+            self.loose.append((last, chain))
+        self.chains.append(chain)
+        self.row.append(chain)
+        self.parted, self.arrow = False, ""
+
+    def _aside(self, piece: Marks) -> None:
+        """A bracket after a gap at the end of a row: a tag, a reason or a condition."""
+        inside = piece[1:-1]
+        words = " ".join(m.note if m.text == PROSE else m.text for m in inside if m.note).lower()
+        if any(mark.text == "\\to" for mark in inside) and not words:
+            self.row[-1].approach = inside
+        elif not (_REASON.match(words) or inside[0].text == "\\because"):
+            if _LIMITING.search(words):
+                self._doubt(f"the text “{words}” may limit it", self.row)
+            for chain in self.row:
+                chain.asides += [
+                    tuple(m for m in inside if not m.note),
+                    *(a for m in inside if m.note for a in m.args),
+                ]
+
+    def _conditions(self, pieces: list[Marks], word: Mark) -> None:
+        rest = _joined(pieces)
+        if not self.row:
+            self._doubt("a condition stands on a row of its own", self.chains)
+            self.chains.append(
+                Chain([Mark(FAULT, word.token, note="the row begins with a condition"), *rest])
+            )
+            self.chains[-1].doubt = "the row begins with a condition"
+            self.row = self.chains[-1:]
+        elif any(mark.text in _LINKS for mark in rest) or any(mark.text == PROSE for mark in rest):
+            self._doubt(
+                "the condition on a later row may be meant for it too",
+                [c for c in self.chains if c not in self.row and not c.conditions],
+            )
+            for chain in self.row:
+                chain.conditions.append(rest)
+
+    def _is_range(self, chain: Chain) -> bool:
+        return all(len(side) == 1 or self.is_free(side) for side in chain.links()[0])
+
+    def _side_conditions(self) -> None:
+        """In ``x^2 \\le x, \\quad 0 \\le x \\le 1``, the second part is no claim."""
+        for chain in self.row[1:]:
+            sides, main = chain.links()[0], self.row[0]
+            if chain.arrow or not any(map(self.is_free, sides)) or self._is_range(main):
+                continue
+            if self._is_range(chain) and all(mark.text != "=" for mark in chain.marks):
+                main.conditions.append(tuple(chain.marks))
+                self.chains.remove(chain)
+                self.row.remove(chain)
+            else:
+                self._doubt("it may be a condition on what stands before it", [chain])
+                main.asides.append(tuple(chain.marks))
+
+
+def _first(pieces: list[Marks], text: str) -> int | None:
+    return next((position for position, piece in enumerate(pieces) if piece[0].text == text), None)
+
+
+def _joined(pieces: list[Marks]) -> Marks:
+    """Without gaps, or punctuation at the ends. The word "and" is a comma."""
+    marks = [m for piece in pieces for m in piece if m.text not in (GAP, "\\forall")]
+    marks = [Mark(",", m.token) if m.text == PROSE and m.note.strip() == "and" else m for m in marks]
+    while marks and marks[-1].text in _PUNCTUATION:
+        marks.pop()
+    return tuple(marks)
+
+
+def _is_aside(piece: Marks) -> bool:
+    if (
+        piece[0].text not in ("(", "[")
+        or len(piece) < 3
+        or next(outer(piece), None)
+        or closing(piece, 0) < len(piece) - 1
+    ):
+        return False
+    return len(piece) == 3 or any(mark.note or mark.text in (*_LINKS, "\\because") for mark in piece)
