@@ -104,6 +104,7 @@ def of_ties(formula, domains, hypotheses, bounded_sequences):
 
     links = [free(h) for h in hypotheses] + [free(d) | {x} for x, d in domains.items()]
     links += [free(q.args[1]) | set(q.label) for q in nodes(formula) if q.head in ("forall", "exists")]
+    links += [free(part.args[0]) for part in nodes(formula) if part.head == "implies"]
     links = [link for link in links + [a.holds | {a} for a in bounded_sequences] if len(link) > 1]
     doubts, varied = [], {x for part in nodes(formula) for x in varied_by(part)}
     for part in nodes(formula) if varied else ():
@@ -112,6 +113,8 @@ def of_ties(formula, domains, hypotheses, bounded_sequences):
             if any(plainly_tied(y, x, part) for y in fixed - varied):
                 raise Refused("a variable that is tied to the varied one is held fixed")
             in_laws = {z.name for y in fixed if y.law for z in free(y.law)}
-            if fixed and (x.law or x.name in in_laws or any(x in link for link in links)):
+            if fixed and (
+                x.law or x.name in in_laws or any(y.name == x.name for link in links for y in link)
+            ):
                 doubts.append("a variable that is varied has a link to another")
     return doubts

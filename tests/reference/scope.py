@@ -164,7 +164,7 @@ class Reading:
             inner = Scope(seen, (*scope.hidden, *hidden))
             formula = self.inside(name, self.read, parse(self.declared[name][1]), inner)
             for x in hidden:
-                x.missed |= self.variables.get(x.name) in free(formula)
+                x.missed |= self.variables.get(x.name) in free(formula, scope.parameters)
             return formula
         if kind is None and name in ("pi", "True", "False"):
             return Node(name)
