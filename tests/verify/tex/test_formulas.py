@@ -6,6 +6,9 @@ READ = [
     (r"a(b + c)", "a*(b + c)"),
     (r"h(a) b", "h(a)*b"),
     (r"2{a + b}^2", "2*a + b^2"),
+    (r"\lVert x \lVert^2 + \lVert y \rVert", "norm(x)^2 + norm(y)"),
+    (r"\inf_{t > 0} (t + L/t)", "inf(t + L/t, (t, 0, oo))"),
+    (r"\|\nabla_x (x^\top A x)\| + \|\nabla_x f(x)\|", "norm(diff(x.T @ A @ x, x)) + norm(grad(f, x))"),
     (r"a^23", "a^2*3"),
     (r"{a \over b + c} - \tfrac12", "a/(b + c) - 1/2"),
     (r"-a^2 - -b", "-a^2 - (-b)"),
@@ -46,6 +49,9 @@ REFUSED = [
     (r"x_0", "x_{0} is not declared"),
     (r"a^*", "is not declared"),
     (r"a^{(n)}", "is not declared"),
+    (r"\exp{a + b}", "braces print nothing"),
+    (r"\sup_{t \in [0, 1]} t", "open interval"),
+    (r"\|\nabla_x f(2x)\|", "or of the composition"),
     (r"1/2L", "above or below"),
     (r"2\frac{1}{2}", "one number or a product"),
     (r"2\,3", "one number or a product"),
@@ -133,6 +139,7 @@ def test_a_condition_beside_a_step_is_its_hypothesis(display, source):
         r"2a \le b \quad \text{with high probability}",
         r"2a \overset{d}{=} b",
         r"2a \approx b",
+        r"a^2 \le a \tag{if $a$ is small}",
         r"y = x - \eta \nabla f(x)",
         r"c := a + b",
         r"\pi = 1/2",
@@ -142,6 +149,11 @@ def test_a_condition_beside_a_step_is_its_hypothesis(display, source):
 )
 def test_what_may_be_no_claim_is_not_given_as_one(display, source):
     assert display(source)[0].reason
+
+
+def test_a_bracket_that_is_never_closed_fails_the_run(display):
+    (step,) = display(r"(a + b \le c")
+    assert step.blocking and "never closed" in step.reason
 
 
 def test_an_arrow_gives_its_premise_to_the_conclusion(display):

@@ -96,7 +96,7 @@ def test_comments_hold_to_the_end_of_their_block(steps):
     \begin{proof}
     % lemmacheck: proof of first
     \[ a > 0 \] \end{proof}
-    \begin{proof}[Proof of Lemma~\ref{first}] \[ a > 0 \] \end{proof}
+    \begin{proof}[Proof of \hyperref[first]{Lemma~\ref{first}}] \[ a > 0 \] \end{proof}
     \end{document} \[ a > 0 \]""")
     bounds = [[int(text[-1]) for text in step.table["assume"]] for step in found]
     assert bounds == [[1, 3], [1], [], [1, 2], [1, 2]]

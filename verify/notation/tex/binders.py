@@ -115,14 +115,37 @@ def _from_zero(body: str, name: str, low: str, high: str) -> tuple[str, str]:
     return body, f"({name}, {low}, {high})"
 
 
+def _is_integer(cursor: Cursor, name: str) -> bool:
+    """By its declaration, or without one by its letter."""
+    declaration = cursor.glossary.declarations.get(name)
+    return declaration.comments[0].text.startswith("integer") if declaration else name in ("i", "j", "k", "n")
+
+
 def _counted(cursor: Cursor, below: Marks, names: list[str]) -> bool:
-    """Whether the variable of a min or max is an integer."""
-    declarations = cursor.glossary.declarations
-    listed = any(mark.text in ("\\in", "=") for mark in below)
-    return listed or all(
-        declarations[x].comments[0].text.startswith("integer") if x in declarations else x in "ijkn"
-        for x in names
-    )
+    """Whether a min or max is over integers."""
+    return any(mark.text in ("\\in", "=") for mark in below) or all(_is_integer(cursor, x) for x in names)
+
+
+def bound_over_reals(cursor: Cursor, word: str, below: Marks | None) -> Term:
+    """An infimum or a supremum. The claim language has them over open intervals."""
+    parts, relations = split(below or (), ["\\in", "<", ">", "\\le", "\\ge"])
+    form, last = " ".join(mark.text for mark in relations), parts[-1]
+    if form == "\\in" and shown(last) == "R" and last[0].font == "bb":
+        variable, ends = parts[0], ["-oo", "oo"]
+    elif form == "\\in" and last and last[0].text + last[-1].text == "()":
+        variable, ends = parts[0], [end(cursor, marks) for marks in split(last[1:-1], [","])[0]]
+    elif form == "< <":
+        variable, ends = parts[1], [end(cursor, parts[0]), end(cursor, last)]
+    elif form == ">":
+        variable, ends = parts[0], [end(cursor, last), "oo"]
+    else:
+        raise Unreadable(f"\\{word} can be stated only over an open interval")
+    names = _variables(cursor, variable)
+    if len(names) != 1 or len(ends) != 2 or _is_integer(cursor, names[0]):
+        raise Unreadable(f"\\{word} can be stated only for one real variable")
+    body = terms.need(_body(cursor, f"\\{word}", names, "real"), word, NUMBER)
+    cursor.usage.indices.update(names)
+    return terms.call(word, body, f"({names[0]}, {ends[0]}, {ends[1]})")
 
 
 def _differential(marks: Marks, position: int) -> tuple[str, int] | None:

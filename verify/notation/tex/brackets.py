@@ -28,9 +28,9 @@ def outer(marks: Sequence[Mark]) -> Iterator[tuple[int, Mark]]:
     depth = 0
     for position, mark in enumerate(marks):
         change = depth_change(mark)
-        if depth <= 0 and not change:
+        if not depth and not change:
             yield position, mark
-        depth += change
+        depth = max(0, depth + change)
 
 
 def split(marks: Sequence[Mark], texts: Collection[str]) -> tuple[list[Marks], list[Mark]]:
@@ -50,6 +50,15 @@ def closing(marks: Sequence[Mark], start: int) -> int:
                 return position
             break
     raise Unreadable(f"a {marks[start].text} has no matching {PAIRS[marks[start].text]}")
+
+
+def as_printed(marks: Marks) -> Marks:
+    """If opening and closing bars differ in number, one was mistyped, and they are all just bars."""
+    for bar, left in _BARS.items():
+        sided = [mark for mark in marks if mark.text in (left, PAIRS[left])]
+        if sum(map(depth_change, sided)):
+            marks = tuple(replace(m, text=bar) if m.text in (left, PAIRS[left]) else m for m in marks)
+    return marks
 
 
 def pairings(marks: Marks) -> list[Marks]:

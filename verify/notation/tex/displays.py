@@ -230,6 +230,6 @@ def labels_in(tokens: Sequence[Token]) -> list[str]:
 
 def _named_in_title(start: Token, stream: Stream) -> Comment | None:
     """The statement of a proof that begins [Proof of Lemma~\\ref{...}]."""
-    title = plain(reversed(stream.stack[-200:])).partition("]")[0] if stream.peek() == "[" else ""
-    found = re.search(r"[Pp]roof of.*?ref \{([^}]*)\}", title)
+    title = plain(reversed(stream.stack[-200:])) if stream.peek() == "[" else ""
+    found = re.search(r"^\[[^]]*?[Pp]roof of[^]]*?ref \*?[{[]([^]}]*)", title)
     return Comment("title", start, found[1]) if found else None

@@ -14,7 +14,7 @@ from verify.notation.tex.marks import Marks, marks_of, shown
 from verify.notation.tex.names import Symbol, symbol_at
 from verify.notation.tex.operators import WORDS
 from verify.notation.tex.paper import Paper
-from verify.notation.tex.prose import Suggestion, spelling, suggestions
+from verify.notation.tex.prose import Suggestion, dimension, spelling, suggestions
 from verify.notation.tex.symbols import is_decoration
 from verify.notation.tex.tokens import Unreadable
 
@@ -55,11 +55,11 @@ def _used(display: Display) -> list[Symbol]:
         return []
 
 
-def _chosen(block: Block, taken: set[str]) -> list[Suggestion]:
+def _chosen(block: Block, taken: set[str], size: str) -> list[Suggestion]:
     """The first firm suggestion for each name that has no comment yet."""
     chosen: dict[str, Suggestion] = {}
     written = {"".join(comment.token.text.split()) for comment in block.comments}
-    for suggestion in sorted(suggestions(block.prose), key=lambda s: s.weak):
+    for suggestion in sorted(suggestions(block.prose, size), key=lambda s: s.weak):
         said = any("".join(suggestion.text.split()) in text for text in written)
         if suggestion.name not in taken and not said:
             chosen.setdefault(suggestion.name, suggestion)
@@ -76,10 +76,10 @@ def draft(paper: Paper) -> Draft:
     used = {display: _used(display) for display in document.displays}
     added: dict[str, dict[int, list[str]]] = defaultdict(lambda: defaultdict(list))
     planned: dict[Block, set[str]] = defaultdict(set)
-    suggested = 0
+    suggested, size = 0, dimension([token for block in document.blocks for token in block.prose]) or "d"
     for block in (block for block in document.blocks if displays[block]):
         commented = paper.glossary(paper.comments(displays[block][-1])).declarations.keys()
-        found = _chosen(block, set(commented))
+        found = _chosen(block, set(commented), size)
         outer = set().union(*(planned[other] for other in document.around([*block.outer, (block, 0)])))
         wanted = {
             name

@@ -29,8 +29,7 @@ _MATRIX_NORMS = {
 _VECTOR_NORMS = {"": "norm", "2": "norm", "F": "norm", "1": "norm_1", "\\infty": "norm_inf"}
 _UNSTATED = {
     "\\dots": "a list with dots", "\\pm": "a double sign", "\\mp": "a double sign", "\\mid": "conditioning",
-    ",": "a list", "\\infty": "infinity in a formula", "\\sup": "a supremum", "\\inf": "an infimum",
-    "\\arg": "an argmin or argmax",
+    ",": "a list", "\\infty": "infinity in a formula", "\\arg": "an argmin or argmax",
 }  # fmt: skip
 
 

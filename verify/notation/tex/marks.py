@@ -51,6 +51,7 @@ _FONTS = {
     "\\mathfrak": "frak",
 }
 _FONT_COMMANDS = {font: command for command, font in reversed(_FONTS.items())} | {"bold": "\\boldsymbol"}
+_CALLED = _commands("exp log ln sin cos tan sinh cosh tanh arcsin arccos arctan det")
 _SWITCHES = _commands("bf cal rm sf tt it")
 _TEXTS = _commands("text textrm textnormal textup textit textsf texttt textsc emph mbox hbox")
 _REFERENCES = _commands("ref eqref cref Cref autoref cite citep citet")
@@ -65,7 +66,7 @@ _SILENT = {
 }
 # With the number of arguments that vanish. Any group after those is printed as it is.
 _DROPPED = {
-    **dict.fromkeys(_commands("tag phantom hphantom vphantom vspace color textcolor mspace footnote"), 1),
+    **dict.fromkeys(_commands("phantom hphantom vphantom vspace color textcolor mspace footnote"), 1),
     **dict.fromkeys(_commands("stepcounter refstepcounter noalign"), 1),
     **dict.fromkeys(_commands("MoveEqLeft displaybreak smash smashoperator"), 0),
     "\\addtocounter": 2,
@@ -174,7 +175,11 @@ class _Reader:
         if text in _SILENT or text in _WRAPPERS:
             pass
         elif text == "{":
-            self.marks += marks_of(stream.until("}"), self.depth)
+            self._group(token, marks_of(stream.until("}"), self.depth))
+        elif text == "\\tag":
+            stream.take("*")
+            if re.match(r"(if|when\w*|provided|assuming|for)\b", plain(tag := stream.argument())):
+                self._text(token, [*token.spelled("("), *tag, *token.spelled(")")])
         elif text[0] == "!" and text[1:]:
             add(Mark(FAULT, token, note=text[1:]))
         elif text == "!":
@@ -185,7 +190,7 @@ class _Reader:
             self._delimiter((size[1] or size[2] or "m")[0])
         elif text in _DROPPED:
             stream.take("*")
-            if stream.peek() == "[" and text != "\\tag":
+            if stream.peek() == "[":
                 stream.optional()
             for _ in range(_DROPPED[text]):
                 stream.argument()
@@ -226,6 +231,17 @@ class _Reader:
             self.marks[-1] = Mark(joined, token)
         else:
             add(Mark(text, token))
+
+    def _group(self, token: Token, inside: Marks) -> None:
+        last = self.marks[-1] if self.marks else None
+        called = last and (last.text in _CALLED or last.font == "bb" or (last.font == "rm" and last.text[1:]))
+        if called and inside and inside[0].text not in ("(", "[", "\\{", "\\lVert", "\\lvert", "\\|"):
+            signed = any(mark.text in ("+", "-") for mark in inside)
+            note = (
+                f"braces print nothing, so only a part of {shown(inside)} may be the argument; use brackets"
+            )
+            self.marks += [Mark(FAULT, token, note=note)] * signed
+        self.marks += inside
 
     def _number(self, token: Token) -> None:
         stack, text = self.stream.stack, token.text

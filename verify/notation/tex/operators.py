@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 from verify.notation.tex import binders, terms
 from verify.notation.tex.brackets import PAIRS, split
 from verify.notation.tex.cursor import Cursor
@@ -26,7 +28,9 @@ _SPECTRAL = {
     ("lambda", "min"): "eigmin({})", ("lambda", "max"): "eigmax({})", ("sigma", "max"): "opnorm({})",
     ("sigma", "min"): "min(svals({}))", ("rho", ""): "spectral_radius({})",
 }  # fmt: skip
-WORDS = frozenset([*_OF_NUMBERS, *_OF_ARRAYS, "min", "max", "Pr", "Var", "var", "Cov", "cov", "prox", "lim"])
+WORDS = frozenset(
+    [*_OF_NUMBERS, *_OF_ARRAYS, "min", "max", "Pr", "Var", "var", "Cov", "cov", "prox", "lim", "inf", "sup"]
+)
 
 
 def starts_operator(cursor: Cursor) -> bool:
@@ -50,6 +54,8 @@ def named(cursor: Cursor, symbol: Symbol) -> Term | None:
         return cursor.typed(terms.call(word, *map(cursor.read, split(cursor.bracketed(), ",")[0])).text)
     if above is not None:
         return None
+    if word in ("inf", "sup"):
+        return binders.bound_over_reals(cursor, word, below)
     opens, styled = cursor.peek() in _ROUND, bool(symbol.letter.font)
     if (
         (word == "E" and (styled or opens))
@@ -173,6 +179,17 @@ def indicator(cursor: Cursor, below: Marks | None) -> Term:
 
 
 def gradient(cursor: Cursor) -> Term:
+    if (below := cursor.script("_")) is not None:
+        x, body = cursor.read(below), cursor.factor()
+        if cursor.starts_factor() or not cursor.glossary.is_free(x.text):
+            raise Unreadable(
+                "\\nabla with a subscript needs a declared variable, and brackets around all it acts on"
+            )
+        if (call := re.fullmatch(r"(\w+)\((.*)\)", body.text)) and call[1] in cursor.glossary.declarations:
+            if call[2] != x.text:
+                raise Unreadable(f"this may be the gradient of {call[1]} at {call[2]}, or of the composition")
+            return cursor.typed(f"grad({call[1]}, {x.text})")
+        return cursor.typed(terms.call("diff", terms.need(body, "a gradient", NUMBER), x).text)
     found = symbol_at(cursor.marks, cursor.position) if cursor.peek() else None
     if found is None:
         raise Unreadable(

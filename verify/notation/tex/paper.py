@@ -12,7 +12,7 @@ from dataclasses import dataclass, replace
 
 from numerics.errors import InputError
 from verify.notation.tex import steps
-from verify.notation.tex.brackets import split
+from verify.notation.tex.brackets import as_printed, depth_change, split
 from verify.notation.tex.comments import Comment
 from verify.notation.tex.cursor import sized
 from verify.notation.tex.derivations import Chain, chains
@@ -112,6 +112,8 @@ class Paper:
         rows = _row_labels(marks)
         for chain in _chains(glossary, display, marks):
             sides, relations = chain.links()
+            if not relations and sum(map(depth_change, chain.marks)) > 0:
+                yield replace(start, reason="a bracket is never closed")
             for left, relation, right in zip(sides, relations, sides[1:], strict=False):
                 label = start.label or next(filter(None, (rows.get(id(m)) for m in (relation, *right))), None)
                 counts[label] += 1
@@ -192,7 +194,7 @@ def _marks(display: Display) -> Marks:
     stream = Stream(display.tokens)
     if display.environment in ("alignat", "IEEEeqnarray"):
         stream.argument()
-    return marks_of(stream.stack[::-1])
+    return as_printed(marks_of(stream.stack[::-1]))
 
 
 def _chains(glossary: Glossary, display: Display, marks: Marks) -> list[Chain]:

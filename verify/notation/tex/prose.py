@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from verify.notation.tex.brackets import split
 from verify.notation.tex.marks import Marks, marks_of, shown
 from verify.notation.tex.names import Symbol, only_symbol
-from verify.notation.tex.tokens import Token, Unreadable
+from verify.notation.tex.tokens import Token, Unreadable, plain
 
 _ORDERS = {">": "real ({}, oo)", "\\ge": "real [{}, oo)"}
 _MATRICES = {"positive semi": "psd", "psd": "psd", "positive definite": "pd", "symmetric": "symmetric"}
@@ -58,11 +58,17 @@ def _pieces(prose: Sequence[Token]) -> tuple[str, list[Marks], list[Token]]:
     return re.sub(" +", " ", "".join(words)), formulas, starts
 
 
-def suggestions(prose: Sequence[Token]) -> list[Suggestion]:
+def dimension(prose: Sequence[Token]) -> str:
+    """The letter that is most often the power of the reals, if any is."""
+    letters = re.findall(r"mathbb ?\{? ?R\}* ?\^\{? ?([a-zA-Z])(?! ?\\times)", plain(prose))
+    return max(letters, key=letters.count, default="")
+
+
+def suggestions(prose: Sequence[Token], size: str) -> list[Suggestion]:
+    """``size`` is the dimension to take where the prose names none."""
     text, formulas, starts = _pieces(prose)
     found: list[Suggestion] = []
-    sizes = [shown(f[-1].args[0]) for f in formulas if f[1:] and f[-2].font == "bb" and f[-1].text == "^"]
-    size = next((s for s in sizes if s.isalpha()), "d")
+    size = dimension(prose) or size
     for place in re.finditer(r"\$(\d+)\$", text):
         marks, line = formulas[int(place[1])], starts[int(place[1])].line
         before = re.split(r"[.;] ", text[max(0, place.start() - 150) : place.start()])[-1]
