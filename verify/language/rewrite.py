@@ -22,9 +22,9 @@ def rebuild(e: Expr, args: Collection[Expr]) -> Expr:
 
 def strict(result: Expr, argument: Expr) -> Expr:
     """``result``, but undefined wherever ``argument`` is, as a call of a function would be."""
-    partial = any(
-        OPERATORS[part.op].opaque or part.op == "piecewise" or _needs(part) for part in walk(argument)
-    )
+    # Notation such as mod is undefined where its meaning is.
+    parts = walk(argument, core(argument))
+    partial = any(OPERATORS[part.op].opaque or part.op == "piecewise" or _needs(part) for part in parts)
     if not partial or always_evaluated(result, argument):
         return result
     defined = node("defined", argument)

@@ -11,6 +11,7 @@ from verify.evaluate.point.ball import Outcome
 from verify.language.rewrite import canonical, core, substitute
 from verify.language.shapes import ShapeError
 from verify.language.statement import Statement
+from verify.notation.text.claimfile import statement
 from verify.notation.text.parser import parse_domain, parse_formula
 from verify.notation.text.printer import to_text
 from verify.report.scripts import helpers
@@ -137,3 +138,9 @@ define = { "f(v)" = "dot(v, w)", "own(v)" = "diff(dot(v, v), v)", "of(y)" = "dif
     path.write_text("".join(f'[[claim]]\nid = "c{i}"\n{head}show = "{s}"\n' for i, s in enumerate(shows)))
     for claim in load(path):
         assert decide(core(claim.statement.conclusion), {"w": POINT["w"]}) is Outcome.TRUE, claim.id
+
+
+@pytest.mark.parametrize("text", ["mod(1, 0)", "factorial(-1)", "norm([1, 2], pi - 3)", "sup(t, (t, 1, 0))"])
+def test_an_unused_argument_in_notation_has_to_be_defined(text):
+    claim = statement(f"f({text}) == 1", define={"f(u)": "1"})
+    assert decide(core(claim.conclusion)) is Outcome.UNDEFINED
