@@ -15,13 +15,14 @@ from verify.language.errors import Undecided, Undefined
 from verify.language.logic import normal
 from verify.language.rewrite import canonical, core
 from verify.language.shapes import ShapeError
-from verify.language.tree import OPERATORS, Expr, integer, negation, node, num
+from verify.language.tree import OPERATORS, Expr, infinity, integer, negation, node, num
 from verify.notation.text.printer import to_text
 from verify.symbolic.scalars.field import Algebra
 
 LONGEST = 160
 INSTANCES = 64
 STEPS = 60_000
+_TOTAL = frozenset(["eq", "ne", "lt", "le", "gt", "ge", "not", "add", "sub", "mul", "neg", "abs"])
 _NUMBERED = re.compile(r"\b_\d*\b")
 
 
@@ -56,7 +57,9 @@ def _reached(e: Expr, point: Point) -> Iterator[tuple[Expr, Point]]:
                 yield from [(value, point)] * _is(Outcome.TRUE, test, point)
                 return
     elif e.op not in ("defined", "var"):
-        yield from ((part, point) for part in outside if part.kind in ("number", "truth"))
+        yield from (
+            (part, point) for part in outside if part.kind in ("number", "truth") and not infinity(part)
+        )
         for k in _indices(e, point):
             yield inside[0], {**point, bound[0].value: num(k)}
 
@@ -72,12 +75,20 @@ def _indices(e: Expr, point: Point) -> range:
     return range(first, first + INSTANCES if last is None else min(last + 1, first + INSTANCES))
 
 
+def _culprit(e: Expr, point: Point) -> tuple[Expr, Point] | None:
+    """A part of an undefined expression that is seen to be undefined, or is the only one that can be."""
+    doubtful = []
+    for part, here in _reached(e, point):
+        if _is(Outcome.FALSE, node("defined", part), here):
+            return part, here
+        doubtful += [] if _is(Outcome.TRUE, node("defined", part), here) else [(part, here)]
+    return doubtful[0] if len(doubtful) == 1 and e.op in _TOTAL else None
+
+
 def undefined_term(conclusion: Expr, point: Point) -> str:
-    """A sentence on the innermost part that has no value at the point, if evaluation shows one."""
+    """A sentence on the innermost part that is known to have no value at the point."""
     e, here = conclusion, point
-    while found := next(
-        ((part, p) for part, p in _reached(e, here) if _is(Outcome.FALSE, node("defined", part), p)), None
-    ):
+    while found := _culprit(e, here):
         e, here = found
     if e is conclusion:
         return ""

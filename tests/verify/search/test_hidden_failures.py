@@ -234,6 +234,7 @@ def test_an_inconclusive_result_shows_its_suspect_and_rechecks():
     [
         ("x^2 + log(x)^2 >= 0", "log(x) is undefined there"),
         ("Piecewise((1/x, x > 0), (sqrt(x - 1), True)) >= 0", "sqrt(x - 1) is undefined there"),
+        ("1 + Limit(sign(u), u, 0) >= x - 9", "Limit(sign(u), u, 0) is undefined there"),
         ("Sum(abs(1/(k - 2)), (k, 0, 3)) >= 0", "1/(k - 2) is undefined there, at k = 2"),
     ],
 )
