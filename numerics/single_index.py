@@ -10,8 +10,8 @@ With r = σ(w·x) − σ(w*·x), a step is w ← w − η Δw, where Δw is
 ==============  ==========================================================================
 
 The two forms of Muon agree wherever σ′ > 0. Vectors lie along the last axis and other axes broadcast.
-Arrays hold float64, or mpmath numbers (as lists or object arrays), which are computed with at the
-current mpmath precision. Nothing here uses a formula for the drift.
+Arrays hold float64, or Arb balls or mpmath numbers (as lists or object arrays), which are computed with
+at the current precision. Nothing here uses a formula for the drift.
 """
 
 from __future__ import annotations
@@ -58,16 +58,21 @@ def _unit(x: np.ndarray) -> np.ndarray:
     return x / np.where(length == 0, 1, length)
 
 
+def _sign(x: np.ndarray) -> np.ndarray:
+    """A ball around 0 has the sign 0."""
+    return (x > 0).astype(int) - (x < 0) if x.dtype == object else np.sign(x)
+
+
 def update_direction(optimizer: str, sigma: str | Activation, w: Any, teacher: Any, x: Any) -> np.ndarray:
     """Δw for the input x."""
     optimizer, sigma, x = optimizer_name(optimizer), activation(sigma), np.asarray(x)
     u = _dot(w, x)
     residual = sigma.value(u) - sigma.value(_dot(teacher, x))
     if optimizer == "muon":
-        return np.sign(residual) * _unit(x)
+        return _sign(residual) * _unit(x)
+    if optimizer == "muon-polar":  # the gradient's own length could underflow
+        return _sign(residual) * _sign(sigma.slope(u)) * _unit(x)
     gradient = residual * sigma.slope(u) * x
-    if optimizer == "muon-polar":
-        return _unit(gradient)
     return np.sign(gradient) if optimizer == "sign" else gradient
 
 

@@ -115,7 +115,7 @@ def _per_step(
     if rho == 1 or (rho == -1 and eta == 0):  # no residual; or ρ is stationary, at its minimum
         return Estimate(Fraction(0), 0.0)
     if optimizer != "sgd":
-        return muon_drift(sigma, p, rho, eta, digits, polar=optimizer == "muon-polar")
+        return muon_drift(optimizer, sigma, p, rho, eta, digits)
     result = sgd_drift(sigma, p, rho, eta, digits)
     if digits is not None and result.digits < min(digits, 12):
         # A nearly singular integrand used up the budget, and float64 affords a far finer mesh.

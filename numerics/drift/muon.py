@@ -1,9 +1,10 @@
-"""The mean change in alignment over one Muon step, Δw = S x/|x| with a sign S.
+"""The mean change in alignment over one Muon step, by quadrature of `single_index.update_direction`.
 
 In the plane of w and w*, let the input have length R and angle α from w, and let r = R/|x|. Then
-u = R cos α and v = R cos(α − θ), so S depends on R and α, and the gain for a given S on r and α.
+u = R cos α and v = R cos(α − θ). The step is x/|x| times a sign S, which depends on R and α.
 When S depends on α alone, as for every strictly monotone activation, the drift is a smooth integral
-over (α, r). Otherwise the radii at which S changes are located along each ray.
+over (α, r). Otherwise the radii at which S changes are located along each ray, and one step is taken
+in each stretch between them.
 """
 
 from __future__ import annotations
@@ -16,10 +17,21 @@ from typing import Any
 import numpy as np
 from flint import arb, ctx
 
-from numerics.activations import Activation, monotonicity
+from numerics import single_index
+from numerics.activations import Activation, monotonicity, polynomial
 from numerics.drift.sgd import chi_density
 from numerics.errors import InputError
-from numerics.quadrature import EPSILON, Arithmetic, Estimate, bisect, floats, integrate, signs, solve
+from numerics.quadrature import (
+    EPSILON,
+    FLOAT_DIGITS,
+    Arithmetic,
+    Estimate,
+    bisect,
+    floats,
+    integrate,
+    signs,
+    solve,
+)
 
 
 class _Plane:
@@ -44,9 +56,14 @@ class _Plane:
         u = np.cos(alpha)
         return u, u * self.cos + np.sin(alpha) * self.sin
 
-    def gain(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
-        """The change in ρ over η for a unit Δw with components a along w and b across it, towards w*."""
-        along, off = 1 - a * self.eta, (1 - a * a) * self.eta
+    def step(self, optimizer: str, sigma: Activation, *x: np.ndarray) -> np.ndarray:
+        """The components of Δw, given those of the input: along w, towards w*, and out of their plane."""
+        w, teacher = self.numbers.array([[1, 0, 0], [self.cos, self.sin, 0]])
+        return single_index.update_direction(optimizer, sigma, w, teacher, np.stack(x, axis=-1)).T
+
+    def gain(self, a: np.ndarray, b: np.ndarray, c: np.ndarray) -> np.ndarray:
+        """The change in ρ over η, for a Δw with these components."""
+        along, off = 1 - a * self.eta, (b * b + c * c) * self.eta
         length = np.sqrt(along * along + off * self.eta)
         # (along − length)/η, without cancellation when the step is short.
         loss = np.where(floats(along) > 0, off / -(along + length), (along - length) / self.eta)
@@ -54,13 +71,9 @@ class _Plane:
 
 
 def _angular(
-    sign: Callable[[np.ndarray, _Plane], np.ndarray],
-    edges: np.ndarray,
-    p: int,
-    plane: _Plane,
-    tolerance: float,
+    optimizer: str, sigma: Activation, edges: np.ndarray, p: int, plane: _Plane, tolerance: float
 ) -> tuple[Any, float]:
-    """The drift over η when S = sign(α). With r = sin ψ, ψ has the density (p − 2) sin ψ cos^(p−3) ψ."""
+    """The drift over η when R does not matter. With r = sin ψ, ψ has the density (p − 2) sin ψ cos^(p−3) ψ."""
     numbers = plane.numbers
     # cos^(p−2) ψ ≤ exp(−(p − 2)ψ²/2), so the mass beyond the cut is negligible.
     cut = numbers.reach / math.sqrt(max(p - 2, 1))
@@ -68,18 +81,16 @@ def _angular(
     rings = numbers.array([0, top / 4, top / 2, top] if p > 12 else [0, top])
 
     def ray(alpha: np.ndarray, _: np.ndarray) -> Any:
-        s = sign(alpha, plane)
-        a, b, moves = np.cos(alpha) * s, np.sin(alpha) * s, np.abs(s)
+        u, z = np.cos(alpha), np.sin(alpha)
         if p == 2:
-            return plane.gain(a, b) * moves
+            return plane.gain(*plane.step(optimizer, sigma, u, z, u * 0))
 
         def ring(psi: np.ndarray, row: np.ndarray) -> np.ndarray:
             r, half = np.sin(psi), np.sin(psi / 2)
             density = r * np.exp(np.log1p(half * half * -2) * (p - 3)) * (p - 2)
-            return plane.gain(r * a[row], r * b[row]) * density
+            return plane.gain(*plane.step(optimizer, sigma, u[row], z[row], np.cos(psi) / r)) * density
 
-        values, errors = integrate(ring, np.tile(rings, (len(alpha), 1)), numbers, tolerance)
-        return values * moves, errors * moves
+        return integrate(ring, np.tile(rings, (len(alpha), 1)), numbers, tolerance)
 
     value, error = integrate(ray, edges, numbers, tolerance)
     return value[0] / (2 * numbers.pi), error[0] / 6 + abs(float(value[0])) * 10.0 ** -(numbers.digits + 3)
@@ -136,14 +147,14 @@ class _RadialLaw:
 class _Rays:
     """The sign S along rays from the origin, for an activation that need not be monotone."""
 
-    def __init__(self, sigma: Activation, polar: bool, reach: int, floor: float) -> None:
+    def __init__(self, optimizer: str, sigma: Activation, reach: int, floor: float) -> None:
         def snapped(x: np.ndarray) -> np.ndarray:
             return np.where(np.abs(floats(x)) > floor, x, 0) if floor else x
 
-        self.reach = reach
+        self.optimizer, self.sigma, self.reach = optimizer, sigma, reach
         self.changes_seen = False
         self.factors = [lambda u, v: snapped(sigma.value(u) - sigma.value(v))]
-        if polar:
+        if optimizer == "muon-polar":
             self.factors.append(lambda u, _: snapped(sigma.slope(u)))
 
     def sign(self, alpha: np.ndarray, plane: _Plane, radius: Any = 1) -> np.ndarray:
@@ -175,7 +186,7 @@ class _Rays:
         return ray, bisect(lambda r: factor(du[ray] * r, dv[ray] * r), low, high, plane.numbers)
 
     def pieces(self, alpha: np.ndarray, plane: _Plane, scan: int) -> tuple[np.ndarray, ...]:
-        """Stretches of constant sign: the index of the ray, the inner and outer radius, and the sign."""
+        """Stretches of constant sign: the index of the ray, and the inner and outer radius."""
         numbers = plane.numbers
         origins = np.arange(len(alpha)), numbers.array(np.zeros(len(alpha)))
         rays, radii = zip(origins, *(self._changes(f, alpha, plane, scan) for f in self.factors), strict=True)
@@ -185,7 +196,7 @@ class _Rays:
         ray, inner = ray[order], inner[order]
         last = np.append(ray[1:] != ray[:-1], True)
         outer = np.where(last, numbers.number(self.reach), np.roll(inner, -1))
-        return ray, inner, outer, self.sign(alpha[ray], plane, inner + (outer - inner) * 0.375)
+        return ray, inner, outer
 
     def drift(
         self, p: int, rho: Fraction, eta: Fraction, digits: int | None, guard: int, fineness: int
@@ -200,15 +211,20 @@ class _Rays:
                 numbers.order = min(numbers.order, 6 + fineness)
 
             def along(alpha: np.ndarray, _: np.ndarray) -> np.ndarray:
-                ray, inner, outer, sign = self.pieces(alpha, plane, 300 * fineness + 1)
-                a, b = np.cos(alpha)[ray] * sign, np.sin(alpha)[ray] * sign
+                ray, inner, outer = self.pieces(alpha, plane, 300 * fineness + 1)
+                radius = inner + (outer - inner) * 0.375
+                u, z = np.cos(alpha)[ray] * radius, np.sin(alpha)[ray] * radius
+                a, b, c = plane.step(self.optimizer, self.sigma, u, z, u * 0)
                 if law is None:
-                    gains = plane.gain(a, b) * (np.exp(inner * inner / -2) - np.exp(outer * outer / -2))
+                    gains = plane.gain(a, b, c) * (np.exp(inner * inner / -2) - np.exp(outer * outer / -2))
                 else:
                     weights = law.weights(inner) - law.weights(outer)
-                    gains = (plane.gain(a[:, None] * law.r, b[:, None] * law.r) * weights).sum(axis=1)
+                    rest = np.outer(np.hypot(a, b), np.sqrt(1 - law.r**2))
+                    gains = (plane.gain(np.outer(a, law.r), np.outer(b, law.r), rest) * weights).sum(axis=1)
                 totals = alpha * 0
-                np.add.at(totals, ray, gains * np.abs(sign))
+                np.add.at(
+                    totals, ray, gains * np.abs(self.sign(alpha[ray], plane, radius))
+                )  # noise is no step
                 return totals
 
             value, error = integrate(along, plane.edges(fineness), numbers, tolerance)
@@ -235,34 +251,36 @@ def _rounding(sigma: Activation) -> tuple[float, float]:
     return float(floor), float(blur @ np.exp(-z * z / 2)) / 25
 
 
+def _resolved(sigma: Activation, trend: int) -> Activation:
+    """A monotone σ, or, if rounding could hide its order on [−1, 1], the line that has the same order."""
+    z = np.linspace(-1, 1, 201)
+    is_steep = np.abs(sigma.slope(z)).min() > 1e-2 * np.abs(sigma.value(z)).max()
+    return sigma if is_steep else polynomial(0, trend)
+
+
 def muon_drift(
-    sigma: Activation, p: int, rho: Fraction, eta: Fraction, digits: int | None, *, polar: bool
+    optimizer: str, sigma: Activation, p: int, rho: Fraction, eta: Fraction, digits: int | None
 ) -> Estimate:
-    """The drift divided by η, for ρ < 1; at η = 0, its limit. `polar` keeps the factor sign σ′(u)."""
+    """The drift divided by η, for ρ < 1; at η = 0, its limit."""
     guard = math.ceil(-math.log10(1 - rho) + 1)
     target = Arithmetic(digits)
 
-    def angular(
-        sign: Callable[[np.ndarray, _Plane], np.ndarray], edges: Callable[[_Plane], np.ndarray]
-    ) -> Estimate:
+    def angular(sigma: Activation, edges: Callable[[_Plane], np.ndarray], digits: int | None) -> Estimate:
         def problem(numbers: Arithmetic, tolerance: float) -> tuple[Any, float]:
             plane = _Plane(rho, eta, numbers)
-            return _angular(sign, edges(plane), p, plane, tolerance)
+            return _angular(optimizer, sigma, edges(plane), p, plane, tolerance)
 
         return solve(problem, digits, guard_digits=guard)
 
-    trend = monotonicity(sigma, target.reach, target.digits + guard + 4)
-    if trend:
-        # u − v = −2R sin(θ/2) sin(α − θ/2), and a decreasing σ reverses both r and σ′.
-        return angular(
-            lambda alpha, plane: signs(np.sin(plane.theta / 2 - alpha)) * (1 if polar else trend),
-            lambda plane: plane.edges(1),
-        )
+    if trend := monotonicity(sigma, target.reach, target.digits + guard + 4):
+        if digits is None and guard > 13:  # float64 cannot tell σ(u) from σ(v)
+            digits = FLOAT_DIGITS
+        return angular(_resolved(sigma, trend), lambda plane: plane.edges(1), digits)
 
     if 0 < 1 - abs(rho) < Fraction(1, 10**12):
         raise InputError("Muon with an activation that is not monotone needs 1 - |rho| of at least 1e-12")
     floor, blurred = _rounding(sigma)
-    rays = _Rays(sigma, polar, target.reach, floor)
+    rays = _Rays(optimizer, sigma, target.reach, floor)
 
     def compare_resolutions(digits: int | None) -> Estimate:
         coarse, fine = (rays.drift(p, rho, eta, digits, guard, fineness) for fineness in (2, 3))
@@ -270,7 +288,7 @@ def muon_drift(
 
     result = compare_resolutions(None)
     if not (rays.changes_seen or floor):
-        return angular(rays.sign, rays.cuts)
+        return angular(sigma, rays.cuts, digits)
     blur = blurred * (1 / math.sqrt(p) + float(eta) / (math.sqrt(1 - rho * rho) or 1))
     result = Estimate(result.value, result.error + blur)
     if p == 2 and digits is not None and 10 <= result.digits < digits and blur < 1e-14 and not floor:

@@ -1,7 +1,8 @@
 """The mean change in alignment over one SGD step, as a two-dimensional integral.
 
 Split the input into u along w, z along the rest of the teacher, and a remainder whose squared length Q
-is χ² with k = p − 2 degrees of freedom. With t = η(σ(u) − σ(v))σ′(u), the next cosine is
+is χ² with k = p − 2 degrees of freedom. `single_index.update_direction` gives ηΔw = tx, where t
+does not depend on the remainder. The next cosine is
 
     (ρ(1 − tu) − tz sin θ) / sqrt((1 − tu)² + t²(z² + Q)).
 
@@ -19,6 +20,7 @@ from typing import Any
 import numpy as np
 from flint import arb, arb_poly, ctx, fmpz_poly
 
+from numerics import single_index
 from numerics.activations import Activation
 from numerics.quadrature import EPSILON, Arithmetic, Estimate, floats, gaussian_plane, integrate, solve
 
@@ -78,6 +80,12 @@ def _spread_term(s: np.ndarray, k: int, digits: int | None, guard: int) -> tuple
     return values, error
 
 
+def _direction(sigma: Activation, pair: np.ndarray, u: np.ndarray, z: np.ndarray) -> np.ndarray:
+    """The components of Δw at the inputs (u, z, 1), for the rows w and w* of `pair`."""
+    x = np.stack([u, z, np.ones_like(u)], axis=-1)
+    return single_index.update_direction("sgd", sigma, pair[0], pair[1], x).T
+
+
 def sgd_drift(
     sigma: Activation, dimension: int, rho: Fraction, eta: Fraction, digits: int | None
 ) -> Estimate:
@@ -93,19 +101,17 @@ def sgd_drift(
 
     def problem(numbers: Arithmetic, tolerance: float) -> tuple[Any, float]:
         cos, sin, step = numbers.number(rho), numbers.number(1 - rho * rho) ** 0.5, numbers.number(eta)
+        pair = numbers.array([[1, 0, 0], [cos, sin, 0]])
         table_error = 0.0
         tiny = numbers.number(Fraction(1, 10**200))
 
         def section(u: np.ndarray) -> Callable[..., np.ndarray]:
-            student, slope = sigma.value(u), sigma.slope(u)
-
-            def gain(row: np.ndarray, z: np.ndarray, v: np.ndarray) -> np.ndarray:
+            def gain(row: np.ndarray, z: np.ndarray, _: np.ndarray) -> np.ndarray:
                 nonlocal table_error
-                c = (student[row] - sigma.value(v)) * slope[row]
+                a, b, c = _direction(sigma, pair, u[row], z)
                 if eta == 0:
-                    return c * z * -sin
-                t = c * step
-                along, across = 1 - t * u[row], t * z
+                    return b * -sin
+                along, across, t = 1 - a * step, b * step, c * step
                 plane, rest = along * along + across * across, t * t * k
                 square = plane + rest
                 length = np.sqrt(square)
@@ -151,7 +157,6 @@ def _mean_share(sigma: Activation, k: int, rho: Fraction, eta: Fraction) -> floa
     numbers = Arithmetic(5, guard_digits=math.ceil(-math.log10(1 - rho)))
     nodes, weights = np.polynomial.hermite_e.hermegauss(16)
     with ctx.workprec(numbers.bits):
-        u, z = numbers.array(nodes[:, None]), numbers.array(nodes[None, :])
-        v = u * numbers.number(rho) + z * numbers.number(1 - rho * rho).sqrt()
-        t = floats((sigma.value(u) - sigma.value(v)) * sigma.slope(u)) * float(eta)
+        pair = numbers.array([[1, 0, 0], [rho, numbers.number(1 - rho * rho).sqrt(), 0]])
+        t = floats(_direction(sigma, pair, *numbers.array(np.meshgrid(nodes, nodes)))[2]) * float(eta)
     return float(weights @ np.minimum(1, t * t * k) @ weights) / weights.sum() ** 2

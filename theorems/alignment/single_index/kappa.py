@@ -3,13 +3,15 @@
 U is uniform on the unit sphere of R^p, and κ_p is the mean size of one of its coordinates.
 """
 
-from theorems.alignment.single_index.dynamics import pictures, steps
+from theorems.alignment.single_index.dynamics import integrals, pictures, steps
 from theorems.alignment.single_index.lemmas.muon_mean import (
     linear_sign,
     signs_follow_the_order,
 )
 from theorems.alignment.single_index.model import (
     INCREASING_PAIRS,
+    RISING_CUBIC,
+    TANH,
     U,
     increasing,
     kappa,
@@ -75,6 +77,17 @@ sampled_kappa_is_that_ratio = Claim(
     forall={p: Integer.at_least(1)},
     show=Eq(measured(r"\hat\kappa_p", measure=steps.mean_coordinate, of=p), ratio),
     at=[{p: n} for n in (2, 3, 10, 30)],
+)
+
+real_step_has_that_mean = Claim(
+    "alignment/lemma-2.closed-form.real-step",
+    title="Muon's real step has the mean κ_p along w − w*, by quadrature to 50 digits",
+    source="Lemma 2, Proposition 1",
+    family="kappa-p",
+    forall={p: Integer.at_least(2), sigma: weights[sigma]},
+    assume=[increasing],
+    show=Eq(measured(r"\bar\kappa_p", measure=integrals.mean_step_length, of=(sigma, p)), ratio),
+    at=[{sigma: TANH, p: 2}, {sigma: RISING_CUBIC, p: 3}, {sigma: TANH, p: 101}],
 )
 
 kappa_decays_like_the_root = Claim(

@@ -106,7 +106,7 @@ class Drift:
 
         self.whole = read("D", integrals.drift, eta)
         self.slope = read("D'", integrals.first_order)
-        self.precise_slope = read("D'", integrals.first_order, digits=50 if optimizer == "muon" else 20)
+        self.precise_slope = read("D'", integrals.first_order, digits=50 if optimizer == "muon" else 25)
         self.sampled = read(r"\hat D", steps.drift, eta)
         self.sampled_slope = read(r"\hat D'", steps.first_order_at)
 

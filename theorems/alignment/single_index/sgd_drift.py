@@ -121,7 +121,7 @@ drift_is_quadratic = Claim(
 
 precise_coefficient = Claim(
     "alignment/proposition-2.all-angles.real-step",
-    title="The real step has the coefficient B(ρ)(1 − ρ²), by quadrature to 20 digits",
+    title="The real step has the coefficient B(ρ)(1 − ρ²), by quadrature to 25 digits",
     source="Proposition 2, Eq. (1)",
     family="drift",
     forall=angles,

@@ -11,6 +11,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from numerics import multi_index
 from verify import InputError
 
 
@@ -92,15 +93,12 @@ def reduced_directions(
 ) -> np.ndarray:
     """√p times the mean row of the update direction, in the coordinates of `reduced_inputs`.
 
-    The student is linear and in the identity family, and √p w̄ = (cos θ, sin θ, 0).
+    The student is linear and in the identity family, and √p w̄ = (cos θ, sin θ, 0). That row then moves
+    as a single neuron does in three dimensions. No step reads the teacher's gradient.
     """
-    if optimizer not in ("sgd", "muon"):
-        raise InputError(f"unknown optimizer {optimizer!r}; choose sgd or muon")
-    gradient = (math.cos(theta) * x[0] + math.sin(theta) * x[1] - link(x[0])) * x
-    if optimizer == "sgd":
-        return gradient
-    length = np.linalg.norm(gradient, axis=0)
-    return gradient / np.where(length > 0, length, 1)
+    neuron = np.array([[math.cos(theta), math.sin(theta), 0]])
+    teacher = multi_index.Teacher(np.eye(3, 1), lambda z: link(z[..., 0]), np.zeros_like)
+    return multi_index.update_direction(optimizer, "identity", neuron, teacher, x.T[:, None])[:, 0].T
 
 
 def reduced_angle_changes(directions: np.ndarray, theta: float, step_size: float) -> np.ndarray:

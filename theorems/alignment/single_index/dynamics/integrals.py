@@ -7,10 +7,12 @@ from typing import Any
 
 import mpmath
 import numpy as np
+from flint import arb
 
 from numerics import drift as calculator
+from numerics import single_index
 from numerics.activations import Activation
-from numerics.quadrature import Estimate, gaussian_pair_mean
+from numerics.quadrature import Estimate, gaussian_pair_mean, quad
 from verify.simulate import Approximate, Lab
 
 LARGEST = 10**15
@@ -26,6 +28,26 @@ def kappa(lab: Lab, p: int) -> Any:
     if p == 1:
         return 1
     return mpmath.mpmathify(calculator.kappa(p, digits=55).value) if p <= LARGEST else None
+
+
+def mean_step_length(lab: Lab, sigma: Activation, p: int) -> Approximate:
+    """The mean of Muon's step along a = (w − w*)/|w − w*|, to 50 digits.
+
+    The input's angle φ from the plane across a has a density proportional to cos^(p−2) φ.
+    """
+    w, teacher = np.array([3, 4, 0], object), np.array([-3, 4, 0], object)
+
+    def density(turns: np.ndarray) -> np.ndarray:
+        return np.cos(turns * arb.pi()) ** (p - 2)
+
+    def along(turns: np.ndarray) -> np.ndarray:
+        sin, cos = np.sin(turns * arb.pi()), np.cos(turns * arb.pi())
+        x = np.stack([sin * 13, cos * 5, cos * 12], axis=-1) / 13
+        step = single_index.update_direction("muon", sigma, w / arb(5), teacher / arb(5), x)
+        return step[:, 0] * density(turns)
+
+    moment, mass = (quad(f, ["-1/2", 0, "1/2"], digits=52) for f in (along, density))
+    return _reading(Estimate(moment.value / mass.value, (moment.error + mass.error) / float(mass)))
 
 
 def drift(optimizer: str, lab: Lab, sigma: Activation, p: int, rho: Any, eta: Any) -> Approximate:
