@@ -73,7 +73,7 @@ class _Plane:
 def _angular(
     optimizer: str, sigma: Activation, edges: np.ndarray, p: int, plane: _Plane, tolerance: float
 ) -> tuple[Any, float]:
-    """The drift over η when R does not matter. With r = sin ψ, ψ has the density (p − 2) sin ψ cos^(p−3) ψ."""
+    """The drift over η when R plays no part. With r = sin ψ, ψ has the density (p − 2) sin ψ cos^(p−3) ψ."""
     numbers = plane.numbers
     # cos^(p−2) ψ ≤ exp(−(p − 2)ψ²/2), so the mass beyond the cut is negligible.
     cut = numbers.reach / math.sqrt(max(p - 2, 1))
