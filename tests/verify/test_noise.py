@@ -164,6 +164,29 @@ def test_the_examples_get_their_verdicts(example):
     assert any(item.method == "simulation" for item in inquiry.evidence.values())
 
 
+def test_a_random_variable_is_one_draw_for_the_whole_run():
+    def said(show):
+        sequence = {"x": {"index": "t", "from": 0, "start": "w", "next": "x[t] + z[t] + w"}}
+        laws = {"random": {"w": "normal(0, 1)"}, "noise": {"z": "normal(0, 1)"}}
+        return statement(show, forall={"N": "integer [0, oo)"}, sequence=sequence, **laws).core()
+
+    assert enclose(said("E(x[N]^2) == 0").conclusion.args[0], {"N": num(3)}) == 19
+    true = said("E(x[N]^2) == (N + 1)^2 + N and E(x[N]*x[0]) == N + 1")
+    check(Prover().run(true, steps=1000), true)
+    assert Prover().run(said("E(x[N]*x[0]) == 0"), steps=200) is None
+
+
+def test_a_law_may_have_any_number_of_values():
+    forall = {"n": "integer [1, oo)", "b": "vector(n)", "p": "simplex(n)", "m": "real", "M": "real (0, oo)"}
+    ever = 'P(exists(k, "integer [0, oo)", abs(x[k]) >= M)) <= m^2/M^2'
+    free = claim(ever, "x[t]*z[t]", "discrete(b, p)", "m", **forall)
+    shrinking = free.assuming(
+        statement("Sum(p[i]*b[i]^2, (i, 0, n - 1)) <= 1", forall=forall).core().conclusion
+    )
+    check(Prover().run(shrinking, steps=2500), shrinking)
+    assert Prover().run(free, steps=300) is None
+
+
 def test_a_disagreement_shows_the_measurement_and_the_prediction():
     point = {"N": num(4)}
     wrong, right = (claim(f"E(x[N]^2) == {rate}*N", N="integer [1, oo)") for rate in ("3/2", "2"))

@@ -29,7 +29,7 @@ from verify.evaluate.point.interpreter import Scope
 from verify.language.errors import TooCostly, Undecided
 from verify.language.rewrite import rebuild
 from verify.language.tree import Expr, node
-from verify.symbolic.noise.chains import STREAMS
+from verify.symbolic.noise.chains import is_noisy
 
 # From this length on, and up to this precision, a term that varies slowly is summed in blocks.
 BLOCK_TERMS = 30_000
@@ -47,7 +47,8 @@ class AnalyticArithmetic(Differentiating, ball.BallArithmetic):
         return enclosure(self, e, scope)
 
     def _expect(self, e: Expr, scope: Scope) -> Any:
-        return along_a_run(self, e, scope) if e.args[1].op in STREAMS else super()._expect(e, scope)
+        noisy = is_noisy(e) and e.args[1].op != "discrete"
+        return along_a_run(self, e, scope) if noisy else super()._expect(e, scope)
 
     def _term(self, e: Expr, scope: Scope) -> Any:
         """A draw of a path that is being followed."""

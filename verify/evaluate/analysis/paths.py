@@ -31,7 +31,7 @@ class Undrawn(Exception):
 def outcomes(balls: BallArithmetic, stream: Expr, scope: Scope) -> list[tuple[Any, Any]]:
     """The values of one draw that can occur, with their chances, if they are finitely many."""
     law = stream.args[0]
-    if law.op not in ("discrete", "finite_law"):
+    if stream.op not in STREAMS or law.op not in ("discrete", "finite_law"):
         raise TooCostly("a law that is not finite")
     pairs = zip(*(balls.value(a, scope) for a in law.args), strict=True)
     signed = [(value, chance, balls.compare("lt", fmpq(0), chance)) for value, chance in pairs]
@@ -176,14 +176,13 @@ def _attempts(balls: BallArithmetic, e: Expr, scope: Scope) -> Iterator[Callable
 
 def along_a_run(balls: BallArithmetic, e: Expr, scope: Scope) -> Any:
     """The value of a mean over streams."""
-    laws = averaged(e)[0]
-    names = {x.value for x, _ in laws}
-    if len(names) < len(laws) or any(law.op not in STREAMS or law.free & names for _, law in laws):
-        raise TooCostly("a stream beside another random variable")
-    for _, law in laws:
-        for parameter in law.args[0].args:
+    for _, stream in averaged(e)[0]:
+        law = stream.args[0] if stream.op in STREAMS else stream
+        if not law.free <= e.free - {x.value for x, _ in averaged(e)[0]}:
+            raise TooCostly("a law that is itself random")
+        for parameter in law.args:
             balls.value(parameter, scope)
-        balls.require(law.args[0], scope)
+        balls.require(law, scope)
     # With its integers written in, the distance between any two terms is known.
     values = {name: scope.home(frozenset([name])).values.get(name) for name in sorted(e.free)}
     whole = {name: num(int(x.p)) for name, x in values.items() if isinstance(x, fmpq) and x.q == 1}

@@ -135,7 +135,7 @@ def _moments(polynomials: _Polynomials, law: Expr, scope: Scope) -> Callable[[Po
 
 def polynomial_mean(balls: BallArithmetic, chain: Chain, body: Expr, count: int, scope: Scope) -> Any:
     """The mean of the body at a clock, conditioned on ever earlier states. Each is a polynomial."""
-    draws = chain.drawn_in(body, *chain.passed, *chain.steps.values())
+    draws = chain.drawn_in(body, *chain.passed, *chain.starts.values(), *chain.steps.values())
     variables = [*chain.steps, *(z for z, _ in draws)]
     shapes = [balls.sizes(x.shape, scope) if x.shape else () for x in variables]
     if (size := sum(map(prod, shapes))) > MAX_UNKNOWNS:
@@ -174,10 +174,10 @@ def polynomial_mean(balls: BallArithmetic, chain: Chain, body: Expr, count: int,
         if max(p.total_degree() for p in found) * max(p.total_degree() for p in steps) > MAX_DEGREE:
             raise TooCostly("a high degree")
         found = [averaged(p.compose(*steps)) for p in found]
-    start = images(polynomials.value(chain.starts[s], scope) for s in chain.steps)
+    start = images(polynomials.value(chain.starts[s], inner) for s in chain.steps)
 
     def number(p: fmpq_mpoly) -> Any:
-        terms = p.compose(*start).terms()
+        terms = averaged(p.compose(*start)).terms()
         return sum(
             (prod(map(pow, polynomials.irrationals, map(int, k[size:])), start=c) for k, c in terms), fmpq(0)
         )

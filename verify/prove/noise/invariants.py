@@ -27,7 +27,7 @@ def invariant(goal: Goal, chain: Chain, prover: Prover) -> Expr:
     def holds(wanted: Goal) -> bool:
         return prover.within(120, partial(prover.prove, wanted.core()), cost=Cost.CHEAP) is not None
 
-    for s in (s for s in chain.steps if not s.shape):
+    for s in (s for s in chain.steps if not s.shape and not chain.drawn_in(chain.starts[s])):
         for guess in _guesses(chain, s):
             if (guess.op == "le" and lt(*guess.args) in kept) or not holds(
                 goal.showing(chain.at_start(guess))

@@ -96,7 +96,7 @@ def _found(goal: Goal, prover: Prover, N: Expr, first: int, plain: bool) -> Iter
     """The means of potentials over classes."""
     chain, bare = compared(goal)
     chain.read(bare, chain.earliest(bare))
-    if any(len(law.shape) != 1 for law in chain.laws.values()):
+    if chain.once or any(len(law.shape) != 1 for law in chain.laws.values()):
         return
     laws = [(node("fvar", *law.shape, value=name), law) for name, law in chain.laws.items()]
     for found in potentials(_pretended(goal, chain, bare), N, first, 0, plain, prover):

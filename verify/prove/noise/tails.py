@@ -79,7 +79,11 @@ def exponential_means(goal: Goal, prover: Prover) -> Proof | None:
 
 def _restarted(chain: Chain, bound: Expr, last: Expr | None, event: Expr | None) -> Iterator[Expr]:
     """The bound itself, for a run that starts from the state with the steps that are left."""
-    values = {start.value: s for s, start in chain.starts.items() if start.op == "var"}
+    values = {
+        start.value: s
+        for s, start in chain.starts.items()
+        if start.op == "var" and start.value in chain.known
+    }
     level, size = event.args if event is not None else (ZERO, ZERO)
     if not values and level.op == "var" and chain.at_start(size) is ZERO:
         values = {level.value: level - size}
@@ -96,6 +100,8 @@ def _chernoff(forms: Forms, excess: Expr, last: Expr) -> list[Expr]:
     def neat(e: Expr) -> Expr:
         return forms.neat(forms.form(e))
 
+    if chain.once:
+        return []
     step = neat(chain.later(excess, chain.clock) - excess)
     if mentions(step, [*chain.steps, chain.clock]) or any(law.op != "iid" for law in chain.laws.values()):
         return []
@@ -160,7 +166,7 @@ def by_supermartingale(goal: Goal, prover: Prover) -> Proof | None:
     restarts = _restarted(chain, claim.args[1], last, event) if part is claim.args[0] else ()
     kept = invariant(goal, chain, prover)
     for potential in dict.fromkeys(map(core, joined(potentials, guesses, restarts))):
-        enough = replace(claim, {part: chain.at_start(potential)})
+        enough = replace(claim, {part: chain.initially(potential)})
         if prover.looks_false(goal.showing(enough)):
             continue
         fields = {"part": part, "potential": potential, "invariant": kept}

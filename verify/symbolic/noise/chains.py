@@ -10,7 +10,7 @@ from collections.abc import Collection, Iterator
 
 from verify.language.definedness import conditions
 from verify.language.errors import TooCostly
-from verify.language.means import averaged
+from verify.language.means import averaged, mean
 from verify.language.operators import OPERATORS
 from verify.language.rewrite import canonical, core, fresh, rebuild, substitute
 from verify.language.shapes import linear
@@ -56,6 +56,7 @@ class Chain:
 
     ``starts`` and ``steps`` have an entry for each variable of the state. A step is in terms of those, the
     ``clock`` and the first draws. ``draws`` has a variable for each stream at each distance ahead.
+    What is drawn only ``once`` is a part of the state that stays. It starts as a draw at distance -1.
     """
 
     def __init__(self, known: Collection[str], *about: Expr) -> None:
@@ -63,6 +64,7 @@ class Chain:
         self._taken = {*known, *(e.value for e in walk(*about) if e.op in ("var", "fvar"))}
         self.clock = self.fresh(var("t"))
         self.laws: dict[str, Expr] = {}
+        self.once: dict[str, Expr] = {}
         self.starts: dict[Expr, Expr] = {}
         self.steps: dict[Expr, Expr] = {}
         self.draws: dict[tuple[int, str], Expr] = {}
@@ -77,16 +79,20 @@ class Chain:
         self._taken.add(new.value)
         return new
 
-    def opened(self, mean: Expr) -> Expr:
+    def opened(self, e: Expr) -> Expr:
         """The body of a mean. Streams of one name are taken to be the same, which changes no mean."""
-        laws, body = averaged(mean)
+        laws, body = averaged(e)
         names = {x.value for x, _ in laws}
         if len(names) < len(laws) or not names.isdisjoint(self.known):
             raise NoChain("a stream has the name of another variable")
         for x, law in laws:
-            if law.op not in STREAMS or not law.free <= self.known:
-                raise NoChain("a law is not that of a stream, or is itself random")
-            if self.laws.setdefault(x.value, law) is not law:
+            if not law.free <= self.known:
+                raise NoChain("a law is itself random")
+            if x.op == "var" and x.value not in self.laws:
+                self.laws[x.value], self.once[x.value] = node("iid", law), (state := self.fresh(x))
+                self.starts[state], self.steps[state] = self.draw(x.value, -1), state
+            law = node("iid", law) if x.op == "var" else law
+            if self.laws.setdefault(x.value, law) is not law or (x.op == "var") != (x.value in self.once):
                 raise NoChain("a stream has two laws")
         return body
 
@@ -141,6 +147,8 @@ class Chain:
             return done[part]
 
         def rewritten(part: Expr) -> Expr:
+            if part.op == "var" and part.value in self.once:
+                return self.once[part.value]
             if part.op == "term" and part.args[0].op == "fvar" and part.args[0].value in self.laws:
                 name, k = part.args[0].value, part.args[1]
                 shift = self._shifts.setdefault(name, max(offset(k, clock) or 0, 0) * stepping)
@@ -149,7 +157,9 @@ class Chain:
                 return self.draw(name, ahead(k - shift))
             if part.op != "term" and self._is_timed(part):
                 time, state = _elapsed(part), self._state(part)
-                return self.starts[state] if time is num(0) else self.later(state, clock, ahead(time))
+                if time is not num(0):
+                    return self.later(state, clock, ahead(time))
+                return substitute(self.starts[state], {self.starts[s].value: s for s in self.once.values()})
             bound, outside, inside = OPERATORS[part.op].split(part.args)
             if part.op == "fvar" or (bound and part.op not in ("sum", "tabulate", "tabulate2")):
                 raise NoChain(f"a stream under {part.op}")
@@ -165,6 +175,7 @@ class Chain:
         datum = 0 if run.op == "system" else None
         key = canonical(node(run.op, *olds, t, *starts, first, first, *steps, value=datum))
         if key not in self.runs:
+            starts = [substitute(e, {name: self.starts[s] for name, s in self.once.items()}) for e in starts]
             fixed = key.free <= self.known | self.laws.keys() and not any(map(self.is_random, starts))
             if not fixed:
                 raise NoChain("a sequence has no fixed start")
@@ -192,3 +203,7 @@ class Chain:
     def at_start(self, e: Expr) -> Expr:
         values = {s.value: start for s, start in self.starts.items()}
         return core(substitute(e, values | {self.clock.value: num(0)}))
+
+    def initially(self, e: Expr) -> Expr:
+        """The mean of a number at the start."""
+        return mean([(z, law.args[0]) for z, law in self.drawn_in(self.at_start(e))], self.at_start(e))

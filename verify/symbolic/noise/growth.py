@@ -33,7 +33,9 @@ def is_finite(law: Expr) -> bool:
 
 def is_measurable(goal: Statement, chain: Chain, *expressions: Expr) -> bool:
     """Every operator is a Borel function, and so is an oracle. A function without a class need not be."""
-    called = (e.args[0] for e in walk(*expressions, *chain.steps.values()) if e.op == "call")
+    called = (
+        e.args[0] for e in walk(*expressions, *chain.starts.values(), *chain.steps.values()) if e.op == "call"
+    )
     classed = all(f.op == "fvar" and goal.domains.get(f.value, f).op in CLASSES for f in called)
     return classed or all(map(is_finite, chain.laws.values()))
 
@@ -124,7 +126,10 @@ def is_integrable(goal: Statement, chain: Chain, *expressions: Expr) -> bool:
     weights = dict.fromkeys(chain.steps, 0)
     while True:
         given = drawn | {s.value: (weight, 0) for s, weight in weights.items()}
-        degrees = {s: max(_degree(goal, step, given)) for s, step in chain.steps.items()}
+        degrees = {
+            s: max(*_degree(goal, step, given), *_degree(goal, chain.starts[s], given))
+            for s, step in chain.steps.items()
+        }
         faster = [s for s, k in degrees.items() if k > weights[s] and (only_variance or not weights[s])]
         if not faster:
             break

@@ -137,6 +137,8 @@ def _almost_everywhere(setting: Setting, x: Expr, need: Expr) -> bool:
 
 def _expectation(setting: Setting, e: Expr) -> Expr:
     old, law, body = e.args
+    if old.op != "var":
+        raise NotTabled("a stream")
     setting.need(*conditions(law))
     x = setting.fresh(*old.shape)
     body = substitute(body, {old.value: x})

@@ -17,7 +17,21 @@ from verify.language.laws import LAWS
 from verify.language.logic import normal
 from verify.language.means import mean
 from verify.language.rewrite import core, rebuild, replace, substitute
-from verify.language.tree import Expr, all_of, eq, infinity, integer, le, lt, node, num, total, truth, walk
+from verify.language.tree import (
+    Expr,
+    all_of,
+    eq,
+    infinity,
+    integer,
+    le,
+    lt,
+    node,
+    num,
+    total,
+    truth,
+    var,
+    walk,
+)
 from verify.symbolic.noise.chains import Chain, is_noisy, offset
 from verify.symbolic.noise.growth import is_integrable, is_measurable
 
@@ -75,12 +89,15 @@ def _runs(goal: Goal, chain: Chain, here: Goal, invariant: Expr) -> list[Goal]:
         if law.op == "drawn":
             require(goal.domains.get(law.args[0].value, law).op == "centred", "nothing is known of the law")
             require(len(chain.laws) == 1, "a centred process may depend on another stream")
-    found = list(left_to_define(goal, *chain.laws.values(), *chain.starts.values()))
-    after = chain.later(invariant, chain.clock)
-    for wider, values in outcomes(here, chain.drawn_in(*chain.steps.values())):
-        found += left_to_define(wider, *(substitute(step, values) for step in chain.steps.values()))
-        found += [wider.showing(substitute(after, values))] * (invariant is not ALWAYS)
-    return found + [goal.showing(chain.at_start(invariant))] * (invariant is not ALWAYS)
+    found = list(left_to_define(goal, *chain.laws.values()))
+    for at, states, kept in (
+        (goal, chain.starts.values(), chain.at_start(invariant)),
+        (here, chain.steps.values(), chain.later(invariant, chain.clock)),
+    ):
+        for wider, values in outcomes(at, chain.drawn_in(*states)):
+            found += left_to_define(wider, *(substitute(e, values) for e in states))
+            found += [wider.showing(substitute(kept, values))] * (invariant is not ALWAYS)
+    return found
 
 
 def _whole(goal: Goal, clock: Expr) -> Goal:
@@ -105,13 +122,22 @@ def rescaled(chain: Chain, e: Expr) -> tuple[Expr, list[Expr], list[Expr]]:
     return e, variances, scales
 
 
+def _given_the_past(chain: Chain, e: Expr) -> Expr:
+    """The mean over the draws. For one draw with any number of values it is a sum, which the provers know."""
+    laws = [(z, law.args[0]) for z, law in chain.drawn_in(e)]
+    if len(laws) != 1 or laws[0][1].op != "discrete" or laws[0][1].args[0].op == "array":
+        return mean(laws, e)
+    ((z, law),), i = laws, chain.fresh(var("i"))
+    value, chance = (node("entry", a, i) for a in law.args)
+    return node("sum", i, 0, law.args[0].shape[0] - 1, chance * substitute(e, {z.value: value}))
+
+
 def _on_average(here: Goal, chain: Chain, claim: Expr, controls: Controls | None) -> list[Goal]:
     """Subgoals by which a comparison holds between the means of its sides, given the past."""
     draws = chain.drawn_in(claim)
     if controls is None:
         require(all(law.op == "iid" for _, law in draws), "a centred draw has no one law")
-        sides = (mean([(z, law.args[0]) for z, law in chain.drawn_in(e)], e) for e in claim.args)
-        return [here.showing(rebuild(claim, list(sides)))]
+        return [here.showing(rebuild(claim, [_given_the_past(chain, side) for side in claim.args]))]
     require(len(controls) == len(draws), "each draw needs its control")
     require(all(len(z.shape) == 1 for z, _ in draws), "a draw is no vector")
     claim, variances, scales = rescaled(chain, claim)
@@ -169,7 +195,8 @@ def condition(
 def pathwise(goal: Goal) -> Step:
     """A comparison that is linear in means holds if they exist, and it holds whatever vectors are drawn."""
     chain, claim = compared(goal)
-    require(all(len(law.shape) == 1 for law in chain.laws.values()), "a draw is no vector")
+    vectors = all(len(law.shape) == 1 for law in chain.laws.values())
+    require(vectors and not chain.once, "a draw is no vector of a stream")
     require(
         is_integrable(goal, chain, *chain.read(claim, chain.earliest(claim)).args), "a mean may not exist"
     )
@@ -214,7 +241,7 @@ def moments(
         pairs = zip(row, [*values, num(1)], strict=True)
         return total(c if x is num(1) else x if c is num(1) else c * x for c, x in pairs if c is not num(0))
 
-    here, starts = anywhere.assuming(invariant), [chain.at_start(f) for f in features]
+    here, starts = anywhere.assuming(invariant), [chain.initially(f) for f in features]
     now = [chain.later(f, clock, 0) for f in features]
     claims = [(here.fixing({chain.clock.value: clock}), eq(body, combined(weights, now)))]
     claims += (
@@ -232,6 +259,7 @@ def moments(
     if signed:
         require(not chain.drawn_in(body), "a mean may not exist")
     shown = [at.showing(le(0, f)) for at, f in signed]
+    shown += left_to_define(goal, *starts)
     shown += [g for at, claim in claims for g in _on_average(at, chain, claim, None)]
     needs = (
         *shown,
@@ -303,4 +331,5 @@ def supermartingale(
         needs += [counted.showing(le(0, seen)), counted.showing(le(seen, bound))]
     falls = _on_average(going, chain, le(after, potential - seen if how == "each" else potential), controls)
     needs += [*([] if last is None else [_whole(goal, last)]), *_runs(goal, chain, going, invariant)]
-    return Step((goal.assuming(le(part, chain.at_start(potential))), *falls, *needs), _TRUSTS)
+    bound = chain.initially(potential)
+    return Step((goal.assuming(le(part, bound)), *falls, *needs, *left_to_define(goal, bound)), _TRUSTS)
