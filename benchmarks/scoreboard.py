@@ -35,6 +35,7 @@ SETS = {
     "weak": 20,
     "algorithms": 20,
     "pepit": 20,
+    "stochastic": 20,
 }
 # The sets whose claims the peers can state.
 COMPARED = ("lemmas", "traps", "rates")

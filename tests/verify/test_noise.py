@@ -205,6 +205,14 @@ def test_a_heavy_tail_contradicts_nothing():
     assert runs.examine(heavy, [{}], Lab()).shows is Shows.NOTHING
 
 
+@pytest.mark.parametrize("mean", ["E(Sum(z[k], (k, 0, 2)))", "E(x[3] + tanh(w[0]) + tanh(w[1])*tanh(w[2]))"])
+def test_a_value_too_rare_to_be_drawn_rejects_nothing(mean):
+    noise = {"z": "discrete([10^9, 1, -1], [2/10^9, 1/2 - 1/10^9, 1/2 - 1/10^9])", "w": "normal(0, 1)"}
+    sequence = {"x": {"index": "t", "from": 0, "start": "0", "next": "x[t] + z[t]"}}
+    true = statement(f"{mean} == 6", noise=noise, sequence=sequence).core()
+    assert runs.examine(true, [{}], Lab()).shows is Shows.DOUBT
+
+
 def test_python_declares_noise_as_a_claim_file_does():
     d, r, N = m.symbols("d r N")
     forall = {d: "integer [1, oo)", r: "real [0, oo)", N: "integer [0, oo)"}

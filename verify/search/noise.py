@@ -16,7 +16,7 @@ from flint import arb
 from verify.estimate.members import curvatures, diagonal
 from verify.estimate.samples import literal
 from verify.evaluate.analysis.members import MemberArithmetic
-from verify.evaluate.point.ball import Outcome, Point
+from verify.evaluate.point.ball import BallArithmetic, Outcome, Point
 from verify.evaluate.point.interpreter import Scope
 from verify.judge.evidence import Shows, Survey, Witness
 from verify.judge.kernel import Refused
@@ -70,7 +70,7 @@ def _finite(e: Expr) -> Expr:
     return le(far, near * (Fraction(19, 10) if e.op == "bigO" else Fraction(99, 100)))
 
 
-def _margin(balls: MemberArithmetic, claim: Expr) -> float:
+def _margin(balls: BallArithmetic, claim: Expr) -> float:
     """Below 0 where a condition fails, and at most 1."""
     if claim.op in ("and", "or"):
         return (min if claim.op == "and" else max)(_margin(balls, part) for part in claim.args)
@@ -203,6 +203,18 @@ class _Search:
                 self.lengths = tuple(n for n in self.lengths if n < longest - 2)
             return None
 
+    def simplest(self, point: Point) -> Point:
+        """A counterexample that takes fewer digits to write."""
+        limit = self.trials.work + self.steps * 4
+        for _ in range(150):
+            other = self.drawn(point, {}) if self.trials.work < limit else None
+            simpler = (
+                other is not None and height(other) < height(point) and self.admits(other) is Outcome.TRUE
+            )
+            if other is not None and simpler and -inf < (self.margin(other) or 0) < 0:
+                point = other
+        return point
+
 
 def explore(
     statement: Statement,
@@ -235,6 +247,7 @@ def explore(
             continue
         if margin < 0 and search.exact and inside is Outcome.TRUE:
             shows = Shows.UNDEFINED if margin == -inf else Shows.COUNTEREXAMPLE
+            point = point if margin == -inf else search.simplest(point)
             yield evaluated(statement, shows, point, "exact means at simple points")
         elif margin < _CLEAR and (leads := leads + 1) <= 3:
             yield Witness(Shows.COUNTEREXAMPLE, point, None, "far terms of exact means")

@@ -15,14 +15,14 @@ from flint import arb
 from verify.estimate.batch import Batch
 from verify.estimate.batch_arrays import spectral
 from verify.estimate.samples import literal, midpoint
-from verify.evaluate.analysis.arithmetic import enclose
-from verify.evaluate.point.ball import Point
+from verify.evaluate.analysis.arithmetic import decide, enclose
+from verify.evaluate.point.ball import Outcome, Point
 from verify.evaluate.point.interpreter import Scope
 from verify.judge.evidence import Evidence, Shows, Witness
 from verify.judge.support import trials
 from verify.judge.support.readings import Approximate, Estimate, Frequency
 from verify.judge.witnesses import at
-from verify.language.domains import FUNCTION_DOMAINS
+from verify.language.domains import FUNCTION_DOMAINS, interval
 from verify.language.errors import TooCostly, Undecided, Undefined
 from verify.language.means import averaged
 from verify.language.operators import OPERATORS
@@ -39,6 +39,8 @@ BATCH = 20_000
 # For a quick run and a thorough one: the batches of a mean, and the operations on floats for a point.
 BATCHES, WORK = (3, 25), (10**8, 10**9)
 SHORT = 5
+# A path that is expected this many times is missed with a chance below 1e-13.
+OFTEN = 30
 _FAR = ("limit", "diverges", "bigO", "littleo", "asymptotic")
 
 
@@ -49,13 +51,15 @@ class _Paths(Batch):
         super().__init__(limit=limit)
         self.laws, self.rng = laws, rng
         self.draws: dict[tuple[str, int], np.ndarray] = {}
+        self.rarest = 1.0  # the chance of the least likely path of the finite laws
 
     def _drawn(self, law: Expr) -> np.ndarray:
         rng, given = self.rng, [self.evaluate(a, {}) for a in law.args]
         if law.op in ("discrete", "finite_law"):
+            self.rarest *= given[1][given[1] > 0].min()
             return np.asarray(given[0][rng.choice(len(given[1]), BATCH, p=given[1] / given[1].sum())])
         if law.op == "uniform":
-            return np.asarray(rng.uniform(*given, BATCH))
+            return np.asarray(rng.uniform(given[0], given[1], BATCH))
         z = rng.standard_normal((BATCH, *(self.sizes(law.shape, Scope({})) if law.shape else ())))
         match law.op:
             case "normal":
@@ -140,6 +144,7 @@ class _Simulator:
         self.lab, self.left = lab, lab.pick(*WORK)
         self.instrument: dict[str, Any] = {}
         self.names: dict[Expr, Expr] = {}
+        self.unseen = False  # whether some path of the finite laws may never have been drawn
 
     def measured(self, e: Expr) -> Expr:
         """With a measurement in place of each mean along a run."""
@@ -165,6 +170,7 @@ class _Simulator:
             if not batches:
                 return None
         draws = np.concatenate(batches)
+        self.unseen = self.unseen or paths.rarest * len(draws) < OFTEN
         if not paths.draws and np.isfinite(draws[0]).all():
             return Approximate(draws[0], 1e-9 * float(np.abs(draws[0]).max()) + 1e-12)
         event = body.op == "piecewise" and body.args[::2] == (num(1), num(0)) and not np.isnan(draws).any()
@@ -201,13 +207,18 @@ def _disagreement(claim: Expr, trial: trials.Trial) -> str:
 
 def _early(claim: Expr) -> Expr:
     """That the means under a limit or a rate have, after a few steps, the values that the judge works out."""
+    endless = (e for e in walk(claim) if e.op == "integers" and infinity(e.args[1]) > 0)
+    claim = replaced(
+        claim, {e: interval(e.args[0], SHORT, closed=(e.value[0], True), integers=True) for e in endless}
+    )
     indices = {e.args[0].value: num(SHORT) for e in walk(claim) if e.op in (*_FAR, "sum")}
     means = [core(substitute(e, indices)) for e in walk(claim) if is_noisy(e) and e.free <= indices.keys()]
     return all_of(eq(e, _exact(e)) for e in means)
 
 
-def _at_a_point(statement: Statement, point: Point, lab: Lab) -> Evidence:
-    claim, simulator = written_out(at(statement.conclusion, point)), _Simulator(lab)
+def _at_a_point(statement: Statement, point: Point, lab: Lab, failing: bool) -> Evidence:
+    exact = claim = written_out(at(statement.conclusion, point))
+    simulator = _Simulator(lab)
     far = not claim.ops.isdisjoint(_FAR) or any(
         e.op in ("sum", "integers") and "oo" in e.ops for e in walk(claim)
     )
@@ -225,6 +236,11 @@ def _at_a_point(statement: Statement, point: Point, lab: Lab) -> Evidence:
         scope = f"running the sequences contradicts {subject}" + f" at {shown}" * bool(shown)
         scope += _disagreement(claim, trial)
         scope += "".join(f", assuming that {text}" for text in found.details.get("assumes", ()))
+        # Rare values are the likelier cause if the law has some, or if the exact means say otherwise.
+        if "assumes" in found.details and (
+            far or decide(exact, steps=100_000) is Outcome.TRUE or (simulator.unseen and not failing)
+        ):
+            return replace(found, shows=Shows.DOUBT, scope=f"{scope}, which is in doubt here")
         return replace(found, shows=Shows.MISMATCH if far else found.shows, scope=scope)
     return replace(found, shows=Shows.DYNAMICS) if far and found.shows is Shows.AGREEMENT else found
 
@@ -236,8 +252,8 @@ def examine(statement: Statement, points: Sequence[Point], lab: Lab, *, failing:
     """
     found = []
     for point in points:
-        found.append(_at_a_point(statement, point, lab))
-        if found[-1].shows in (Shows.CONTRADICTION, Shows.MISMATCH):
+        found.append(_at_a_point(statement, point, lab, failing))
+        if found[-1].shows in (Shows.CONTRADICTION, Shows.MISMATCH, Shows.DOUBT):
             return found[-1]
     agreeing = [item for item in found if item.shows is not Shows.NOTHING]
     if not agreeing:

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
+from flint import fmpq_mpoly
+
 from verify.judge.kernel import Goal
 from verify.judge.rules.analysis.pointwise import multiplied_out
 from verify.judge.rules.noise.conditioning import at_any_state, rescaled
@@ -50,7 +52,7 @@ class Forms(Algebra):
     def neat(self, ratio: Ratio) -> Expr:
         """In factors, which is how a claim is likely to have it."""
 
-        def factored(p: object) -> Expr:
+        def factored(p: fmpq_mpoly) -> Expr:
             content, found = factors(p)
             parts = [self.polynomial(f) ** k if k > 1 else self.polynomial(f) for f, k in found]
             return product([num(content)] * (content != 1) + parts)

@@ -50,7 +50,7 @@ def _recursions(goal: Goal, part: Expr, prover: Prover, *, solved: bool) -> Iter
 
 def _martingale(forms: Forms, rows: dict[Expr, Any], weights: dict[Expr, Any], clock: Expr) -> Expr | None:
     """The mean at the end given the state, if a step changes each monomial only by lower ones."""
-    zero, terms, left = forms.number(0), [], clock - forms.chain.clock
+    zero, terms, left = forms.number(0), list[Expr](), clock - forms.chain.clock
     if any(forms.chain.clock.value in a.free for a in forms.atoms):
         return None
     for j in range(len(rows) + 2):

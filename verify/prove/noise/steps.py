@@ -89,9 +89,9 @@ def _controlled(
                     (law, places if condition is None else [kept.index(condition), *places[1:]], which, terms)
                 )
                 continue
-            (i, v), weight = pretended[condition], weight_of(found, terms)
+            (i, across), weight = pretended[condition], weight_of(found, terms)
             u, q = controls[i]
-            controls[i] = (u, weight) if v is None else (u + weight * v if which else u - weight * v, q)
+            controls[i] = (u, weight) if across is None else (u + (weight if which else -weight) * across, q)
         yield fields | {"controls": controls}, found | {"conditions": kept, "facts": facts}
 
 

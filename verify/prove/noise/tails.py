@@ -169,7 +169,7 @@ def by_supermartingale(goal: Goal, prover: Prover) -> Proof | None:
         enough = replace(claim, {part: chain.initially(potential)})
         if prover.looks_false(goal.showing(enough)):
             continue
-        fields = {"part": part, "potential": potential, "invariant": kept}
+        fields: dict[str, object] = {"part": part, "potential": potential, "invariant": kept}
         try:
             fields["controls"] = forms.controls(
                 potential - chain.later(potential, chain.clock) - (seen if how == "each" else 0)

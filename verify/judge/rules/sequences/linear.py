@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from flint import fmpq, fmpq_poly
 
@@ -150,7 +150,7 @@ def grows(goal: Goal) -> Step:
     below, bottom = fmpq_poly(0), fmpq_poly(1)
     while b.degree() >= order:
         a, b, below, bottom = b, a % b, bottom, below - a // b * bottom
-    poles = (bottom // bottom.gcd(b)).complex_roots()
+    poles: list[Any] = (bottom // bottom.gcd(b)).complex_roots()
     require(any(abs(z) < 1 for z, _ in poles), "it may not grow exponentially")
     _tame(x, g, [])
     wider, y = goal.introducing(x, interval(1, integers=True))
