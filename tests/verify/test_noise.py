@@ -187,6 +187,18 @@ def test_a_law_may_have_any_number_of_values():
     assert Prover().run(free, steps=300) is None
 
 
+def test_hints_may_use_notation():
+    step = "x[t] + indicator(2 >= x[t])*z[t]"
+    entry = read_entry(
+        {
+            "id": "capped", "forall": {"N": "integer [0, oo)"}, "noise": {"z": "bernoulli(1/2)"},
+            "sequence": {"x": {"index": "t", "from": 0, "start": "0", "next": step}},
+            "hints": ["P(x[t] <= 3) == 1"], "show": "E(x[N]^3) <= 27",
+        }
+    )  # fmt: skip
+    check(Prover(hints=entry.hints).run(entry.statement, steps=1000), entry.statement)
+
+
 def test_a_disagreement_shows_the_measurement_and_the_prediction():
     point = {"N": num(4)}
     wrong, right = (claim(f"E(x[N]^2) == {rate}*N", N="integer [1, oo)") for rate in ("3/2", "2"))

@@ -81,6 +81,10 @@ def test_both_printers_cover_every_operator(variables):
     trees += [core(e) for e in trees]
     trees += [node("quantity", var("x") + 1, value=r"\Delta_1"), node("measured", var("x"), value=("tau", 0))]
     trees += [node("belongs_to", node("fvar", var("n"), value="g"), variables["g"])]
+    v, A = node("array", 1, 0, value=(2,)), node("array", 1, 0, 0, 1, value=(2, 2))
+    convex = node("convex", node("vectors", 2), value="")
+    trees += [node("quadratics", convex, A, v, 0), node("interpolant", convex, v, v, 0, 0)]
+    trees += [node("finite_stream", v), node("finite_law", A, v)]
     assert frozenset().union(*(e.ops for e in trees)) == OPERATORS.keys()
     for e in trees:
         assert to_text(e) and "<math" in typeset(to_latex(e))

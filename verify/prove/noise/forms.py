@@ -155,7 +155,7 @@ class Forms(Algebra):
 def hinted(chain: Chain, hints: Iterable[Expr]) -> tuple[list[Expr], list[Expr]]:
     """Potentials from hints E(V), and invariants from hints P(I) == 1, in the chain's variables."""
     found: tuple[list[Expr], list[Expr]] = [], []
-    for hint in hints:
+    for hint in map(core, hints):
         certain = hint.op == "eq" and hint.args[1] is ONE
         part, index = hint.args[0] if certain else hint, hint.free - chain.known
         if part.op != "expect" or len(index) != 1 or part.shape:

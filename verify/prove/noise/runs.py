@@ -83,7 +83,9 @@ def _pretended(goal: Goal, chain: Chain, claim: Expr) -> Goal:
 def _stated(goal: Goal, prover: Prover, N: Expr) -> Iterator[Plan]:
     """The hints, and the claim itself."""
     claim, n = goal.conclusion, fresh(var("n"), goal.domains)
-    hints = [h for h in prover.hints if h.op in ("le", "eq") and len(h.free - goal.domains.keys()) == 1]
+    hints = [
+        h for h in map(core, prover.hints) if h.op in ("le", "eq") and len(h.free - goal.domains.keys()) == 1
+    ]
     geometric = any(e.op == "pow" and N.value in e.args[1].free for e in walk(claim))
     own = [at(claim, N, n)] if geometric or not over_classes(goal, claim) else []
     for said in [*(at(h, var(min(h.free - goal.domains.keys())), n) for h in hints), *own]:
