@@ -77,6 +77,22 @@ def test_moments_under_continuous_laws_are_exact(mean, step, law, start, wanted)
     assert value(mean, step, law, start) == wanted
 
 
+def test_a_term_may_have_a_random_index():
+    assert value("E(x[x[2]])", law="bernoulli(1/2)") == fmpq(3, 4)
+    assert (
+        Prover().run(claim("E(x[floor(z[0]^2)]^2) >= 0", "3*x[t] + z[t]", "normal(0, 1)"), steps=200) is None
+    )
+
+
+def test_a_step_size_may_be_drawn():
+    keys = {"d": "integer [1, oo)", "f": "smooth(d, 1)", "u": "vector(d)"}
+    drawn = "discrete([1, {}], [1/2, 1/2])".format
+    descent = (
+        claim("E(f(x[1])) <= f(u)", "x[t] - z[t]*grad(f, x[t])", drawn(top), "u", **keys) for top in (2, 3)
+    )
+    assert [Prover().run(goal, steps=400) is not None for goal in descent] == [True, False]
+
+
 @pytest.mark.parametrize("mean", ["E(x[3])", "E(x[2] + x[0])", "P(x[3] < 9)"])
 def test_an_undefined_term_is_not_forgotten(mean):
     assert decide(claim(f"{mean} < 9", "z[t]/t").conclusion) is Outcome.UNDEFINED

@@ -140,6 +140,32 @@ def test_noise_reads_back(law, show, assumed):
 
 
 @pytest.mark.parametrize(
+    ("radius", "first", "step", "show", "wanted"),
+    [
+        ("1/t", 1, "e[t]", "norm(y[3]) > 0", 1),
+        ("1/t^2", 0, "e[t + 1]", "norm(y[N]) <= Sum(norm(e[k]), (k, 1, N)) + norm(e[N])", 1),
+        ("1/(t + 1)", 1, "e[t - 1]", "norm(y[3]) > 0", 0),
+        ("1/(t + 1)", 1, "e[t]", "norm(y[3] + e[N - 1]) > 0", 0),
+        ("norm(y[t])", 0, "e[t]", "norm(e[3]) > 0", 0),
+        ("norm(y[t])", 1, "e[t]", "norm(y[3] + e[N^2]) > 0", 1),
+        ("norm(y[t - 1])", 0, "e[t + 1]", "norm(y[3]) > 0", 1),
+        ("norm(y[t + 1])", 1, "e[t - 1]", "norm(y[3]) > 0", 0),
+    ],
+)
+def test_a_radius_applies_to_every_term_in_use_and_to_none_before(radius, first, step, show, wanted):
+    y = {"index": "t", "from": first, "start": "x", "next": f"y[t] + {step}"}
+    keys = {"noise": {"e": f"bounded(d, {radius})"}, "sequence": {"y": y}}
+    (bound,) = statement(show, forall=D | {"N": "integer [1, oo)"}, **keys).hypotheses
+    assert bound.args[1].args[0].value == wanted
+
+
+@pytest.mark.parametrize("law", ["bounded(2, t)", "centred(2, t)"])
+def test_a_declared_t_is_no_index_of_noise_by_itself(law):
+    read = statement("E(norm(e[0])) <= t/2", forall={"t": "real (0, oo)"}, noise={"e": law})
+    assert [h.free >= {"t"} for h in read.hypotheses] == [True]
+
+
+@pytest.mark.parametrize(
     ("keys", "words"),
     [
         (

@@ -10,7 +10,7 @@ from dataclasses import replace
 from numerics.errors import InputError
 from verify.language.domains import FUNCTION_DOMAINS, variable_in
 from verify.language.operators import OPERATORS
-from verify.language.rewrite import substitute
+from verify.language.rewrite import fresh, substitute
 from verify.language.shapes import ShapeError, describe
 from verify.language.statement import Statement
 from verify.language.tree import Expr, node, var, walk
@@ -176,7 +176,10 @@ class Context:
     def noise(self, name: str, source: Source) -> None:
         def index() -> str:
             names = {sequence.index for sequence in self.sequences.declared.values()}
-            return names.pop() if len(names) == 1 else "t"
+            if len(names) == 1:
+                return names.pop()
+            # A declared t that no sequence varies is a parameter.
+            return fresh(var("t"), self.declared.names - names).value
 
         self.noises.append(Noise(name, source, self.scope, index, lambda e: self._fixed(e, source)))
         self._declare(name, source.place, self.noises[-1].meaning)
@@ -212,7 +215,8 @@ class Context:
     def statement(self, hypotheses: Sequence[Source], conclusion: Source) -> Statement:
         self.resolve()
         assumed, shown = tuple(map(self.condition, hypotheses)), self.condition(conclusion)
-        assumed += tuple(h for noise in self.noises for h in noise.hypotheses())
+        formulas = (*assumed, shown, *self.declared.domains.values())
+        assumed += tuple(h for noise in self.noises for h in noise.hypotheses(formulas))
         return unambiguous(Statement(tuple(self.declared.domains.items()), assumed, shown))
 
 

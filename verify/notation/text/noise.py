@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from math import ceil
 
 from verify.language.domains import interval, variable_in
 from verify.language.operators import OPERATORS
 from verify.language.rewrite import fresh
-from verify.language.shapes import ShapeError
-from verify.language.tree import Expr, le, node, num, walk
+from verify.language.shapes import ShapeError, linear
+from verify.language.tree import Expr, integer, le, node, num, walk
 from verify.notation import caps
 from verify.notation.binding import put
 from verify.notation.text.parser import Reader, read_domain
@@ -18,6 +19,40 @@ from verify.notation.text.scope import Scope, Terms
 from verify.notation.text.syntax import Source, Syntax
 
 _SIZED_BY = {"bounded": "radius", "centred": "variance", "centered": "variance"}
+
+
+def _least(index: Expr, lows: Mapping[str, int]) -> int | None:
+    """A number that an index is never below, given such a number for some variables."""
+    form = linear(index)
+    least = form.pop(None, 0)
+    for x, weight in (item for item in form.items() if item[1]):
+        if x is None or x.op != "var" or x.value not in lows or weight < 0:
+            return None
+        least += weight * lows[x.value]
+    return ceil(least)
+
+
+def _first_used(stream: str, formulas: Iterable[Expr], domains: Mapping[str, Expr]) -> int:
+    """An index before which the formulas ask for no term of a stream."""
+    seen: set[tuple[Expr, frozenset[tuple[str, int]]]] = set()
+
+    def indices(e: Expr, lows: Mapping[str, int]) -> Iterator[int]:
+        if stream not in e.free or (key := (e, frozenset(lows.items()))) in seen:
+            return
+        seen.add(key)
+        if e.op == "term" and e.args[0].value == stream:
+            yield _least(e.args[1], lows) or 0
+        bound, outside, inside = OPERATORS[e.op].split(e.args)
+        inner = {name: k for name, k in lows.items() if all(name != x.value for x in bound)}
+        if e.op in ("recur", "system", "sum", "product") and (low := _least(outside[-2], lows)) is not None:
+            inner[bound[-1].value] = low
+        for parts, known in ((outside, lows), (inside, inner)):
+            for part in parts:
+                yield from indices(part, known)
+
+    ends = {name: _least(d.args[0], {}) for name, d in domains.items() if d.op == "integers"}
+    declared = {name: low for name, low in ends.items() if low is not None}
+    return max(0, min((k for e in formulas for k in indices(e, declared)), default=0))
 
 
 class Noise:
@@ -82,8 +117,8 @@ class Noise:
         declared.laws[self.name] = over = node("drawn", law)
         return over
 
-    def hypotheses(self) -> list[Expr]:
-        """What the declaration assumes."""
+    def hypotheses(self, formulas: Iterable[Expr]) -> list[Expr]:
+        """What the declaration assumes. A radius such as 1/t need not be defined before it is needed."""
         if self.word not in _SIZED_BY:
             return []
         t, scale = self._scale()
@@ -91,9 +126,13 @@ class Noise:
             steady = t.value not in scale.free and scale.free.isdisjoint(self.scope.declared.laws)
             return [self.fixed(le(0, scale))] if steady else []
         runs = (e for e in walk(scale) if e.op in ("recur", "system") and t.value in e.free)
-        firsts = {OPERATORS[e.op].split(e.args)[1][-2] for e in runs} or {num(0)}
+        ends = [OPERATORS[e.op].split(e.args)[1][-2:] for e in runs]
+        firsts = {first for first, _ in ends} or {num(0)}
         if len(firsts) > 1:
             raise self.source.error(0, "the sequences in the radius need one from")
-        error = node("term", variable_in(self.name, self.scope.declared.domains[self.name]), t)
-        steps = interval(firsts.pop(), integers=True)
-        return [self.fixed(node("forall", t, steps, le(node("norm", error), scale)))]
+        first, domains = firsts.pop(), self.scope.declared.domains
+        if t.value in scale.free and integer(first) is not None:
+            begun = (_least(first + t - last, {}) or 0 for _, last in ends)
+            first = num(max([_first_used(self.name, [*formulas, scale], domains), *begun]))
+        error = node("term", variable_in(self.name, domains[self.name]), t)
+        return [self.fixed(node("forall", t, interval(first, integers=True), le(node("norm", error), scale)))]

@@ -124,7 +124,7 @@ def conditioned(goal: Goal, prover: Prover, using: Using = ()) -> Proof | None:
         clock = ZERO if clock.op == "num" and clock.value <= MAX_AHEAD else clock
         claim, fields = chain.read(claim, clock), {"clock": clock, "using": list(using)}
         claim = chain.at_start(claim) if clock is ZERO else claim
-        if over_classes(goal, claim):
+        if over_classes(goal, claim) and all(len(z.shape) == 1 for z, _ in chain.drawn_in(claim)):
             return _over_classes(goal, prover, chain, claim, fields)
         if any(law.op == "drawn" for law in chain.laws.values()):
             fields["controls"] = Forms(goal, chain, prover).controls(claim.args[1] - claim.args[0])

@@ -116,6 +116,8 @@ class Chain:
     def earliest(self, e: Expr) -> Expr:
         """The latest clock from which an expression can be read."""
         found = list(self.times(e))
+        if any(self.is_random(t) or "oo" in t.ops for t in found):
+            raise NoChain("an index is random or infinite")
         found = [t for t in found if t.free] or [t for t in found if t is not num(0) or "term" in e.ops]
         return min(found, key=lambda t: offset(t, found[0]) or 0, default=num(0))
 

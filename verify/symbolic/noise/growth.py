@@ -77,6 +77,8 @@ def _degree(goal: Statement, e: Expr, given: Mapping[str, Degree]) -> Degree:
 
     @cache
     def of(part: Expr) -> Degree:
+        if not all(map(fixed, part.shape)):
+            return UNKNOWN
         if fixed(part) or part.kind == "truth" or part.op in _NEVER_LARGE:
             return BOUNDED
         match part.op, part.args:

@@ -78,6 +78,20 @@ def test_conditioning_refuses(claim, reason):
 
 
 @pytest.mark.parametrize(
+    ("body", "law", "reason"),
+    [
+        # Each term has a mean square, and the one at this random index has none.
+        ("norm(x[floor(norm(z[0])^2)])^2", "gaussian(d)", "random or infinite"),
+        ("Sum(norm(z[k]), (k, 0, oo))", "gaussian(d)", "random or infinite"),
+        ("norm(tabulate(norm(z[0]), (i, 1 + floor(norm(z[0])))))^2", CENTRED, "may not exist"),
+    ],
+)
+def test_a_mean_need_not_exist_where_an_index_or_a_size_is_not_fixed(body, law, reason):
+    with pytest.raises(Refused, match=reason):
+        apply("noise.pathwise", walking(f"0 <= E({body})", "3*x[t] + z[t]", law))
+
+
+@pytest.mark.parametrize(
     ("claim", "fields", "left"),
     [
         (goal("E(x[N + 1]^2) == E(x[N]^2) + 1"), {}, None),
