@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import pytest
 
 from numerics.errors import InputError
-from verify.report.terminal import FAILURES, cut_off_lines, headline, summary, tally
+from verify.report.terminal import cut_off_lines, fails, headline, summary, tally
 from verify.run.claim import Claim
 from verify.run.modules import Modules
 from verify.run.options import Options
@@ -118,7 +118,7 @@ class Session:
         from verify.report.folder import write_report
 
         results = sorted(results, key=lambda result: natural(result["id"]))
-        lines = [headline(result) for result in results if result["verdict"] in FAILURES]
+        lines = [headline(result) for result in results if fails(result)]
         lines += [*cut_off_lines(results), tally(results)]
         if (out := self._out()) is None:
             return lines

@@ -32,6 +32,8 @@ CLASSES = {
     "proof step": "Steps of proofs",
     "typo": "Typos",
     "expected": "Further counterexamples",
+    "empty": "Statements that say nothing",
+    "wording": "Wording",
 }
 EXTRACTION = "Misprints and loose wording. The text was machine-extracted, so some may not be the authors'."
 

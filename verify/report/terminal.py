@@ -8,7 +8,18 @@ from typing import Any
 
 FAILURES = ("refuted", "rejected", "ill-defined", "vacuous")
 VERDICTS = ("proved", "certified", "supported", *FAILURES, "inconclusive")
+# Classes of finding that no author would call an error.
+REMARKS = ("empty", "wording")
 _FEW = 5
+
+
+def is_remark(result: dict[str, Any]) -> bool:
+    """A class excuses only the verdict that was expected."""
+    return bool(result["met"]) and result["finding"] in REMARKS
+
+
+def fails(result: dict[str, Any]) -> bool:
+    return result["verdict"] in FAILURES and not is_remark(result)
 
 
 def statement_lines(result: dict[str, Any]) -> Iterator[str]:
@@ -77,6 +88,8 @@ def cut_off_lines(results: Sequence[dict[str, Any]]) -> list[str]:
 
 def headline(result: dict[str, Any]) -> str:
     verdict = result["verdict"] or "internal error"
+    if result["special_case"]:
+        verdict += " in a special case"
     if result["cut_off"]:
         verdict += ", cut off"
     if not result["met"] and result["expected"] not in ("supported", result["verdict"]):
@@ -85,8 +98,8 @@ def headline(result: dict[str, Any]) -> str:
 
 
 def tally(results: Sequence[dict[str, Any]]) -> str:
-    counts = Counter(result["verdict"] or "internal error" for result in results)
-    verdicts = ", ".join(f"{counts[v]} {v}" for v in (*VERDICTS, "internal error") if counts[v])
+    counts = Counter(r["finding"] if is_remark(r) else r["verdict"] or "internal error" for r in results)
+    verdicts = ", ".join(f"{counts[v]} {v}" for v in (*VERDICTS, *REMARKS, "internal error") if counts[v])
     stopped = sum(bool(result["cut_off"]) for result in results)
     cached = sum(bool(result.get("cached")) for result in results)
     return verdicts + f"; {stopped} cut off" * bool(stopped) + f"; {cached} from the cache" * bool(cached)
@@ -95,13 +108,15 @@ def tally(results: Sequence[dict[str, Any]]) -> str:
 def summary(results: Sequence[dict[str, Any]], left_out: Sequence[str] = ()) -> str:
     """Misses first and in full, then the expected failures, what was cut off or left out, and the count."""
     missed = [r for r in results if not r["met"]]
-    findings = [r for r in results if r["met"] and r["verdict"] in FAILURES]
+    findings = [r for r in results if r["met"] and fails(r)]
     brief = len(results) > _FEW
     lines = []
     for result in missed + ([] if brief else [r for r in results if r["met"]]):
         lines += [headline(result), *(f"  {line}" for line in detail_lines(result))]
     if brief and findings:
         lines += ["Fail as printed, as expected:", *(f"  {headline(result)}" for result in findings)]
+    if brief and (remarks := list(filter(is_remark, results))):
+        lines += ["Remarks:", *(f"  {headline(result)}" for result in remarks)]
     lines += cut_off_lines(results) if brief else []
     lines += [f"Left out: {line}" for line in left_out]
     if len(results) > 1:

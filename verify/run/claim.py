@@ -29,7 +29,7 @@ from verify.run.bundles import MADE, by_id
 if TYPE_CHECKING:
     from hypothesis.strategies import SearchStrategy
 
-FINDING_CLASSES = ("result", "missing hypothesis", "proof step", "typo")
+FINDING_CLASSES = ("result", "missing hypothesis", "proof step", "typo", "empty", "wording")
 
 
 @dataclass(frozen=True)
@@ -64,6 +64,10 @@ class Claim:
         note: str = "",
         expect: str = "supported",
         finding: str = "",
+        cause: str = "",
+        consequence: str = "",
+        headline: str = "",
+        auxiliary: bool | None = None,
         special_case: str = "",
         cites: Sequence[str] = (),
         uses: Sequence[Claim | str | tuple[Claim | str, Mapping[Any, Any]]] = (),
@@ -79,6 +83,10 @@ class Claim:
             raise InputError(f"{id}: expect is {expect!r}, not one of {', '.join(Verdict)}")
         if finding and finding not in FINDING_CLASSES:
             raise InputError(f"{id}: finding is {finding!r}, not one of {', '.join(FINDING_CLASSES)}")
+        for name, words in {"cause": cause, "consequence": consequence, "headline": headline}.items():
+            if not isinstance(words, str):
+                raise InputError(f"{id}: {name} is {words!r}, not text")
+        self.cause, self.consequence, self.headline, self.auxiliary = cause, consequence, headline, auxiliary
         self.id, self.title, self.source, self.family, self.note = id, title, source, family, note
         self.expect, self.finding, self.special_case = Verdict(expect), finding, special_case
         self.cites, self.plots, self.prove = tuple(cites), tuple(plots), prove
@@ -217,6 +225,10 @@ def from_entry(entry: Entry, *, file: str = "", used: Sequence[Claim] = ()) -> C
         hints=entry.hints,
         note=entry.note,
         finding=entry.finding,
+        cause=entry.cause,
+        consequence=entry.consequence,
+        headline=entry.headline,
+        auxiliary=entry.auxiliary,
         uses=uses,
     )
     claim.hypothesis_texts, claim.module, claim.file = entry.hypothesis_texts, "", file

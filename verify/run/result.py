@@ -56,6 +56,10 @@ class Result:
     unfinished: list[str] = field(default_factory=list)
     cached: bool = False
     link: dict[str, Any] | None = None
+    cause: str = ""
+    consequence: str = ""
+    headline: str = ""
+    auxiliary: bool | None = None
 
     @property
     def met(self) -> bool:
@@ -101,6 +105,10 @@ def described(claim: Claim) -> Result:
         command=command(claim),
         family=claim.family,
         finding=claim.finding,
+        cause=claim.cause,
+        consequence=claim.consequence,
+        headline=claim.headline,
+        auxiliary=claim.auxiliary,
         note=claim.note,
         special_case=claim.special_case,
         cites=list(claim.cites),

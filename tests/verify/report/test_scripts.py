@@ -72,7 +72,7 @@ def test_file_names_are_distinct_and_stay_in_the_folder():
 
 
 def test_a_report_replaces_its_own_scripts_and_no_others(tmp_path):
-    write_report(document([refuted("old", show="2 < 1")], Options()), tmp_path)
+    write_report(document([refuted("old", show="2 < 1")], Options(), complete=True), tmp_path)
     (tmp_path / "refutations/mine.py").write_text("print(1)")
-    write_report(document([refuted("new", show="3 < 1")], Options()), tmp_path)
+    write_report(document([refuted("new", show="3 < 1")], Options(), complete=True), tmp_path)
     assert {path.name for path in (tmp_path / "refutations").iterdir()} == {"new.py", "mine.py"}

@@ -26,8 +26,9 @@ VERDICTS = (
 )  # fmt: skip
 _KEYS = (
     "id", "show", "title", "source", "forall", "random", "let", "define", "sequence", "assume", "expect",
-    "uses", "cites", "noise", "hints", "note", "finding",
+    "uses", "cites", "noise", "hints", "note", "finding", "cause", "consequence", "headline", "auxiliary",
 )  # fmt: skip
+_WORDS = ("title", "source", "note", "cause", "consequence", "headline")
 _SEQUENCE_KEYS = ("index", "from", "start", "next", "next_at_most")
 
 
@@ -46,6 +47,10 @@ class Entry:
     hints: tuple[Expr, ...] = ()
     note: str = ""
     finding: str = ""
+    cause: str = ""
+    consequence: str = ""
+    headline: str = ""
+    auxiliary: bool | None = None
 
 
 def read_claim_file(path: str | PathLike[str]) -> list[Entry]:
@@ -79,9 +84,11 @@ def read_entry(table: Mapping[str, Any], *, place: str = "") -> Entry:
         raise InputError(f'{place}: the claim needs an id, one line of text such as id = "lemma-3"')
     if "show" not in table:
         raise InputError(f'{place}: the claim needs a conclusion, such as show = "x <= 1"')
-    for key in ("title", "source", "expect", "note", "finding"):
+    for key in (*_WORDS, "expect", "finding"):
         if not isinstance(table.get(key, ""), str):
             raise InputError(f"{place}, {key}: expected text in quotation marks")
+    if not isinstance(table.get("auxiliary", False), bool):
+        raise InputError(f"{place}, auxiliary: expected true or false")
     expect = table["expect"].strip().lower() if "expect" in table else None
     if expect is not None and expect not in VERDICTS:
         advice = suggestion(expect, VERDICTS) or f"; use one of {', '.join(VERDICTS)}"
@@ -95,10 +102,17 @@ def read_entry(table: Mapping[str, Any], *, place: str = "") -> Entry:
         hints = tuple(claim.hint(_source(*item)) for item in _listed(table, "hints", place))
     except ShapeError as error:
         raise InputError(f"{place}: {error}") from None
-    texts = tuple(h.text for h in hypotheses)
-    title, source, note, finding = (str(table.get(key, "")) for key in ("title", "source", "note", "finding"))
     return Entry(
-        str(identifier), read, title, source, expect, texts, uses, cites, hints, note, finding.strip().lower()
+        str(identifier),
+        read,
+        expect=expect,
+        hypothesis_texts=tuple(h.text for h in hypotheses),
+        uses=uses,
+        cites=cites,
+        hints=hints,
+        finding=table.get("finding", "").strip().lower(),
+        auxiliary=table.get("auxiliary"),
+        **{key: str(table.get(key, "")) for key in _WORDS},
     )
 
 
