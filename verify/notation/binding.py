@@ -197,7 +197,8 @@ class _Averaging:
 
     def _within(self, e: Expr) -> Expr:
         bound, outside, inside = OPERATORS[e.op].split(e.args)
-        laws = {name: law for name, law in self.laws.items() if all(v.value != name for v in bound)}
+        hidden = () if e.op in VARYING else [v.value for v in bound]
+        laws = {name: law for name, law in self.laws.items() if name not in hidden}
         if e.op == "expect" and not self.joining:
             laws[bound[0].value] = outside[0]
         inner = self if laws == self.laws else _Averaging(laws, joining=self.joining)
@@ -257,7 +258,9 @@ def _settled(e: Expr) -> Expr:
                 f"term fixed there, let {word} bind a name of its own, as in diff(f, (s, {name}))"
             )
     bound, outside, inside = OPERATORS[e.op].split(e.args)
-    taken, names = {*e.free, *(v.value for v in bound)}, {}
+    # The index of a run keeps its name beside a term at that index, so that what is tied to it is seen.
+    free = frozenset().union(*(body.free for body in inside)) if e.op in RUNS else e.free
+    taken, names = {*free, *(v.value for v in bound)}, {}
     for old in bound:
         if written(old.value) != old.value:
             names[old.value] = fresh(node(old.op, *old.args, value=written(old.value)), taken)

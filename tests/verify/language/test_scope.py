@@ -95,6 +95,11 @@ def test_a_declared_number_does_not_hide_a_call():
         ("E(iterate(c, z, 2)) == 0", Z | {"define": {"c(u)": "u - E(u)"}}, "its own term"),
         ("a[2] == 0", X | sequence("x^3", "diff(a[t], x)"), "its own term"),
         ("a[2] == 0", sequence("1", "diff(a[t], t)"), "its own term"),
+        (
+            "a[t] == 0",
+            {"forall": {"t": "integer [0, oo)", "B": "real"}, "assume": ["B == t"]} | sequence("0", "B"),
+            "B is tied",
+        ),
         ("E(Limit(g(1)/z, z, 1)) == 0", Z | {"define": {"g(u)": "z"}}, "z is random"),
         ("E(diff(z, x)) == 0", X | {"random": {"z": "normal(x, 1)"}}, "z is tied to x"),
         ("gamma(1) > 0", {"sequence": {"gamma": sequence("1", "1")["sequence"]["a"]}}, "is a sequence"),
