@@ -13,6 +13,7 @@ from verify.cli.browse import list_claims, show
 from verify.cli.check import check, search
 from verify.cli.draft import draft
 from verify.cli.drift import drift
+from verify.cli.explain import explain
 from verify.cli.recheck import recheck
 from verify.cli.schedule import schedule
 from verify.cli.spikes import spikes
@@ -28,7 +29,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (check, draft, search, audit, recheck, show, spikes, schedule, drift):
+for command in (check, explain, draft, search, audit, recheck, show, spikes, schedule, drift):
     app.command()(command)
 app.command("list")(list_claims)
 

@@ -148,6 +148,11 @@ def sentence(name: str) -> str:
     return " ".join((_find(name)[0].__doc__ or "").split("\n\n")[0].split())
 
 
+def method(name: str) -> str:
+    """What a report calls a rule, which is nothing for mere bookkeeping."""
+    return _find(name)[1]
+
+
 def frozen(data: Any) -> Any:
     """A step's data as a key."""
     if isinstance(data, dict):
@@ -198,7 +203,7 @@ def pending(proof: Proof, goal: Goal) -> Pending:
         step = apply(part.rule, subgoal, part.data)
         require(len(step.subgoals) == len(part.premises), f"{part.rule} leaves a subgoal open")
         waiting += reversed(list(zip(part.premises, step.subgoals, strict=True)))
-        bases.append(Basis((_find(part.rule)[1],), step.trusts, step.numeric))
+        bases.append(Basis((method(part.rule),), step.trusts, step.numeric))
     return Pending(goal.core(), Basis.of(bases), tuple(references))
 
 

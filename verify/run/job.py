@@ -45,6 +45,11 @@ def work(claim: Claim, options: Options, notes: Path, entry: Path | None, spread
             note(result, "the plots")
             lab = Lab(options.seed, options.thorough, spread)
             result = dataclasses.replace(result, plots=[_drawn(plot, claim.home, lab) for plot in plots])
+        if options.plots and result.certificate and not result.explanation:
+            from verify.explain.explanation import explanation
+
+            note(result, "the explanation")
+            result = dataclasses.replace(result, explanation=explanation(result.certificate))
     except (MemoryError, InputError):
         raise
     except BaseException:  # a simulator may call sys.exit

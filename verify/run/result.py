@@ -55,6 +55,7 @@ class Result:
     certificate: dict[str, Any] | None = None
     unfinished: list[str] = field(default_factory=list)
     cached: bool = False
+    explanation: list[dict[str, Any]] = field(default_factory=list)
     link: dict[str, Any] | None = None
     cause: str = ""
     consequence: str = ""

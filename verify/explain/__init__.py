@@ -1,0 +1,1 @@
+"""Checked certificates in words. Nothing here decides a verdict."""
