@@ -16,6 +16,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from flint import fmpq, fmpq_mat
 
+from verify.estimate.cones import solved, unpacked
 from verify.judge.rules.conditions import is_definite
 from verify.prove.solvers.elimination import Elimination
 
@@ -181,28 +182,6 @@ class _Face:
                 multiples = {name[1]: values[i] for name, i in self.places.items() if len(name) == 2}
                 return Solution(multiples, list(zip(self.blocks, map(fmpq_mat, grams), strict=True)))
         return None
-
-
-def solved(objective: np.ndarray, matrix: Any, b: np.ndarray, cones: Sequence[Any]) -> Any:
-    """Clarabel's answer to: minimise the objective over x, where b - matrix x lies in the cones."""
-    import clarabel
-    from scipy import sparse
-
-    settings = clarabel.DefaultSettings()
-    settings.verbose, settings.max_threads, settings.chordal_decomposition_enable = False, 1, False
-    settings.tol_gap_abs = settings.tol_gap_rel = settings.tol_feas = 1e-10
-    settings.max_iter = 60
-    nothing = sparse.csc_matrix((len(objective), len(objective)))
-    return clarabel.DefaultSolver(nothing, objective, matrix, b, cones, settings).solve()
-
-
-def unpacked(triangle: np.ndarray, size: int) -> np.ndarray:
-    """The symmetric matrix whose scaled upper triangle, by columns, begins this vector."""
-    found = np.zeros((size, size))
-    found[np.tril_indices(size)] = triangle[: size * (size + 1) // 2] / sqrt(2)
-    found += found.T
-    found[np.diag_indices(size)] /= sqrt(2)
-    return found
 
 
 def _without_forced_zeros(columns: dict[Any, Sparse]) -> dict[Any, Sparse]:
