@@ -219,6 +219,8 @@ class _Pass:
         return Proof(proof.rule, proof.data, tuple(premises))
 
     def _leaf(self, goal: Goal, laws: Sequence[Law]) -> Proof | None:
+        if any(name == "taylor" for name, _ in laws):
+            return None  # The degrees are beyond the linear program, which would only use up its allowance.
         with suppress(TooCostly, Undefined, Refused):
             search, claim = _Refutation(goal, laws, self), goal.conclusion
             finish = partial(self.tidied, finish=search.proof)
