@@ -84,6 +84,32 @@ def test_a_term_may_have_a_random_index():
     )
 
 
+@pytest.mark.parametrize("outer", ["r2", "z1"])
+def test_a_draw_is_not_taken_for_an_outer_variable_of_its_name(outer):
+    def summed(mean, start, step):
+        show = f"Sum(Sum({outer} + E({mean} + k), (k, 0, 0)), ({outer}, 0, 0)) < 1/2"
+        x = {"index": "t", "from": 0, "start": start, "next": step}
+        keys = {"random": {"r": "normal(0, 1)"}, "noise": {"z": "normal(0, 1)"}, "sequence": {"x": x}}
+        return decide(statement(show, **keys).core().conclusion)
+
+    assert summed("x[1]^2", "r", "x[t] + z[t]/10") is Outcome.FALSE
+    assert summed("x[2]", "1", "Piecewise((sqrt(z[t]), t == 0), (z[t], True))") is not Outcome.TRUE
+
+
+def test_random_noise_may_stand_beside_bounded_errors(tmp_path):
+    (path := tmp_path / "both.toml").write_text(
+        """[[claim]]
+        id = "both"
+        noise = { z = "centred(1, 1)", e = "bounded(1, 1)" }
+        sequence.x = { index = "t", from = 0, start = "[0]", next = "x[t] + z[t] + e[t]" }
+        show = "E(abs(x[2][0])) <= 1/4"
+        """
+    )
+    inquiry = Inquiry(*load(path), Options(None, 0, "quick"))
+    inquiry.run()
+    assert verdict(inquiry.evidence.values()) == "refuted"
+
+
 def test_a_step_size_may_be_drawn():
     keys = {"d": "integer [1, oo)", "f": "smooth(d, 1)", "u": "vector(d)"}
     drawn = "discrete([1, {}], [1/2, 1/2])".format

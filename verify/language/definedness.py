@@ -73,6 +73,8 @@ def conditions(e: Expr) -> list[Expr]:
             case "sequences":
                 # A sequence at which the step is undefined is merely no member.
                 return among(operator.split(args)[1]) + needs(part)
+            case "finite_stream":
+                return among(args)
             case "reals" | "integers":
                 return among(tuple(end for end in args if not infinity(end)))
             case "lt" | "le" | "eq" | "ne" if infinity(args[0]) or infinity(args[1]):

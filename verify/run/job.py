@@ -17,6 +17,7 @@ from verify.files import write_atomically
 from verify.judge.evidence import Shows, Witness
 from verify.judge.storage import restored
 from verify.judge.verdicts import Verdict
+from verify.language.shapes import ShapeError
 from verify.run import cache, pictures
 from verify.run.claim import Claim, Plot
 from verify.run.homes import Home, at_home
@@ -50,6 +51,8 @@ def work(claim: Claim, options: Options, notes: Path, entry: Path | None, spread
 
             note(result, "the explanation")
             result = dataclasses.replace(result, explanation=explanation(result.certificate))
+    except ShapeError:  # the claim has been read, so the fault is not the user's
+        result = failed(claim, traceback.format_exc())
     except (MemoryError, InputError):
         raise
     except BaseException:  # a simulator may call sys.exit

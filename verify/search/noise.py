@@ -126,6 +126,10 @@ class _Search:
         rng, candidates = self.rng, self.candidates
         if domain.op == "centred":
             return self._law(*candidates.shape(domain.shape, point))
+        if domain.op == "streams":
+            (size,) = candidates.shape(domain.shape, point)
+            error = literal([rng.choice([0, 0, 1, -1, Fraction(1, 10)])] + [0] * (size - 1), (size,))
+            return node("finite_stream", *[error] * rng.choice([1, 4]))
         if domain.op in CLASSES:
             return self._member(domain, point)
         if name in self.anchors or (domain.op == "vectors" and rng.random() < 0.2):

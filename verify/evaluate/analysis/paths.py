@@ -183,10 +183,12 @@ def along_a_run(balls: BallArithmetic, e: Expr, scope: Scope) -> Any:
         for parameter in law.args:
             balls.value(parameter, scope)
         balls.require(law, scope)
+    # A chain makes up names, which must not find the values of variables further out.
+    homes = {name: scope.home(frozenset([name])).values for name in sorted(e.free)}
+    values = {name: home[name] for name, home in homes.items() if name in home}
     # With its integers written in, the distance between any two terms is known.
-    values = {name: scope.home(frozenset([name])).values.get(name) for name in sorted(e.free)}
     whole = {name: num(int(x.p)) for name, x in values.items() if isinstance(x, fmpq) and x.q == 1}
-    for attempt in _attempts(balls, core(substitute(e, whole)), scope):
+    for attempt in _attempts(balls, core(substitute(e, whole)), Scope(values)):
         # A chain works out more than the body may ask for, so it cannot show that the body is undefined.
         with suppress(TooCostly, Undefined):
             return attempt()
