@@ -14,6 +14,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 import verify
 from verify import Claim, InputError, InternalError
 from verify.judge.recheck import recheck
+from verify.language.tree import node
 from verify.math import Eq, Real, measured, quantity, symbols
 from verify.report.folder import write_report
 from verify.report.terminal import summary
@@ -82,6 +83,11 @@ def test_a_proof_that_the_dynamics_contradict_is_an_error():
 def test_a_simulator_that_raises_is_an_error():
     with pytest.raises(InternalError, match="ZeroDivisionError"):
         verify.check(simulated("c", lambda lab: 1 / 0))
+
+
+def test_a_shape_error_during_the_work_is_not_called_bad_input():
+    with pytest.raises(InternalError, match="ShapeError"):
+        verify.check(simulated("c", lambda lab: node("zeros")))
 
 
 def test_a_cut_off_claim_keeps_what_was_established():
