@@ -127,8 +127,8 @@ class _Search:
         if domain.op == "centred":
             return self._law(*candidates.shape(domain.shape, point))
         if domain.op == "streams":
-            (size,) = candidates.shape(domain.shape, point)
-            error = literal([rng.choice([0, 0, 1, -1, Fraction(1, 10)])] + [0] * (size - 1), (size,))
+            size = candidates.shape(domain.shape, point)
+            error = literal([Fraction(rng.choice([0, 0, 10, -10, 1]), 10), *[0] * (size[0] - 1)], size)
             return node("finite_stream", *[error] * rng.choice([1, 4]))
         if domain.op in CLASSES:
             return self._member(domain, point)
