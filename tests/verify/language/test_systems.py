@@ -159,6 +159,17 @@ def test_a_radius_applies_to_every_term_in_use_and_to_none_before(radius, first,
     assert bound.args[1].args[0].value == wanted
 
 
+def test_a_radius_applies_to_the_terms_that_another_radius_uses():
+    noise = {"e": "bounded(d, 1/(t + 1))", "u": "bounded(d, norm(y[t]))"}
+    read = statement(
+        "norm(u[1]) <= norm(x) + 1 + norm(e[5])",
+        forall=D,
+        noise=noise,
+        sequence=sequences(y=("x", "y[t] + e[t]")),
+    )
+    assert [h.args[1].args[0].value for h in read.hypotheses] == [0, 1]
+
+
 @pytest.mark.parametrize("law", ["bounded(2, t)", "centred(2, t)"])
 def test_a_declared_t_is_no_index_of_noise_by_itself(law):
     read = statement("E(norm(e[0])) <= t/2", forall={"t": "real (0, oo)"}, noise={"e": law})

@@ -215,7 +215,8 @@ class Context:
     def statement(self, hypotheses: Sequence[Source], conclusion: Source) -> Statement:
         self.resolve()
         assumed, shown = tuple(map(self.condition, hypotheses)), self.condition(conclusion)
-        formulas = (*assumed, shown, *self.declared.domains.values())
+        radii = [r for noise in self.noises for r in noise.radii()]
+        formulas = (*assumed, shown, *radii, *self.declared.domains.values())
         assumed += tuple(h for noise in self.noises for h in noise.hypotheses(formulas))
         return unambiguous(Statement(tuple(self.declared.domains.items()), assumed, shown))
 

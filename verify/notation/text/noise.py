@@ -117,6 +117,10 @@ class Noise:
         declared.laws[self.name] = over = node("drawn", law)
         return over
 
+    def radii(self) -> list[Expr]:
+        """The radius, if there is one. It may use terms of any noise."""
+        return [self._scale()[1]] if self.word == "bounded" else []
+
     def hypotheses(self, formulas: Iterable[Expr]) -> list[Expr]:
         """What the declaration assumes. A radius such as 1/t need not be defined before it is needed."""
         if self.word not in _SIZED_BY:
@@ -133,6 +137,6 @@ class Noise:
         first, domains = firsts.pop(), self.scope.declared.domains
         if t.value in scale.free and integer(first) is not None:
             begun = (_least(first + t - last, {}) or 0 for _, last in ends)
-            first = num(max([_first_used(self.name, [*formulas, scale], domains), *begun]))
+            first = num(max([_first_used(self.name, formulas, domains), *begun]))
         error = node("term", variable_in(self.name, domains[self.name]), t)
         return [self.fixed(node("forall", t, interval(first, integers=True), le(node("norm", error), scale)))]
