@@ -16,6 +16,7 @@ from typing import Any
 from numerics.errors import InputError
 from verify.report import ownership, replacing
 from verify.report.ownership import Author
+from verify.report.places import DOCUMENTS
 
 FORMATS = (1, 2)
 COMPLETE_MARK = "<!-- lemmacheck: full report -->"
@@ -60,7 +61,8 @@ def write_report(
                 folder.mkdir(exist_ok=True)
             ownership.refuse_to_replace(folder, files)
             scripts = (f"{_SCRIPTS}/{path.name}" for path in (folder / _SCRIPTS).glob("*.py"))
-            authors = {name: ownership.author(folder, name) for name in (*files, "audit.md", *scripts)}
+            names = (*files, "audit.md", *scripts, *ownership.with_seals(folder, DOCUMENTS))
+            authors = {name: ownership.author(folder, name) for name in names}
             edited = [name for name, author in authors.items() if author is Author.BOTH]
             ours = [name for name, author in authors.items() if author is Author.LEMMACHECK]
             kept = next(path for k in count(1) if not os.path.lexists(path := folder / f"kept-{k}"))
@@ -71,7 +73,7 @@ def write_report(
 
 
 def _texts(report: dict[str, Any]) -> dict[str, str]:
-    from verify.report.pages import audit_markdown, errata, markdown, page
+    from verify.report.pages import audit_markdown, documents, errata, markdown
     from verify.report.scripts import file_name, script
 
     ids = Counter(result["id"] for result in report["results"])
@@ -83,8 +85,8 @@ def _texts(report: dict[str, Any]) -> dict[str, str]:
     texts = {
         "report.json": json.dumps(report, ensure_ascii=False) + "\n",
         "report.md": f"{COMPLETE_MARK}\n" * report["complete"] + markdown(report),
-        "index.html": page(report, scripts),
         "errata.tex": errata(report),
+        **documents(report, scripts),
     }
     if any("audit" in result for result in report["results"]):
         texts["audit.md"] = audit_markdown(report)

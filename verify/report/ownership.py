@@ -15,8 +15,8 @@ _COMMENTS = {".md": "\n<!-- {} -->\n", ".html": "<!-- {} -->\n", ".tex": "% {}\n
 _SEAL = "lemmacheck seal "
 # How a file is known that has lost its seal, or dates from before there were any.
 _SIGNS = {
-    ".md": rb"\A(<!-- lemmacheck: full report -->\n)?# lemmacheck (report|audit)\n",
-    ".html": rb"<title>lemmacheck report</title>",
+    ".md": rb"\A(<!-- lemmacheck: full report -->\n)?# lemmacheck (report(: .*)?|audit)\n",
+    ".html": rb'<title>lemmacheck report</title>|<meta name="generator" content="lemmacheck">',
     ".tex": rb"\\newsavebox\{\\formulabox\}\n\\newcommand\{\\fitted\}",
     ".py": rb"\A#!.*\n# Written by lemmacheck\.\n",
     ".json": rb'\A\{\s*"format": \d+,\s*"complete": \w+,\s*"seed": \d+,\s*"effort"',
@@ -53,6 +53,15 @@ def author(folder: Path, name: str) -> Author:
     if content == body + _seal(path.suffix, body):
         return Author.LEMMACHECK
     return Author.BOTH if known else Author.USER
+
+
+def with_seals(folder: Path, part: str) -> list[str]:
+    """The files in a part of the folder that have a seal, even a broken one.
+
+    The other signs would not do here: a user's paper may lie there, with our macros pasted into it.
+    """
+    paths = (path for path in (folder / part).glob("*") if path.suffix in _COMMENTS and path.is_file())
+    return [f"{part}/{path.name}" for path in paths if _SEAL.encode() in path.read_bytes()]
 
 
 def refuse_to_replace(folder: Path, names: Iterable[str]) -> None:

@@ -4,16 +4,16 @@ from __future__ import annotations
 
 import base64
 import re
-from collections.abc import Mapping
+from collections.abc import Collection
 from functools import cache
 from typing import Any
-from urllib.parse import quote
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 from math_core import LatexError, LatexToMathML
 
-from verify.report import audits, drawings, lettering, outline, scripts, steps, terminal
+from verify.report import audits, drawings, findings, headlines, lettering, outline, scripts, steps, terminal
+from verify.report.places import Places, stem
 
 
 @cache
@@ -43,20 +43,35 @@ def _markdown_code(text: str) -> str:
     return f"{fence}{padding}{' '.join(text.split())}{padding}{fence}"
 
 
-def _render(template: str, report: dict[str, Any], syntax: Any = None, **more: Any) -> str:
+def _typeset(entry: outline.Entry) -> dict[str, Any]:
+    """The statement with its author's names for things, and its witness."""
+    return (entry["latex"] or {}) | (entry.get("named") or {})
+
+
+@cache
+def _environment(form: str) -> Environment:
+    marks = {"block": ("<%", "%>"), "variable": ("<<", ">>"), "comment": ("<#", "#>")}
+    syntax: dict[str, Any] = {
+        f"{k}_{end}_string": m
+        for k, pair in marks.items()
+        for end, m in zip(("start", "end"), pair, strict=True)
+    }
     environment = Environment(
         loader=PackageLoader("verify.report"),
-        autoescape=template.startswith("index.html"),
+        autoescape=form == "html",
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
         keep_trailing_newline=True,
-        **(syntax or {}),
+        **(syntax if form == "tex" else {}),
     )
     environment.filters |= {
         "math": _mathml,
         "data_url": _data_url,
-        "anchor": lambda id: quote(id, safe="/"),
+        "stem": stem,
+        "tone": outline.tone,
+        "verdict_line": outline.verdict_line,
+        "typeset": _typeset,
         "md": _markdown_text,
         "code": _markdown_code,
         "tex": lettering.text,
@@ -69,21 +84,43 @@ def _render(template: str, report: dict[str, Any], syntax: Any = None, **more: A
         "step_name": steps.name,
         "left_open": terminal.left_open,
     }
-    return environment.get_template(template).render(
+    environment.globals |= {
+        "steps": steps,
+        "outline": outline,
+        "findings": findings,
+        "headlines": headlines,
+        "drawings": drawings,
+        "audits": audits,
+    }
+    return environment
+
+
+def _render(template: str, report: dict[str, Any], paper: outline.Paper | None = None, **more: Any) -> str:
+    """Of one paper, or of all."""
+    results = paper.entries.values() if paper else report["results"]
+    found = _environment(template.split(".")[1]).get_template(template)
+    return found.render(
         report=report,
-        papers=outline.papers(report),
-        stopped=[result for result in report["results"] if result["cut_off"]],
-        steps=steps,
-        outline=outline,
-        drawings=drawings,
-        audits=audits,
+        only=paper,
+        papers=[paper] if paper else outline.papers(report),
+        results=list(results),
+        stopped=[result for result in results if result["cut_off"]],
         **more,
     )
 
 
-def page(report: dict[str, Any], refutations: Mapping[str, str]) -> str:
-    """``refutations`` has the stand-alone scripts, by the ids of their claims."""
-    return _render("index.html.j2", report, refutations=refutations)
+def documents(report: dict[str, Any], refutations: Collection[str]) -> dict[str, str]:
+    """The front page and each paper's files, by name. ``refutations`` has the ids that have a script."""
+    papers = outline.papers(report)
+    places = Places(papers)
+    shared = {"places": places, "refutations": refutations}
+    texts = {"index.html": _render("index.html.j2", report, here="index.html", **shared)}
+    for paper in papers:
+        for name, articles in places.pages(paper).items():
+            texts[name] = _render("paper.html.j2", report, paper, here=name, articles=articles, **shared)
+        texts[f"{stem(paper)}.md"] = _render("report.md.j2", report, paper)
+        texts[f"{stem(paper)}.tex"] = _render("errata.tex.j2", report, paper)
+    return texts
 
 
 def markdown(report: dict[str, Any]) -> str:
@@ -97,10 +134,4 @@ def audit_markdown(report: dict[str, Any]) -> str:
 
 def errata(report: dict[str, Any]) -> str:
     """A LaTeX document of the findings. Its sections can be pasted into another."""
-    marks = {"block": ("<%", "%>"), "variable": ("<<", ">>"), "comment": ("<#", "#>")}
-    syntax = {
-        f"{k}_{end}_string": m
-        for k, pair in marks.items()
-        for end, m in zip(("start", "end"), pair, strict=True)
-    }
-    return _render("errata.tex.j2", report, syntax)
+    return _render("errata.tex.j2", report)

@@ -58,7 +58,30 @@ def test_the_files_of_an_earlier_report_go_with_it(report, tmp_path):
     write_report(report("a"), tmp_path, [Path("paper").resolve()])
     assert contents(tmp_path).keys() == {
         "index.html", "report.md", "report.json", "errata.tex", "refutations/a.py", "refutations/mine.py",
+        "documents/_claims.html", "documents/_claims.md", "documents/_claims.tex",
     }  # fmt: skip
+
+
+def test_stale_documents_go_and_edited_or_foreign_ones_stay(report, tmp_path):
+    old = report("a") | {"complete": True}
+    write_report(old | {"results": [old["results"][0] | {"id": "gone/a"}]}, tmp_path)
+    documents = tmp_path / "documents"
+    (documents / "mine.tex").write_text((documents / "gone.tex").read_text().partition("% lemmacheck")[0])
+    (documents / "gone.md").write_text((documents / "gone.md").read_text() + "A remark.")
+    write_report(old, tmp_path)
+    assert contents(documents).keys() == {"_claims.html", "_claims.md", "_claims.tex", "mine.tex"}
+    assert contents(tmp_path / "kept-1").keys() == {"documents/gone.md"}
+
+
+def test_any_key_gives_files_of_its_own_inside_the_folder(report, tmp_path):
+    keys = ["", "..", "../x", "/etc", "A", "a", "a+2", "_claims", "a/b", "#?%", "é" * 300]
+    made = report("a")
+    write_report(
+        made | {"results": [made["results"][0] | {"id": f"{key}/c"} for key in keys]}, tmp_path / "out"
+    )
+    pages = {name.lower() for name in contents(tmp_path) if name.endswith(".html")} - {"out/index.html"}
+    assert len(pages) == len(keys)
+    assert {str(Path(name).parent) for name in pages} == {"out/documents"}
 
 
 @pytest.mark.parametrize("covered", [[], ["paper/a.toml"]])

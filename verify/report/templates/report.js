@@ -1,31 +1,20 @@
-const [filters, paper, verdict, text, shown] = ["filters", "paper", "verdict", "text", "shown"].map(
-  (id) => document.querySelector(`form#${id}, form #${id}`),
+const [filters, verdict, text, shown] = ["filters", "verdict", "text", "shown"].map((id) =>
+  document.querySelector(`form#${id}, form #${id}`),
 );
-const articles = [...document.querySelectorAll("article")];
+const rows = [...document.querySelectorAll(".listing tr")];
 
 function filter() {
   const words = text.value.toLowerCase().split(/\s+/);
-  for (const article of articles) {
-    const content = article.textContent.toLowerCase();
-    article.hidden = !(
-      [article.dataset.paper, ""].includes(paper.value) &&
-      [article.dataset.verdict, ""].includes(verdict.value) &&
-      words.every((word) => content.includes(word))
-    );
+  for (const row of rows) {
+    const content = row.textContent.toLowerCase();
+    row.hidden = !([row.dataset.verdict, ""].includes(verdict.value) && words.every((word) => content.includes(word)));
   }
-  shown.value = `${articles.filter((article) => !article.hidden).length} of ${articles.length}`;
+  shown.value = `${rows.filter((row) => !row.hidden).length} of ${rows.length}`;
 }
 
-filters.addEventListener("input", filter);
-filters.addEventListener("submit", (event) => event.preventDefault());
-// A link has to reach its claim even if a filter hides it.
-addEventListener("hashchange", () => {
-  const target = document.getElementById(decodeURIComponent(location.hash.slice(1)));
-  if (target?.closest("article")?.hidden) {
-    filters.reset();
-    filter();
-    target.scrollIntoView();
-  }
-});
+if (filters) {
+  filters.addEventListener("input", filter);
+  filters.addEventListener("submit", (event) => event.preventDefault());
+  filter();
+}
 addEventListener("beforeprint", () => document.querySelectorAll("details").forEach((part) => (part.open = true)));
-filter();
