@@ -3,6 +3,12 @@
 import pytest
 
 READ = [
+    (r"[a]^2_+ + (a - b)_+^2", "max(a, 0)^2 + max(a - b, 0)^2"),
+    (r"(AB)_{11}^2 + A^2_{11} + (A^{-1})_{11}", "(A @ B)[0, 0]^2 + A[0, 0]^2 + inv(A)[0, 0]"),
+    (r"\prod_i x_i / \prod_i y_i", "Product(x[i], (i, 0, d - 1))/Product(y[i], (i, 0, d - 1))"),
+    (r"\max_i x_i \sum_i y_i", "max(x[i], (i, 0, d - 1))*Sum(y[i], (i, 0, d - 1))"),
+    (r"\log n/n + \log a/\log b", "log(n)/n + log(a)/log(b)"),
+    (r"\lim_{k \to \infty} \sin(k \pi)", 'Limit(sin(k*pi), k, oo, "integer")'),
     (r"a(b + c)", "a*(b + c)"),
     (r"h(a) b", "h(a)*b"),
     (r"2{a + b}^2", "2*a + b^2"),
@@ -44,6 +50,21 @@ READ = [
     (r"\Big( a \right. \\ & \left. + b \Big) c", "(a + b)*c"),
 ]
 REFUSED = [
+    (r"A^{-1}_{11}", "an entry of its power"),
+    (r"(A + B)^2_{11}", "an entry of its power"),
+    (r"\operatorname{tr}(A^\top A)^{-1}", "a power of tr"),
+    (r"\log(2n)!", "inside or outside"),
+    (r"\log 2/\eta", "how far the argument"),
+    (r"\log T/\eta", "how far the argument"),
+    (r"\mathbb{E}[z - a]^2", "the mean of a power"),
+    (r"\prod_i x_i (\prod_i y_i)", "inside or outside"),
+    (r"\overline{a^2}", "not understood"),
+    (r"x_{(1)}", "not declared"),
+    (r"[a]", "fractional part"),
+    (r"1e-3", "power of ten"),
+    (r"a \; 0", "beside another factor"),
+    (r"\int_0^1 a \,\mathrm{d}h(a)", "part of the measure"),
+    (r"\int_0^1 \mathrm{d}a \, a^2", "of the integrand"),
     (r"q", "q is not declared"),
     (r"x_{t+1}", "forall $x_{t+1}$"),
     (r"x_0", "x_{0} is not declared"),
@@ -121,6 +142,9 @@ def test_rows_become_steps(display, source, texts):
         r"a^2 \le a \quad \text{for all } a \in [0, 1]",
         r"a^2 \le a \quad \forall\, 0 \le a \le 1",
         r"a^2 \le a, \qquad 0 \le a \le 1",
+        r"a^2 \le a \ \ 0 \le a \le 1",
+        r"a^2 \le a \hspace{5mm} 0 \le a \le 1",
+        r"a^2 \le a & 0 \le a \le 1",
     ],
 )
 def test_a_condition_beside_a_step_is_its_hypothesis(display, source):
@@ -149,6 +173,56 @@ def test_a_condition_beside_a_step_is_its_hypothesis(display, source):
 )
 def test_what_may_be_no_claim_is_not_given_as_one(display, source):
     assert display(source)[0].reason
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        r"ab \le 1, \quad 0 \le a, b \le 1",
+        r"ab \le 1 \quad \text{for } 0 \le a, b \le 1",
+        r"ab \le 1 \quad (0 \le a, b \le 1)",
+        r"0 \le a, b \le 1 \implies ab \le 1",
+        r"|a| \le 1 \iff a \le 1 \text{ and } a \ge -1",
+        r"a > 0 \text{ and } b > 0 \iff ab > 0",
+        r"\exists c > 0: a^2 \le c L",
+        r"\min_x f(x) \quad \text{s.t.} \quad & 2a \le 1 \\ & 2b \ge 0",
+        r"(-1)^n = 1 \quad (n \text{ even})",
+        r"(-1)^n = 1 \quad \text{where } n \in 2\mathbb{N}",
+        r"a^2 \le a \quad \text{as long as } 2|a - 1/2| \le 1",
+        r"a^2 \le a \quad \text{by choosing } a = 1/2",
+        r"2a \le 1 \to 2a \le 2",
+    ],
+)
+def test_no_step_of_a_display_with_two_readings_can_be_refuted(display, source):
+    found = display(source)
+    assert found and all(step.reason and not step.narrowed for step in found)
+
+
+@pytest.mark.parametrize(
+    ("source", "condition"),
+    [
+        (r"a^2 \le 1, \quad |a| \le 1", "abs(a) <= 1"),
+        (r"a^2 + b^2 \ge 1/2, \quad a + b = 1", "a + b == 1"),
+        (r"a^3 \ge 0, \\ a \ge 0", "a >= 0"),
+        (r"a^3 \ge 0 \\ a^5 \ge 0 \quad \text{where } a \ge 0", "a >= 0"),
+        (r"|a| \overset{a \ge 0}{=} a", "a >= 0"),
+        (r"|a| = a \tag{$a \ge 0$}", "a >= 0"),
+    ],
+)
+def test_a_witness_has_to_meet_what_may_be_a_condition(display, source, condition):
+    first, *others = display(source)
+    assert first.reason and first.narrowed["assume"] == [condition]
+    assert all(step.reason for step in others)
+
+
+def test_a_condition_after_an_implication_is_no_second_conclusion(display):
+    _, conclusion, condition = display(r"ab \le b \implies a \le 1, \quad b > 0")
+    assert conclusion.narrowed["assume"] == ["a*b <= b", "b > 0"] and condition.reason
+
+
+def test_an_odd_root_can_be_refuted_but_not_called_undefined(display):
+    (odd,), (even,) = display(r"\sqrt[3]{a^3} = a"), display(r"\sqrt[4]{a^4} = a")
+    assert odd.reason and odd.narrowed == odd.table and not even.reason
 
 
 def test_a_bracket_that_is_never_closed_fails_the_run(display):

@@ -102,6 +102,15 @@ def test_comments_hold_to_the_end_of_their_block(steps):
     assert bounds == [[1, 3], [1], [], [1, 2], [1, 2]]
 
 
+def test_an_environment_is_known_by_its_title(steps):
+    stipulated, proved = steps(r"""\newtheorem{rem}[lemma]{Remark}\declaretheorem[name=Assumption]{ass}
+    % lemmacheck: forall a: real
+    \begin{ass} \[ a^2 \le 1 \] \end{ass}
+    \begin{lemma} % lemmacheck: assume a > 0
+    \end{lemma} \begin{rem} \end{rem} \begin{proof} \[ 2a > 0 \] \end{proof}""")
+    assert "assumption" in stipulated.reason and proved.table["assume"] == ["a > 0"]
+
+
 def test_a_claim_keeps_all_that_bears_on_its_names_and_nothing_else(steps):
     (step,) = steps(r"""% lemmacheck: forall a, b, c, u: real; h: real [a, b]; assume b < c; u > 0
     \[ a < 1 \]""")

@@ -8,7 +8,7 @@ from verify.notation.tex import terms
 from verify.notation.tex.brackets import outer, split
 from verify.notation.tex.cursor import Cursor
 from verify.notation.tex.marks import BREAK, Marks, shown
-from verify.notation.tex.names import only_symbol, symbol_at
+from verify.notation.tex.names import letters, only_symbol, symbol_at
 from verify.notation.tex.terms import NUMBER, Term
 from verify.notation.tex.tokens import Unreadable
 
@@ -65,9 +65,21 @@ def _range(cursor: Cursor, below: Marks, above: Marks | None) -> tuple[list[str]
     raise Unreadable(f"the range {shown(below)} cannot be stated; only whole ranges of integers can")
 
 
+def _before_another(cursor: Cursor, names: list[str]) -> Marks:
+    """The marks up to the next operator over the same variable, which is no part of this one's body."""
+    marks, start = cursor.marks, cursor.position
+    for position, mark in outer(marks[start:-1]):
+        script = marks[(stop := start + position) + 1]
+        ranging = position and mark.text in _RANGED and script.text == "_"
+        if ranging and letters(script.args[0][:1]) & set(names):
+            return marks[: stop - (marks[stop - 1].text in ("\\cdot", "\\times", "/"))]
+    return marks
+
+
 def _body(cursor: Cursor, word: str, names: list[str], domain: str) -> Term:
     """Unless it is a sum, a factor that may stand outside would change the value."""
-    outside, start = cursor.bound, cursor.position
+    outside, start, marks = cursor.bound, cursor.position, cursor.marks
+    cursor.marks = marks if word == "\\sum" else _before_another(cursor, names)
     cursor.bound = {**outside, **dict.fromkeys(names, domain)}
     try:
         body = cursor.product()
@@ -78,11 +90,16 @@ def _body(cursor: Cursor, word: str, names: list[str], domain: str) -> Term:
             while cursor.take("\\cdot", "\\times", "/"):
                 factors += cursor.factors()
             cursor.position = stop
-            if factors[1:] and not set(names) & set(re.findall(r"\w+", factors[-1].text)):
+            last = factors[-1].text
+            if factors[1:] and not any(_mentions(last, x) and f", ({x}, " not in last for x in names):
                 raise Unreadable(f"{factors[-1].text} may stand inside or outside the {word}; add brackets")
     finally:
-        cursor.bound = outside
+        cursor.bound, cursor.marks = outside, marks
     return body
+
+
+def _mentions(text: str, name: str) -> bool:
+    return name in re.findall(r"\w+", text)
 
 
 def ranged(cursor: Cursor, word: str, below: Marks | None, above: Marks | None) -> Term:
@@ -177,6 +194,8 @@ def integral(cursor: Cursor) -> Term:
             name, after = found
             body = cursor.read(rest[:position], {name: "real"}) if position else Term("1")
             cursor.position += after
+            if cursor.starts_factor() and not _mentions(body.text, name):
+                raise Unreadable(f"what follows d{name} may be part of the measure or of the integrand")
             return terms.call("Integral", body, f"({name}, {ends[0]}, {ends[1]})", kind=body.kind)
     raise Unreadable("the integral has no differential; write it as \\mathrm{d}x")
 
@@ -196,6 +215,8 @@ def limit(cursor: Cursor) -> Term:
     name, point = approach(cursor, cursor.script("_") or ())
     body = _body(cursor, "\\lim", [name], "real")
     cursor.usage.indices.add(name)
+    if point == "oo" and name not in cursor.glossary.declarations and _is_integer(cursor, name):
+        point += ', "integer"'
     return terms.call("Limit", body, name, point, kind=body.kind)
 
 

@@ -7,8 +7,9 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
 from verify.notation.tex.brackets import closing, outer, split
-from verify.notation.tex.formulas import RELATIONS
+from verify.notation.tex.formulas import RELATIONS, shared_ends
 from verify.notation.tex.marks import BREAK, FAULT, GAP, PROSE, Mark, Marks, shown
+from verify.notation.tex.names import letters
 
 UNSTATED = (
     ":=", "\\approx", "\\sim", "\\simeq", "\\propto", "\\lesssim", "\\gtrsim", "\\ll", "\\gg", "\\asymp",
@@ -18,15 +19,22 @@ _LINKS = (*RELATIONS, *UNSTATED)
 _OPERATORS = ("+", "-", "\\cdot", "\\times", "/")
 _ARROWS = ("\\implies", "\\iff")
 _PUNCTUATION = (",", ";", ".", ":")
+_SEVERAL = "it is unclear which of the relations beside it belong to the equivalence"
 _COLUMNS = ("align", "flalign", "alignat")
 _CONDITION = re.compile(r"(for( all| every| any| each)?|if|when(ever)?|provided( that)?)( ?\$)?")
 _JOINING = re.compile(r"and|so|hence|thus|and (so|hence|thus)|therefore")
-_REASON = re.compile(r"(by|since|because|from|using|due to|via|see|cf)\b|as\b(?!.*\\to)")
+_REASON = re.compile(
+    r"(by(?! (choos|sett|tak|pick)ing)|since|because|from|using|due to|via|see|cf)\b"
+    r"|as\b(?!.*\\to| (long|soon) as)"
+)
 _LIMITING = re.compile(
     r"^\W*(if|iff|for|when\w*|where|unless|provided|with|s\.? ?t|such|subject|otherwise|assum(e|ing)"
     r"|suppos\w*|given|or|not|on|only|in case|case|under|else|at|up to)\b"
     r"|\b(if|when\w*|provided|a\.s|w\.? ?h?\.?p|probability|for some|large|small|almost|eventually)\b"
+    r"|\bas (long|soon) as\b"
+    r"|\b(even|odd|mod(ulo)?|integer|prime|(non-?)?(positive|negative|zero|singular)|invertible|symmetric)\W*$"
 )
+_CONSTRAINED = re.compile(r"\W*(s\.? ?t|subject|such that)\b", re.IGNORECASE)
 _WORDS = re.compile(
     r"and|or|if|for|when|where|with|so|as|by|since|hence|thus|then|otherwise|whenever|provided"
 )
@@ -38,7 +46,8 @@ class Chain:
 
     ``premises`` are the chains from which an arrow derives it. ``doubt`` says why it may not be claimed as
     it stands, and ``supposed`` that it is a premise, as a whole "row" or as "part" of one. ``asides`` are
-    relations beside it that may be conditions, or only reasons.
+    relations beside it that may be conditions, or only reasons, and ``beside`` says that it is one of those.
+    ``listed`` says that it follows another in its row, with no arrow between them.
     """
 
     marks: list[Mark] = field(default_factory=list)
@@ -49,6 +58,8 @@ class Chain:
     arrow: str = ""
     doubt: str = ""
     supposed: str = ""
+    beside: bool = False
+    listed: bool = False
     rows: int = 1
 
     def links(self) -> tuple[list[Marks], list[Mark]]:
@@ -75,7 +86,24 @@ def chains(marks: Marks, environment: str, is_free: Callable[[Marks], bool]) -> 
     for before, formula in reader.loose:
         if not formula.related:
             before.spoil(f"{shown(formula.marks)[:40]} may continue this side; write \\cdot before a factor")
+    exists = any(mark.text in ("\\exists", "\\nexists") for mark in marks)
+    for chain in reader.chains:
+        relations = chain.links()[1]
+        chain.asides += [remark for relation in relations for remark in relation.args]
+        if exists:
+            chain.doubt = "it may be claimed only for some value"
+        elif any(relation.text == "\\to" for relation in relations[1:-1]):
+            chain.doubt = chain.doubt or "the arrow may be an implication; write \\implies"
     return reader.chains
+
+
+def _between_relations(row: Marks, start: int, tab: int) -> bool:
+    """Whether a whole relation stands on each side of a tab."""
+    halves = (tuple(m for m in half if m.text != "&") for half in (row[start:tab], row[tab + 1 :]))
+    (left, first), (right, second) = (split(half, _LINKS) for half in halves)
+    if not (first and second and left[-1] and right[0]):
+        return False
+    return left[-1][-1].text not in _OPERATORS and right[0][0].text not in _OPERATORS
 
 
 def _pieces(row: Marks, environment: str) -> Iterator[Marks]:
@@ -83,7 +111,9 @@ def _pieces(row: Marks, environment: str) -> Iterator[Marks]:
     tabs, start = 0, 0
     for position, mark in outer(row):
         tabs += mark.text == "&"
-        column = mark.text == "&" and tabs % 2 == 0 and "eqnarray" not in environment
+        column = mark.text == "&" and (
+            (tabs % 2 == 0 and "eqnarray" not in environment) or _between_relations(row, start, position)
+        )
         after_gap = (
             position > 0
             and row[position - 1].text in (GAP, "&")
@@ -115,7 +145,8 @@ class _Rows:
         self.row: list[Chain] = []  # those with a part in this row
         self.crowded = False  # whether the row before had several
         self.parted = False  # whether punctuation or a word stands since the last formula
-        self.arrow = ""
+        self.comma = False  # whether a comma stands just before the next formula
+        self.arrow = self.constraint = ""  # the latter is the doubt that "subject to" casts on later rows
         self.loose: list[tuple[Chain, Chain]] = []  # a formula without a relation, after the one before it
 
     def read(self, row: Marks) -> None:
@@ -126,9 +157,9 @@ class _Rows:
         tab = next((position for position, mark in outer(row) if mark.text == "&"), None)
         aligned = tab is not None and all(mark.text == GAP for mark in row[:tab])
         leading: list[Marks] = []
-        doubt = ""
+        doubt, text = self.constraint, ""
         while pieces:
-            piece = pieces.pop(0)
+            piece, self.comma = pieces.pop(0), text == ","
             text, words = piece[0].text, " ".join(piece[0].note.lower().split()).strip(" ,.:~")
             if text in (GAP, *_PUNCTUATION) or (text == PROSE and (not words or _JOINING.fullmatch(words))):
                 self.parted |= text != GAP
@@ -150,14 +181,17 @@ class _Rows:
             elif text == "\\because" or (text == PROSE and self.row and _REASON.match(words.lstrip("(["))):
                 break
             elif text == PROSE and self.row and words in ("where", "where $", "with", "with $"):
-                for chain in self.row:
+                for chain in self.chains:
                     chain.asides.append(_joined([*piece[0].args, *pieces]))
                 break
             elif text == PROSE:
                 remark = words.startswith("(") or not (self.row and _joined(pieces))
                 if not remark or _LIMITING.search(words) or (piece[0].args and not self.row):
                     doubt = f"the text “{piece[0].note}” may limit it"
-                    self.parted = True
+                    self.parted, self.constraint = (
+                        True,
+                        doubt if _CONSTRAINED.match(words) else self.constraint,
+                    )
                     self._doubt(doubt, self.row or self.chains[-1:])
                 for chain in self.row:
                     chain.asides += piece[0].args
@@ -204,6 +238,8 @@ class _Rows:
         chain, last = Chain(list(piece)), self.chains[-1] if self.chains else None
         if self.arrow and last:
             chain.premises, chain.arrow = (*last.premises, *(self.row or [last])), self.arrow
+            if self.arrow == "\\iff" and last.listed:
+                chain.spoil(_SEVERAL)
             for premise in chain.premises:
                 if premise.rows == 1 and not premise.premises and not premise.supposed:
                     premise.supposed = "part" if self.row else "row"
@@ -211,8 +247,15 @@ class _Rows:
             chain.doubt = "it follows from something before the display"
         elif last and self.row:
             chain.premises, chain.arrow = last.premises, last.arrow and "\\implies"
+            chain.listed = True
             if not last.related:
                 chain.marks.insert(0, Mark(FAULT, piece[0].token, note="a list cannot be stated"))
+            elif last.arrow == "\\iff":
+                last.spoil(_SEVERAL)
+                chain.doubt = _SEVERAL
+            elif self.comma and (reason := shared_ends(tuple(last.marks), piece)):
+                last.spoil(reason)
+                chain.marks.insert(0, Mark(FAULT, piece[0].token, note=reason))
         if last and not self.arrow and not chain.related and (self.row or not self.parted):
             self.loose.append((last, chain))
         self.chains.append(chain)
@@ -256,17 +299,34 @@ class _Rows:
 
     def _side_conditions(self) -> None:
         """In ``x^2 \\le x, \\quad 0 \\le x \\le 1``, the second part is no claim."""
-        for chain in self.row[1:]:
-            sides, main = chain.links()[0], self.row[0]
-            if chain.arrow or not any(map(self.is_free, sides)) or self._is_range(main):
+        for chain in list(self.row):
+            main, others = self.row[0], [other for other in self.chains if other is not chain]
+            sides, relations = chain.links()
+            unequal, bounds = any(mark.text != "=" for mark in relations), any(map(self.is_free, sides))
+            is_range = bounds and self._is_range(chain) and all(mark.text != "=" for mark in relations)
+            if chain.arrow and not chain.listed:
                 continue
-            if self._is_range(chain) and all(mark.text != "=" for mark in chain.marks):
+            if chain is main:
+                self._beside(chain, others if is_range else [])
+            elif chain.arrow or not bounds or self._is_range(main):
+                self._beside(chain, others if unequal or bounds or not all(map(letters, sides)) else [])
+            elif is_range:
+                self._beside(chain, [other for other in others if other is not main])
                 main.conditions.append(tuple(chain.marks))
                 self.chains.remove(chain)
                 self.row.remove(chain)
             else:
                 self._doubt("it may be a condition on what stands before it", [chain])
-                main.asides.append(tuple(chain.marks))
+                self._beside(chain, others)
+                main.asides += [tuple(chain.marks)] * (tuple(chain.marks) not in main.asides)
+
+    def _beside(self, chain: Chain, others: list[Chain]) -> None:
+        """A chain may be a condition on those of the others with which it shares a letter."""
+        for other in others:
+            used = letters([mark for part in (other, *other.premises) for mark in part.marks])
+            if not other.beside and chain not in other.premises and letters(chain.marks) & used:
+                other.asides.append(tuple(chain.marks))
+                chain.beside = True
 
 
 def _first(pieces: list[Marks], text: str) -> int | None:
@@ -274,9 +334,9 @@ def _first(pieces: list[Marks], text: str) -> int | None:
 
 
 def _joined(pieces: list[Marks]) -> Marks:
-    """Without gaps, or punctuation at the ends. The word "and" is a comma."""
+    """Without gaps, or punctuation at the ends."""
     marks = [m for piece in pieces for m in piece if m.text not in (GAP, "\\forall")]
-    marks = [Mark(",", m.token) if m.text == PROSE and m.note.strip() == "and" else m for m in marks]
+    marks = [Mark("\\land", m.token) if m.text == PROSE and m.note.strip() == "and" else m for m in marks]
     while marks and marks[-1].text in _PUNCTUATION:
         marks.pop()
     return tuple(marks)

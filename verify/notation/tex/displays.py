@@ -81,7 +81,7 @@ class Document:
     def _kind(self, name: str) -> str:
         if "proof" in name.lower() or name == "pf":
             return "proof"
-        if _STIPULATION.fullmatch(name):
+        if _STIPULATION.fullmatch(name) or _STIPULATION.fullmatch(self._theorems.get(name, "")):
             return "stipulation"
         return "statement" if name in self._theorems or _STATEMENT.fullmatch(name) else ""
 
@@ -123,12 +123,13 @@ class Document:
                 self._open[-1].prose.append(token)
 
     def _block(self, token: Token, kind: str, stream: Stream) -> None:
-        if token.text.startswith("\\end"):
+        command, _, name = token.text.partition(" ")
+        if command == "\\end":
             if self._open[-1].kind == kind:
                 closed = self._open.pop()
                 if isinstance(closed.proves, Block):
                     self._last_statement = closed.proves
-                elif kind == "statement" and not _ASIDE.search(token.text):
+                elif kind == "statement" and not _ASIDE.search(f"{name} {self._theorems.get(name, '')}"):
                     self._last_statement = closed
             return
         block = self._enter(kind, token)

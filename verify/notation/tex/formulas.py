@@ -9,7 +9,7 @@ from verify.notation.tex.brackets import PAIRS, closing, pairings, split
 from verify.notation.tex.cursor import Cursor, Usage, sized
 from verify.notation.tex.glossary import Bound, Glossary
 from verify.notation.tex.marks import BREAK, FAULT, GAP, PROSE, Mark, Marks, shown
-from verify.notation.tex.names import Symbol, symbol_at
+from verify.notation.tex.names import Symbol, only_symbol, symbol_at
 from verify.notation.tex.terms import MATRIX, NUMBER, ROW, UNSIZED, VECTOR, Term
 from verify.notation.tex.tokens import Unreadable
 
@@ -46,6 +46,18 @@ def translate(glossary: Glossary, marks: Marks, bound: Bound) -> Term:
     return replace(term, text=sized(term.text))
 
 
+def shared_ends(before: Marks, after: Marks) -> str:
+    """Why two neighbours of a comma cannot be read, if they are as in ``0 < x, y < 1``."""
+    (left, first), (right, second) = split(before, RELATIONS), split(after, RELATIONS)
+    between = {mark.text for mark in (*first[-1:], *second[:1])}
+    if not (first and second and (between <= {"<", "\\le"} or between <= {">", "\\ge"})):
+        return ""
+    x, y = only_symbol(left[-1]), only_symbol(right[0])
+    if x is None or y is None or str(x) == str(y):
+        return ""
+    return f"both bounds may hold for each of {x} and {y}, or one for each; write the bounds of each in full"
+
+
 class Parser(Cursor):
     def read(self, marks: Marks, bound: Bound | None = None, *, whole: bool = False) -> Term:
         marks = tuple(mark for mark in marks if mark.text not in _LAYOUT)
@@ -74,7 +86,11 @@ class Parser(Cursor):
         """Chains of relations and memberships, between commas. In ``x, y > 0`` both are positive."""
         texts: list[str] = []
         waiting: list[Marks] = []
-        for piece in split(tuple(m for m in marks if m.text not in _LAYOUT), [",", "\\land", "\\wedge"])[0]:
+        pieces, joints = split(tuple(m for m in marks if m.text not in _LAYOUT), [",", "\\land", "\\wedge"])
+        for before, joint, after in zip(pieces, joints, pieces[1:], strict=False):
+            if joint.text == "," and (reason := shared_ends(before, after)):
+                raise Unreadable(reason)
+        for piece in pieces:
             sides, relations = split(piece, [*RELATIONS, "\\in"])
             if not relations:
                 waiting.append(piece)
@@ -166,16 +182,26 @@ class Parser(Cursor):
                 raise Unreadable(
                     f"{found[-1].text} {shown([mark])} may be one number or a product; write \\cdot"
                 )
+            exponent = self.peek(1 + (self.peek(1) in ("+", "-")))
+            if found[-1].is_numeral and mark.text in ("e", "E") and exponent.isdecimal():
+                raise Unreadable(f"{found[-1].text}{mark.text} may begin a power of ten; write 10^")
             found.append(self.factor())
+        if found[1:] and any(factor.text in ("0", "1") for factor in found):
+            raise Unreadable(
+                "a 0 or a 1 beside another factor may end or begin a formula; write \\cdot or \\quad"
+            )
         return list(map(_value, found)) if found[1:] else found
 
     def factor(self) -> Term:
         term = self._atom()
         while True:
-            if (script := self.script("^")) is not None:
-                term = self.powered(term, script)
-            elif (script := self.script("_")) is not None:
-                term = self._subscripted(term, script)
+            if first := self.peek() * (self.peek() in ("^", "_")):
+                # The order of the two scripts does not show in print.
+                below, above = self.scripts()
+                if term.kind == MATRIX and below and above and (first, shown(above)) != ("_", "2"):
+                    raise symbols.entry_or_power(term.text)
+                term = term if below is None else self._subscripted(term, below)
+                term = term if above is None else self.powered(term, above)
             elif self.take("\\!"):
                 if self.peek() == "\\!":
                     raise Unreadable("a double factorial cannot be stated")
@@ -290,6 +316,9 @@ class Parser(Cursor):
         term = self.read(inside)
         if name := {"\\lvert": "abs", "\\lfloor": "floor", "\\lceil": "ceiling"}.get(bracket):
             return terms.call(name, terms.need(term, f"{bracket} ... {PAIRS[bracket]}", NUMBER))
+        lone = len(inside) == 1 and inside[0].is_letter and self.peek() not in ("^", "_")
+        if lone and bracket != "(" and term.kind == NUMBER:
+            raise Unreadable(f"{bracket}{term.text}{PAIRS[bracket]} may be a whole or a fractional part")
         return Term(f"({term.text})", term.kind) if term.is_numeral else term
 
     def _inner_product(self, pieces: list[Marks]) -> Term:

@@ -42,13 +42,13 @@ _END_OF_FILE = "\\end of file"
 
 
 class Expander:
-    """``notes`` has a line for each input that was not read, and ``theorems`` the author's environments."""
+    """``notes`` has a line for each input that was not read, and ``theorems`` each environment's title."""
 
     def __init__(self, files: Files) -> None:
         self.files, self.stream = files, Stream()
         self.macros: dict[str, Macro] = {}
         self.notes: list[str] = []
-        self.theorems: set[str] = set()
+        self.theorems: dict[str, str] = {}
         self.packages: set[str] = set()
         self.open_files: list[str] = []
         self.groups: list[dict[str, Macro | None]] = []  # what each open group will restore
@@ -199,8 +199,11 @@ class Expander:
 
     def _new_theorem(self, _: Token) -> None:
         self.stream.take("*")
-        self.stream.optional()
-        self.theorems.add(self.stream.word())
+        before, name = plain(self.stream.optional() or []), self.stream.word()
+        after = plain(self.stream.optional() or [])
+        named = re.search(r"\b(?:name|title) *= *([^,]*)", f"{before},{after}")
+        title = named[1] if named else self.stream.word() if self.stream.peek() == "{" else name
+        self.theorems[name] = re.sub(r"\\[a-zA-Z]+|[{}]", "", title).strip()
 
     def _new_environment(self, _: Token) -> None:
         self.stream.take("*")

@@ -55,6 +55,7 @@ _CALLED = _commands("exp log ln sin cos tan sinh cosh tanh arcsin arccos arctan 
 _SWITCHES = _commands("bf cal rm sf tt it")
 _TEXTS = _commands("text textrm textnormal textup textit textsf texttt textsc emph mbox hbox")
 _REFERENCES = _commands("ref eqref cref Cref autoref cite citep citet")
+_WIDE = ("~", "\\ ", "\\;", "\\enspace", "\\enskip")  # two in a row part formulas, as \quad does
 _SILENT = {
     *(" ", "~", "\\ ", "\\,", "\\;", "\\:", "\\!", "\\>", "\\/"),
     *_commands(
@@ -148,6 +149,10 @@ def _in_font(marks: Marks, font: str) -> Marks:
     )  # fmt: skip
 
 
+def _has_relation(tokens: Sequence[Token]) -> bool:
+    return any(_SPELLING.get(t.text, t.text) in ("=", "<", ">", "\\in", *_RELATIONS) for t in tokens)
+
+
 class _Reader:
     def __init__(self, stream: Stream, depth: int) -> None:
         self.stream, self.depth = stream, depth
@@ -172,13 +177,16 @@ class _Reader:
             word = greek[2].replace("LAMDA", "LAMBDA")
             text = "\\" + (word.lower() if greek[1] == "SMALL" else word.capitalize())
         add = self.marks.append
-        if text in _SILENT or text in _WRAPPERS:
+        if text in _WIDE and stream.peek() in _WIDE:
+            add(Mark(GAP, token))
+        elif text in _SILENT or text in _WRAPPERS:
             pass
         elif text == "{":
             self._group(token, marks_of(stream.until("}"), self.depth))
         elif text == "\\tag":
             stream.take("*")
-            if re.match(r"(if|when\w*|provided|assuming|for)\b", plain(tag := stream.argument())):
+            related = _has_relation(tag := stream.argument())
+            if related or re.match(r"(if|when\w*|provided|assuming|for)\b", plain(tag)):
                 self._text(token, [*token.spelled("("), *tag, *token.spelled(")")])
         elif text[0] == "!" and text[1:]:
             add(Mark(FAULT, token, note=text[1:]))
@@ -267,7 +275,7 @@ class _Reader:
             self.marks.append(Mark(PROSE, token, note="(reference)"))
         elif token.text != "\\hspace":
             self.marks.append(Mark(BREAK, token))
-        elif not re.match(r"-|0?\.|\d *(pt|mm)", note):
+        elif not re.match(r"-|0?\.[0-2]|\d *pt|[0-2] *mm", note):
             self.marks.append(Mark(GAP, token))
 
     def _text(self, token: Token, tokens: list[Token]) -> None:
@@ -290,7 +298,10 @@ class _Reader:
             self.marks.append(Mark(PROSE, token, formulas, note=words))
 
     def _stacked(self, token: Token, words: str, tokens: list[Token], base: Marks) -> None:
-        """A remark on a relation is dropped, unless it changes the relation's meaning."""
+        """A remark on a relation is dropped, unless it changes the relation's meaning.
+
+        One that may be a condition becomes the relation's argument.
+        """
         letters = re.sub(r"\\(text|math)\w*|\\(rm|tiny)|[\s{}.]", "", words)
         if (len(base) == 1 and base[0].is_letter) or (base and base[0].text in ("\\sum", "\\max", "\\min")):
             script = "_" if token.text == "\\underset" else "^"
@@ -300,7 +311,8 @@ class _Reader:
         elif re.fullmatch(r"[dDpP?!]|law|whp|iid|set|\\cdot|.*\\to\b.*", letters):
             self.marks.append(Mark("\\approx", token, note=f"{shown(base)} under {letters}"))
         elif len(base) == 1 and base[0].text in ("=", "<", ">", *_RELATIONS):
-            self.marks += base
+            remarks = (marks_of(tokens, self.depth),) if _has_relation(tokens) else ()
+            self.marks.append(replace(base[0], args=remarks))
         else:
             self.marks.append(Mark(FAULT, token, note=f"{token.text} on {shown(base)} is not understood"))
 

@@ -17,6 +17,12 @@ _VARIANTS = {
 }  # fmt: skip
 
 
+def letters(marks: Sequence[Mark]) -> set[str]:
+    """All that stand in a formula, at any depth."""
+    own = {mark.text.lstrip("\\") for mark in marks if mark.is_letter}
+    return own.union(*(letters(arg) for mark in marks for arg in mark.args))
+
+
 def _word(marks: Marks) -> str:
     """A script as part of a name. It is no identifier if the script cannot be one."""
     words = []
@@ -79,12 +85,7 @@ class Symbol:
 
     def mentions(self) -> set[str]:
         """The letters in its scripts."""
-        waiting, found = [*(self.below or ()), *(self.above or ())], set()
-        while waiting:
-            mark = waiting.pop()
-            waiting += [inner for arg in mark.args for inner in arg]
-            found |= {mark.text.lstrip("\\")} if mark.is_letter else set()
-        return found
+        return letters([*(self.below or ()), *(self.above or ())])
 
     def __str__(self) -> str:
         text = shown([self.letter], fonts=True)
@@ -101,6 +102,8 @@ def symbol_at(marks: Sequence[Mark], position: int) -> tuple[Symbol, int] | None
         inner = symbol_at(mark.args[0], 0) if mark.args[0] else None
         if inner is None or inner[1] < len(mark.args[0]):
             return None
+        if mark.text == "\\bar" and shown(inner[0].above or ()).isdecimal():
+            return None  # the mean of a power is not the power of the mean
         symbol = replace(inner[0], accents=(*inner[0].accents, mark.text[1:]))
     elif mark.is_letter:
         symbol = Symbol(mark)

@@ -9,7 +9,7 @@ from verify.notation.tex.brackets import PAIRS, split
 from verify.notation.tex.cursor import Cursor
 from verify.notation.tex.glossary import FUNCTION
 from verify.notation.tex.marks import Marks, shown
-from verify.notation.tex.names import Symbol, symbol_at
+from verify.notation.tex.names import Symbol, letters, symbol_at
 from verify.notation.tex.symbols import Undeclared, applied, resolved
 from verify.notation.tex.terms import MATRIX, NUMBER, VECTOR, Term
 from verify.notation.tex.tokens import Unreadable
@@ -91,18 +91,27 @@ def _has_relation(cursor: Cursor) -> bool:
     return any(mark.text in terms.COMPARISONS for mark in inside)
 
 
+def _is_ratio(cursor: Cursor, start: int) -> bool:
+    """Whether the stroke here is as in log n/n or log a/log b, and so ends the argument."""
+    argument, following = cursor.marks[start : cursor.position], cursor.marks[cursor.position + 1 :][:1]
+    return cursor.peek(1) in ("\\log", "\\ln") or bool(letters(argument) & letters(following))
+
+
 def _function(cursor: Cursor, word: str, below: Marks | None, above: Marks | None) -> Term:
     if cursor.peek() in _ROUND:
         argument = cursor.read(cursor.bracketed())
-        if cursor.peek() == "^" and word in ("log", "ln"):
-            raise Unreadable(
-                f"\\{word}(...)^ may be a power of the logarithm or the logarithm of a power; add brackets"
-            )
+        # Unlike tr(A), in tr(A + B) the brackets would be needed for a power of the argument too.
+        needed = _OF_ARRAYS.get(word) in ("trace", "rank", "cond") and argument.level < terms.POWER
+        if cursor.peek() == "\\!":
+            raise Unreadable(f"the factorial may be inside or outside the {word}; add brackets")
+        if cursor.peek() == "^" and (needed or word in ("log", "ln")):
+            value = "the logarithm" if word in ("log", "ln") else word
+            raise Unreadable(f"this may be a power of {value}, or {value} of a power; add brackets")
     else:
-        factors = [cursor.factor()]
+        start, factors = cursor.position, [cursor.factor()]
         if factors[0].is_numeral and cursor.starts_factor() and not starts_operator(cursor):
             factors.append(cursor.factor())  # as in \sin 2x
-        divided = cursor.peek() == "/" and (word not in ("log", "ln") or factors[0].text == "1")
+        divided = cursor.peek() == "/" and (word not in ("log", "ln") or not _is_ratio(cursor, start))
         if (
             divided
             or (cursor.starts_factor() and not starts_operator(cursor))
@@ -132,9 +141,9 @@ def _mean(cursor: Cursor, word: str, below: Marks | None) -> Term:
         if any(mark.text == "\\mid" for mark in inside):
             raise Unreadable("a conditional mean cannot be stated")
         args = [cursor.read(piece) for piece in split(inside, ",")[0]]
-        if word == "E" and bracket == "(" and cursor.peek() == "^":
+        if word == "E" and cursor.peek() == "^" and (bracket == "(" or args[0].level == terms.SUM):
             raise Unreadable(
-                "E(...)^ may be a power of the mean or the mean of a power; write E[(...)^2] or E[...]^2"
+                "E(...)^ may be a power of the mean or the mean of a power; write E[(...)^2] or (E[...])^2"
             )
     else:
         factors = [cursor.factor()]

@@ -5,9 +5,9 @@ The reader writes the text of the claim language. A verdict is about that text, 
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from numerics.errors import InputError
@@ -15,16 +15,18 @@ from verify.notation.tex import steps
 from verify.notation.tex.brackets import as_printed, depth_change, split
 from verify.notation.tex.comments import Comment
 from verify.notation.tex.cursor import sized
-from verify.notation.tex.derivations import Chain, chains
+from verify.notation.tex.derivations import UNSTATED, Chain, chains
 from verify.notation.tex.displays import Block, Display, Document, labels_in
-from verify.notation.tex.formulas import parser, translate
+from verify.notation.tex.formulas import RELATIONS, parser, translate
 from verify.notation.tex.glossary import Glossary, Table, complaint
-from verify.notation.tex.marks import BREAK, Mark, Marks, marks_of
-from verify.notation.tex.names import only_symbol
+from verify.notation.tex.marks import BREAK, Mark, Marks, marks_of, shown
+from verify.notation.tex.names import letters, only_symbol
 from verify.notation.tex.tokens import Stream, Unreadable
 from verify.notation.text.claimfile import Entry, read_entry
 
 _ASSUMED = "it is taken as a hypothesis"
+_BESIDE = "it may be a condition on what stands beside it"
+_ODD_ROOT = re.compile(r"\\sqrt\[(?!\d*[02468]\])")
 _PREMISE = "it is the premise of an implication, and may be supposed or claimed"
 
 
@@ -152,17 +154,27 @@ def _claimed(glossary: Glossary, chain: Chain, link: tuple[Marks, Mark, Marks], 
         entry = read_entry(table)
     except InputError as error:
         raise Unreadable(f"{complaint(error)}, in {show}") from None
-    doubt = chain.doubt or _defining(glossary, entry, left, relation.text)
+    doubt = (
+        chain.doubt
+        or _BESIDE * (chain.beside and chain.rows == 1)
+        or _defining(glossary, entry, left, relation.text)
+    )
     step = replace(step, entry=entry, table=table, reason=step.reason or doubt)
     asides = []
     for marks in chain.asides:
-        with suppress(Unreadable):  # what is about other names is a reason
+        try:
             asides.append(sized(parser(glossary).condition(marks)))
+        except Unreadable as error:
+            # What is no relation, or is about other names, is a reason.
+            if split(marks, [*RELATIONS, *UNSTATED])[1] and letters(marks) & letters([*left, *right]) - {"e"}:
+                step = replace(step, reason=step.reason or f"what may be a condition cannot be read: {error}")
     if asides and not step.reason:
         reason = (
             f"{' and '.join(asides)} may be a condition or a reason; if it is assumed, say so with `assume`"
         )
         return replace(step, reason=reason, narrowed=glossary.claim(show, given + asides))
+    if _ODD_ROOT.search(shown([*left, *right])) and not step.reason:
+        return replace(step, reason="an odd root may be meant for negative numbers too", narrowed=table)
     return step
 
 

@@ -86,6 +86,8 @@ def declared(cursor: Cursor, symbol: Symbol) -> Term | None:
         below, above = above, None
     if above is not None and is_decoration(above):
         raise Undeclared(symbol)
+    if kind == MATRIX and below is not None and above is not None and shown(above) != "2":
+        raise entry_or_power(name)
     try:
         term = _indexed(cursor, Term(name, kind), symbol, below)
     except Undeclared:
@@ -95,6 +97,10 @@ def declared(cursor: Cursor, symbol: Symbol) -> Term | None:
             raise Unreadable(f"{symbol} may be a power, an inverse or an iterate of {name}")
         term = applied(cursor, name)
     return term if above is None else cursor.powered(term, above)
+
+
+def entry_or_power(matrix: str) -> Unreadable:
+    return Unreadable(f"this may be a power of an entry of {matrix}, or an entry of its power; add brackets")
 
 
 def applied(cursor: Cursor, name: str) -> Term:
@@ -135,7 +141,7 @@ def entry(cursor: Cursor, base: Term, below: Marks, symbol: Symbol | None = None
     wanted = 2 if base.kind == MATRIX else 1
     if (
         len(pieces) != wanted
-        or any(shown(piece) == "0" for piece in pieces)
+        or any(shown(piece) == "0" or is_decoration(piece) for piece in pieces)
         or base.kind not in (VECTOR, MATRIX)
     ):
         if symbol:
