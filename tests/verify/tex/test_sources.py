@@ -50,6 +50,11 @@ def test_a_macro_without_one_meaning_leaves_its_step_unchecked(display, definiti
     assert step.entry is None and reason in step.reason
 
 
+def test_a_runaway_that_begins_the_document_again_and_again_ends(steps):
+    (step,) = steps(r"\def\m{\begin{document}\m}\m \[ 1 < 2 \]")
+    assert step.table["show"] == "1 < 2"
+
+
 def test_displays_are_found_where_tex_prints_them(steps):
     text = r"""\newcommand{\eq}[1]{\begin{equation}#1\end{equation}}\newenvironment{E}{\[}{\]}
     $1$$2$ $$1 < 2$$ % \[ 0 < 0 \]
@@ -134,6 +139,11 @@ def test_a_display_can_be_assumed_or_skipped(steps):
         ("it is taken as a hypothesis", False), ("skipped", False),
     ]  # fmt: skip
     assert claim.table["assume"] == ["a_prime == a/2"]
+
+
+def test_a_display_with_a_quantifier_is_not_assumed_at_one_point_only(display):
+    before = "\\[ h(a) > 0 \\quad \\forall a \\label{all} \\]\n% lemmacheck: assume all"
+    assert "has a quantifier" in display("h(b) > 0", before)[1].reason
 
 
 def test_functions_and_sequences_are_declared_in_tex(steps):

@@ -186,11 +186,9 @@ def integral(cursor: Cursor) -> Term:
     for position, mark in outer(rest):
         nested += mark.text == "\\int"
         found = _differential(rest, position)
-        if (
-            found
-            and mark.text == "d"
-            and (mark.font or "d" not in cursor.glossary.declarations or not rest[found[1] :])
-        ) and (nested := nested - 1) < 0:
+        declared = cursor.glossary.declarations.keys()
+        plain = found and (mark.font or not {"d", found[0]} <= declared or not rest[found[1] :])
+        if found and plain and mark.text == "d" and (nested := nested - 1) < 0:
             name, after = found
             body = cursor.read(rest[:position], {name: "real"}) if position else Term("1")
             cursor.position += after

@@ -18,11 +18,13 @@ class Usage:
     """What one formula did with its names.
 
     ``spellings`` has the symbol that stood for each. ``ranges`` has the sizes of what each index ran over,
-    and ``indices`` the variables of the sums so far.
+    ``laws`` what stood under the means of each random variable, and ``indices`` the variables of the
+    sums so far.
     """
 
     spellings: dict[str, Symbol] = field(default_factory=dict)
     ranges: dict[str, set[str]] = field(default_factory=dict)
+    laws: dict[str, str] = field(default_factory=dict)
     indices: set[str] = field(default_factory=set)
 
     def meet(self, name: str, symbol: Symbol) -> None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from itertools import takewhile
 
 from verify.notation.tex.brackets import closing, outer, split
 from verify.notation.tex.formulas import RELATIONS, shared_ends
@@ -21,6 +22,7 @@ _ARROWS = ("\\implies", "\\iff")
 _PUNCTUATION = (",", ";", ".", ":")
 _SEVERAL = "it is unclear which of the relations beside it belong to the equivalence"
 _COLUMNS = ("align", "flalign", "alignat")
+_UNCLEAR = "it is unclear whether one part continues another; add punctuation, \\cdot or a left side"
 _CONDITION = re.compile(r"(for( all| every| any| each)?|if|when(ever)?|provided( that)?)( ?\$)?")
 _JOINING = re.compile(r"and|so|hence|thus|and (so|hence|thus)|therefore")
 _REASON = re.compile(
@@ -60,6 +62,7 @@ class Chain:
     supposed: str = ""
     beside: bool = False
     listed: bool = False
+    quantified: bool = False
     rows: int = 1
 
     def links(self) -> tuple[list[Marks], list[Mark]]:
@@ -156,6 +159,8 @@ class _Rows:
         self.crowded, self.row = len(self.row) > 1, []
         tab = next((position for position, mark in outer(row) if mark.text == "&"), None)
         aligned = tab is not None and all(mark.text == GAP for mark in row[:tab])
+        indented = any(mark.text == GAP for mark in takewhile(lambda m: m.text in (GAP, "&"), row))
+        lead = "indented" if indented else "aligned" if aligned else ""
         leading: list[Marks] = []
         doubt, text = self.constraint, ""
         while pieces:
@@ -199,28 +204,38 @@ class _Rows:
                 self._aside(piece)
             else:
                 alone = not any(m.text in _LINKS for later in (piece, *pieces) for _, m in outer(later))
-                self._formula(piece, continues=alone or (aligned and not self.row))
+                self._formula(piece, "" if self.row else lead, alone=alone)
                 self.chains[-1].doubt = self.chains[-1].doubt or doubt
         for chain in self.row:
             chain.conditions += leading
+            chain.quantified |= bool(leading)
         self._side_conditions()
 
     def _doubt(self, reason: str, chains: list[Chain]) -> None:
         for chain in chains:
             chain.doubt = chain.doubt or reason
 
-    def _formula(self, piece: Marks, *, continues: bool) -> None:
-        """``continues`` says that a sign at its start cannot be that of a new statement."""
+    def _formula(self, piece: Marks, lead: str, *, alone: bool) -> None:
+        """``lead`` says if it is "indented" or "aligned" at a tab. If ``alone``, no relation follows."""
         last, first = self.chains[-1] if self.chains else None, piece[0].text
         whole = self.environment == "multline" and not self.row and not self.parted
+        open_ended = bool(last) and not self.arrow and not self.parted
+        if (
+            last
+            and open_ended
+            and lead == "indented"
+            and first in ("(", "[")
+            and not (alone or last.unfinished)
+        ):
+            last.spoil(_UNCLEAR)
+            whole = True
         if last and not self.arrow and (last.unfinished or whole or first in (*_LINKS, *_OPERATORS)):
-            signed = first == "-" and not (continues or whole or last.unfinished) and last.related
-            if signed and (self.parted or (not self.row and self.environment in _COLUMNS)):
+            continues = alone or whole or last.unfinished or (lead == "indented" and open_ended)
+            signed = first == "-" and not continues and last.related
+            if signed and (self.parted or not (self.row or lead or self.environment not in _COLUMNS)):
                 return self._begin(piece)
             if signed or (self.crowded and not self.row):
-                last.spoil(
-                    "it is unclear whether the next part continues this one; add punctuation, or a left side"
-                )
+                last.spoil(_UNCLEAR)
             if first in _OPERATORS and last.marks[-1].text == first and first != "-":
                 piece = piece[1:]  # a sign that is repeated after a break
             elif first == "-" and last.marks[-1].text == "-":
@@ -256,6 +271,8 @@ class _Rows:
             elif self.comma and (reason := shared_ends(tuple(last.marks), piece)):
                 last.spoil(reason)
                 chain.marks.insert(0, Mark(FAULT, piece[0].token, note=reason))
+        elif last and not last.related and not self.parted:
+            chain.marks.insert(0, Mark(FAULT, piece[0].token, note=_UNCLEAR))
         if last and not self.arrow and not chain.related and (self.row or not self.parted):
             self.loose.append((last, chain))
         self.chains.append(chain)
@@ -279,6 +296,8 @@ class _Rows:
 
     def _conditions(self, pieces: list[Marks], word: Mark) -> None:
         rest = _joined(pieces)
+        for chain in self.row:
+            chain.quantified = True
         if not self.row:
             self._doubt("a condition stands on a row of its own", self.chains)
             self.chains.append(

@@ -201,8 +201,10 @@ class Document:
 def _with_formulas(expander: Expander, tokens: Iterator[Token]) -> list[Token]:
     """A comment has the macros of its place. In the preamble, it has those of the whole preamble."""
     found: list[Token] = []
+    begun = False
     for token in tokens:
-        if token.text == "\\begin document":
+        if token.text == "\\begin document" and not begun:
+            begun = True
             found = [expander.with_formulas(t) if t.text[0] == "%" else t for t in found]
         found.append(expander.with_formulas(token) if token.text[0] == "%" else token)
     return found

@@ -83,12 +83,12 @@ class Expander:
 
     def expanded(self, tokens: Sequence[Token]) -> list[Token]:
         """Some tokens on their own, with the macros as they now are."""
-        outer = self.stream, self.floor, self.tests, self.groups
+        outer = self.stream, self.floor, self.spent, self.tests, self.groups
         self.stream, self.floor, self.tests, self.groups = Stream(tokens), len(tokens), [], [{}]
         try:
             return list(self._run())
         finally:
-            self.stream, self.floor, self.tests, self.groups = outer
+            self.stream, self.floor, self.spent, self.tests, self.groups = outer
 
     def with_formulas(self, comment: Token) -> Token:
         pieces = comment.text.split("$")[1::2]

@@ -173,6 +173,11 @@ def _averaged(cursor: Cursor, term: Term, below: Marks | None) -> Term:
         symbols = (symbol_at(piece, 0) for piece in split(below, ",")[0] if piece)
         names = {glossary.name_of(found[0]) or "" for found in symbols if found}
         random = {name for name in names if name and glossary.declarations[name].kind in ("random", "noise")}
+        written = shown(below, fonts=True)
+        if any(
+            cursor.usage.laws.setdefault(name, written) != written for name in random if "\\sim" in written
+        ):
+            raise Unreadable(f"the mean over {written} gives its variable a second law")
         if not random or names - random or glossary.is_random(term.text) - random:
             raise Unreadable(f"the mean over {shown(below)} is not over just the random variables in it")
     return term

@@ -90,6 +90,10 @@ class Paper:
         found = _chains(glossary, display, marks)
         if not found or any(chain.arrow for chain in found):
             raise Unreadable(f"{comment.name} is not a plain relation, so it cannot be assumed")
+        if any(chain.quantified for chain in found):
+            raise Unreadable(
+                f'{comment.name} has a quantifier; write it out, as in assume forall(z, "real", $...$)'
+            )
         return [text for chain in found for text in steps.whole(glossary, chain)]
 
     def steps(self) -> Iterator[Step]:
