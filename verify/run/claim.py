@@ -98,6 +98,7 @@ class Claim:
         self.module, self.file = origin.get("__name__", ""), origin.get("__file__", "")
         self.measures: dict[str, Callable[..., Any]] = {}
         self.hypothesis_texts: tuple[str, ...] = ()
+        self.definitions: tuple[tuple[str, tuple[str, ...], Expr], ...] = ()  # from `let` and `define`
         try:
             self.statement = self._read(show, forall or {}, assume, random or {})
             self.hints = tuple(map(self._lower, hints))
@@ -232,6 +233,7 @@ def from_entry(entry: Entry, *, file: str = "", used: Sequence[Claim] = ()) -> C
         uses=uses,
     )
     claim.hypothesis_texts, claim.module, claim.file = entry.hypothesis_texts, "", file
+    claim.definitions = entry.definitions
     _top_level().get(MADE, [claim]).pop()  # it belongs to its file, and not to a module that reads that
     return claim
 

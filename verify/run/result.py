@@ -13,6 +13,7 @@ from verify.judge.recheck import as_text, printed
 from verify.judge.storage import stored
 from verify.judge.verdicts import Verdict, expectation_met, verdict
 from verify.notation.tex.latex import statement_latex
+from verify.notation.tex.named import named_latex
 from verify.run.bundles import command, paper_title
 from verify.run.claim import Claim
 from verify.run.lemmas import share
@@ -61,6 +62,7 @@ class Result:
     consequence: str = ""
     headline: str = ""
     auxiliary: bool | None = None
+    named: dict[str, Any] | None = None
 
     @property
     def met(self) -> bool:
@@ -95,7 +97,7 @@ def from_json(data: dict[str, Any]) -> Result:
 
 def described(claim: Claim) -> Result:
     """What can be said of a claim before any work on it."""
-    stated = not claim.unchecked
+    stated, named = not claim.unchecked, named_latex(claim.statement, claim.definitions)
     return Result(
         claim.id,
         Verdict.INCONCLUSIVE.value,
@@ -111,6 +113,7 @@ def described(claim: Claim) -> Result:
         headline=claim.headline,
         auxiliary=claim.auxiliary,
         note=claim.note,
+        named=dataclasses.asdict(named) if named else None,
         special_case=claim.special_case,
         cites=list(claim.cites),
         uses=list(dict.fromkeys(use.id for use in claim.uses)),

@@ -51,6 +51,7 @@ class Entry:
     consequence: str = ""
     headline: str = ""
     auxiliary: bool | None = None
+    definitions: tuple[tuple[str, tuple[str, ...], Expr], ...] = ()
 
 
 def read_claim_file(path: str | PathLike[str]) -> list[Entry]:
@@ -111,6 +112,7 @@ def read_entry(table: Mapping[str, Any], *, place: str = "") -> Entry:
         cites=cites,
         hints=hints,
         finding=table.get("finding", "").strip().lower(),
+        definitions=tuple(claim.definitions()),
         auxiliary=table.get("auxiliary"),
         **{key: str(table.get(key, "")) for key in _WORDS},
     )

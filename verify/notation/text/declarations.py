@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 from numerics.errors import InputError
@@ -41,6 +42,7 @@ class Context:
         self.scope = Scope(self.declared)
         self.sequences = Sequences(self.scope)
         self.noises: list[Noise] = []
+        self.bodies: list[tuple[str, list[Expr], Expr]] = []
 
     def _declare(self, name: str, place: str, meaning: Callable[[], Meaning]) -> None:
         if check_name(name, place) in self.declared.pending:
@@ -133,6 +135,7 @@ class Context:
                 for x in variables:
                     check_used(f"{name}(...)", x, [body])
                 bodies[key] = [x.value for x in variables], body
+                self.bodies.append((name, variables, body))
             names, body = bodies[key]
             self.declared.spend(sum(1 for _ in walk(body)))
             return called(body, dict(zip(names, args, strict=True)))
@@ -211,6 +214,20 @@ class Context:
             self.sequences.draft()
         for name in self.declared.pending:
             self.declared.meaning(name)
+
+    def definitions(self) -> Iterator[tuple[str, tuple[str, ...], Expr]]:
+        """The name, parameters and formula of each abbreviation and function that was read."""
+        short = [(name, self.declared.meanings.get(name)) for name in self.declared.abbreviations]
+        for name, variables, body in [*((n, [], e) for n, e in short if isinstance(e, Expr)), *self.bodies]:
+            parameters = tuple(written(x.value) for x in variables)
+            unbound = {n: var(written(n)) for n in body.free if n.startswith(OPEN)}
+            if body.kind not in ("number", "truth") or {*body.free, *map(written, unbound)} & {*parameters}:
+                continue
+            plain = {x.value: var(p, *x.shape) for x, p in zip(variables, parameters, strict=True)}
+            # A parameter is not random, whatever its name.
+            laws = {n: law for n, law in self.declared.laws.items() if n not in parameters}
+            with suppress(ShapeError):
+                yield name, parameters, finished(substitute(body, unbound | plain), laws)
 
     def statement(self, hypotheses: Sequence[Source], conclusion: Source) -> Statement:
         self.resolve()
