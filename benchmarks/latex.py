@@ -30,7 +30,7 @@ Let $c \in (0, K]$. Expanding the square and bounding the cross term gives
 
 
 def write(path: Path, displays: int) -> None:
-    path.write_text(PREAMBLE + "".join(LEMMA.replace("K", str(k + 1)) for k in range(displays)))
+    path.write_text(PREAMBLE + "".join(LEMMA.replace("K", str(k + 2)) for k in range(displays)))
 
 
 def reading(path: Path, displays: int) -> float:
