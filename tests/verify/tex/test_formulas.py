@@ -3,6 +3,11 @@
 import pytest
 
 READ = [
+    (r"\sum_{1 \le k \le n/2} k", "Sum(k, (k, 1, floor(n/2)))"),
+    (
+        r"\sum_{a \le k < L} k + \sum_{0 \le k < n} k",
+        "Sum(k, (k, ceiling(a), ceiling(L) - 1)) + Sum(k, (k, 0, n - 1))",
+    ),
     (r"[a]^2_+ + (a - b)_+^2", "max(a, 0)^2 + max(a - b, 0)^2"),
     (r"(AB)_{11}^2 + A^2_{11} + (A^{-1})_{11}", "(A @ B)[0, 0]^2 + A[0, 0]^2 + inv(A)[0, 0]"),
     (r"\prod_i x_i / \prod_i y_i", "Product(x[i], (i, 0, d - 1))/Product(y[i], (i, 0, d - 1))"),

@@ -130,6 +130,30 @@ def test_no_step_is_checked_without_a_hypothesis_that_is_in_doubt(display, comme
     assert step.entry is None and step.blocking and "paper.tex:5" in step.reason
 
 
+@pytest.mark.parametrize(
+    ("before", "source", "in_doubt"),
+    [
+        (r"% lemmacheck: assume $x_n \ge 0$", r"\sum_{n=1}^d x_n \ge 0", True),
+        (r"% lemmacheck: assume $x_n \ge 0$", r"x_n + x_{n+1} \ge 0", True),
+        (r"% lemmacheck: assume $x_n \ge 0$", r"2 x_n \ge 1", False),
+        (r"% lemmacheck: assume $h(a) = 0$", r"h(b) \ge 0", False),
+        (r'% lemmacheck: assume forall(n, "integer [1, d]", $x_n \ge 0$)', r"\sum_{n=1}^d x_n \ge 1", False),
+    ],
+)
+def test_a_hypothesis_that_may_be_meant_for_all_values_lets_no_step_be_refuted(
+    display, before, source, in_doubt
+):
+    step = display(source, before)[-1]
+    assert step.entry and ("meant for all" in step.reason if in_doubt else not step.reason)
+
+
+def test_a_script_like_that_of_a_declared_symbol_is_no_power(display):
+    refused, read = display(
+        r"a^{k+1} \le a^k \le a^2", "% lemmacheck: forall $a^k$: real; k: integer [1, oo)"
+    )
+    assert "symbol of its own" in refused.reason and read.table["show"] == "a_up_k <= a^2"
+
+
 def test_a_display_can_be_assumed_or_skipped(steps):
     update, skipped, claim = steps(r"""% lemmacheck: forall a, $a'$: real
     \begin{equation}\label{eq:update} a' = a/2 \end{equation}

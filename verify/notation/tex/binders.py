@@ -45,6 +45,14 @@ def integers_in(cursor: Cursor, marks: Marks) -> Ends | None:
     return None
 
 
+def _rounded(cursor: Cursor, marks: Marks, word: str) -> str:
+    """An end of a range that an inequality gives, which need be no integer."""
+    text = end(cursor, marks)
+    names = set(re.findall(r"[^\W\d]\w*", text)) - {"oo"}
+    whole = all(cursor.bound[x] == "integer" if x in cursor.bound else _is_integer(cursor, x) for x in names)
+    return text if whole and not re.search(r"[/.^]", text) else f"{word}({text})"
+
+
 def _range(cursor: Cursor, below: Marks, above: Marks | None) -> tuple[list[str], Ends | None]:
     parts, relations = split(below, ["=", "\\in", "\\le", "<", "\\ge", ">"])
     form = " ".join(mark.text for mark in relations)
@@ -58,10 +66,14 @@ def _range(cursor: Cursor, below: Marks, above: Marks | None) -> tuple[list[str]
         if form in ("=", "\\in") and (ends := integers_in(cursor, parts[1])):
             return _variables(cursor, parts[0]), ends
         if form == "\\ge":
-            return _variables(cursor, parts[0]), (end(cursor, parts[1]), "oo")
+            return _variables(cursor, parts[0]), (_rounded(cursor, parts[1], "ceiling"), "oo")
         if form in ("\\le \\le", "\\le <"):
-            high = end(cursor, parts[2])
-            return _variables(cursor, parts[1]), (end(cursor, parts[0]), high + " - 1" * form.endswith("<"))
+            strict = form.endswith("<")
+            high = _rounded(cursor, parts[2], "ceiling" if strict else "floor") + " - 1" * strict
+            return _variables(cursor, parts[1]), (
+                _rounded(cursor, parts[0], "ceiling"),
+                "oo" if high == "oo - 1" else high,
+            )
     raise Unreadable(f"the range {shown(below)} cannot be stated; only whole ranges of integers can")
 
 

@@ -11,7 +11,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from numerics.errors import InputError
-from verify.notation.tex import steps
+from verify.notation.tex import instances, steps
 from verify.notation.tex.brackets import as_printed, depth_change, split
 from verify.notation.tex.comments import Comment
 from verify.notation.tex.cursor import sized
@@ -137,9 +137,11 @@ class Paper:
                 elif chain.supposed:
                     step = replace(step, reason=_PREMISE, blocking=step.blocking and chain.supposed == "row")
                 try:
-                    yield _claimed(glossary, chain, (left, relation, right), step)
+                    step = _claimed(glossary, chain, (left, relation, right), step)
                 except (Unreadable, RecursionError) as error:
-                    yield replace(step, reason=step.reason or _reason(error))
+                    step = replace(step, reason=step.reason or _reason(error))
+                doubt = step.table and instances.doubt(glossary, step.table)
+                yield replace(step, reason=step.reason or doubt, narrowed=None) if doubt else step
 
 
 def _claimed(glossary: Glossary, chain: Chain, link: tuple[Marks, Mark, Marks], step: Step) -> Step:

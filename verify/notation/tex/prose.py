@@ -207,7 +207,7 @@ def _function(
         constants[word] = _value(formulas[int(number)])
     convex = bool(re.search(r"(?<!non-)(?<!non)(?<!not )convex", words))
     smooth, strong, steep = (constants.get(word) for word in ("smooth", "strong", "lipschitz"))
-    values: list[str | None]
+    values: Sequence[str | None]
     if smooth:
         name, values = (
             ("smooth_strongly_convex", [strong, smooth])

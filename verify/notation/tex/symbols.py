@@ -11,7 +11,7 @@ from verify.notation.tex.brackets import split
 from verify.notation.tex.cursor import Cursor
 from verify.notation.tex.glossary import FUNCTION, SEQUENCE, kind_of
 from verify.notation.tex.marks import Marks, shown
-from verify.notation.tex.names import Symbol
+from verify.notation.tex.names import Symbol, letters
 from verify.notation.tex.terms import MATRIX, NUMBER, UNSIZED, VECTOR, Term
 from verify.notation.tex.tokens import Unreadable
 
@@ -59,6 +59,14 @@ def resolved(cursor: Cursor, symbol: Symbol) -> tuple[str, Symbol] | None:
     return None
 
 
+def _is_sibling(other: Symbol | None, symbol: Symbol, part: Symbol) -> bool:
+    """Whether a declared symbol such as a^k makes a^{k+1} likelier a name than a script on ``part``."""
+    if other is None or (other.letter.text, other.accents) != (symbol.letter.text, symbol.accents):
+        return False
+    pairs = ((other.below, symbol.below, part.below), (other.above, symbol.above, part.above))
+    return any(kept is None and letters(theirs or ()) & letters(own or ()) for theirs, own, kept in pairs)
+
+
 def declared(cursor: Cursor, symbol: Symbol) -> Term | None:
     """The meaning of a symbol that the cursor has just passed, if a declaration gives it one."""
     found = resolved(cursor, symbol)
@@ -80,6 +88,8 @@ def declared(cursor: Cursor, symbol: Symbol) -> Term | None:
     # The entries of a bold vector are printed plain.
     if not (below is not None and kind in (VECTOR, MATRIX) and not symbol.font):
         cursor.usage.meet(name, part)
+    if kind != SEQUENCE and any(_is_sibling(d.symbol, symbol, part) for d in glossary.declarations.values()):
+        raise Unreadable(f"{symbol} may be a symbol of its own, like one that is declared; declare it too")
     if kind == SEQUENCE and below is None:
         if above is None:
             raise Unreadable(f"{name} is a sequence, and stands here without an index")
