@@ -23,7 +23,7 @@ from flint import arb, ctx, fmpq
 
 from numerics.errors import InputError
 
-__all__ = ["Estimate", "gaussian_mean", "gaussian_pair_mean"]
+__all__ = ["Estimate", "gaussian_mean", "gaussian_pair_mean", "quad"]
 
 MAX_DIGITS = 60
 FLOAT_DIGITS = 13

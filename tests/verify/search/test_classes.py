@@ -8,6 +8,7 @@ from random import Random
 
 import pytest
 
+from verify import check
 from verify.estimate.members import Row, joined, table
 from verify.estimate.samples import literal
 from verify.evaluate.analysis.members import decide
@@ -267,3 +268,8 @@ def test_an_audit_brackets_the_best_constant_and_kills_mutants(checked):
         assert recheck(forged).fault
     (found,) = audit([loose], check([loose], Options()), Options(), check, hypotheses=False, jobs=1)
     assert found["killed"] == found["mutants"] >= 4
+
+
+def test_an_unknown_vector_under_an_integral_is_left_to_the_runs_on_members():
+    false = claim("Integral(L*s*norm(x[1] - xs)^2, (s, 0, 1)) >= L*norm(x[1] - xs)^2", CONVEX)
+    assert check(false, budget=300).verdict == "rejected"

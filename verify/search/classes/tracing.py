@@ -261,6 +261,9 @@ class Trace(AnalyticArithmetic):
         if op == "defined" and e.free & self.settings.open.keys():
             return True
         binder = OPERATORS[op].binds or op in ("and", "or", "defined")
+        known = (scope.home(frozenset([name])).values.get(name) for name in e.free)
+        if OPERATORS[op].binds and any(isinstance(value, Form | Length | Extreme) for value in known):
+            raise TooCostly("an unknown under a binder")
         args = [] if binder else [self.value(a, scope) for a in e.args if not infinity(a)]
         if not any(isinstance(a, Form | Length | Extreme) for a in args):
             if e.shape or ("fvar" in e.ops and binder):

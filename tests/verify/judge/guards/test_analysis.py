@@ -493,6 +493,7 @@ def test_a_step_stands_or_is_stopped(rule, text, fields, stop):
 
 def test_every_rule_has_a_step_that_stands():
     rules = {name for name, home in HOMES.items() if home.split(".")[-2] in ("analysis", "sequences")}
+    rules -= {"linear.grows", "linear.settles"}  # these are tested with the rules of noise
     assert rules == {rule for rule, rows in ROWS.items() if any(row[-1] is None for row in rows)}
 
 
