@@ -18,12 +18,13 @@ from verify.math import (
     Rational,
     Real,
     diag,
+    quantity,
     sqrt,
     symbols,
 )
 
 p, q = symbols("p q")
-X = diag(p, q)
+X = quantity("X", diag(p, q))
 gd, polar_gd = GD(H, X), PolarGD(H, X)
 
 setting = {**ill_conditioned, p: Real, q: Real}
@@ -31,12 +32,12 @@ full_rank = [Ne(p, 0), Ne(q, 0)]
 points = [{kappa: 10, p: 1, q: 1}, {kappa: 4, p: -1, q: 7}, {kappa: Rational(3, 2), p: 5, q: -2}]
 
 
-def s(X: Held) -> Held:
-    return kappa * Abs(X[0, 0]) / Abs(X[1, 1])
+def s(X: Held, name: str = "s") -> Held:
+    return quantity(name, kappa * Abs(X[0, 0]) / Abs(X[1, 1]))
 
 
-def g(s: Held) -> Held:
-    return (s + 1) ** 2 * (kappa * s**2 + 1) - (kappa + 1) * (s**2 + 1) ** 2
+def g(s: Held, at: str = "s") -> Held:
+    return quantity(rf"g_\kappa({at})", (s + 1) ** 2 * (kappa * s**2 + 1) - (kappa + 1) * (s**2 + 1) ** 2)
 
 
 decreases_in_closed_form = Claim(
@@ -57,6 +58,7 @@ sign_of_g_names_the_winner = Claim(
     "lens/eq-14",
     title="PolarGD gains more than GD just where g_κ is positive",
     source="Equation 14",
+    headline="Equation 14",
     family="g-kappa",
     forall=setting,
     assume=full_rank,
@@ -76,13 +78,14 @@ gd_inverts_the_anisotropy = Claim(
     family="g-kappa",
     forall=setting,
     assume=full_rank,
-    show=And(Eq(gd.next[0, 1], 0), Eq(gd.next[1, 0], 0), Eq(s(gd.next), 1 / s(X))),
+    show=And(Eq(gd.next[0, 1], 0), Eq(gd.next[1, 0], 0), Eq(s(gd.next, "s^+"), 1 / s(X))),
     cites=["lens/eq-7"],
     at=points,
     expect="proved",
 )
 
 after_identity, after_skewed = GD(H, identity, "I").next, GD(H, skewed, "X_0").next
+at_kappa, at_inverse = g(kappa, r"\kappa"), g(1 / kappa, r"1/\kappa")
 
 g_is_positive_at_kappa = Claim(
     "lens/appendix-c.g-at-kappa",
@@ -91,7 +94,7 @@ g_is_positive_at_kappa = Claim(
     family="g-kappa",
     forall=ill_conditioned,
     show=And(
-        Eq(g(kappa), kappa * (kappa - 1) ** 2 * (kappa + 1)), g(kappa) > 0, advantage(identity, "I") > 0
+        Eq(at_kappa, kappa * (kappa - 1) ** 2 * (kappa + 1)), at_kappa > 0, advantage(identity, "I") > 0
     ),
     cites=["lens/eq-14"],
     at=conditions,
@@ -105,8 +108,8 @@ g_is_negative_at_the_inverse = Claim(
     family="g-kappa",
     forall=ill_conditioned,
     show=And(
-        Eq(g(1 / kappa), -((kappa - 1) ** 2) * (kappa + 1) * (kappa**2 + kappa + 1) / kappa**4),
-        g(1 / kappa) < 0,
+        Eq(at_inverse, -((kappa - 1) ** 2) * (kappa + 1) * (kappa**2 + kappa + 1) / kappa**4),
+        at_inverse < 0,
         advantage(after_identity, "I^+") < 0,
     ),
     cites=["lens/eq-14"],
@@ -114,7 +117,8 @@ g_is_negative_at_the_inverse = Claim(
     expect="proved",
 )
 
-from_the_identity = Eq(s(identity), kappa) & Eq(s(after_identity), 1 / kappa)
+from_the_identity = Eq(s(identity, "s(I)"), kappa) & Eq(s(after_identity, "s(I^+)"), 1 / kappa)
+first, second = s(skewed, "s(X_0)"), s(after_skewed, "s(X_0^+)")
 
 anisotropy_of_the_start_as_printed = Claim(
     "lens/appendix-c.start",
@@ -122,7 +126,7 @@ anisotropy_of_the_start_as_printed = Claim(
     source="Appendix C",
     family="g-kappa",
     forall=ill_conditioned,
-    show=from_the_identity & Eq(s(skewed), kappa) & Eq(s(after_skewed), 1 / kappa),
+    show=from_the_identity & Eq(first, kappa) & Eq(second, 1 / kappa),
     cites=["lens/eq-15"],
     at=conditions,
     expect="refuted",
@@ -140,10 +144,10 @@ anisotropy_of_the_start = Claim(
     forall=ill_conditioned,
     show=And(
         from_the_identity,
-        Eq(s(skewed), sqrt(kappa)),
-        Eq(s(after_skewed), 1 / sqrt(kappa)),
-        g(sqrt(kappa)) > 0,
-        g(Rational(1) / sqrt(kappa)) < 0,
+        Eq(first, sqrt(kappa)),
+        Eq(second, 1 / sqrt(kappa)),
+        g(sqrt(kappa), r"\sqrt\kappa") > 0,
+        g(Rational(1) / sqrt(kappa), r"1/\sqrt\kappa") < 0,
     ),
     at=conditions,
     expect="proved",

@@ -34,6 +34,7 @@ from verify.math import (
     inv,
     nuclear,
     pinv,
+    quantity,
     sqrt,
     sqrtm,
     symbols,
@@ -42,7 +43,8 @@ from verify.math import (
 
 c = symbols("c")
 step = PolarGD(H, X)
-Q, p, A = step.direction, step.progress, preconditioner(H, X)
+Q, p, A = step.direction, step.progress, quantity("A(X)", preconditioner(H, X))
+f = quantity("f(X)", loss(H, X))
 
 polar_factor_whitens = Claim(
     "lens/eq-2",
@@ -69,12 +71,13 @@ exact_progress = Claim(
     "lens/proposition-4",
     title="The step size, decrease and progress of PolarGD in full row rank",
     source="Proposition 4",
+    headline="Proposition 4",
     forall=definite,
     assume=[full_row_rank],
     show=And(
         Eq(step.size, nuclear(G) / trace(H)),
-        Eq(step.loss, loss(H, X) - nuclear(G) ** 2 / (2 * trace(H))),
-        Eq(step.loss / loss(H, X), 1 - nuclear(G) ** 2 / (trace(H) * trace(H @ Sigma))),
+        Eq(step.loss, f - nuclear(G) ** 2 / (2 * trace(H))),
+        Eq(step.loss / f, 1 - nuclear(G) ** 2 / (trace(H) * trace(H @ Sigma))),
     ),
     cites=["lens/eq-2"],
     at=wide_points,
@@ -121,6 +124,7 @@ preconditioner_ignores_the_hessian = Claim(
     "lens/proposition-5",
     title="A(X) whitens X, and is as well conditioned as X whatever H is",
     source="Proposition 5",
+    headline="Proposition 5",
     forall=definite,
     assume=[full_row_rank],
     show=And(

@@ -44,6 +44,7 @@ from verify.math import (
     log,
     measured,
     oo,
+    quantity,
     sqrt,
     symbols,
 )
@@ -51,7 +52,7 @@ from verify.math import (
 a, theta_minus, theta_plus = symbols("a theta_minus theta_plus")
 theta = data.exponent()
 
-moderate = sqrt(scale / log(scale)) / 100
+moderate = quantity(r"M_{\max}", sqrt(scale / log(scale)) / 100)
 decades = {k: [8, 16, 48, 144]}
 
 # This has the factors 1/4 and 2, and a staircase for a tail.
@@ -62,7 +63,7 @@ def spike_chance(level: Held) -> Held:
     return data.reaches(level, width=width)
 
 
-threshold = mu0**2 * (moderate**2 / mu0**2) ** a
+threshold = quantity("L", mu0**2 * (moderate**2 / mu0**2) ** a)
 fitted_decay = measured(r"-d\log P/d\log L", measure=experiments.tail_exponent, of=(*run, mu0))
 
 probability_is_a_power_law = Claim(

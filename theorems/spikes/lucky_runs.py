@@ -46,6 +46,7 @@ from verify.math import (
     log,
     measured,
     oo,
+    quantity,
     sqrt,
     symbols,
 )
@@ -56,9 +57,9 @@ aimed = {**setting, delta: Real.above(0), target: Real.at_most(lam0)}
 in_range = [data.catapult(), lam0 - delta * data.maximal() * Min(Rational(1, 4), a_minus / a_plus) <= target]
 upper_level = sqrt(n * (lam0 - target) / (a_minus * eta))
 
-share = data.mean(lambda square: indicator(factor(square) > 1 + 3 * delta))
-alpha = -log(share) / (2 * log(1 + delta))
-bound = share * (n * (lam0 - target) / (eta * a_minus * M**2)) ** -alpha
+share = quantity(r"p_{3\delta}", data.mean(lambda square: indicator(factor(square) > 1 + 3 * delta)))
+alpha = quantity(r"\alpha(\delta)", -log(share) / (2 * log(1 + delta)))
+bound = share * (n * (lam0 - target) / (eta * quantity("a_-", a_minus) * M**2)) ** -alpha
 
 _spiking = {**aimed, n: Integer.at_least(1), M: Real.above(0)}
 _CITES = ["spikes/eq-5.36", "spikes/eq-5.37", "spikes/section-5.ordering"]

@@ -118,6 +118,7 @@ mean_step_points_away_from_the_teacher = Claim(
     expect="proved",
     title="Muon's mean step lies along w − w*, and its length is of order 1/√p",
     source="Proposition 1",
+    headline="Proposition 1",
     family="kappa-p",
     cites=["alignment/lemma-2.mean-direction", "alignment/lemma-2.large-p"],
     note="The mean is the same on every sphere, so it is the same for any independent radius. "
