@@ -45,11 +45,13 @@ def settings(goal: Goal, without: set[str], count: int = 3) -> list[Point]:
         return [{}]
     admissible = core(all_of(rest.facts()))
     drawn = list(sample_points(rest, Random(0), 10 * count, spread=2))
+    # A size stays as drawn, since the point's arrays have it.
+    sizes = {name for _, domain in variables if domain.op not in SCALAR_DOMAINS for name in domain.free}
     edges = [
         {**point, name: end}
         for point in drawn[:1]
         for name, domain in variables
-        if domain.op in SCALAR_DOMAINS
+        if domain.op in SCALAR_DOMAINS and name not in sizes
         for end, closed in zip(domain.args, domain.value, strict=True)
         if closed and not end.free
     ]
