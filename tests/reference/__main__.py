@@ -6,6 +6,7 @@ from collections import Counter
 from itertools import islice
 
 from .compare import faults
+from .compare_runs import COMPARISONS
 
 parser = argparse.ArgumentParser(
     "python -m tests.reference", description=__doc__, formatter_class=argparse.ArgumentDefaultsHelpFormatter
@@ -14,10 +15,14 @@ parser.add_argument("--first", type=int, default=0, help="the first seed")
 parser.add_argument("--count", type=int, default=100_000, help="the number of claims")
 parser.add_argument("--verdict-every", type=int, default=199, help="one claim in so many gets a verdict")
 parser.add_argument("--stop-after", type=int, default=20, help="the number of faults that ends the run")
+parser.add_argument("--forms", choices=COMPARISONS, help="another generator than that of binders")
 options = parser.parse_args()
 
 tally, seeds = Counter(), range(options.first, options.first + options.count)
-for seed, case, fault in islice(faults(seeds, tally, options.verdict_every), options.stop_after):
+found = (
+    COMPARISONS[options.forms](seeds, tally) if options.forms else faults(seeds, tally, options.verdict_every)
+)
+for seed, case, fault in islice(found, options.stop_after):
     tally["faults"] += 1
     print(f"seed {seed}:", *fault, f"\n    {case}", flush=True)
 count = tally.pop("faults", 0)

@@ -170,7 +170,7 @@ MOMENTS = {
 }
 
 
-def _outcomes(law, env):
+def outcomes(law, env):
     """A discrete law's values and positive weights."""
     parameters = [value(a, env) for a in law.args]
     if law.head == "bernoulli":
@@ -182,16 +182,16 @@ def _outcomes(law, env):
         counts = list(whole_numbers(0, n))
         chances = [v.multiply(v.power(p, k), v.power(v.subtract(ONE, p), n - k)) for k in counts]
         parameters = [counts, [v.multiply(Fraction(comb(n, k)), c) for k, c in enumerate(chances)]]
-    outcomes, weights = parameters
+    atoms, weights = parameters
     if min(map(v.sign, weights)) < 0 or STRICT["!="](reduce(v.add, weights), ONE):
         raise Undefined("weights that are no distribution")
-    return [(x, weight) for x, weight in zip(outcomes, weights, strict=True) if v.sign(weight)]
+    return [(x, weight) for x, weight in zip(atoms, weights, strict=True) if v.sign(weight)]
 
 
 def _draw(z, env, drawn, then):
     """The mean over ``z`` of ``then(env, drawn)``. ``drawn`` has the unknowns still to integrate."""
     if z.law.head not in MOMENTS:
-        terms = [v.multiply(weight, then({**env, z: x}, drawn)) for x, weight in _outcomes(z.law, env)]
+        terms = [v.multiply(weight, then({**env, z: x}, drawn)) for x, weight in outcomes(z.law, env)]
         return reduce(v.add, terms)
     shift, scale = (value(a, env) for a in z.law.args)
     scale = scale if z.law.head == "normal" else v.subtract(scale, shift)

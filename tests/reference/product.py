@@ -83,3 +83,11 @@ def judged(statement):
         if shows in inquiry.findings
     }
     return verdict(inquiry.evidence.values()).value, witnesses
+
+
+def proves(statement):
+    """Whether the provers find a proof that the judge accepts, with no search to stop them first."""
+    inquiry = Inquiry(Claim("generated", show=statement), Options())
+    for cost in (Cost.CHEAP, Cost.MODERATE):
+        inquiry._prove(cost)
+    return inquiry.shown(Shows.PROOF)

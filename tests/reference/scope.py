@@ -210,6 +210,10 @@ class Reading:
 
     def call(self, name, args, scope):
         kind = self.kind(name)
+        if kind == "define" and self.open[-1:] == [name] and (name in BINDERS or name in STRICT):
+            kind = None  # inside its own definition, the name is the built-in
+        if name in ("P", "Var", "Cov") and self.kind("E") == "function":
+            self.doubts.append("a function variable has the name of a built-in that printing may need")
         if kind in ("function", "define", "sequence"):
             if name in scope.bound:
                 self.doubts.append("a bound number has the name of a function that is called")
@@ -254,8 +258,15 @@ class Reading:
             if not scope.step.may_use(name, index):
                 raise Refused("a step uses a term that is out of its reach")
             return Node("term", (index,), scope.step.states[name])
+        fields = self.declared[name][1]
+        starts = {number(k): text for k, text in enumerate(starts_of(fields), fields["from"])}
+        if name in self.open and index in starts:
+            self.doubts.append("a sequence comes back to its own starting term, which may count as a cycle")
+            start = self.inside(f"{name}[{index.label}]", self.read, parse(starts[index]), TOP)
+            alone = listed([start]), listed([listed([start])]), index, index
+            return Node("system", alone, (Variable(f"{name}[]"), Variable("")))
         term = self.inside(name, self.system, name, index)
-        if "next" in self.declared[name][1]:
+        if "next" in fields:
             return term
         self.doubts.append("a sequence that is only bounded is a variable, whose domain is a recursion")
         holds = frozenset(free(term._replace(args=term.args[:3])))

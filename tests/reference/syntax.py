@@ -56,6 +56,9 @@ class Parser:
             left = self.atom()
             while self.accept("["):
                 left = Node("index", (left, *self.items("]")))
+            if self.accept("."):
+                self.expect("T")
+                left = Node("call", (left,), "transpose")
         compared = None
         while STRENGTH.get(self.tokens[-1], 0) > above:
             operator = self.tokens.pop()
