@@ -128,7 +128,7 @@ vertex_regime_as_printed = Claim(
     starts=[{d: 2, m: 1, lam: Matrix([1, 0]), S: Matrix([[1], [1]]), c: 1}],
     at=vertex_points,
     expect="refuted",
-    finding="missing hypothesis",
+    finding="wording",
     note="A row with λᵢ = 0 has no gradient, so its signs are lost and it never moves. The loss still "
     "reaches 0, but X does not reach X*.",
 )

@@ -65,7 +65,7 @@ gd_always_exact_as_printed = Claim(
     show=isotropic_curvature,
     at=scalar_hessians,
     expect="refuted",
-    finding="missing hypothesis",
+    finding="wording",
     note="The statement allows α = 0, where the gradient vanishes and X never moves. The proof assumes "
     "α > 0, so only a qualifier is missing. Exact means ending at X*, as in Appendix B.2.",
 )

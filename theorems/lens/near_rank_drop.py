@@ -91,7 +91,7 @@ every_step_is_as_slow = Claim(
     cites=["lens/appendix-e2.polar"],
     starts=[{mu: 1, L: 100}],
     expect="refuted",
-    finding="typo",
+    finding="wording",
     note="This reads “per step” as every step of the run. As ε vanishes the fraction is right for the first "
     "step, which may be all that is meant. The second removes two to four times as much, so the order "
     "stands.",

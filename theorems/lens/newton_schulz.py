@@ -103,7 +103,7 @@ filter_matches_damping_as_printed = Claim(
     cites=["lens/proposition-28.expansion", "lens/appendix-g2.filters"],
     starts=[{q: 1, a: Lambda(t, -1), b: Lambda(t, 0), c: Lambda(t, 0)}],
     expect="refuted",
-    finding="missing hypothesis",
+    finding="wording",
     note="This reads the coefficients as any real numbers, since equation 26 gives them no sign. Damping has "
     "a positive slope, so it cannot match a negative one, and at a slope of 0 its ε is undefined. Read as "
     "being about the schemes in use, which have a(t) > 0, the sentence is true.",

@@ -69,7 +69,7 @@ no_new_directions_as_printed = Claim(
     cites=["lens/proposition-22"],
     starts=[{d: 2, m: 1, H: diag(1, 2), X: Matrix([[3], [2]])}],
     expect="refuted",
-    finding="typo",
+    finding="wording",
     note="This reads “active directions” as the range of G, the active subspace of Appendix E.6. That range "
     "can turn, by a right angle if X is one column. Read as a count of directions the sentence is true, "
     "so only the wording is loose.",

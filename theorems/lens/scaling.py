@@ -49,7 +49,7 @@ polar_step_scales_as_printed = Claim(
     show=polar_size_scales,
     at=all_points,
     expect="refuted",
-    finding="missing hypothesis",
+    finding="wording",
     note=NEGATIVE_SCALE,
 )
 
@@ -73,7 +73,8 @@ both_steps_as_printed = Claim(
     show=gd_size_is_unchanged & polar_size_scales,
     at=all_points,
     expect="refuted",
-    finding="missing hypothesis",
+    finding="wording",
+    cause="lens/proposition-3.polar",
     note=f"This restates Proposition 3. {NEGATIVE_SCALE}",
 )
 
@@ -99,7 +100,9 @@ shrinking_slows_polar_gd = Claim(
     cites=["lens/proposition-3.gd", "lens/proposition-3.polar"],
     starts=[{d: 2, m: 2, H: Matrix([[10, 0], [0, 1]]), X: Matrix([[1, 0], [0, 3]])}],
     expect="refuted",
-    finding="proof step",
+    finding="result",
+    consequence="The main text's message that PolarGD stalls near the solution does not follow: with line "
+    "search it removes the same share of the loss at every scale.",
     note="Progress is read as the share of the loss removed, which is the same all along a ray, as the paper "
     "notes in Appendix B. The step size shrinks only because the direction is normalised, and the sentence "
     "is true if it means no more than that. Slow runs of PolarGD come from the shape of X and not its size.",

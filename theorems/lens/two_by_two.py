@@ -205,7 +205,7 @@ ties_as_printed = Claim(
     starts=[point((1, 1), (1, 0), (0, 0))],
     at=isotropic_points,
     expect="refuted",
-    finding="missing hypothesis",
+    finding="wording",
     note="This reads the item as being about every G ≠ 0, with a singular value of 0 counted. The methods "
     "also tie at rank one, as the item before says. Read as being about full rank, or about the positive "
     "singular values only, it is true.",

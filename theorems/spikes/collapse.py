@@ -86,7 +86,8 @@ collapse_level_from_the_first_zero = Claim(
     show=after_collapse(zeta, s[j] ** 2, data.drift(zeta) / 2) < lam0,
     starts=[{**data_1_19.point(), eta: 1, lam0: dec("2.2"), z: 0, zeta: dec("1.0001"), j: 1}],
     expect="refuted",
-    finding="typo",
+    finding="wording",
+    cause="spikes/eq-5.1",
     note="This is inherited from (5.1), and reads λ⋆ by that formula, not by the words after it. The range "
     "then includes poles of G, where the set is unbounded. The theorem also needs λ₀ below the maximal "
     "curvature, which the paper assumes in Section 1.2 but does not repeat here.",

@@ -104,10 +104,11 @@ constants_serve_every_step_size = Claim(
     cites=["spikes/eq-a.11"],
     show=Exists(kappa, Real.above(0), ForAll(eta, Real.open(2, 4), eta * kappa**2 <= _ceiling)),
     expect="refuted",
-    finding="missing hypothesis",
-    note="This fails only if the list of what the constants depend on is taken as complete; G itself "
-    "depends on η. As η nears a zero of G the spikes shrink (spikes/theorem-3.constants.ceiling), so a level "
-    "at which the bound is below 1 is never reached.",
+    finding="wording",
+    note="Add η to the list of what the constants depend on. The hypothesis G(λ₀) > 0 already involves η, "
+    "so this may be meant. With one input s = 1 and λ₀ = 1, G is positive for 2 < η < 4 and |μ| never "
+    "exceeds a ceiling (spikes/theorem-3.constants.ceiling), which tends to 0 as η falls to 2. The formula "
+    "asks only that one κ keep the level κ√(n/η) under that ceiling for every such η.",
 )
 
 constants_depend_on_the_step_size = Claim(

@@ -54,7 +54,7 @@ example_is_admissible = Claim(
 
 prefactor_as_printed = Claim(
     "spikes/theorem-5.b",
-    title="The kernel is still above λ⁺ after k steps with probability at most C(λ₀ − λ) log(n/η) e^(−αk)",
+    title="The constant C of (5.3) serves every target λ",
     source="Theorem 5, (5.3)",
     special_case="s = 1, η = 1, λ₀ = 3, n = 10⁸, a start at |μ₀| = M and k = 0, where the probability is 1",
     cites=[
@@ -66,10 +66,10 @@ prefactor_as_printed = Claim(
     ],
     show=Exists(C, Real.above(0), ForAll(lam, Real.open(2, 3), C * (3 - lam) * log(hold(10**8)) >= 1)),
     expect="refuted",
-    finding="missing hypothesis",
-    note="This is a boundary case, and reads C as depending only on c and the data, as listed. The bound "
-    "then vanishes as λ nears λ₀, while a path that starts at M has not moved at k = 0. The proof's last "
-    "step needs (λ₀ − λ) log(n/η) to be bounded below, which it is for fixed λ.",
+    finding="wording",
+    note="Add λ to the list of what C depends on; α already depends on it. The bound C(λ₀ − λ) log(n/η) "
+    "e^(−αk) vanishes as λ nears λ₀, while a path that starts at |μ₀| = M has not moved at k = 0, so the "
+    "probability is 1. The formula is that comparison. For a fixed λ the proof is not affected.",
 )
 
 stays_sharp = measured(

@@ -118,7 +118,7 @@ logarithm_as_printed = Claim(
     show=bigO(log(N) ** -power, _effect, N, oo),
     starts=[dict.fromkeys(_combined, 1)],
     expect="refuted",
-    finding="typo",
+    finding="wording",
     note="Read as a loss of that factor, the power is right only for β = 2. The point stands that the loss "
     f"is a power of the logarithm. {_NAMES}",
 )

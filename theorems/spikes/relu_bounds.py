@@ -97,6 +97,8 @@ upper_bound_as_printed = Claim(
     assume=[Abs(mu_minus) > 0, Abs(mu_minus) <= c * sqrt(N / log(N) ** beta)],
     show=second_term >= 1,
     prove=False,
+    finding="empty",
+    cause="spikes/theorem-7.b.upper.proof",
 )
 
 second_term_from_the_proof = Claim(

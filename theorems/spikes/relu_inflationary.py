@@ -112,7 +112,7 @@ window_without_a_factor = Claim(
     show=Exists(theta, Real.above(0), (Abs(mu_plus) / M) ** theta >= 1),
     starts=[{eta: 1, lam_plus: 3, mu_plus: 1, M: dec("1.01"), delta: dec("0.5")}],
     expect="refuted",
-    finding="typo",
+    finding="wording",
     note="The factors 2 of Theorem 3 are lost, which matters for M near |μ₀⁺|. ϑ is read as not depending "
     "on n; if it may, the statement is empty.",
 )

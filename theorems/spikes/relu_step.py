@@ -149,7 +149,7 @@ other_kernel_gains = Claim(
     show=_handed_over,
     starts=[{n: 1, w: [1], a: [2], s_i: 1, eta: Rational(1, 4)}],
     expect="refuted",
-    finding="missing hypothesis",
+    finding="wording",
     note="This fails only when a weight lands exactly on 0. (6.7) counts that neuron, but by (6.2) it "
     "belongs to neither kernel. The paper leaves the slope at 0 free; counting such a neuron in λ⁻, "
     "against the strict inequality of (6.2), also repairs it.",

@@ -46,7 +46,7 @@ escape_with_ties = Claim(
     at=[_start],
     ladders={R: [10**j for j in range(4, 13, 2)]},
     expect="rejected",
-    finding="typo",
+    finding="wording",
     note="This fails only if ∞ ≤ ∞ counts: the printed event then includes the typical path, on which "
     "neither time comes. The proof and every use have the strict inequality.",
 )

@@ -15,17 +15,18 @@ from theorems.alignment.multi_index.model import (
     inverse_root,
     m,
     p,
-    some_batch_has_full_rank,
     theta,
 )
 from theorems.alignment.multi_index.model import linear_family as linear
 from theorems.alignment.multi_index.model import sine_family as sine
+from theorems.alignment.multi_index.model import two_samples as pair
 from theorems.alignment.multi_index.model.linear_family import K
 from verify import Claim, Plot
 from verify.math import (
     PSD,
     And,
     Eq,
+    Exists,
     Held,
     Integer,
     Matrix,
@@ -45,6 +46,7 @@ from verify.math import (
     norm,
     oo,
     pinv,
+    rank,
     sqrt,
     sqrtm,
     symbols,
@@ -129,17 +131,22 @@ overlap_concentrates = Claim(
 
 batches_are_well_conditioned = Claim(
     "alignment/theorem-5.batch-conditioning",
-    title="With probability 1 − o(1), M satisfies the sandwich with λ = pR²/(mB)",
+    title="Some batch of two gives M the rank 2 that the sandwich's lower bound needs",
     source="Theorem 5",
-    note="The theorem states this without proof, and may mean it as a hypothesis. If so, the theorem "
-    "covers no network whose residual stays away from 0, since λ is too small by the factor m for the "
-    "upper bound. The witness here breaks the lower bound: for a linear student, K = CᵀC is singular on "
-    "every batch.",
+    note="The sandwich κ₋λΠ ⪯ M ⪯ κ₊λΠ, with λ = pR²/(mB), is to hold with probability 1 − o(1). It is not "
+    "proved, and is read as a hypothesis. Its lower bound gives M the rank B of Π. For a linear student all "
+    "rows of C are equal, so M has rank at most 1 on every batch, in every dimension "
+    "(alignment/lemma-24.conclusion.singular). For other students the upper bound fails, as λ is too small "
+    "by the factor m (alignment/theorem-5.batch-conditioning.scale).",
     cites=["alignment/lemma-24.conclusion"],
-    special_case=f"{linear.DESCRIPTION}, B = 2, and only that some batch meets the lower bound",
-    show=some_batch_has_full_rank,
+    special_case=f"{pair.DESCRIPTION}, and only the rank of M",
+    show=Exists(pair.X, pair.batches, rank(pair.M) >= 2),
     expect="refuted",
-    finding="result",
+    finding="empty",
+    starts=[pair.a_network],
+    forall=pair.networks,
+    consequence="Theorem 5 and Corollary 3 rest on a condition that cannot hold while the residual stays "
+    "away from 0, so they say nothing about such networks.",
 )
 
 top = measured(r"\lambda_{\max}(M)", measure=sine_runs.top_eigenvalue, of=(p, B))
@@ -158,7 +165,8 @@ top_eigenvalue_has_the_printed_scale = Claim(
     "alignment/theorem-5.batch-conditioning.scale",
     title="The largest eigenvalue of M is O(pR²/(mB)) with probability 1 − o(1)",
     source="Theorem 5",
-    note="The median is m times larger. The proof of Corollary 3 itself uses the scale pR²/B.",
+    note="The median is m times larger, so the sandwich's upper bound fails at least half the time. The "
+    "proof of Corollary 3 itself uses the scale pR²/B.",
     special_case=sine.DESCRIPTION,
     forall={B: Integer.at_least(1)},
     show=bigO(top, p * R**2 / (p * B), p, oo),
@@ -166,7 +174,8 @@ top_eigenvalue_has_the_printed_scale = Claim(
     ladders={p: [8, 16, 64, 256]},
     plots=[Plot(f"The median over batches of 4, with {sine.DESCRIPTION}.", draw_the_top_eigenvalue)],
     expect="rejected",
-    finding="result",
+    finding="empty",
+    cause="alignment/theorem-5.batch-conditioning",
 )
 
 y = vector("y", p)
@@ -184,6 +193,7 @@ typical_batches_break_the_sandwich = Claim(
     assume=[norm(C @ X.T @ y) ** 2 >= share * residual**2, norm(y) ** 2 <= 2 / p, m > 2 * high * B / share],
     show=norm(G @ y) ** 2 > high * p * residual**2 / (m * B) * norm(y) ** 2,
     expect="proved",
+    auxiliary=True,
 )
 
 linear_top = measured(r"\lambda_{\max}(M)", measure=linear_runs.top_eigenvalue, of=(p, K, theta))

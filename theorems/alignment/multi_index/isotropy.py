@@ -106,8 +106,10 @@ anisotropy_is_of_order_one_over_p = Claim(
     "alignment/theorem-2",
     title="From ‖S′₀‖_F = O_P(p^(−1/2)), short steps keep max ‖S′ₜ‖_F below C′/p",
     source="Theorem 2",
-    note="The maximum includes t = 0, where the hypothesis allows p^(−1/2). These rows attain that exactly, "
-    "and so, in order, do the paper's own random rows. The proof bounds only the change in S′.",
+    note="The maximum includes t = 0, where the hypothesis allows p^(−1/2). The rows ±e₁, …, ±eₙ in "
+    "dimension p = 2n have ‖S′₀‖_F = p^(−1/2) exactly, and the paper's own random rows have that order. The "
+    "proof bounds only the change in S′, and ends on another bound, ‖m⁻¹ Σ ŵⱼŵⱼᵀ − I/p‖_op ≤ C/p. Two "
+    "statements may have been run together when the text was extracted.",
     cites=[
         f"alignment/{id}"
         for id in (
@@ -125,7 +127,8 @@ anisotropy_is_of_order_one_over_p = Claim(
     show=bigO(opposite_rows, 1 / (2 * n), n, oo, integer=True),
     ladders={n: [2, 8, 32, 128]},
     expect="refuted",
-    finding="result",
+    finding="typo",
+    consequence="The exponent should be −1/2, which is all that Assumption 7 takes from the theorem.",
 )
 
 anisotropy_changes_by_one_over_p = Claim(
@@ -177,7 +180,7 @@ muon_steps_are_shorter = Claim(
     "exponent of decay, it is right.",
     show=littleo(1 / sqrt(p), 1 / p, p, oo),
     expect="refuted",
-    finding="typo",
+    finding="wording",
 )
 
 muon_steps_are_longer = Claim(

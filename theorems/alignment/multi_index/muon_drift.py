@@ -1,8 +1,8 @@
 """Muon's drift towards the teacher (Theorem 5 and Corollary 3), and its comparison with SGD's.
 
-Theorem 5 announces a sandwich on M with probability 1 − o(1), and neither proves it nor calls it an
-assumption. As a hypothesis it leaves Theorem 5 and Corollary 3 empty wherever the residual stays away from
-0: see `batch_span`. The claims here test their conclusions without it.
+Theorem 5 sets out a sandwich on M with probability 1 − o(1), which is read as a hypothesis. It leaves
+Theorem 5 and Corollary 3 empty wherever the residual stays away from 0: see `batch_span`. The claims here
+are remarks on what is left of their conclusions without it.
 """
 
 from typing import Any
@@ -48,10 +48,11 @@ small_angle_drift_is_bounded = Claim(
     "alignment/theorem-5",
     title="Without assuming the sandwich, a Muon step changes the angle by at most ηK_Mθ + O(ηθ³ + η²)",
     source="Theorem 5",
-    note="The theorem does not say whether its sandwich on M is assumed. If it is, the theorem is not "
-    "false but empty: no network whose residual stays away from 0 meets it, this family included. If it is "
-    "not, the bound with K_M ≲ B^(3/2)/(pR) + √B/R needs an angle that is not too small. From θ = 1/p the "
-    "angle grows by about η, while the bound is O(η²).",
+    note="This is a remark on what is left without the sandwich. The theorem sets that condition out beside "
+    "its other assumption, and its constant depends on κ±, so it is read as a hypothesis: the theorem is "
+    "then empty and not false. Without it, the bound with K_M ≲ B^(3/2)/(pR) + √B/R needs an angle that is "
+    "not too small. For the teacher 2u*·x, from θ = 1/p, the angle grows by about η, while the bound is "
+    "O(η²).",
     cites=[
         f"alignment/{id}"
         for id in (
@@ -75,7 +76,8 @@ small_angle_drift_is_bounded = Claim(
     at=[{K: 2}],
     ladders={p: [10**k for k in range(2, 9)]},
     expect="rejected",
-    finding="missing hypothesis",
+    finding="empty",
+    cause="alignment/theorem-5.batch-conditioning",
 )
 
 decay = symbols("a")
@@ -121,11 +123,13 @@ negative_overlap_turns_muon_towards_the_teacher = Claim(
     "alignment/corollary-3.signed-drift",
     title="Without assuming the sandwich, A′ − B′ ≤ −c₀/√p makes Muon's first-order drift lower the angle",
     source="Corollary 3",
-    note="If Theorem 5's sandwich is assumed, the corollary is empty in the same way and this family is "
-    "outside it. Otherwise the sign can be wrong: the condition is on the mean gradient, but at B = 1 Muon "
-    "sees only the sign of the residual, and here the angle grows by about 0.08 ηθ/√p. The remainders are "
-    "read as smaller than the leading term, and the overlap as the typical one of a Gaussian batch. No "
-    "general repair is known.",
+    note="This is a remark, and no counterexample to the corollary, which inherits Theorem 5's sandwich and "
+    "is empty with it. Dropping the sandwich does not rescue it. Take m = p = 10⁶, W = I, the student φ(z) "
+    "= z and the teacher σ(u*·x) with σ(z) = 20z − 30 tanh z, where u* is a unit vector at the angle θ = "
+    "0.3 from w̄. The condition on A′ − B′ concerns the mean gradient and holds, but at B = 1 Muon sees "
+    "only the sign of the residual, and the angle grows by about 0.08 ηθ/√p. The remainders are read as "
+    "smaller than the leading term, and the overlap as the typical one of a Gaussian batch. No general "
+    "repair is known.",
     cites=[
         "alignment/theorem-5",
         "alignment/theorem-5.expectation-step",
@@ -137,7 +141,8 @@ negative_overlap_turns_muon_towards_the_teacher = Claim(
     show=slope <= 0,
     at=[{link: Lambda(z, 20 * z - 30 * tanh(z)), p: 10**6, theta: Rational(3, 10)}],
     expect="rejected",
-    finding="result",
+    finding="empty",
+    cause="alignment/theorem-5.batch-conditioning",
 )
 
 rayleigh = measured(r"y^\top M^{-1/2}y", measure=linear_runs.rayleigh_quotient, of=(p, K, theta))

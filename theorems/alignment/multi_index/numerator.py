@@ -33,30 +33,32 @@ from verify.math import (
 
 numerator_splits = Claim(
     "alignment/lemma-23.decomposition",
-    title="The numerator splits along w̄ and P*w̄, with a remainder that is O(m/√p)",
+    title="The whole numerator is O(m/√p), so it splits as printed with A′ = B′ = 0",
     source="Lemma 23",
-    note="The choice A′ = B′ = 0 is checked. The whole numerator fits in the remainder, so the lemma says "
-    "nothing of its direction.",
+    note="The whole numerator fits in the remainder that the lemma allows, so the split says nothing of its "
+    "direction.",
     cites=["alignment/lemma-14", "alignment/lemma-16", "alignment/lemma-18"],
     special_case=sine.DESCRIPTION,
     forall=sine.teachers,
     show=bigO(sine.numerator_norm, p / sqrt(p), p, oo),
     at=sine.some_teachers,
     ladders=sine.dimensions,
+    finding="empty",
 )
 
 constants_ignore_the_teachers_slope = Claim(
     "alignment/lemma-23.constants",
     title="The constants of Lemma 23 depend on the teacher only through its mean Hessian",
     source="Lemma 23",
-    note="The teachers K z all have mean Hessian 0, so the lemma bounds the part of u orthogonal to w̄ "
-    "uniformly in K. That part is K √m sin θ. The proof uses ‖E ∇σ*‖, which the list leaves out.",
+    note="Add ‖E ∇σ*‖, which the proof uses, to the list of what the constants depend on. The teachers "
+    "σ*(z) = K z all have mean Hessian 0, so by that list the lemma bounds the part of u orthogonal to w̄ "
+    "uniformly in the slope K. That part is K √m sin θ.",
     special_case=f"{linear.DESCRIPTION}, in the direction of the tangent v",
     forall={p: Integer.at_least(2), theta: linear.teachers[theta]},
     show=bigO(linear.numerator_across, 1, K, oo),
     at=[{p: 4, theta: Rational(1, 2)}],
     expect="refuted",
-    finding="missing hypothesis",
+    finding="wording",
 )
 
 numerator_grows_with_the_residual = Claim(
@@ -74,9 +76,9 @@ signed_overlap_is_small = Claim(
     "alignment/lemma-23.signed-overlap",
     title="The signed overlap B′ = a∥·Uᵀu/(m‖Uᵀw̄‖) is O(p^(−1/2))",
     source="Lemma 23, last part",
-    note="The proof treats ‖Uᵀw̄‖ as of order 1, but for the row mean of Section 4.1 it is O(p^(−1/2)). "
-    "Here B′ = 1 − K/cos θ for every p. With the longer w̄ that Theorem 5 defines later, this family meets "
-    "the bound.",
+    note="The proof treats ‖Uᵀw̄‖ as of order 1, but for the row mean of Section 4.1 it is O(p^(−1/2)). For "
+    "the teacher K u*·x, B′ = 1 − K/cos θ in every dimension. With the longer w̄ that Theorem 5 defines "
+    "later, the same networks meet the bound.",
     cites=["alignment/theorem-4.mean-norm"],
     special_case=linear.DESCRIPTION,
     forall=linear.teachers,

@@ -154,7 +154,7 @@ means = common * ones
 
 exchangeable_weights_collapse = Claim(
     "alignment/lemma-20",
-    title="With exchangeable weights h_k, the mean of m^(−1/2) Σ h_k w_k given W is √m E[h̄] w̄",
+    title="If the weights h_k share the mean c, then m^(−1/2) Σ c w_k is √m c w̄",
     source="Lemma 20",
     note="Exchangeability is read as given W, since the paper's probabilities are over the data. Rows in "
     "random order would not be enough. The lemma is not used.",

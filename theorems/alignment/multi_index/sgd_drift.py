@@ -69,6 +69,8 @@ small_angle_drift = Claim(
     plots=[Plot("From θ = 0.1, with W = I, the teacher 2z and η = p^(−1/2).", draw_the_drift)],
     expect="rejected",
     finding="result",
+    consequence="At the step size that the theorem allows, SGD can turn away from the teacher by an angle "
+    "of order 1.",
 )
 
 short_step = theta / p
@@ -100,7 +102,7 @@ coefficient_is_small = Claim(
     title="The coefficient of −ηθ in SGD's drift is O(1/√m) + O((1 + R)/√(mp))",
     source="Theorem 4, last sentence, and Step 4 of its proof",
     note="The number κ/m^(3/2) does have this size, but it is not the coefficient of the real drift, as "
-    "Step 4 says it is. That is K sin θ/θ on this family, in every dimension. The proof drops the factor "
+    "Step 4 says it is. That is K sin θ/θ for this teacher, in every dimension. The proof drops the factor "
     "1/‖w̄‖, which is √m here.",
     cites=["alignment/theorem-4.mean-norm", "alignment/theorem-4.size-bounds"],
     special_case=f"{linear.DESCRIPTION}, at θ = p^(−1/2)",
@@ -110,6 +112,7 @@ coefficient_is_small = Claim(
     ladders=linear.dimensions,
     expect="refuted",
     finding="result",
+    cause="alignment/theorem-4",
 )
 
 # The remainder's leading term is a multiple of (p‖w̄‖² cos²θ − 1)/p, which a mean of length p^(−1/2) hides.
@@ -121,7 +124,7 @@ coefficient_with_the_mean_norm = Claim(
     "alignment/theorem-4.linear-coefficient.repaired",
     title="SGD's first-order drift is −κᴹ sin θ/(m^(3/2)‖w̄‖), up to O(p^(−1/2))",
     source="Theorem 4, last sentence",
-    note="On this family the remainder has order 1/p.",
+    note="For these networks the remainder has order 1/p.",
     special_case=sine.DESCRIPTION,
     forall=sine.teachers,
     show=bigO(over_draws(slope + pull * sin(sine.angle) / (m_root_m * mean_norm)), 1 / sqrt(p), p, oo),

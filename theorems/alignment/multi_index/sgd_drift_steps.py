@@ -97,4 +97,5 @@ bracket_is_minus_kappa = Claim(
     forall={**dict.fromkeys(terms, Real), allowance: Real.above(0), R: Real.at_least(0)},
     assume=[abs(student) <= allowance, abs(price_error) <= allowance, abs(kappa_r) <= R * allowance],
     show=abs(bracket + kappa_s + kappa_m + kappa_r) <= 2 * (1 + R) * allowance,
+    finding="typo",
 )

@@ -4,7 +4,6 @@
 """
 
 from theorems.alignment.multi_index.dynamics import batch_runs as runs
-from theorems.alignment.multi_index.model import linear_family as linear
 from theorems.alignment.multi_index.model import p
 from verify import Claim
 from verify.math import (
@@ -25,6 +24,7 @@ from verify.math import (
     function,
     measured,
     oo,
+    quantity,
     random,
     sin,
     sqrt,
@@ -32,26 +32,44 @@ from verify.math import (
     tanh,
 )
 
+z, b, rho, n = symbols("z b rho n")
+z1, z2 = random("z_1", Normal(0, 1)), random("z_2", Normal(0, 1))
+
+# z₁ and z₂ are the first and the last coordinate of the input.
+residual = -z2
+
+
+def coefficient(preactivation: Held) -> Held:
+    """An entry of c, times √m."""
+    return residual * diff(tanh(z), z, at=preactivation)
+
+
+contrast_energy = quantity(
+    r"v^\top\Sigma_c v",
+    E((coefficient(z1) - coefficient(-z1)) ** 2) / (4 * n),
+    measure=runs.contrast_of_opposite_rows,
+    of=(n,),
+)
+
 population_moment_is_bounded_below = Claim(
     "alignment/lemma-24.iv",
     title="For all large p, s_min(Σ_c) ≥ c_g R²/m with c_g > 0",
     source="Lemma 24(iv)",
-    note="With g = 1, Σ_c has rank 1 and the weak coupling holds with ρ₀ = 0. For any even g, two opposite "
-    "rows also give a null vector. No batch enters this part, so the lemma's probability does not qualify "
-    "it.",
+    note="Take the 2n unit rows ±e₁, …, ±eₙ in dimension p = 2n, which meet the AGOP condition with "
+    "constant 1. Their outputs cancel, so the residual is −xₚ and R = 1. It is independent of the slopes, "
+    "so the weak coupling holds with ρ₀ = 0. Since g is even, as Assumption 4 demands, opposite rows have "
+    "equal slopes, and the unit vector v with the entries ±1/√2 at the rows ±e₁ has vᵀΣ_c v = 0. No batch "
+    "enters this part, so the lemma's probability does not qualify it.",
     cites=["alignment/lemma-24.variant-a", "alignment/lemma-24.variant-b"],
-    special_case=f"{linear.DESCRIPTION}, on the unit vector (e₁ − e₂)/√2",
-    forall=linear.teachers,
-    show=bigO(linear.R**2 / p, linear.contrast_energy, p, oo),
-    at=[linear.a_teacher],
-    ladders=linear.dimensions,
+    special_case="φ = tanh, the rows ±e₁, …, ±eₙ with m = p = 2n, the teacher xₚ, and one unit vector v",
+    show=bigO(E(residual**2) / (2 * n), contrast_energy, n, oo, integer=True),
+    ladders={n: [1, 2, 4, 8]},
     expect="refuted",
     finding="result",
+    consequence="The population bound fails whenever two rows are opposite, which the hypotheses allow.",
 )
 
-z, b, rho = symbols("z b rho")
 phi = function("phi")
-z1, z2 = random("z_1", Normal(0, 1)), random("z_2", Normal(0, 1))
 WAVE = "g(z) = 1 + b cos z"
 
 

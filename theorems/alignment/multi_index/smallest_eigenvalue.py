@@ -5,10 +5,11 @@ constant a stands for c_g R²/(2C_g) in the lemma's probability. Part (iv) is in
 """
 
 from theorems.alignment.multi_index.dynamics import batch_runs as runs
-from theorems.alignment.multi_index.model import B, C, M, X, batch, m, p, some_batch_has_full_rank
-from theorems.alignment.multi_index.model import linear_family as linear
+from theorems.alignment.multi_index.model import B, C, M, X, batch, m, p
+from theorems.alignment.multi_index.model import two_samples as pair
 from verify import Claim
 from verify.math import (
+    Eq,
     Exists,
     Held,
     Integer,
@@ -16,6 +17,7 @@ from verify.math import (
     Rational,
     Real,
     Symmetric,
+    det,
     eigmin,
     exp,
     is_psd,
@@ -77,6 +79,9 @@ gram_matrix_is_bounded_below = Claim(
     special_case="a fixed batch size, in the limit of large width",
     forall={**tolerances, a: Real.above(0), B: Integer.at_least(1)},
     show=Limit(stated_probability, m, oo) < 0,
+    finding="empty",
+    consequence="For m of order p and a fixed batch size, Lemma 24 holds with a negative probability, so it "
+    "gives no lower bound on M.",
 )
 
 stated_probability_is_high = Claim(
@@ -90,19 +95,33 @@ stated_probability_is_high = Claim(
     show=Exists(a, Real.above(0), Limit(stated_probability, m, oo).subs(B, 2) > 0),
     starts=[{epsilon: Rational(1, 2), delta: Rational(1, 2)}],
     expect="refuted",
-    finding="proof step",
+    finding="empty",
+    cause="alignment/lemma-24.iii",
 )
 
 scale_is_bounded_below = Claim(
     "alignment/lemma-24.conclusion",
-    title="With high probability, λ ≥ c_g (1 − ε_B)(1 − √(B/p) − ε_X)² pR²/(mB)",
+    title="Some batch of two has det K > 0, as the lower bound on λ needs",
     source="Lemma 24, heading and last display",
-    note="The bound is positive, but a linear student has λ = 0 for every batch of two or more. This takes "
-    "'high probability' from the lemma's heading. The displayed probability is negative for m ≍ p, so read "
-    "alone it asserts nothing. No repair is known.",
+    note="The last display bounds λ = s_min(K) s_min(X)²/B² below by a positive multiple of pR²/(mB), where "
+    "K = CᵀC. For a linear student all rows of C are equal, so λ = 0 on every batch, in every dimension "
+    "(alignment/lemma-24.conclusion.singular). That does not contradict the lemma, whose displayed "
+    "probability is negative. It shows that a better probability alone would not repair it.",
     cites=[f"alignment/lemma-24.{part}" for part in ("i", "ii", "iii", "iii.probability", "iv")],
-    special_case=f"{linear.DESCRIPTION}, B = 2, and only that some batch has λ > 0",
-    show=some_batch_has_full_rank,
+    special_case=f"{pair.DESCRIPTION}, and only that λ can be positive",
+    show=Exists(pair.X, pair.batches, det(pair.gram) > 0),
     expect="refuted",
-    finding="result",
+    finding="empty",
+    starts=[pair.a_network],
+    forall=pair.networks,
+    cause="alignment/lemma-24.iii",
+)
+
+gram_matrix_is_singular = Claim(
+    "alignment/lemma-24.conclusion.singular",
+    title="For a linear student with W = I, K = CᵀC is singular on every batch of two, in every dimension",
+    source="A lemma for Lemma 24 and Theorem 5",
+    forall={**pair.networks, pair.X: pair.batches},
+    show=Eq(det(pair.gram), 0),
+    expect="proved",
 )

@@ -108,7 +108,7 @@ mean_step_is_a_principal_direction = Claim(
     title="For anisotropic inputs, the mean step is parallel to a principal direction",
     source="Remark 2(B)",
     expect="refuted",
-    finding="missing hypothesis",
+    finding="wording",
     cites=["alignment/lemma-2.mean-direction"],
     special_case="Σ = diag(λ, 1) with λ ≥ 100, and a = (1, 1)",
     note="The wording is informal. Read exactly it fails, since the step keeps a part along each axis. "

@@ -62,7 +62,8 @@ sgd_ignores_the_batch = Claim(
     title="SGD's drift hardly depends on the batch size or on the loss",
     source=SOURCE,
     expect="rejected",
-    finding="missing hypothesis",
+    finding="wording",
+    cause="alignment/theorem-4",
     special_case=f"{NETWORK}, at η = 1/√p, asking only that the drift keep its sign",
     note="Read for the whole step, at the scale 1/√p that Section 4 allows, even the sign of the drift "
     "depends on the batch size and on the loss. Read for the term of first order in η, the bullet holds.",

@@ -50,7 +50,8 @@ stein_for_a_function = Claim(
     "alignment/lemma-3",
     title="Stein's identity: E[x g(x)] = E[∇g(x)]",
     source="Lemma 3",
-    note="“Suitable integrability” is read as the existence of both means.",
+    note="“Suitable integrability” is read as the existence of both means. This is a classical fact. The "
+    "proofs of other claims take it on trust, so it is tested here and not proved from itself.",
     forall=fields,
     assume=[ForAll(y, Vectors(p), defined(partial_i(y))), defined(E(x[i] * F(x))), defined(E(partial_i(x)))],
     show=stein,
@@ -62,7 +63,9 @@ stein_for_a_field = Claim(
     title="Stein's identity for each component of an integrable field",
     source="Lemma 14",
     cites=["alignment/lemma-14.parts-step"],
-    note="Only the derivative in the direction at hand is assumed, which the lemma's hypotheses provide.",
+    note="Only the derivative in the direction at hand is assumed, which the lemma's hypotheses provide. "
+    "This is a classical fact. The proofs of other claims take it on trust, so it is tested here and not "
+    "proved from itself.",
     forall=fields,
     assume=[ForAll(y, Vectors(p), defined(partial_i(y))), *integrable],
     show=stein,

@@ -80,7 +80,8 @@ drift_is_positive = Claim(
     cites=CITES,
     special_case="p = 2, and only the sign of the constant",
     note="σ(z) = z − 3z³ is odd and smooth with σ′(0) = 1, but falls for most inputs. Definition 1's step "
-    "then moves away from the teacher on average. The theorem needs Proposition 1's increasing σ.",
+    "then moves away from the teacher on average. Assume Proposition 1's increasing σ, or give the step the "
+    "factor sign σ′(w·x), as Algorithm 1 does. Only the first correction is proved here.",
     forall={sigma: Functions()},
     assume=standing,
     show=planar_coefficient > 0,
@@ -163,7 +164,7 @@ no_remainder_in_the_angle = Claim(
     source=SOURCE,
     family="drift",
     expect="refuted",
-    finding="typo",
+    finding="wording",
     cites=CITES[:2],
     special_case="only the term in ηθ³, for an increasing σ, where the constant has to be κ_p √p",
     note="Read literally, the line makes the coefficient of η exactly linear in θ, and it has a cubic term. "

@@ -60,6 +60,7 @@ polar_step_is_the_sign_step = Claim(
     family="drift",
     expect="refuted",
     finding="missing hypothesis",
+    cause="alignment/theorem-1.muon",
     note="Normalising the gradient leaves the sign of r σ′(w·x). Where σ′ is negative, as Section 2 "
     "allows away from 0, Algorithm 1 and Definition 1 step in opposite directions.",
     forall=inputs,
@@ -88,6 +89,7 @@ residual_has_the_linear_sign = Claim(
     source="Section 3.1",
     expect="refuted",
     finding="missing hypothesis",
+    cause="alignment/theorem-1.muon",
     note="Rising near 0 is not enough, since Gaussian inputs reach the whole line: sin 3 < sin 1.",
     forall=inputs,
     assume=standing,
@@ -112,7 +114,7 @@ step_is_tangential = Claim(
     title="Muon's step is orthogonal to the weights",
     source="Remark 1",
     expect="refuted",
-    finding="proof step",
+    finding="wording",
     note="This is an aside, hedged with “ideally”. The step lies along the input, whatever w is, so |w| "
     "changes at first order in η, even on average. The proof of Theorem 1 keeps this term and is not "
     "affected.",

@@ -113,6 +113,12 @@ def zipf_at_full_size(lab: Lab, rotated: bool) -> Tuning:
     return replace(tuning, losses=run.losses)
 
 
+def zipf_with_a_library_svd(lab: Lab, rotated: bool) -> Tuning:
+    """The same with the whole orthogonal factor, which also moves in the gradient's null space."""
+    problem = problems.zipf_problem(100, 1.0, rotation=lab.rng(0) if rotated else None)
+    return _tuned(lab, problem, np.zeros((100, 100)), FULL_SVD_POLAR_GD, threshold=1e-15, relative=True)
+
+
 def near_singular(lab: Lab, draw: int, method: str, delta: float, steps: int) -> Trajectory:
     """Figure 2. The paper names no coefficients, so Newton–Schulz has those of Muon's first release."""
     muon = quadratic.newton_schulz_gd(named_schedules()["jordan"].steps)

@@ -20,7 +20,7 @@ def newton_schulz_is_ahead(exponent: int) -> Held:
 
 newton_schulz_recovers = Claim(
     "lens/figure-2",
-    title="From a nearly singular start, Newton–Schulz gets ahead of the exact polar factor",
+    title="From a nearly singular start, Newton–Schulz is ahead of the exact polar factor after 10 steps",
     source="Figure 2",
     show=newton_schulz_is_ahead(-4),
     special_case=SCOPE,

@@ -82,4 +82,5 @@ gaussian_basis = Claim(
     expect="proved",
     note="The formula looks like an eigendecomposition, but the eigenvalues of H are not 1 and 10000 unless "
     "Q was orthogonalised. The caption does not say that they are, and its conclusions hold either way.",
+    auxiliary=True,
 )

@@ -3,9 +3,11 @@
 The proxy problem has H = diag(π) and X* = ππᵀ, so the first error is −X*. R rotates the Hessian.
 """
 
+from collections.abc import Callable
 from functools import cache
 
 from theorems.lens.dynamics import plots, runs
+from theorems.lens.dynamics.experiments import Tuning
 from theorems.lens.model import GD, G, H, Method, PolarGD, SignGD, X, d, loss, m, semidefinite
 from verify import Claim, Plot
 from verify.math import (
@@ -59,25 +61,41 @@ def kept(method: str, exponent: float) -> Held:
     return runs.in_every_draw(rf"\text{{speed that {method} keeps at }} \alpha = {exponent:g}", ratio)
 
 
-def kept_at_full_size(lab: Lab, draw: int) -> float:
-    rotated, diagonal = (runs.speed(runs.zipf_at_full_size(lab, r)) for r in (True, False))
-    return rotated / diagonal
+def unaffected(run: Callable[[Lab, bool], Tuning]) -> Held:
+    def ratio(lab: Lab, draw: int) -> float:
+        return runs.speed(run(lab, True)) / runs.speed(run(lab, False))
 
+    return runs.over_draws(r"\text{speed that PolarGD keeps}", max, ratio, 1) > Rational(3, 4)
+
+
+FULL_SIZE = (
+    f"the paper's d = 100 and α = 1, one rotation, and {runs.STEPS} steps, since it gives no horizon; "
+    "'unaffected' is read as keeping three quarters of the decades gained in a step"
+)
 
 polar_ignores_the_rotation = Claim(
     "lens/figure-3",
-    title="Rotating the Hessian and not the target leaves PolarGD, as the paper defines it, unaffected",
+    title="With a library's SVD, rotating the Hessian and not the target leaves PolarGD unaffected",
     source="Figure 3",
-    show=runs.over_draws(r"\text{speed that PolarGD keeps}", max, kept_at_full_size, 1) > Rational(3, 4),
-    special_case=f"the paper's d = 100 and α = 1, one rotation, and {runs.STEPS} steps, since it gives no "
-    "horizon; 'unaffected' is read as keeping three quarters of the decades gained in a step",
-    expect="rejected",
-    finding="missing hypothesis",
-    note="The target has rank one, so PolarGD with its SVD cut at the rank is GD, and the rotation nearly "
-    "halves its speed. With the full orthogonal factor of a library SVD, which the authors may have used, "
-    "the figure can be reproduced at d = 100. The plot has both.",
+    show=unaffected(runs.zipf_with_a_library_svd),
+    special_case=FULL_SIZE,
+    note="The step is UVᵀ with all d singular vectors, as a library's thin SVD of a square matrix gives "
+    "them. The gradient starts at rank one, so that choice matters: see lens/figure-3.rank-cut.",
     cites=["lens/proposition-9.iii"],
     plots=[Plot("Figure 3 for one rotation: the relative loss at the tuned rate.", plots.zipf)],
+)
+
+rank_cut_polar_ignores_the_rotation = Claim(
+    "lens/figure-3.rank-cut",
+    title="The same holds for the PolarGD of equation 2, whose SVD is cut at the rank of the gradient",
+    source="Figure 3 with equation 2",
+    show=unaffected(runs.zipf_at_full_size),
+    special_case=FULL_SIZE,
+    expect="rejected",
+    finding="wording",
+    note="Say which SVD the experiment used. The target ππᵀ has rank one, so the PolarGD of the theory is GD "
+    "on this problem, and the rotation nearly halves its speed. The figure is reproduced with the whole "
+    "orthogonal factor of a library's SVD (lens/figure-3).",
 )
 
 
@@ -88,13 +106,15 @@ def ignores_a_joint_rotation(method: Method) -> Held:
 
 polar_ignores_a_joint_rotation = Claim(
     "lens/figure-3.repaired",
-    title="Rotating the Hessian and the target together leaves PolarGD unaffected",
+    title="Rotating the Hessian and the target together leaves the progress of a PolarGD step unchanged",
     source="Figure 3",
     forall={**semidefinite, R: Orthogonal(d)},
     assume=[Ne(G, 0)],
     show=ignores_a_joint_rotation(PolarGD),
     at=[{d: 2, m: 2}, {d: 3, m: 3}],
     expect="proved",
+    auxiliary=True,
+    note="This is the invariance that the theory gives. The experiment keeps the target fixed on purpose.",
 )
 
 sign_suffers_more = Claim(
@@ -114,7 +134,7 @@ joint_rotation_realigns = Claim(
     starts=turned,
     at=turned,
     expect="refuted",
-    finding="proof step",
+    finding="wording",
     note="The Hessian stays dense, which is what matters to SignGD. If the aside means only that the "
     "target follows the Hessian's eigenvectors, it is right. No result rests on it.",
 )

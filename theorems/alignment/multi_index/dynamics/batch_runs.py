@@ -49,6 +49,16 @@ def smallest_singular_value_below(lab: Lab, p: int, B: int, level: Fraction) -> 
     return Frequency.of(np.sqrt(np.linalg.eigvalsh(X @ X.mT)[:, 0]) < float(level))
 
 
+def contrast_of_opposite_rows(lab: Lab, n: int) -> Fraction | None:
+    """The mean of (v·c)² over a batch, for tanh on the rows ±e₁, …, ±eₙ and v their contrast at ±e₁."""
+    if not (isinstance(n, int) and 1 <= n <= 64):
+        return None
+    teacher = network.additive_teacher(np.eye(2 * n)[-1], "identity")
+    X = lab.rng().standard_normal((256, 2 * n))
+    C = network.row_coefficients("tanh", families.opposite_rows(n), teacher, X)
+    return Fraction(float(np.mean((C[0] - C[n]) ** 2) / 2))
+
+
 def _rows(lab: Lab, p: int, orthogonal: bool) -> np.ndarray:
     return np.eye(p) if orthogonal else families.sphere_rows((p, p), lab.rng(p))
 

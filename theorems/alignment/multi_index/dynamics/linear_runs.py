@@ -8,7 +8,6 @@ from functools import lru_cache
 from typing import Any
 
 import numpy as np
-from mpmath import mp
 
 from numerics import multi_index as network
 from numerics.activations import Activation, activation
@@ -57,17 +56,6 @@ class Population:
             return None
         value = float(_population(p, float(K), float(theta))[self.field])
         return Approximate(value, 1e-7 * (abs(value) + 1e-6))
-
-
-def contrast_energy(lab: Lab, p: int, K: Fraction, theta: Fraction) -> Any:
-    """vᵀΣ_c v for v = (e₁ − e₂)/√2. Floats could not tell it from 0, so small networks are run in mpmath."""
-    if not (isinstance(p, int) and 2 <= p <= 16):
-        return None
-    teacher = network.additive_teacher(
-        families.direction_at_angle(np.ones(p), float(theta)), "identity", float(K)
-    )
-    C = network.row_coefficients("identity", np.eye(p), teacher, np.eye(p, dtype=object) * mp.sqrt(p))
-    return mp.fsum((C[0] - C[1]) ** 2) / (2 * p)
 
 
 def _directions(

@@ -16,7 +16,7 @@ from theorems.alignment.multi_index.dynamics import families
 from theorems.alignment.multi_index.dynamics.sine_network import SineNetwork
 from verify.simulate import Approximate, Estimate, Lab, Quantile, with_controls
 
-DESCRIPTION = "φ = sin, m = p random unit rows, and a teacher of rank 2 made of sines"
+DESCRIPTION = "φ = sin, m = p random unit rows, and a teacher of rank 2 made of sines and scaled by K"
 ANGLE = 0.5
 _SCALES = np.array([2.0, 1.0])
 

@@ -11,21 +11,17 @@ The paper's *AGOP condition* is Assumption 12: the unit rows have a second momen
 from theorems.alignment.multi_index.dynamics import steps
 from verify.math import (
     Eq,
-    Exists,
     Held,
     Integer,
     Matrices,
     Matrix,
     Rational,
-    Real,
     Sum,
     Vectors,
-    det,
     eye,
     matrix,
     norm,
     opnorm,
-    outer,
     pinv,
     polar,
     quantity,
@@ -94,9 +90,3 @@ sine = sqrt(1 - cosine**2)
 _towards = P_star @ u - (u.T @ P_star @ u) * u
 v = quantity("v", _towards / norm(_towards), measure=steps.tangent_to_teacher, of=(w, U))
 a_parallel = U.T @ u / norm(U.T @ u)
-
-
-# With φ(z) = z the columns of C are e_b 1/√m, so K = CᵀC is e eᵀ in every dimension.
-e1, e2 = symbols("e_1 e_2")
-residuals = Matrix([e1, e2])
-some_batch_has_full_rank = Exists(e1, Real, Exists(e2, Real, det(outer(residuals, residuals)) > 0))

@@ -16,7 +16,10 @@ from verify.math import Held, Rational, Real, cos, gamma, pi, quantity, sin, sqr
 
 K = symbols("K")
 
-DESCRIPTION = "W = I, a linear student and a linear teacher of rank 1"
+DESCRIPTION = (
+    "m = p, W = I, the student φ(z) = z, and the teacher K u*·x, whose slope is K and whose unit vector u* "
+    "is at the angle θ from w̄"
+)
 teachers = {K: Real.above(1), theta: Real.open(0, pi / 2)}
 a_teacher = {K: 2, theta: Rational(1, 10)}
 dimensions = {p: [4, 16, 64, 256]}
@@ -47,11 +50,6 @@ numerator_on_teacher = _measured(
     r"a^\top U^\top u^{\mathrm{num}}", sqrt(p) * _teacher_part_of_d, "numerator_on_teacher"
 )
 column_sums_across = _measured(r"v^\top\mathbb E\bar G^\top 1", sqrt(p) * d_across, "column_sums_across")
-
-# Σ_c = (R²/m) 1 1ᵀ, which vanishes on the unit vector (e₁ − e₂)/√2.
-contrast_energy = quantity(
-    r"v^\top\Sigma_c v", R**2 / p * (1 - 1) ** 2 / 2, measure=runs.contrast_energy, of=(p, K, theta)
-)
 
 # With one sample the polar step is sign(d·x) x/‖x‖, whose mean is κ_p d/‖d‖ by Lemma 2.
 kappa_p = gamma(p / 2) / (sqrt(pi) * gamma((p + 1) / 2))
