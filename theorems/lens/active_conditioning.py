@@ -62,6 +62,7 @@ gradient_condition = Claim(
     ],
     starts=points,
     expect="proved",
+    auxiliary=True,
 )
 
 condition_number = Claim(

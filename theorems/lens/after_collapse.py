@@ -32,7 +32,8 @@ def isotropic(Y: Held) -> Held:
 
 def lemma(name: str, title: str, **parts: Any) -> Claim:
     source = "Proof of Corollary 37"
-    return Claim(f"lens/corollary-37.rate.{name}", title=title, source=source, expect="proved", **parts)
+    id = f"lens/corollary-37.rate.{name}"
+    return Claim(id, title=title, source=source, auxiliary=True, expect="proved", **parts)
 
 
 cayley_hamilton = lemma(

@@ -177,4 +177,5 @@ brackets_hold_a_real_search = Claim(
         for size in (Rational(1, 20), 1, 20)
     ],
     prove=False,
+    auxiliary=True,
 )

@@ -117,6 +117,7 @@ rank_and_nullity = Claim(
     hints=[dot(gap, gap) >= 0],
     starts=[{d: 2, B: diag(1, 0), N: eye(2), before: 2, after: 1}],
     expect="proved",
+    auxiliary=True,
 )
 
 bases = [

@@ -103,9 +103,10 @@ shrinking_slows_polar_gd = Claim(
     finding="result",
     consequence="The main text's message that PolarGD stalls near the solution does not follow: with line "
     "search it removes the same share of the loss at every scale.",
-    note="Progress is read as the share of the loss removed, which is the same all along a ray, as the paper "
-    "notes in Appendix B. The step size shrinks only because the direction is normalised, and the sentence "
-    "is true if it means no more than that. Slow runs of PolarGD come from the shape of X and not its size.",
+    note="Progress is read as the share of the loss removed, which is the same all along a ray, as the "
+    "paper notes in Appendix B. The step size shrinks only because the direction is normalised, and the "
+    "sentence is true if it means no more than that. Slow runs of PolarGD come from the shape of X and not "
+    "its size. For H = diag(10, 1) and X = c diag(1, 3), for example, the share is 169/209 at every c > 0.",
 )
 
 progress_ignores_scale = Claim(

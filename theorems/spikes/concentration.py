@@ -94,6 +94,7 @@ spikes_have_a_ceiling = Claim(
     assume=[realisable(mu, lam, 1), eta**2 * mu**2 <= _ceiling],
     show=And(eta**2 * next_prediction(*_step) ** 2 <= _ceiling, next_kernel(*_step) <= 1),
     expect="proved",
+    auxiliary=True,
 )
 
 constants_serve_every_step_size = Claim(

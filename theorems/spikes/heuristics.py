@@ -106,7 +106,8 @@ error_rate_as_printed = Claim(
     starts=[{**dict.fromkeys((*constants, c), 1), N: 3}],
     expect="refuted",
     finding="typo",
-    note="The printed power grows with n. Its exponent lacks a minus sign, here and in the next paragraph.",
+    note="The printed power grows with n. Its exponent lacks a minus sign, here and in the next paragraph. "
+    "N is n/η.",
 )
 
 error_rate_repaired = Claim(

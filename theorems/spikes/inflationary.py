@@ -99,6 +99,7 @@ threshold_is_only_an_order = Claim(
     assume=[realisable()],
     show=_loss <= dec("0.56") * n / dec("0.3"),
     expect="proved",
+    auxiliary=True,
 )
 
 large_spike_in_order = Claim(

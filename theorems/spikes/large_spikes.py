@@ -50,6 +50,7 @@ example_is_admissible = Claim(
         after_collapse(zeta, dec("2.7") ** 2, example.drift(zeta, _eta) / 2, _eta) < _target,
     ),
     expect="proved",
+    auxiliary=True,
 )
 
 prefactor_as_printed = Claim(
@@ -122,7 +123,7 @@ duration_as_printed = Claim(
     expect="ill-defined",
     finding="typo",
     note="λ − λ₀ is negative, so the logarithm is undefined. (5.3) also puts the factor 1/α before it; "
-    "Theorem 1(a) claims only the order.",
+    "Theorem 1(a) claims only the order. N is n/η.",
 )
 
 duration_repaired = Claim(

@@ -112,8 +112,8 @@ second_term_from_the_proof = Claim(
     starts=[{c: 1, beta: 1, theta_minus: 1, N: 10**6, mu_minus: 1}],
     expect="refuted",
     finding="typo",
-    note="The exponent in (6.12) lacks its minus sign, which leaves that bound true but empty. By (6.16) its "
-    "first term should also have μ₀⁺ and ϑ₋.",
+    note="The exponent in (6.12) lacks its minus sign, which leaves that bound true but empty. By (6.16) "
+    "its first term should also have μ₀⁺ and ϑ₋. N is n/η.",
 )
 
 # The bound (6.16) on a spike of μ⁻, at the largest level for c = 1/100 and β = 2.

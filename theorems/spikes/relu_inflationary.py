@@ -113,8 +113,10 @@ window_without_a_factor = Claim(
     starts=[{eta: 1, lam_plus: 3, mu_plus: 1, M: dec("1.01"), delta: dec("0.5")}],
     expect="refuted",
     finding="wording",
-    note="The factors 2 of Theorem 3 are lost, which matters for M near |μ₀⁺|. ϑ is read as not depending "
-    "on n; if it may, the statement is empty.",
+    note="Restore the factors 2 of Theorem 3, which matter only for M near |μ₀⁺|. With M = 1.01 |μ₀⁺|, η = "
+    "1, λ₀⁺ = 3 and δ = 1/2, the window for τ⁺ holds no whole number, so it is missed with probability 1, "
+    "while the printed bound tends to (|μ₀⁺|/M)^ϑ < 1 as n grows. ϑ is read as not depending on n; if it "
+    "may, the statement is empty.",
 )
 
 _level = Abs(mu_plus) * scale

@@ -16,6 +16,7 @@ gradient_is_the_derivative = Claim(
     assume=[Ne(u * x, 0)],
     show=And(*(Eq(diff(v * relu(u * x), z), g) for z, g in zip((u, v), gradient(u, v, x), strict=True))),
     expect="proved",
+    auxiliary=True,
 )
 
 

@@ -103,6 +103,7 @@ small_step_keeps_the_sign = Claim(
     hints=[Abs(h * s_i) < 1],
     show=And(Eq(sign(_moved[0]), sign(u)), Abs(_moved[1]) <= Abs(_moved[0])),
     expect="proved",
+    auxiliary=True,
 )
 
 no_sign_changes_before_a_spike = Claim(

@@ -143,14 +143,15 @@ pairing_is_bounded_by_the_operator_norm = Claim(
     "alignment/theorem-3.pairing-bound",
     title="|⟨R, Σ′_t⟩| ≤ ‖R‖_op ‖Σ′_t‖_F for a remainder R without trace",
     source="Proof of Theorem 3",
-    note="The operator norm pairs with the nuclear norm. The witness is a general remainder, and not one "
-    "computed from a network. The theorem is unharmed.",
+    note="The operator norm pairs with the nuclear norm. With R = diag(1, −1) and Σ′_t = R/2, the left side "
+    "is 1 and the right side 1/√2. The theorem is unharmed.",
     forall=remainders,
     assume=[orthonormal, Eq(trace(R), 0)],
     show=abs(dot(R, target)) <= opnorm(R) * fro(target),
     starts=[{p: 2, r: 1, U: Matrix([[1], [0]]), A: Matrix([[1]]), R: Matrix([[1, 0], [0, -1]])}],
     expect="refuted",
     finding="proof step",
+    special_case="any remainder without trace stands in for the one that a network gives",
 )
 
 centred_teacher = matrix("T", p, p)

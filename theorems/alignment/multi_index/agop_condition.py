@@ -135,6 +135,7 @@ spectral_bound = Claim(
         ),
     ],
     expect="proved",
+    auxiliary=True,
 )
 
 combinations_of_rows_are_short = Claim(

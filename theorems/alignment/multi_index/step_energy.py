@@ -50,6 +50,7 @@ gaussian_length = Claim(
     forall={p: Integer.at_least(1)},
     show=Eq(E(norm(x) ** 4), p**2 + 2 * p),
     expect="proved",
+    auxiliary=True,
 )
 
 fluctuations_are_small = Claim(
@@ -80,15 +81,16 @@ mean_step_vanishes_with_the_batch = Claim(
     "alignment/lemma-7.mean-step",
     title="The row mean of the SGD step has length O(η√(p/(mB))), without centring",
     source="Lemma 7, second display",
-    note="The proof drops the cross terms between samples. They leave the mean gradient, which no batch size "
-    "removes. Assumption 9 would make this harmless, but the lemma does not list it.",
+    note="Add Assumption 9 to the lemma's list. The proof drops the cross terms between samples. They leave "
+    "the mean gradient, which no batch size removes, so the bound fails as B grows at a fixed p. Assumption "
+    "9, which stands throughout the section, rules that out.",
     cites=["alignment/lemma-5"],
     special_case=f"{linear.DESCRIPTION}, and the length of the mean step, which is at most its mean length",
     forall={p: Integer.at_least(2), **linear.teachers},
     show=bigO(linear.mean_gradient_norm, sqrt(p / B), B, oo),
     at=[{p: 2, **linear.a_teacher}],
     expect="refuted",
-    finding="missing hypothesis",
+    finding="wording",
 )
 
 mean_step_is_bias_plus_noise = Claim(

@@ -79,6 +79,7 @@ signs_agree_by_the_arcsine = Claim(
     forall={c: Real.open(-1, 1)},
     show=Eq(measured(r"E[\mathrm{sign}(uv)]", measure=integrals.sign_agreement, of=c), 2 / pi * asin(c)),
     at=[{c: Rational(1, 3)}, {c: Rational(-4, 5)}],
+    auxiliary=True,
 )
 
 muon_pays_for_its_step_length = Claim(

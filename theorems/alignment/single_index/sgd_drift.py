@@ -166,4 +166,5 @@ quintics_drift_quadratically = Claim(
     ),
     at=[{a: 1, b: -3, c: 0}],
     ladders=ladders,
+    auxiliary=True,
 )

@@ -20,5 +20,6 @@ traceless_squares_are_scalar = Claim(
     assume=[Eq(trace(M), 0)],
     show=Eq(M @ M, trace(M @ M) / 2 * eye(2)),
     expect="proved",
+    auxiliary=True,
 )
 its_square_is_scalar = (traceless_squares_are_scalar, {M: R(X) - step.size * H})

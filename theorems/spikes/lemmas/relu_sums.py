@@ -29,6 +29,7 @@ kernel_sum_after_a_step = Claim(
     forall=sized,
     show=Eq(positive.kernel_sum(1, 1), (1 + h**2) * kernel - 4 * h * output - positive.kernel_error_sum),
     expect="proved",
+    auxiliary=True,
 )
 
 other_kernel_sum_after_a_step = Claim(
@@ -48,4 +49,5 @@ output_splits = Claim(
     forall={**weights, s_i: Real},
     show=Eq(before.output_sum(s_i), relu(s_i) * output + relu(-s_i) * before.output_sum(-1)),
     expect="proved",
+    auxiliary=True,
 )
