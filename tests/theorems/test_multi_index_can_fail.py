@@ -1,10 +1,11 @@
 """The multi-index checks accept the right formula, and catch a nearby wrong one or a wrong simulator."""
 
+import numpy as np
 import pytest
 
 from numerics import multi_index
-from theorems.alignment.multi_index import agop, agop_alignment, price, sgd_drift_steps
-from theorems.alignment.multi_index.dynamics import agop_runs, linear_runs
+from theorems.alignment.multi_index import agop, agop_alignment, price, sgd_drift_steps, slopes_kernel
+from theorems.alignment.multi_index.dynamics import agop_runs, families, linear_runs
 from theorems.alignment.multi_index.model import linear_family as linear
 from theorems.alignment.multi_index.model import m, over_draws, p
 from theorems.alignment.multi_index.model import sine_family as sine
@@ -77,3 +78,11 @@ def test_the_true_order_of_the_student_term_is_not_refuted():
         "order", forall=linear.teachers, show=bigO(linear.kappa_ss, p, p, oo), at=[linear.a_teacher]
     )
     assert verdict(claim) == "proved"
+
+
+def test_the_null_vector_of_opposite_rows_is_held_against_the_real_network(monkeypatch):
+    claim = slopes_kernel.population_moment_is_bounded_below
+    assert verdict(claim) == "refuted"
+    monkeypatch.setattr(families, "opposite_rows", lambda n: np.eye(2 * n))
+    with pytest.raises(InternalError, match="measures"):
+        check(claim, budget=300)

@@ -101,6 +101,7 @@ def zipf(lab: Lab, draw: int, method: str, alpha: float, rotated: bool) -> Tunin
     return _tuned(lab, problem, np.zeros((d, d)), ZIPF_METHODS[method], threshold=1e-15, relative=True)
 
 
+@_kept
 def zipf_at_full_size(lab: Lab, rotated: bool) -> Tuning:
     """PolarGD in Figure 3 at d = 100 and α = 1. At rank one it takes the steps of GD, which tunes faster."""
     problem = problems.zipf_problem(100, 1.0, rotation=lab.rng(0) if rotated else None)
@@ -113,6 +114,7 @@ def zipf_at_full_size(lab: Lab, rotated: bool) -> Tuning:
     return replace(tuning, losses=run.losses)
 
 
+@_kept
 def zipf_with_a_library_svd(lab: Lab, rotated: bool) -> Tuning:
     """The same with the whole orthogonal factor, which also moves in the gradient's null space."""
     problem = problems.zipf_problem(100, 1.0, rotation=lab.rng(0) if rotated else None)
