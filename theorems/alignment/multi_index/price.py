@@ -149,19 +149,22 @@ derivative_is_one_mean = Claim(
     at=[{rho: Rational(3, 5)}, {rho: Rational(-4, 5)}],
 )
 
-common = symbols("c")
-means = common * ones
+common, n = symbols("c n")
+table, chances = matrix("H", m, n), vector("q", n)
 
 exchangeable_weights_collapse = Claim(
     "alignment/lemma-20",
-    title="If the weights h_k share the mean c, then m^(−1/2) Σ c w_k is √m c w̄",
+    title="If the weights h_k(x) share one mean, the mean of m^(−1/2) Σ h_k(x) w_k is √m E[h̄] w̄",
     source="Lemma 20",
-    note="Exchangeability is read as given W, since the paper's probabilities are over the data. Rows in "
-    "random order would not be enough. The lemma is not used.",
-    special_case="only the algebra, once each h_k is replaced by their common mean c",
-    forall={**weights, common: Real},
-    show=Eq(W.T @ means / sqrt(m), sqrt(m) * (dot(means, ones) / m) * row_mean(W)),
-    hints=[Eq(dot(ones, ones), m)],
+    note="Exchangeability is read as given W, since the paper's probabilities are over the data, and only "
+    "the equal means that it implies are assumed. Rows in random order would not be enough. The lemma is "
+    "not used.",
+    special_case="an input with finitely many values, where h_k is H[k, i] with probability q[i]",
+    forall={**weights, n: Integer.at_least(1), table: Matrices(m, n), chances: Vectors(n), common: Real},
+    show=Eq((W.T @ table / sqrt(m)) @ chances, sqrt(m) * dot(table.T @ ones / m, chances) * row_mean(W)),
+    hints=[Eq(dot(ones, ones), m), Eq(dot(table.T @ ones, chances), common * m)],
+    assume=[Eq(table @ chances, common * ones)],
+    starts=[{m: 2, p: 2, n: 2, table: Matrix([[1, 3], [3, 1]]), chances: Matrix([1, 1]) / 2, common: 2}],
 )
 
 first, second = symbols("l_1 l_2")

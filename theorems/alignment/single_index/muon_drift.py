@@ -81,7 +81,7 @@ drift_is_positive = Claim(
     special_case="p = 2, and only the sign of the constant",
     note="σ(z) = z − 3z³ is odd and smooth with σ′(0) = 1, but falls for most inputs. Definition 1's step "
     "then moves away from the teacher on average. Assume Proposition 1's increasing σ, or give the step the "
-    "factor sign σ′(w·x), as Algorithm 1 does. Only the first correction is proved here.",
+    "factor sign σ′(w·x), as Algorithm 1 does (alignment/theorem-1.muon.algorithm-1).",
     forall={sigma: Functions()},
     assume=standing,
     show=planar_coefficient > 0,

@@ -9,6 +9,7 @@ from functools import partial
 from theorems.alignment.single_index.dynamics import steps
 from theorems.alignment.single_index.lemmas.muon_mean import mean_gaussian_step, signs_follow_the_order
 from theorems.alignment.single_index.model import (
+    FOLDED_CUBIC,
     INCREASING_PAIRS,
     SINE,
     TANH,
@@ -29,7 +30,21 @@ from theorems.alignment.single_index.model import (
     weights,
 )
 from verify import Claim
-from verify.math import Eq, Matrix, Ne, Vectors, dot, outer, polar, quantity, sign, sqrt, vector
+from verify.math import (
+    Eq,
+    Matrix,
+    Ne,
+    Rational,
+    Vectors,
+    dot,
+    measured,
+    outer,
+    polar,
+    quantity,
+    sign,
+    sqrt,
+    vector,
+)
 
 x = vector("x", p)
 inputs = {**weights, x: Vectors(p)}
@@ -136,4 +151,26 @@ mean_step_is_tangential_only_at_alignment = Claim(
     show=Eq(dot(w, mean_muon_step), kappa * sqrt((1 - rho) / 2)),
     uses=[mean_gaussian_step],
     at=INCREASING_PAIRS[:1],
+)
+
+mean_polar_step = measured(
+    r"\mathbb E\,U V^\top",
+    measure=partial(steps.mean_direction, "muon-polar"),
+    of=(sigma, w, w_star),
+    shape=(p,),
+)
+close_pair = {p: 2, w: Matrix([1, 0]), w_star: Matrix([Rational(1599, 1601), Rational(80, 1601)])}
+
+polar_step_gains_alignment = Claim(
+    "alignment/theorem-1.muon.algorithm-1",
+    title="Near alignment, the mean step of Algorithm 1 turns towards the teacher, even where σ falls",
+    source="Theorem 1 (Muon line) with Algorithm 1",
+    family="drift",
+    auxiliary=True,
+    special_case="p = 2, θ near 1/20, the first order in η, and σ(z) one of z − 3z³, sin z and tanh z",
+    note="This is the second correction of alignment/theorem-1.muon: the step keeps the sign of σ′(w·x).",
+    forall=weights,
+    assume=[*standing, rho > Rational(998, 1000), rho < 1],
+    show=dot(mean_polar_step, rho * w - w_star) > 0,
+    at=[{**close_pair, sigma: activation} for activation in (FOLDED_CUBIC, SINE, TANH)],
 )
