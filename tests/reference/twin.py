@@ -36,7 +36,13 @@ def twin(table):
 
 
 def has_twin(table):
-    """Whether each sequence is one that ``recur`` can write: it has one start, and uses its own term at t."""
+    """Whether each sequence is one that ``recur`` can write: it has one start, and uses its own term at t.
+
+    In Python no function can call the built-in that it hides.
+    """
+    for key, text in table.get("define", {}).items():
+        if any(part.head == "call" and part.label == parse(key).label for _, part in parts(parse(text))):
+            return False
     sequences = table.get("sequence", {})
     for place, (a, fields) in enumerate(sequences.items()):
         terms = [part.args for _, part in parts(step_of(fields)) if part.head == "index"]
