@@ -80,7 +80,8 @@ class Paper:
 
     def _corrects(self, id: str) -> bool:
         original = id.removesuffix(".repaired")
-        return original != id and original in self.entries and not self._corrects(original)
+        beside = original != id and {id, original} <= self.entries.keys() and not self._corrects(original)
+        return beside and not self.entries[id].get("auxiliary")
 
     def repair(self, entry: Entry) -> Entry | None:
         id = f"{entry['id']}.repaired"

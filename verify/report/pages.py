@@ -113,7 +113,7 @@ def documents(report: dict[str, Any], refutations: Collection[str]) -> dict[str,
     """The front page and each paper's files, by name. ``refutations`` has the ids that have a script."""
     papers = outline.papers(report)
     places = Places(papers)
-    shared = {"places": places, "refutations": refutations}
+    shared: dict[str, Any] = {"places": places, "refutations": refutations}
     texts = {"index.html": _render("index.html.j2", report, here="index.html", **shared)}
     for paper in papers:
         for name, articles in places.pages(paper).items():

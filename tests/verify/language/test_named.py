@@ -12,7 +12,7 @@ def named(show, **keys):
     entry = read_entry({"id": "c", "forall": {"x": "real", "n": "integer [1, oo)"}, "show": show, **keys})
     latex = named_latex(entry.statement, entry.definitions)
     lines = [latex.conclusion, *latex.definitions, *latex.laws] if latex else []
-    return [re.sub(r"\\(mathopen|left|right)|[{} ]", "", line) for line in lines]
+    return [re.sub(r"\\(left|right)|[{} ]", "", line) for line in lines]
 
 
 def test_quantities_and_functions_keep_their_names():

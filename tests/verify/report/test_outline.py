@@ -84,7 +84,7 @@ def test_a_papers_statements_are_counted_apart():
         entry("a.c", "refuted", source="Lemma 1", finding="wording"),
         entry("a.c.repaired", "proved"),
         entry("b", "proved", source="A lemma for Lemma 1"),
-        entry("c", "proved", auxiliary=True),
+        entry("a.repaired", "proved", auxiliary=True),
     )
     assert [counts(entries) for entries in made.kinds.values()] == [
         {"proved": 2, "wording": 1},

@@ -126,7 +126,7 @@ def definitions_latex(*formulas: Expr) -> list[str]:
     return [*printer.quantities(), *printer.shared(), *printer.laws()]
 
 
-def _fenced(text: str, left: str = "(", right: str = ")") -> str:
+def fenced(text: str, left: str = "(", right: str = ")") -> str:
     tall = re.search(r"\\(frac|sum|prod|int|begin|binom|left|sqrt)", text)
     gap = " " * left[-1].isalpha()
     return rf"\left{left}{gap}{text}\right{right}" if tall else f"{left}{gap}{text}{right}"
@@ -219,7 +219,7 @@ class _Printer:
 
     def at(self, e: Expr, level: int) -> str:
         text, own = self.done[e]
-        return text if own >= level else _fenced(text)
+        return text if own >= level else fenced(text)
 
     def laws(self) -> list[str]:
         return [rf"{self.text(z)} \sim {self.text(law)}" for z, law in self.random.items()]
@@ -244,7 +244,7 @@ class _Printer:
         if op in _FENCES:
             left, right, mark = _FENCES[op]
             mark = "" if op == "fro" and len(args[0].shape) == 1 else mark
-            return _fenced(", ".join(map(self.text, args)), left, right) + mark, ATOM
+            return fenced(", ".join(map(self.text, args)), left, right) + mark, ATOM
         if op in _SUPERSCRIPTS:
             return _raised(self.at(args[0], ATOM), _SUPERSCRIPTS[op]), SCRIPT
         if op in _RELATIONS or is_chain(e):
@@ -253,7 +253,7 @@ class _Printer:
             return self.at(links[0].args[0], SUM) + "".join(rest), RELATION
         special = self._algebra(e) or self._analysis(e) or self._sets(e)
         name = _FUNCTIONS.get(op) or r"\operatorname{" + op.replace("_", r"\ ") + "}"
-        return special or (name + _fenced(", ".join(map(self.text, args))), ATOM)
+        return special or (name + fenced(", ".join(map(self.text, args))), ATOM)
 
     def _juxtaposed(self, left: str, right: Expr) -> Printed:
         level = self.done[right][1]
@@ -284,7 +284,7 @@ class _Printer:
                 return quantity_latex(e.value[0]), ATOM
             case "add" | "sub":
                 text = self.at(args[1], SUM if e.op == "add" else BIG)
-                right = _fenced(text) if text.startswith("-") else text
+                right = fenced(text) if text.startswith("-") else text
                 left = self.at(args[0], SIGN if args[0].op == "mod" else SUM)
                 right = self.at(args[1], BIG) if args[1].op == "mod" else right
                 return f"{left} {'+' if e.op == 'add' else '-'} {right}", SUM
@@ -303,7 +303,7 @@ class _Printer:
                     x, a = args[0].args
                     row = _raised(self.at(x, ATOM), r"\top") + " " + self.at(a, PRODUCT)
                 text = f"{row} {self.at(args[1], PRODUCT)}"
-                return (_raised(_fenced(text), r"\top"), SCRIPT) if e.shape else (text, PRODUCT)
+                return (_raised(fenced(text), r"\top"), SCRIPT) if e.shape else (text, PRODUCT)
             case "matmul":
                 return self._juxtaposed(self.at(args[0], PRODUCT), args[1])
             case "outer":
@@ -324,11 +324,11 @@ class _Printer:
                 rows = (" & ".join(map(self.text, args[i : i + width])) for i in range(0, len(args), width))
                 return r"\begin{pmatrix} " + r" \\ ".join(rows) + r" \end{pmatrix}", ATOM
             case "diag" if args[0].op == "array" and len(args[0].shape) == 1:
-                return r"\operatorname{diag}" + _fenced(", ".join(map(self.text, args[0].args))), ATOM
+                return r"\operatorname{diag}" + fenced(", ".join(map(self.text, args[0].args))), ATOM
             case "truncated_polar":
-                return rf"\operatorname{{polar}}_{{{self.text(args[1])}}}" + _fenced(self.text(args[0])), ATOM
+                return rf"\operatorname{{polar}}_{{{self.text(args[1])}}}" + fenced(self.text(args[0])), ATOM
             case "polygamma":
-                return r"\psi" + f"^{{({e.value})}}" * bool(e.value) + _fenced(self.text(args[0])), ATOM
+                return r"\psi" + f"^{{({e.value})}}" * bool(e.value) + fenced(self.text(args[0])), ATOM
             case "and" | "or":
                 word = rf" \;\text{{{e.op}}}\; "
                 return word.join(self.at(a, RELATION) for a in args), AND if e.op == "and" else OR
@@ -343,7 +343,7 @@ class _Printer:
                 rows = (f"{self.text(a)} & {test}" for a, test in zip(args[::2], tests, strict=True))
                 return r"\begin{cases} " + r" \\ ".join(rows) + r" \end{cases}", BIG
             case "indicator":
-                return r"\mathbf{1}" + _fenced(self.text(args[0]), r"\{", r"\}"), ATOM
+                return r"\mathbf{1}" + fenced(self.text(args[0]), r"\{", r"\}"), ATOM
         return None
 
     def _approach(self, e: Expr) -> str:
@@ -372,7 +372,7 @@ class _Printer:
                 return (text, BIG) if e.op == "limit" else (rf"{text} = {'-' * falls}\infty", RELATION)
             case "bigO" | "littleo" | "asymptotic":
                 mark = {"bigO": "= O", "littleo": "= o"}.get(e.op)
-                right = mark + _fenced(texts[3]) if mark else rf"\sim {texts[3]}"
+                right = mark + fenced(texts[3]) if mark else rf"\sim {texts[3]}"
                 return rf"{texts[2]} {right} \text{{ as }} {self._approach(e)}", RELATION
             case "diff":
                 return self._derivative(e)
@@ -383,19 +383,19 @@ class _Printer:
             case "term":
                 return _lowered(self.at(args[0], ATOM), texts[1]), ATOM
             case "minimises":
-                return rf"{texts[0]} \in \operatorname{{argmin}}" + _fenced(", ".join(texts[1:])), RELATION
+                return rf"{texts[0]} \in \operatorname{{argmin}}" + fenced(", ".join(texts[1:])), RELATION
             case "solves":
-                return r"0 \in " + _fenced(" + ".join(texts[1:])) + _fenced(texts[0]), RELATION
+                return r"0 \in " + fenced(" + ".join(texts[1:])) + fenced(texts[0]), RELATION
             case "system":
                 count = len(texts) // 3 - 1
                 states, (t, *starts, first, last), steps = texts[:count], texts[count:-count], texts[-count:]
-                state, start, step = (_fenced(", ".join(part)) for part in (states, starts, steps))
+                state, start, step = (fenced(", ".join(part)) for part in (states, starts, steps))
                 rule = rf"{state} \leftarrow {step} \text{{ for }} {first} \le {t} < {last}"
                 return rf"\left[{states[e.value]} : {state} \leftarrow {start};\ {rule}\right]", ATOM
             case "call" | "image":
                 if args[0].value in self.sequences:
                     return _lowered(texts[0], texts[1]), ATOM
-                return self.at(args[0], ATOM) + _fenced(texts[1]), ATOM
+                return self.at(args[0], ATOM) + fenced(texts[1]), ATOM
             case "recur":
                 a, t, start, first, last, step = texts
                 rule = rf"{a} \leftarrow {step} \text{{ for }} {first} \le {t} < {last}"
@@ -410,7 +410,7 @@ class _Printer:
         (x, point, body), order = e.args, e.value
         if body.op == "call" and body.args[1] is x and body.args[0].op == "fvar":
             marks = r"\prime" * order if order < 4 else f"({order})"
-            return _raised(self.text(body.args[0]), marks) + _fenced(self.text(point)), ATOM
+            return _raised(self.text(body.args[0]), marks) + fenced(self.text(point)), ATOM
         top, bottom = (r"\partial", self.text(x))
         if order > 1:
             top, bottom = _raised(top, str(order)), _raised(bottom, str(order))
@@ -429,10 +429,10 @@ class _Printer:
         if centred and all(_is_centred(part, laws) for part in centred):
             values = dict.fromkeys(self.text(part.args[0]) for part in centred)
             name = "Cov" if len(values) == 2 else "Var"
-            return rf"\operatorname{{{name}}}{below}" + _fenced(", ".join(values)), ATOM
+            return rf"\operatorname{{{name}}}{below}" + fenced(", ".join(values)), ATOM
         if e.op == "indicator":
-            return rf"\mathbb{{P}}{below}" + _fenced(self.text(e.args[0])), ATOM
-        return rf"\mathbb{{E}}{below}" + _fenced(self.text(e), "[", "]"), ATOM
+            return rf"\mathbb{{P}}{below}" + fenced(self.text(e.args[0])), ATOM
+        return rf"\mathbb{{E}}{below}" + fenced(self.text(e), "[", "]"), ATOM
 
     def _sets(self, e: Expr) -> Printed | None:
         texts = [self.text(a) for a in e.args]
@@ -441,12 +441,12 @@ class _Printer:
                 whole = r"\mathbb{R}" if e.op == "reals" else r"\mathbb{Z}"
                 if infinity(e.args[0]) < 0 < infinity(e.args[1]):
                     return whole, ATOM
-                span = _fenced(", ".join(texts), "(["[e.value[0]], ")]"[e.value[1]])
+                span = fenced(", ".join(texts), "(["[e.value[0]], ")]"[e.value[1]])
                 return (span, ATOM) if e.op == "reals" else (rf"{whole} \cap {span}", SUM)
             case op if op in CLASSES:
                 norm = [rf"\lVert \cdot \rVert{_FENCES[e.value][2]}"] if e.value else []
                 name = op.removeprefix("bounded_").replace("_", " ")
-                return rf"\text{{{name}}}" + _fenced(", ".join(texts + norm)), ATOM
+                return rf"\text{{{name}}}" + fenced(", ".join(texts + norm)), ATOM
             case "functions":
                 sizes = r" \times ".join(texts)
                 return r"\{\mathbb{R}" + f"^{{{sizes}}}" * bool(sizes) + r" \to \mathbb{R}\}", ATOM
@@ -462,5 +462,5 @@ class _Printer:
             case "normal":
                 sd = e.args[1]
                 variance = texts[1] if rational(sd) in (0, 1) else _raised(self.at(sd, ATOM), "2")
-                return r"\mathcal{N}" + _fenced(f"{texts[0]}, {variance}"), ATOM
+                return r"\mathcal{N}" + fenced(f"{texts[0]}, {variance}"), ATOM
         return None

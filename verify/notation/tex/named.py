@@ -15,7 +15,7 @@ from verify.language.rewrite import rebuild
 from verify.language.shapes import ShapeError
 from verify.language.statement import Statement
 from verify.language.tree import Expr, node, rational, walk
-from verify.notation.tex.latex import StatementLatex, statement_latex, to_latex
+from verify.notation.tex.latex import StatementLatex, fenced, statement_latex, to_latex
 from verify.notation.tex.latex_names import name_latex
 
 # A name, its parameters and its formula.
@@ -87,7 +87,7 @@ class _Naming:
 
 def _applied(name: str, arguments: Sequence[str]) -> str:
     # With braces, the label is taken as LaTeX and not as an identifier.
-    return f"{{{name_latex(name)}}}" + rf"\mathopen{{}}\left({', '.join(arguments)}\right)" * bool(arguments)
+    return f"{{{name_latex(name)}}}" + (fenced(", ".join(arguments)) if arguments else "")
 
 
 def named_latex(statement: Statement, definitions: Sequence[Definition]) -> StatementLatex | None:
