@@ -61,9 +61,11 @@ def _row(paper: Paper, name: str, parts: list[Entry]) -> Row:
     status = worst = min(statuses, key=list(STATUSES).index)
     if any(fixes) and worst in ("stands", "tested only"):
         status += " after a small fix" if worst == "stands" else ", after a small fix"
-    if worst == "empty" and len(set(statuses)) > 1:
+    decisive = parts[statuses.index(worst)]
+    whole = all(f"{part['id']}.".startswith(f"{decisive['id']}.") for part in parts)
+    if worst == "empty" and not whole and len(set(statuses)) > 1:
         status += " in part"
-    return Row(name, status, STATUSES[worst], parts, parts[statuses.index(worst)])
+    return Row(name, status, STATUSES[worst], parts, decisive)
 
 
 def rows(paper: Paper) -> list[Row]:

@@ -48,6 +48,11 @@ def test_a_theorem_is_as_strong_as_its_weakest_part(verdict, more, repair, statu
     assert [(row.name, row.status) for row in headlines.rows(paper(*entries))] == [("Theorem 2.1", status)]
 
 
+def test_a_theorem_is_wholly_empty_if_its_own_claim_is():
+    made = paper(entry("theorem-5", "supported", finding="empty"), entry("theorem-5.b", "proved"))
+    assert [row.status for row in headlines.rows(made)] == ["empty"]
+
+
 def test_findings_are_ranked_by_consequence_and_grouped_by_cause():
     def failed(id, finding="result", **more):
         return entry(id, "refuted", finding=finding, **more)

@@ -123,6 +123,7 @@ negative_overlap_turns_muon_towards_the_teacher = Claim(
     "alignment/corollary-3.signed-drift",
     title="Without assuming the sandwich, A′ − B′ ≤ −c₀/√p makes Muon's first-order drift lower the angle",
     source="Corollary 3",
+    headline="Corollary 3",
     note="This is a remark, and no counterexample to the corollary, which inherits Theorem 5's sandwich and "
     "is empty with it. Dropping the sandwich does not rescue it. Take m = p = 10⁶, W = I, the student φ(z) "
     "= z and the teacher σ(u*·x) with σ(z) = 20z − 30 tanh z, where u* is a unit vector at the angle θ = "
@@ -152,6 +153,7 @@ coefficient_is_not_too_small = Claim(
     "alignment/corollary-3.rate",
     title="Given the sign and overlap conditions, K_M is at least of order √m B^(3/2)/(p²R)",
     source="Corollary 3",
+    headline="Corollary 3",
     note="K_M is taken at the least |A′ − B′| that the sign condition allows, and at its lower decile over "
     "the batches. The logarithm is constant along the ladder. M is that of the true gradient.",
     cites=["alignment/lemma-21", "alignment/lemma-24.i", "alignment/theorem-5"],

@@ -81,6 +81,7 @@ drift_at_small_angles = Claim(
     "alignment/proposition-2.small-angle",
     title="If the means exist, SGD's drift near alignment is η E[σ′²] θ² + O(ηθ⁴) + O(η²)",
     source="Proposition 2",
+    headline="Proposition 2",
     family="drift",
     cites=["alignment/proposition-2.all-angles", "alignment/proposition-2.kernel-expansion"],
     forall=angles,

@@ -79,6 +79,7 @@ drift_at_every_angle = Claim(
     title="At every angle, SGD's mean step gains η B(ρ)(1 − ρ²) to first order, and the rest of any one "
     "step d is at most (5/2) η²|d|²",
     source="Proposition 2, Eq. (1)",
+    headline="Proposition 2",
     family="drift",
     expect="proved",
     cites=["alignment/lemma-1", "alignment/lemma-4"],
