@@ -50,7 +50,7 @@ FAULTS = [
     (concentration.time_concentrates, step_size_times(125)),
     (tilting.upper_bound, step_size_times(110)),
     (tilting.lower_bound, step_size_times(92)),
-    (slow_escape.sum_has_moments, step_size_times(110)),
+    (slow_escape.sampled_sums_agree, step_size_times(110)),
     (large_spikes.spike_rarely_fades, no_likelihood_ratio),
     (lucky_runs.bound_below_the_upper_level, step_size_times(80)),
     (relu_inflationary.positive_drift_suffices, step_size_times(110)),

@@ -33,15 +33,20 @@ from verify.math import (
     Matrix,
     Real,
     Sum,
+    Unit,
+    Vectors,
     dot,
     eye,
     matrix,
+    outer,
     polar,
     rank,
     sign,
     sqrt,
     symbols,
+    tabulate,
     trace,
+    vector,
 )
 
 alpha, i, j, k = symbols("alpha i j k")
@@ -70,6 +75,58 @@ gd_always_exact_as_printed = Claim(
     "α > 0, so only a qualifier is missing. Exact means ending at X*, as in Appendix B.2.",
 )
 
+v, e = vector("v", d), vector("e", m)
+
+
+def only_if() -> Claim:
+    """GD is exact at v eᵀ only if v is an eigenvector, and only multiples of the identity have no others."""
+    eigenvector = Eq(dot(v, v) * (H @ v), dot(v, H @ v) * v)
+    curved = Eq(v, 0) | (dot(v, H @ v) > 0)
+    hessians, exact = {**sizes, H: PSD(d)}, GD(H, outer(v, e)).is_exact
+    rank_one = {**hessians, v: Vectors(d), e: Unit(m)}
+    at_one = Claim(
+        "lens/theorem-2.i-every.rank-one", forall=rank_one, assume=[exact], show=eigenvector & curved
+    )
+    instance = Claim(
+        "lens/theorem-2.i-every.instance", forall=rank_one, assume=[exact_everywhere], show=exact
+    )
+    even = {e: tabulate(1 / sqrt(m), (j, m))}
+    each = Claim(
+        "lens/theorem-2.i-every.eigenvectors",
+        forall={**hessians, v: Vectors(d)},
+        assume=[exact_everywhere],
+        show=eigenvector & curved,
+        uses=[(instance, even), (at_one, even)],
+    )
+    scalar = Claim(
+        "lens/theorem-2.i-every.scalar",
+        forall={d: sizes[d], H: PSD(d)},
+        assume=[ForAll(v, Vectors(d), eigenvector)],
+        show=Eq(H, trace(H) / d * eye(d)),
+    )
+    every = Claim(
+        "lens/theorem-2.i-every.all-vectors",
+        forall=hessians,
+        assume=[exact_everywhere],
+        show=ForAll(v, Vectors(d), eigenvector),
+        uses=[(each, {v: ...})],
+    )
+    positive_trace = Claim(
+        "lens/theorem-2.i-every.trace",
+        forall={d: sizes[d], H: PSD(d), v: Unit(d)},
+        assume=[curved],
+        show=trace(H) > 0,
+    )
+    diagonal = {v: tabulate(1 / sqrt(d), (j, d))}
+    return Claim(
+        "lens/theorem-2.i-every.converse",
+        forall=hessians,
+        assume=[exact_everywhere],
+        show=scalar_hessian,
+        uses=[every, scalar, (each, diagonal), (positive_trace, diagonal)],
+    )
+
+
 gd_always_exact = Claim(
     "lens/theorem-2.i-every.repaired",
     title="GD is exact from every point just when H is a positive multiple of the identity",
@@ -77,7 +134,8 @@ gd_always_exact = Claim(
     family="exactness",
     forall={**semidefinite, alpha: positive},
     show=isotropic_curvature,
-    prove=False,
+    uses=[(only_if(), {H: ...})],
+    expect="proved",
     at=scalar_hessians,
 )
 

@@ -5,6 +5,7 @@ an input is drawn with a probability proportional to pᵢ times its factor to th
 """
 
 from theorems.spikes.dynamics import network_runs
+from theorems.spikes.lemmas import moments, potentials
 from theorems.spikes.model import (
     Data,
     M,
@@ -73,8 +74,9 @@ climbs = [
     {**three_points, mu0: dec("-0.3"), M: 1000, n: 10**16},
 ]
 
-spikes_first = measured(
+spikes_first = quantity(
     r"P(\tau_M < \tau_{\lambda_0 - \epsilon})",
+    potentials.spikes_first,
     measure=network_runs.chance_of_spiking_first,
     of=(*setup(n), M, epsilon),
 )
@@ -84,6 +86,14 @@ upper_bound = Claim(
     title="|μ| reaches M before the kernel falls by ε with probability at most (|μ₀|/M)^ϑ₋",
     source="Lemma 4.1(i), (4.5)",
     cites=["spikes/eq-2.4", "spikes/eq-1.12.prediction"],
+    expect="proved",
+    note="The hypotheses let λ₀ exceed the maximal curvature, where the kernel can rise and (2.4) does not "
+    "apply. The factor is still at most b⁺, since λ² − 4μ²/n does not rise.",
+    uses=[
+        moments.root_solves(),
+        moments.largest_factor(),
+        (potentials.by_the_height(), {theta: theta_minus, "c": 1}),
+    ],
     forall=climb,
     assume=[*started, theta_minus > 0],
     show=spikes_first <= (Abs(mu0) / M) ** theta_minus,

@@ -19,6 +19,8 @@ FACTS = {
     "supermartingale is one. Where an oracle has a choice, it is made measurably.",
     "linear-recurrences": "How the solutions of a linear recurrence grow, and the test of Schur and Cohn.",
     "exponential-means": "Hoeffding's lemma, and Bernstein's bound on the mean of an exponential.",
+    "price": "Price's identity: the derivative of E f(u) f(v) in the correlation of two standard normals is "
+    "E f′(u) f′(v).",
     "stirling": "Stirling's series for log Γ and its derivatives, with its remainder bound.",
 }
 

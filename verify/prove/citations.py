@@ -15,7 +15,7 @@ from verify.language.codec import encode
 from verify.language.rewrite import canonical, core
 from verify.language.statement import Statement
 from verify.language.tree import Expr, num
-from verify.prove.engine import Cost, Prover
+from verify.prove.engine import Cost, Lemma, Prover
 from verify.prove.sequences.indexed import indexed
 
 
@@ -28,6 +28,11 @@ class Use:
     values: dict[str, Expr]
     hints: tuple[Expr, ...] = ()
     uses: tuple[Use, ...] = ()
+
+    @property
+    def is_open(self) -> bool:
+        """Whether some variables are left without a value, for the provers to choose."""
+        return len(self.values) < len(self.statement.variables)
 
     @cached_property
     def key(self) -> str:
@@ -53,6 +58,9 @@ def prove_using(
     prover: Prover, goal: Goal, uses: Sequence[Use], proofs: Mapping[str, Proof], *, steps: int, cost: Cost
 ) -> Proof | None:
     """``proofs`` has a proof of each claim that is used, or a reference to one, by its key."""
+    if any(use.is_open for use in uses):
+        prover.lemmas = [Lemma(u.statement.core(), u.values, proofs[u.key]) for u in uses if u.is_open]
+        uses = [use for use in uses if not use.is_open]
     if not uses:
         return prover.run(goal, steps=steps, cost=cost)
     arguments = (prover, goal, uses, proofs, steps, cost)

@@ -51,6 +51,15 @@ class Tactic:
     cost: Cost
 
 
+@dataclass(frozen=True)
+class Lemma:
+    """A proved statement with values for some of its variables. The others are chosen to fit a goal."""
+
+    statement: Goal
+    values: dict[str, Expr]
+    proof: Proof
+
+
 _TACTICS: list[Tactic] = []
 
 
@@ -79,6 +88,7 @@ class Prover:
 
     def __init__(self, *, hints: Sequence[Expr] = ()) -> None:
         self.hints = tuple(hints)
+        self.lemmas: list[Lemma] = []
         self.remarks: list[str] = []  # for the user, if no proof is found
         self.exhausted: set[Hashable] = set()  # attempts that more steps would not help
         self.cost = Cost.HEAVY

@@ -149,10 +149,11 @@ class Claim:
         elif other.module and not any(other is value for value in _top_level().values()):
             other.helper = True
         values = {name: self.statement.variable(name) for name in self.statement.domains}
-        values |= {str(name): self._lower(value) for name, value in given.items()}
-        if missing := other.statement.domains.keys() - values.keys():
+        values |= {str(name): self._lower(value) for name, value in given.items() if value is not ...}
+        left = {str(name) for name, value in given.items() if value is ...}
+        if missing := other.statement.domains.keys() - values.keys() - left:
             raise InputError(f"the use of {other.id} gives no value to its variable {min(missing)}")
-        values = {name: values[name] for name in other.statement.domains}
+        values = {name: values[name] for name in other.statement.domains if name not in left}
         try:
             for name in values:
                 substitute(other.statement.variable(name), values)

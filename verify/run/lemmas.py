@@ -16,9 +16,11 @@ from typing import Any
 from verify.files import write_atomically
 from verify.judge.certificates import stored_proof
 from verify.judge.evidence import Certificate
-from verify.judge.kernel import REFERENCE, Checked, Proof
+from verify.judge.kernel import REFERENCE, Checked, Goal, Proof
 from verify.judge.storage import restored, stored
+from verify.language.rewrite import substitute
 from verify.language.statement import Statement
+from verify.language.tree import Expr
 from verify.prove.citations import Use, prove_using
 from verify.prove.engine import Cost, Prover
 from verify.prove.scalars.exact import without_z3
@@ -65,6 +67,32 @@ class Lemmas:
         assert isinstance(own, Certificate)
         earlier = (self._found[use.key] for use in used)
         return replace(own, earlier={found.name: found.document for found in earlier})
+
+    def refutation(self, claim: Use, point: Mapping[str, Expr], goal: Goal, cost: Cost) -> Proof | None:
+        """A proof of what a counterexample has to show, by the claims that the refuted one uses.
+
+        A witness refers to nothing, so their proofs are written out.
+        """
+        *used, _ = claim.closure()
+        if not all(self._prove(use, cost) for use in used):
+            return None
+        written: dict[str, Proof] = {}
+
+        def whole(proof: Proof) -> Proof:
+            if proof.rule == REFERENCE:
+                return written[proof.data]
+            return replace(proof, premises=tuple(map(whole, proof.premises)))
+
+        for found in (self._found[use.key] for use in used):
+            _, (certificate,) = restored(found.document)
+            assert isinstance(certificate, Certificate)
+            written[found.name] = whole(certificate.proofs[0])
+        uses = [
+            replace(use, values={name: substitute(value, point) for name, value in use.values.items()})
+            for use in claim.uses
+        ]
+        proofs = {use.key: written[self._found[use.key].name] for use in uses}
+        return prove_using(Prover(hints=claim.hints), goal, uses, proofs, steps=self._steps[cost], cost=cost)
 
     def remarks(self, claim: Use) -> list[str]:
         """What the provers have to say of a claim that they did not prove."""

@@ -22,6 +22,7 @@ from verify.judge.evidence import (
 from verify.judge.examine import examine
 from verify.judge.kernel import Refused
 from verify.judge.support import members, trials
+from verify.judge.verdicts import Verdict
 from verify.judge.witnesses import obligation
 from verify.language.statement import Statement
 from verify.language.tree import negation, truth
@@ -266,7 +267,11 @@ class Inquiry:
             goal = obligation(statement, lead.shows, lead.point)
         except Refused:
             return None
-        proof = self.prover.run(goal, steps=steps, cost=cost)
+        refuting = self.claim.expect is Verdict.REFUTED and lead.shows is Shows.COUNTEREXAMPLE
+        if refuting and self.claim.uses and statement is self.statement:
+            proof = self.lemmas.refutation(self.claim.as_lemma(), lead.point, goal, cost)
+        else:
+            proof = self.prover.run(goal, steps=steps, cost=cost)
         return (
             None if proof is None else Witness(lead.shows, lead.point, without_z3(proof, goal), lead.found_by)
         )

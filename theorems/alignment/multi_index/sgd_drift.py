@@ -7,19 +7,16 @@ paper's model. The AGOP condition makes ‖w̄‖ as small as p^(−1/2), which 
 from typing import Any
 
 from theorems.alignment.multi_index.dynamics import linear_runs
+from theorems.alignment.multi_index.lemmas import long_step
 from theorems.alignment.multi_index.model import linear_family as linear
 from theorems.alignment.multi_index.model import over_draws, p, theta
 from theorems.alignment.multi_index.model import sine_family as sine
 from theorems.alignment.multi_index.model.linear_family import K
 from verify import Claim, Plot
-from verify.math import Eq, Held, Integer, Rational, bigO, measured, oo, sin, sqrt
+from verify.math import Eq, Integer, Rational, bigO, measured, oo, quantity, sin, sqrt
 from verify.simulate import Approximate, Lab, draw_scaling
 
 sgd_change = linear_runs.AngleChange("sgd")
-
-
-def angle_change(eta: Any) -> Held:
-    return measured(r"\mathbb E\Delta\theta", measure=sgd_change, of=(p, K, theta, eta))
 
 
 def draw_the_drift(figure: Any, lab: Lab) -> None:
@@ -34,12 +31,20 @@ def draw_the_drift(figure: Any, lab: Lab) -> None:
 eta = 1 / sqrt(p)
 m_root_m = p * sqrt(p)
 
+angle_change = quantity(
+    r"\mathbb E\Delta\theta",
+    long_step.mean_angle(K, theta) - theta,
+    measure=sgd_change,
+    of=(p, K, theta, eta),
+)
+
 small_angle_drift = Claim(
     "alignment/theorem-4",
     title="One SGD step changes the angle by −ηκθ/m^(3/2), up to O(ηθ³ + η² + p^(−1/2))",
     source="Theorem 4",
     note="At η = p^(−1/2) the printed right side tends to 0. A step is then as long as w̄ itself and almost "
-    "orthogonal to it, so from θ = 0.1 the angle grows by about 0.5 in every large dimension.",
+    "orthogonal to it, so from θ = 0.1 the angle grows by about 0.5 in every large dimension. The "
+    "refutation shows that it grows by at least 0.1 from p = 1000 on.",
     cites=[
         f"alignment/{id}"
         for id in (
@@ -59,7 +64,7 @@ small_angle_drift = Claim(
     special_case=f"{linear.DESCRIPTION}, B = 1 and η = p^(−1/2)",
     forall=linear.teachers,
     show=bigO(
-        angle_change(eta) + eta * linear.kappa / m_root_m * theta,
+        angle_change + eta * linear.kappa / m_root_m * theta,
         eta * theta**3 + eta**2 + 1 / sqrt(p),
         p,
         oo,
@@ -67,7 +72,11 @@ small_angle_drift = Claim(
     at=[linear.a_teacher],
     ladders={p: [10**k for k in range(2, 9)]},
     plots=[Plot("From θ = 0.1, with W = I, the teacher 2z and η = p^(−1/2).", draw_the_drift)],
-    expect="rejected",
+    starts=[linear.a_teacher],
+    uses=[(long_step.stays_large(), {p: ...})],
+    hints=[Rational(1, 10)],
+    prove=False,
+    expect="refuted",
     finding="result",
     consequence="At the step size that the theorem allows, SGD can turn away from the teacher by an angle "
     "of order 1.",

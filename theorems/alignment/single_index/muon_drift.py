@@ -11,6 +11,14 @@ from functools import partial
 from theorems.alignment.single_index.dynamics import integrals, pictures
 from theorems.alignment.single_index.lemmas import first_order
 from theorems.alignment.single_index.lemmas.muon_mean import mean_gaussian_step
+from theorems.alignment.single_index.lemmas.whole_step import (
+    angle,
+    arccosine,
+    muon_averaged,
+    muon_drift,
+    second_order,
+    steps_taken,
+)
 from theorems.alignment.single_index.model import (
     FOLDED_CUBIC,
     INCREASING_ANGLES,
@@ -46,6 +54,7 @@ from verify.math import (
     Ne,
     Rational,
     Real,
+    acos,
     asymptotic,
     bigO,
     cos,
@@ -57,6 +66,7 @@ from verify.math import (
     sign,
     sin,
     sqrt,
+    symbols,
 )
 
 SOURCE = "Theorem 1 (Muon line)"
@@ -117,8 +127,8 @@ drift_is_positive_if_increasing = Claim(
     source=SOURCE,
     family="drift",
     cites=CITES[:2],
-    note="Muon's steps have length at most 1, so averaging the last part gives the paper's O(η²); that is "
-    "not checked here. The paper's constant is κ_p √p, which tends to √(2/π).",
+    note="Muon's steps have length at most 1, so averaging the last part gives the paper's O(η²): see "
+    "alignment/theorem-1.muon-remainder.repaired. The paper's constant is κ_p √p, which tends to √(2/π).",
     forall={**weights, **first_order.any_step},
     assume=[increasing, Ne(w - w_star, 0), Ne(first_order.moved, 0)],
     show=Eq(first_order_gain(mean_muon_step), kappa * profile(rho))
@@ -176,9 +186,71 @@ no_remainder_in_the_angle = Claim(
     ladders={theta: SMALL_ANGLES},
 )
 
+
+def near_the_angle() -> Claim:
+    """A drift D that is near ηk sin θ cos(θ/2) is near ηkθ, where cos θ = q."""
+    D, g, k, q, half = *symbols("D g k q"), theta / 2
+    cubic = Claim(
+        "alignment/theorem-1.muon-profile",
+        forall={theta: Real.open(0, pi)},
+        show=abs(profile(cos(theta)) - theta) <= theta**3 / 3,
+        hints=[
+            Eq(cos(theta), 1 - 2 * sin(half) ** 2),
+            sin(half) > 0,
+            Eq(profile(cos(theta)), 2 * sin(half) - 2 * sin(half) ** 3),
+            sin(half) <= half,
+            sin(half) >= half - half**3 / 6,
+            sin(half) ** 3 <= half**3,
+        ],
+    )
+    a, b = symbols("a b")
+    scaled = Claim(
+        "alignment/theorem-1.muon-scaling",
+        forall={D: Real, k: Real.above(0), a: Real, b: Real, eta: Real.above(0)},
+        assume=[abs(D - eta * (k * b)) <= second_order, abs(b - a) <= a**3 / 3],
+        show=abs(D - k * eta * a) <= k * eta * a**3 / 3 + second_order,
+    )
+    return Claim(
+        "alignment/theorem-1.muon-scalars",
+        forall={D: Real, g: Real, k: Real.above(0), q: Real.open(-1, 1), eta: Real.above(0)},
+        assume=[abs(D - eta * g) <= second_order, Eq(g, k * profile(q))],
+        show=abs(D - k * eta * acos(q)) <= k * eta * acos(q) ** 3 / 3 + second_order,
+        uses=[arccosine(), (cubic, {theta: acos(q)}), (scaled, {a: acos(q), b: profile(q)})],
+    )
+
+
+def first_order_drift() -> Claim:
+    return Claim(
+        "alignment/theorem-1.muon-coefficient",
+        forall=weights,
+        assume=[increasing, rho**2 < 1],
+        show=Eq(first_order_gain(mean_muon_step), kappa * profile(rho)) & (kappa > 0),
+        uses=[mean_gaussian_step],
+    )
+
+
 cubic_remainder_in_the_angle = Claim(
     "alignment/theorem-1.muon-remainder.repaired",
-    title="Muon's drift over a whole step is κ_p ηθ + O(ηθ³) + O(η²)",
+    title="Muon's drift over a whole step is κ_p ηθ, to within κ_p ηθ³/3 + (5/2) η²",
+    source=SOURCE,
+    family="drift",
+    expect="proved",
+    cites=CITES[:2],
+    note="The angle θ = arccos ρ is any in (0, π). The means exist, as a step has length at most 1.",
+    forall={**weights, eta: Real.open(0, 1)},
+    assume=[increasing, rho**2 < 1],
+    show=abs(muon_drift - kappa * eta * angle) <= kappa * eta * angle**3 / 3 + second_order,
+    uses=[
+        first_order_drift(),
+        muon_averaged(),
+        (near_the_angle(), {"D": muon_drift, "g": first_order_gain(mean_muon_step), "k": kappa, "q": rho}),
+    ],
+    at=steps_taken[:1],
+)
+
+real_step_has_those_remainders = Claim(
+    "alignment/theorem-1.muon-remainder.repaired.real-step",
+    title="The real step's drift is κ_p ηθ + O(ηθ³) + O(η²), by quadrature",
     source=SOURCE,
     family="drift",
     cites=CITES[:2],

@@ -44,6 +44,7 @@ _NAMES = {
         "integrals.compare",
     ),
     "analysis.limits": ("limits.expand", "limits.compare"),
+    "analysis.means": ("means.dominate", "means.price", "means.positive"),
     "optimisation.members": ("members.evaluate", "members.formulas"),
     "sequences.linear": ("linear.settles", "linear.grows"),
     "noise.conditioning": ("noise.condition", "noise.pathwise", "noise.moments", "noise.supermartingale"),

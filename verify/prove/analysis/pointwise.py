@@ -61,7 +61,7 @@ def _increasing(hypothesis: Expr) -> Expr | None:
 @tactic(25)
 def signs_of_differences(goal: Goal, prover: Prover) -> Proof | None:
     """Under a mean, f(a) - f(b) has the sign of a - b if f increases."""
-    if not {"expect", "sign", "call"} <= goal.conclusion.ops:
+    if goal.conclusion.op == "and" or not {"expect", "sign", "call"} <= goal.conclusion.ops:
         return None
     for law in (e for e in map(_increasing, goal.hypotheses) if e is not None):
         for mean in (e for e in walk(goal.conclusion) if e.op == "expect" and e.free <= goal.domains.keys()):

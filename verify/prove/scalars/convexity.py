@@ -6,7 +6,7 @@ from functools import partial
 
 from verify.judge.kernel import Goal, Proof
 from verify.language.rewrite import canonical, substitute
-from verify.language.tree import Expr, num, walk
+from verify.language.tree import Expr, node, num, walk
 from verify.prove.chains import Move
 from verify.prove.engine import Prover, tactic
 
@@ -35,6 +35,12 @@ def convex_sum(goal: Goal, prover: Prover) -> Proof | None:
     root = next((e for e in roots if _long_sums(e.args[3], e.args[0].value)), None)
     if root is None:
         return None
+    if prover.by(goal.showing(node("defined", root)), "logic.assumption"):
+        # The hypotheses say that it exists, and its equation may be all that is needed.
+        if goal.conclusion.op == "and":
+            return None
+        if proof := prover.within(100, partial(prover.by, goal, "roots.name", root=root)):
+            return proof
     return prover.by(goal, "roots.unique", root=root, by="form", points=_points(goal, root))
 
 

@@ -10,6 +10,8 @@ from dataclasses import replace
 
 import pytest
 
+from verify.evaluate.analysis.arithmetic import decide
+from verify.evaluate.point.ball import Outcome
 from verify.judge.kernel import Refused, apply
 from verify.judge.rules import HOMES
 from verify.language.laws import LAWS
@@ -74,6 +76,17 @@ TABLE = '"discrete(tabulate(t, (t, n)), tabulate({}, (t, n)))"'
 
 def expansion(f, centre, point, order=1):
     return {"function": f"x -> {f}", "centre": centre, "point": point, "order": order}
+
+
+OF_A_VECTOR = node("lambda", var("x", 2), node("fro", var("x", 2)))
+
+
+def kernel(f, first="[1, 0]", second="[0, 1]", order=1):
+    return {"function": f"x -> {f}", "first": first, "second": second, "order": order}
+
+
+def somewhere_not_zero(f, axis="[1, 0]"):
+    return {"function": f"x -> {f}", "axis": axis, "point": "0"}
 
 
 def inside(old, new, binder=".", **more):
@@ -435,6 +448,34 @@ ROWS = {
         ('E(0, (k, "binomial(0, c)")) == 0', {"part": "."}, 0),
         ('not defined(E(1/k, (k, "binomial(1, 1)")))', {"part": ".."}, 5),
     ],
+    "means.dominate": [
+        ("abs(E(sin(f(z)))) <= 1", {"part": ".."}, None),
+        ("norm(E(g/norm(g))) <= 1", {"part": ".."}, None),
+        ("0 < dot(a, a); abs(E(dot(a, g)/dot(a, g))) <= 1", {"part": "..", "off": "a"}, None),
+        ("E(z) != 0", {"part": "."}, "no comparison of means"),
+        (f'E(w, (z, {N}), (w, "uniform(0, exp(z))")) <= 0', {"part": "."}, "not independent draws"),
+        ('E(0*k, (k, "bernoulli(1/2)")) <= -1', {"part": ".", "off": "1"}, "hyperplane may have mass"),
+        ("abs(E(cos(z))) <= 1/2", {"part": ".."}, 0),
+        ('abs(E(0*k, (k, "uniform(1, 0)"))) <= 1', {"part": ".."}, 1),
+        ("abs(E(1 + 0*dot(a, g))) <= 0", {"part": "..", "off": "0*a"}, 3),
+        ("E(-exp(z^2)) <= 0", {"part": "."}, 1),
+        ("abs(E(exp(z^2))) <= E(2*exp(z^2))", {"part": ".."}, 1),
+        ("abs(E(exp(z^2)) - E(exp(z^2))) <= 0", {"part": f"E(exp(z^2), (z, {N}))"}, 1),
+    ],
+    "means.price": [
+        ("0 <= 1", kernel("sin(x)"), None),
+        ("0 <= 1", kernel("x") | {"function": OF_A_VECTOR}, "of one number"),
+        ("0 <= 1", kernel("x", order=-1), "no such expansion"),
+        ("0 <= 1", kernel("sin(x)", first="[1, 1]"), 0),
+        ("0 <= 1", kernel("sin(x)", second="[1, 1]"), 1),
+    ],
+    "means.positive": [
+        ("0 <= 1", somewhere_not_zero("cos(x)"), None),
+        ("0 <= 1", somewhere_not_zero("cos(x)", "1"), "no vector"),
+        ("0 <= 1", somewhere_not_zero("cos(x)", "[0, 0]"), 0),
+        ("0 <= 1", somewhere_not_zero("0*x"), 1),
+        ("0 <= 1", somewhere_not_zero("1 - sign(x)^2"), 2),
+    ],
     "induction.total_step": [
         ("defined(recur(x, t, 0, 0, n, x^2 + 1))", {}, None),
         ("defined(Sum(1/k, (k, 0, 1)))", {}, "not the definedness of a recursion"),
@@ -519,3 +560,19 @@ def test_a_law_has_only_the_moments_that_its_record_gives(monkeypatch, listed, r
     with pytest.raises(Refused):
         apply("integrals.evaluate", exists(x), {"part": exists(x).conclusion.args[0]})
     assert not listed or not apply("integrals.integrable", exists(node("tanh", x))).subgoals
+
+
+@pytest.mark.parametrize(("f", "op"), [("sign(x)", "diff"), ("exp(x^2)", "expect")])
+def test_a_kernel_is_expanded_only_for_a_smooth_function_with_mean_squares(f, op):
+    *needs, _ = step("means.price", goal("0 <= 1"), kernel(f)).subgoals
+    unmet = [g.conclusion for g in needs if Prover().run(g, steps=100, cost=Cost.CHEAP) is None]
+    assert op in {c.args[0].op for c in unmet if c.op == "defined"}
+
+
+@pytest.mark.parametrize("order", range(4))
+@pytest.mark.parametrize("second", ["[3/5, 4/5]", "[-1, 0]", "[99/101, 20/101]"])
+def test_the_expansion_of_a_kernel_is_true_of_a_cubic(order, second):
+    rest = step("means.price", goal("0 <= 1"), kernel("x^3 - x^2 + 2", second=second, order=order)).subgoals[
+        -1
+    ]
+    assert decide(rest.hypotheses[-1]) is Outcome.TRUE

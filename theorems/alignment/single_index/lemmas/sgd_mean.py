@@ -83,7 +83,8 @@ drift_at_every_angle = Claim(
     family="drift",
     expect="proved",
     cites=["alignment/lemma-1", "alignment/lemma-4"],
-    note="Averaging the second part over d = Δw gives the paper's O(η²), and is not checked here. It needs a "
+    note="Averaging the second part over d = Δw gives the paper's O(η²): see "
+    "alignment/proposition-2.all-angles.remainder. It needs a "
     "finite E|Δw|², which the paper takes for granted along with the means of Lemma 4. For "
     "σ(z) = z exp(z²/6) only those four exist.",
     forall={**weights, **first_order.any_step},

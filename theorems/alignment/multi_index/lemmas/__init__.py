@@ -1,0 +1,1 @@
+"""Results that the proofs in several files use."""
