@@ -33,6 +33,7 @@ from verify.math import (
     log,
     measured,
     oo,
+    quantity,
     sqrt,
     symbols,
 )
@@ -46,7 +47,7 @@ def arrives(width: Held, level: Held) -> Held:
     return measured(r"P(\tau_M \le 5000)", measure=experiments.share_reaching, of=(*run, width, mu0, level))
 
 
-threshold = scale / log(scale) ** 2
+threshold = quantity("L", scale / log(scale) ** 2)
 time = measured(r"E\tau_M", measure=experiments.time_to_reach, of=(*run, width, mu0, sqrt(threshold)))
 
 spike_comes_soon = Claim(

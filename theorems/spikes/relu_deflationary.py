@@ -29,9 +29,10 @@ from verify.math import (
     log,
     measured,
     oo,
+    quantity,
 )
 
-L = scale / log(scale) / 10**4
+L = quantity("L", scale / log(scale) / 10**4)
 loss_reaches = measured(
     r"P(\tau_L < \infty)", measure=network_runs.chance_of_total_loss, of=(*mixed.setup(eta * scale), L)
 )

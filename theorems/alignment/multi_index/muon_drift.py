@@ -26,13 +26,14 @@ from verify.math import (
     measured,
     oo,
     pi,
+    quantity,
     sqrt,
     symbols,
     tanh,
 )
 from verify.simulate import Lab, draw_scaling
 
-eta = 1 / sqrt(p)
+eta = quantity("eta", 1 / sqrt(p))
 
 
 def angle_change(angle: Held) -> Held:
