@@ -14,12 +14,12 @@ from theorems.spikes.model import M, all_drawn, data, data_1_19, eta, lam0, mu0,
 from theorems.spikes.model.rare_spikes import run, two_points
 from theorems.spikes.model.shifted import epsilon, kappa
 from verify import Claim
-from verify.math import And, Eq, Exists, Held, Implies, Integer, Min, Real, dec, quantity, sqrt, symbols
+from verify.math import And, Eq, Exists, Held, Implies, Integer, Min, Real, dec, hold, quantity, sqrt, symbols
 
 g = symbols("g")
 exponents = {**setting, theta: Real.left_open(0, 2)}
 hypotheses = [all_drawn, data.deflationary(), theta < data.exponent()]
-gap = 1 - data.moment(theta)
+gap = hold(1) - data.moment(theta)
 chance = quantity(
     r"P(\tau_M < \infty)", potentials.spikes, measure=simulators.chance_of_reaching, of=(*run, n, mu0, M)
 )
@@ -31,7 +31,7 @@ def small(top: Held, g: Held) -> Held:
 
 
 def constant(top: Held, g: Held) -> Held:
-    return 1 + 8 * top / g
+    return 1 + hold(8) * top / g
 
 
 @cache

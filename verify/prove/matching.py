@@ -57,7 +57,9 @@ def _uses(goal: Goal, lemma: Lemma) -> Iterator[tuple[dict[str, Expr], Expr]]:
         if goal.conclusion.op == "or":
             # An implication is first taken apart, since its premise may be what the lemma needs.
             pattern, terms = said, [goal.conclusion]
-        for e in terms if pattern is not None else ():
+        if pattern is None:
+            continue
+        for e in terms:
             if (
                 e.op == pattern.op
                 and (found := match(pattern, e, unknowns)) is not None

@@ -189,7 +189,8 @@ no_remainder_in_the_angle = Claim(
 
 def near_the_angle() -> Claim:
     """A drift D that is near ηk sin θ cos(θ/2) is near ηkθ, where cos θ = q."""
-    D, g, k, q, half = *symbols("D g k q"), theta / 2
+    D, g, k, q = symbols("D g k q")
+    half = theta / 2
     cubic = Claim(
         "alignment/theorem-1.muon-profile",
         forall={theta: Real.open(0, pi)},

@@ -1,6 +1,7 @@
 """When the moment Σ pᵢ (bᵢ⁺)^θ of the shifted factors is below 1."""
 
 from functools import cache
+from typing import Any
 
 from theorems.spikes.lemmas.one_step import positive, square, theta, top
 from theorems.spikes.lemmas.potentials import largest, mass, moment
@@ -61,7 +62,7 @@ def below_its_root() -> Claim:
         hints=[Implies(eta * lam0 * square > 2, b_plus(square) > 1)],
     )
     gaps, higher = data.each(lambda x: gap(b_plus(x))), data.mean(lambda x: b_plus(x) ** r)
-    at_j = {"forall": {**shifted, **exponents, j: indices}}
+    at_j: dict[str, Any] = {"forall": {**shifted, **exponents, j: indices}}
     entry = Claim(
         "spikes/proposition-4.2.entry",
         **at_j,

@@ -94,7 +94,7 @@ def bounded_factor() -> Claim:
         assume=[facts],
         show=Abs(1 - y + q) <= Abs(1 - x) + e + k,
     )
-    here = {"forall": numbers, "assume": [*known, inside(mu, lam)]}
+    here: dict[str, Any] = {"forall": numbers, "assume": [*known, inside(mu, lam)]}
     for name, value in values.items():
         facts = facts.subs(name, value)
     scaled = Claim(

@@ -88,7 +88,7 @@ def on_average(
     more, stops = forall or {}, rule is stopped_step
     still = And(Eq(U_next, U), Eq(lam_next, lam))
     bound = after(U, U_next, lam_next) <= before(U) + weight(U) * (B - c)
-    scalars = {
+    scalars: dict[str, Any] = {
         "forall": {**heights, **more},
         "assume": [*assume(top), Implies(inside(mu, lam), moves), *[inside(mu, lam) | still] * stops],
     }
@@ -115,7 +115,7 @@ def on_average(
         show=stepped(square) <= v + a * (values[B] - c),
         uses=[one_step.effects(rule), (in_numbers, values)],
     )
-    here = {
+    here: dict[str, Any] = {
         "forall": {**constants, mu: Real, lam: Real, **more},
         "assume": [*standing, low(mu, lam, largest), *assume(largest)],
     }

@@ -27,6 +27,11 @@ def as_numbers(goal: Goal, prover: Prover) -> Proof | None:
 
 
 @tactic(112)
+def by_a_lemma_on_each_draw(goal: Goal, prover: Prover) -> Proof | None:
+    return dominated(goal, prover) if prover.lemmas else None
+
+
+@tactic(457)
 def dominated(goal: Goal, prover: Prover) -> Proof | None:
     """A hinted vector names a hyperplane to leave out."""
     claim = goal.conclusion
