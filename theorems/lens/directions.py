@@ -95,6 +95,19 @@ zipf_curvature_as_printed = Claim(
     "its frequency, as Appendix A.3 has it, and nothing else depends on the slip.",
 )
 
+
+def counts_tokens() -> Claim:
+    """An entry that is 0 or 1 equals its square."""
+    squares = Sum(Z[i, k] ** 2, (i, 0, n - 1))
+    return Claim(
+        "lens/section-3.zipf-hessian.count",
+        forall={x: corpus[x] for x in (n, d, Z, k)},
+        assume=one_hot[:1],
+        show=Eq(hessian[k, k], count(k) / n),
+        hints=[ForAll(i, below(n), Eq(Z[i, k] ** 2, Z[i, k])), Eq(squares, count(k))],
+    )
+
+
 zipf_curvature = Claim(
     "lens/section-3.zipf-hessian.repaired",
     title="Under Zipf's law the curvature of a token falls as the power −α of its rank",
@@ -103,5 +116,7 @@ zipf_curvature = Claim(
     assume=[*one_hot, zipf],
     show=Eq(hessian[k, k], (k + 1) ** -alpha * hessian[0, 0]),
     starts=corpora,
-    prove=False,
+    uses=[counts_tokens(), (counts_tokens(), {k: 0})],
+    hints=[Eq(count(k), (k + 1) ** -alpha * count(0))],
+    expect="proved",
 )
