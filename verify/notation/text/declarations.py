@@ -16,7 +16,7 @@ from verify.language.shapes import ShapeError, describe
 from verify.language.statement import Statement
 from verify.language.tree import Expr, node, var, walk
 from verify.notation import caps
-from verify.notation.binding import called, check_used, finished
+from verify.notation.binding import RUNS, called, check_used, finished, plain_mean
 from verify.notation.construct import OPEN, local, written
 from verify.notation.oracles import check_oracles, with_line_minimisers
 from verify.notation.text.noise import Noise
@@ -235,7 +235,11 @@ class Context:
         radii = [r for noise in self.noises for r in noise.radii()]
         formulas = (*assumed, shown, *radii, *self.declared.domains.values())
         assumed += tuple(h for noise in self.noises for h in noise.hypotheses(formulas))
-        return unambiguous(Statement(tuple(self.declared.domains.items()), assumed, shown))
+        statement = Statement(tuple(self.declared.domains.items()), assumed, shown)
+        used = {e.args[0].value for e in walk(*formulas) if e.op in RUNS}
+        for run in (run for name in sorted(used) for run in self.sequences.as_written.get(name, ())):
+            check_ties(statement.showing(node("defined", plain_mean(run, self.declared.laws))))
+        return unambiguous(statement)
 
 
 def unambiguous(statement: Statement) -> Statement:

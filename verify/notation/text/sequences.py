@@ -65,6 +65,8 @@ class Sequences:
         self.drafting = False
         self.drafts: dict[str, _Draft] = {}
         self.built: dict[str, Callable[[Expr], Expr]] = {}
+        # Each step as a recursion under the index's own name, which a finished formula may have lost.
+        self.as_written: dict[str, list[Expr]] = {}
 
     def draft(self) -> None:
         """Read every sequence with placeholders. Whatever else was worked out meanwhile is forgotten."""
@@ -211,6 +213,13 @@ class _Group:
             following = {name: self._step(name) for name in self.names}
         except ShapeError as error:
             raise self._error(self.names[0], str(error)) from None
+        for name, step in following.items():
+            index, state = self.drafts[name].index, self.states[name, 0]
+            alone = node(
+                "recur", state, index, state, self.first, self.first, substitute(step, {self.t.value: index})
+            )
+            for other in self.names:
+                self.sequences.as_written.setdefault(other, []).append(alone)
         keys = list(self.states)
         head = [*self.states.values(), self.t, *(self._start(name, 0) for name, _ in keys), self.first]
         steps = [self.states[name, lag - 1] if lag else following[name] for name, lag in keys]
