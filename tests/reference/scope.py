@@ -108,6 +108,8 @@ class Reading:
             for key, text in table.get(kind, {}).items():
                 head = parse(key)
                 self.declared[head.label] = kind, text, [a.label for a in head.args]
+        if any(fields["index"] == name for name, fields in table.get("sequence", {}).items()):
+            raise Refused("an index has the name of its sequence")
         self.domains = {
             self.variable(name): self.domain(parse_domain(text), TOP)
             for name, text in table.get("forall", {}).items()
