@@ -52,7 +52,7 @@ def unguarded(e: Expr) -> dict[Expr, None]:
         if part in found:
             continue
         found[part] = None
-        if part.op in ("and", "or"):
+        if part.op in ("and", "or", "implies"):
             stack.append(part.args[0])
         elif part.op == "piecewise":
             stack.append(part.args[1])

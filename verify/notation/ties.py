@@ -43,13 +43,14 @@ class _Link:
         return (self.defines() or {self.owner}) - {moved, ""} or set(self.names - {moved})
 
 
-def check_ties(statement: Statement) -> None:
+def check_ties(statement: Statement, beside: Iterable[Expr] = ()) -> None:
+    """``beside`` has parts of the statement under the names that they were written with."""
     if statement.ops.isdisjoint(_MOVING):
         return
     links = [link for name, domain in statement.variables for link in _of_domain(name, domain)]
     links += [link for h in statement.hypotheses for link in _of_condition(h)]
     seen: set[tuple[Expr, tuple[_Link, ...]]] = set()
-    waiting = [(e, tuple(links)) for e in (*statement.domains.values(), *statement.formulas)]
+    waiting = [(e, tuple(links)) for e in (*statement.domains.values(), *statement.formulas, *beside)]
     while waiting:
         e, known = item = waiting.pop()
         if item in seen or e.ops.isdisjoint(_MOVING):
@@ -58,7 +59,8 @@ def check_ties(statement: Statement) -> None:
         if e.op in _MOVING:
             _check(e, known)
         bound, outside, inside = OPERATORS[e.op].split(e.args)
-        inner = tuple(link for link in known if all(v.value not in link.names for v in bound))
+        hidden = () if e.op in VARYING else [v.value for v in bound]
+        inner = tuple(link for link in known if link.names.isdisjoint(hidden))
         if e.op in ("forall", "exists", "expect"):
             inner += tuple(_of_domain(bound[0].value, outside[0]))
         elif e.op == "implies":

@@ -105,6 +105,7 @@ def test_a_declared_number_does_not_hide_a_call():
             {"forall": {"t": "real", "B": "real"}, "assume": ["B == t"]} | sequence("t", "a[0] + B"),
             "B is tied",
         ),
+        ("diff(Limit(B, x, oo), x) == 0", {"forall": {"x": "real", "B": "real [x, oo)"}}, "B is tied"),
         ("E(Limit(g(1)/z, z, 1)) == 0", Z | {"define": {"g(u)": "z"}}, "z is random"),
         ("E(diff(z, x)) == 0", X | {"random": {"z": "normal(x, 1)"}}, "z is tied to x"),
         ("gamma(1) > 0", {"sequence": {"gamma": sequence("1", "1")["sequence"]["a"]}}, "is a sequence"),

@@ -75,6 +75,17 @@ def test_an_index_does_not_capture_a_variable_of_a_starting_term():
     assert enclose(read.core().conclusion.args[0], {"t": num(7)}) == 7
 
 
+def test_a_derivative_in_the_index_reaches_into_another_sequence():
+    steps = {"d": {"index": "x", "from": 0, "start": "1", "next": "diff(a[1], x)"}}
+    read = statement("d[4] == 0", forall={"x": "real"}, sequence=sequences(a=("x", "a[t]^2")) | steps)
+    assert enclose(read.core().conclusion.args[0], {"x": num(7)}) == 6
+
+
+def test_an_argument_has_to_be_defined_though_a_false_premise_skips_it():
+    define = {"f(u)": "indicator(implies(1 == 2, 1 < u))"}
+    assert outcome("not defined(f(1/0))", define=define) is Outcome.TRUE
+
+
 def test_a_declared_index_varies_in_the_other_sequences_of_a_step():
     declared = sequences(a=("x", "a[t] + x")) | {"d": {"index": "x", "from": 0, "start": "1", "next": "a[1]"}}
     read = statement("d[4] == 0", forall={"x": "real"}, sequence=declared)

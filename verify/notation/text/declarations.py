@@ -237,13 +237,12 @@ class Context:
         assumed += tuple(h for noise in self.noises for h in noise.hypotheses(formulas))
         statement = Statement(tuple(self.declared.domains.items()), assumed, shown)
         used = {e.args[0].value for e in walk(*formulas) if e.op in RUNS}
-        for run in (run for name in sorted(used) for run in self.sequences.as_written.get(name, ())):
-            check_ties(statement.showing(node("defined", plain_mean(run, self.declared.laws))))
-        return unambiguous(statement)
+        runs = (run for name in sorted(used) for run in self.sequences.as_written.get(name, ()))
+        return unambiguous(statement, [plain_mean(run, self.declared.laws) for run in runs])
 
 
-def unambiguous(statement: Statement) -> Statement:
+def unambiguous(statement: Statement, beside: Sequence[Expr] = ()) -> Statement:
     """The statement with what it leaves unsaid, unless the whole of it shows a second reading."""
-    check_ties(statement)
+    check_ties(statement, beside)
     check_names(statement)
     return with_line_minimisers(statement)

@@ -44,6 +44,10 @@ class _Draft:
         return {written(name) for name in names if name.endswith(_PLACEHOLDER)}
 
 
+def _placeholder(name: str, shape: tuple[Expr, ...], k: Expr) -> Expr:
+    return node("term", node("fvar", *shape, value=name + _PLACEHOLDER), k)
+
+
 def _named(e: Expr) -> str | None:
     """The sequence of which this is a placeholder's term."""
     is_term = e.op == "term" and e.args[0].op == "fvar" and e.args[0].value.endswith(_PLACEHOLDER)
@@ -88,7 +92,7 @@ class Sequences:
     def meaning(self, name: str) -> Terms:
         if self.drafting:
             shape = read_formula(self.declared[name].starts[0], self.scope).shape
-            return Terms(lambda k: node("term", node("fvar", *shape, value=name + _PLACEHOLDER), k))
+            return Terms(lambda k: _placeholder(name, shape, k))
         at = self.terms(name)
         for other in sorted(at(self.drafts[name].first).free):
             self.scope.declared.meaning(other)
@@ -181,10 +185,7 @@ class _Group:
 
         def inner(other: str, k: Expr) -> Expr | None:
             if other not in self.drafts:
-                # An index that is a declared variable varies in the other sequences too.
-                at = local(var("k"), next(self.serial))
-                term = self.sequences.terms(other)(at)
-                return substitute(term, {draft.index.value: self.t, at.value: k})
+                return None
             shift = _offset(k, self.t)
             if shift is not None and -len(draft.starts) < shift <= 1:
                 return self._step(other) if shift == 1 else self._state(other, -shift)
@@ -198,7 +199,11 @@ class _Group:
                 f'reach back to {t} - 1, list two starting terms, as in start = ["1", "1"]',
             )
 
-        step = substitute(draft.step, {draft.index.value: self.t})
+        def kept(other: str, k: Expr) -> Expr | None:
+            return _placeholder(other, self.states[other, 0].shape, k) if other in self.drafts else None
+
+        # The other sequences are written out first, since a declared index varies in them too.
+        step = substitute(self.sequences.written_out(draft.step, kept), {draft.index.value: self.t})
         step = self._guarded(f"{name}[{t} + 1]", name, step, inner)
         early = [
             part
