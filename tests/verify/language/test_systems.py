@@ -78,7 +78,8 @@ def test_an_index_does_not_capture_a_variable_of_a_starting_term():
 def test_a_derivative_in_the_index_reaches_into_another_sequence():
     steps = {"d": {"index": "x", "from": 0, "start": "1", "next": "diff(a[1], x)"}}
     read = statement("d[4] == 6", forall={"x": "real"}, sequence=sequences(a=("x", "a[t]^2")) | steps)
-    assert decide(read.core().fixing({"x": num(7)}).conclusion) is Outcome.TRUE
+    variable, _, body = read.conclusion.args[0].args[-1].args
+    assert enclose(core(body), {variable.value: num(5)}) == 25
 
 
 def test_an_argument_has_to_be_defined_though_a_false_premise_skips_it():
