@@ -3,6 +3,7 @@
 import inspect
 import json
 import re
+from fractions import Fraction
 from importlib import import_module
 from pathlib import Path
 
@@ -15,6 +16,7 @@ from verify.judge.recheck import as_text, recheck
 from verify.language.rewrite import transform
 from verify.language.tree import node
 from verify.report.folder import read_report, write_report
+from verify.run.upgrade import upgraded
 
 ROOT = Path(__file__).parent.parent
 RELEASED = ROOT / "tests/data/released"
@@ -82,6 +84,16 @@ def test_a_released_report_rechecks_with_its_verdicts_and_renders(released_resul
     assert all(result["id"] in page for result in report["results"])
     today = verify.check(verify.Claim("c", show="1 < 2")).to_json()
     assert report["results"][0].keys() - {"audit"} <= today.keys()
+
+
+@pytest.mark.parametrize(("error", "stands"), [(0, True), (1e-9, False)])
+def test_a_side_that_was_released_as_a_ball_may_be_exact_today(error, stands):
+    results = read_report(RELEASED / "format-1/report.json")["results"]
+    exact = (r for r in results if re.fullmatch(r"-?\d+(/\d+)?", (r["evidence"] or [{}])[0].get("left", "")))
+    result = next(exact)
+    evidence = result["evidence"][0]
+    evidence["left"] = f"{float(Fraction(evidence['left'])) + error:.12f}"
+    assert (not recheck(upgraded(result)).fault) == stands
 
 
 @pytest.mark.parametrize("folder", FORMATS, ids=lambda folder: folder.name)

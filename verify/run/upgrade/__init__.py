@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import dataclasses
 import re
+from decimal import Decimal
 from typing import Any
 
 from numerics.errors import InputError
@@ -17,6 +18,7 @@ from verify.judge.examine import examine
 from verify.judge.facts import in_words
 from verify.judge.kernel import Goal, Proof, Refused, require
 from verify.judge.recheck import as_text, dropped_text, printed
+from verify.judge.sides import SIDES, same_value
 from verify.judge.storage import restored, stored
 from verify.judge.verdicts import Verdict
 from verify.judge.witnesses import obligation
@@ -144,6 +146,12 @@ def _point_text(result: Json, findings: list[Finding]) -> Json | None:
     return {name: today(text, point[name]) for name, text in old.items()}
 
 
+def _rounded(text: str) -> str:
+    """A side that was a ball may be exact today."""
+    exact = re.fullmatch(r"(-?\d+)(?:/(\d+))?", text)
+    return f"{Decimal(exact[1]) / Decimal(exact[2] or 1):.20e}" if exact else text
+
+
 def _described(result: Json, statement: Statement, findings: list[Finding], mender: Mender) -> Json:
     """What a result says of its proofs. One that the provers have completed may need balls, or lose them."""
     evidence = [examine(statement, f) for f in findings if not isinstance(f, Survey)]
@@ -153,6 +161,9 @@ def _described(result: Json, statement: Statement, findings: list[Finding], mend
         if item := checked.get(entry["shows"]):
             entry = entry | {"method": item.method, "scope": item.scope}
             entry |= {key: value for key, value in item.details.items() if key == "checked_by"}
+            for key in entry.keys() & item.details.keys() & {*SIDES}:
+                if same_value(entry[key], _rounded(item.details[key])):
+                    entry[key] = item.details[key]
         listed.append(entry)
     shown = {entry["shows"] for entry in listed}
     trusts = in_words(
