@@ -3,7 +3,6 @@
 import inspect
 import json
 import re
-from fractions import Fraction
 from importlib import import_module
 from pathlib import Path
 
@@ -86,13 +85,11 @@ def test_a_released_report_rechecks_with_its_verdicts_and_renders(released_resul
     assert report["results"][0].keys() - {"audit"} <= today.keys()
 
 
-@pytest.mark.parametrize(("error", "stands"), [(0, True), (1e-9, False)])
-def test_a_side_that_was_released_as_a_ball_may_be_exact_today(error, stands):
-    results = read_report(RELEASED / "format-1/report.json")["results"]
-    exact = (r for r in results if re.fullmatch(r"-?\d+(/\d+)?", (r["evidence"] or [{}])[0].get("left", "")))
-    result = next(exact)
-    evidence = result["evidence"][0]
-    evidence["left"] = f"{float(Fraction(evidence['left'])) + error:.12f}"
+@pytest.mark.parametrize(("left", "stands"), [("0.250000000000000", True), ("0.250000001000000", False)])
+def test_a_side_that_was_released_as_a_ball_may_be_exact_today(left, stands):
+    result = verify.check(verify.Claim("c", forall={"x": "real"}, show="1/4 > 1 + x^2")).to_json()
+    assert result["evidence"][0]["left"] == "1/4"
+    result["evidence"][0]["left"] = left
     assert (not recheck(upgraded(result)).fault) == stands
 
 

@@ -83,6 +83,7 @@ real_step_has_that_mean = Claim(
     "alignment/lemma-2.closed-form.real-step",
     title="Muon's real step has the mean κ_p along w − w*, by quadrature to 50 digits",
     source="Lemma 2, Proposition 1",
+    auxiliary=True,
     family="kappa-p",
     forall={p: Integer.at_least(2), sigma: weights[sigma]},
     assume=[increasing],
