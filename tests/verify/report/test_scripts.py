@@ -58,6 +58,11 @@ def test_a_script_fails_at_a_point_that_is_no_counterexample_or_not_admissible(v
     assert (done.returncode, done.stderr) == (1, "")
 
 
+def test_three_nested_quadratures_get_no_script():
+    result = refuted(show="Integral(Integral(Integral(x*y*z, (x, 0, 1)), (y, 0, 1)), (z, 0, 1)) > 1")
+    assert script(result.to_json()) is None
+
+
 def test_an_authors_text_stays_a_comment():
     title = '"""\nprint("run")\rprint("run") # coding: utf-7'
     done = run(script(refuted("../coding=utf-7", show="2 < 1", title=title).to_json()))

@@ -28,6 +28,8 @@ from verify.report.scripts.source import NoScript, Source
 # An encoding named in the first two lines would change how the rest is read, so they hold no claim text.
 MARK = "#!/usr/bin/env python3\n# Written by lemmacheck.\n"
 MAX_LENGTH = 100_000
+MAX_NESTING = 2
+_CONTINUOUS = ("normal", "uniform", "gaussian", "mvnormal", "sphere")
 MAX_DIGITS = 5000
 _QUADRATURE = frozenset(["integral", "expect"])
 _ELEMENTARY = frozenset("num var pi array add sub mul div neg pow sqrt exp abs floor min max".split())  # noqa: SIM905
@@ -55,6 +57,15 @@ def file_name(id: str) -> str:
     return f"{plain.replace('/', '__')}.py"
 
 
+def _nesting(roots: list[Expr]) -> int:
+    """How many quadratures lie one inside another."""
+    depth: dict[Expr, int] = {}
+    for e in walk(*roots):
+        is_quadrature = e.op == "integral" or (e.op == "expect" and e.args[1].op in _CONTINUOUS)
+        depth[e] = is_quadrature + max((depth[a] for a in e.args), default=0)
+    return max(depth.values())
+
+
 def _written(result: dict[str, Any], statement: Statement, witness: Witness) -> str:
     def prepared(e: Expr) -> Expr:
         return core(e, keep=["quantity"])
@@ -69,6 +80,8 @@ def _written(result: dict[str, Any], statement: Statement, witness: Witness) -> 
     hypotheses = list(dict.fromkeys(map(prepared, [*inside, *statement.hypotheses])))
     conclusion = prepared(statement.conclusion)
     roots = [*values.values(), *hypotheses, conclusion]
+    if _nesting(roots) > MAX_NESTING:
+        raise NoScript("the quadratures would take hours")
     suggestions = list(dict.fromkeys(_suggestions(witness.proof)))
     given = {name: value for name, value in values.items() if value.op in MEMBERS}
     source = RunSource(roots, values, suggestions) if given else Source(roots, list(values), suggestions)
