@@ -5,6 +5,7 @@ Workers are forked, so they inherit the claims, simulators included, and nothing
 
 from __future__ import annotations
 
+import signal
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, as_completed
@@ -84,10 +85,13 @@ class Workers:
         arguments = self.options, self._notes(index), self._entries[index], self._spread
         return self._pool.submit(_on_claim, index, work, *arguments)
 
-    def _outcome(self, index: int, future: Future[Result]) -> Result:
+    def _outcome(self, index: int, future: Future[Result], *, again: bool = True) -> Result:
         try:
             return self._pool.outcome(future)
         except Stopped as stop:
+            # A native library can corrupt a worker's memory during an earlier claim, so a crash is retried.
+            if again and any(f"status -{n:d};" in str(stop) for n in (signal.SIGSEGV, signal.SIGABRT)):
+                return self._outcome(index, self._submit(index), again=False)
             return salvaged(self.claims[index], self._notes(index), str(stop), stop.seconds)
 
     def check(self, index: int) -> Result:
