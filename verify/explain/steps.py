@@ -62,6 +62,10 @@ class Part:
     def is_easy(self) -> bool:
         return all(name in _EASY or (name != REFERENCE and not kernel.method(name)) for name in self.rules)
 
+    @property
+    def is_casework(self) -> bool:
+        return self.rules <= _CASEWORK | _EASY | {"logic.assumption"}
+
     def gained(self, other: Part) -> list[Expr]:
         """The hypotheses that a premise has beyond these."""
         new = (p for h in other.goal.hypotheses if h not in self.goal.hypotheses for p in parts(h, "and"))
@@ -207,7 +211,7 @@ _MEANINGS = {"induction.generalise": _generalised, "matrices.traces": _traces}
 
 
 def _by_cases(place: _Place) -> _Place | None:
-    if place.part.rules - _CASEWORK <= _EASY | {"logic.assumption"} and "algebra.laws" in place.part.rules:
+    if place.part.is_casework and "algebra.laws" in place.part.rules:
         return _casework(place)
     for part in place.worth_telling(easy_too=len(place.part.premises)):
         given = place.part.gained(part)
@@ -231,7 +235,7 @@ def _casework(place: _Place) -> _Place | None:
         if leaves[0].proof.rule != "squares.weighted":
             return _plainly(place)
         return place.at(leaves[0])
-    if not place.part.rules - _CASEWORK <= _EASY | {"logic.assumption"}:
+    if not place.part.is_casework:
         return _plainly(place)
     sums_ = [leaf for leaf in leaves if leaf.proof.rule == "squares.weighted"]
     used = dict.fromkeys(fact for leaf in sums_ for fact in sums.facts_of(leaf.goal, leaf.fields))

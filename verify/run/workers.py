@@ -5,7 +5,6 @@ Workers are forked, so they inherit the claims, simulators included, and nothing
 
 from __future__ import annotations
 
-import signal
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, as_completed
@@ -90,7 +89,7 @@ class Workers:
             return self._pool.outcome(future)
         except Stopped as stop:
             # A native library can corrupt a worker's memory during an earlier claim, so a crash is retried.
-            if again and any(f"status -{n:d};" in str(stop) for n in (signal.SIGSEGV, signal.SIGABRT)):
+            if again and stop.crashed:
                 return self._outcome(index, self._submit(index), again=False)
             return salvaged(self.claims[index], self._notes(index), str(stop), stop.seconds)
 
