@@ -11,6 +11,7 @@ from verify.explain import sums
 from verify.explain.phrases import ALL_PARTS, PHRASES
 from verify.explain.prose import Line, Symbols, Words, listed, phrase
 from verify.judge import kernel
+from verify.judge.catalogue import method, sentence
 from verify.judge.kernel import REFERENCE, Goal, Proof
 from verify.judge.rules.arrays.matrices import read
 from verify.language.definedness import conditions
@@ -60,7 +61,7 @@ class Part:
 
     @property
     def is_easy(self) -> bool:
-        return all(name in _EASY or (name != REFERENCE and not kernel.method(name)) for name in self.rules)
+        return all(name in _EASY or (name != REFERENCE and not method(name)) for name in self.rules)
 
     @property
     def is_casework(self) -> bool:
@@ -116,7 +117,7 @@ class _Place:
         lines.append(symbols.line(self.depth, heading))
         self.teller.tell(part, symbols, self.depth + 1)
         if len(lines) == start + 1:
-            lines.append(Line(0, [kernel.sentence(part.proof.rule)]))
+            lines.append(Line(0, [sentence(part.proof.rule)]))
         if len(lines) == start + 2:
             lines[start:] = [Line(self.depth, [*lines[start].words, " ", *lines[-1].words])]
 
@@ -146,7 +147,7 @@ def _introduction(part: Part) -> Words:
     if name == "algebra.signs" and (identity := sums.as_squares(claim)) is not None:
         return phrase("Completing squares gives {identity}.", identity=identity)
     if name not in PHRASES:
-        return [kernel.sentence(name).replace("``", "")] if kernel.method(name) else []
+        return [sentence(name).replace("``", "")] if method(name) else []
     values = {key: listed(x) if key == "features" else x for key, x in part.fields.items()}
     return phrase(PHRASES[name], **values | ({"name": var(part.fields["name"])} if "name" in values else {}))
 

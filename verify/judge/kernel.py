@@ -9,12 +9,13 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from importlib import import_module
+from pkgutil import walk_packages
 from types import MappingProxyType
 from typing import Any, TypeAlias
 
 from verify.judge.fields import fields_of, fits
-from verify.judge.rules import HOMES
 from verify.language.errors import NoDerivative, Undecided, Undefined
 from verify.language.infinity import check_infinities
 from verify.language.rewrite import core, substitute
@@ -92,6 +93,7 @@ REFERENCE = "reference"
 NONE: Mapping[str, Checked] = MappingProxyType({})
 
 Check: TypeAlias = Callable[..., Step]
+_PACKAGE = "verify.judge.rules"
 _RULES: dict[str, tuple[Check, str]] = {}
 _applied: dict[Hashable, Step] = {}
 
@@ -100,8 +102,8 @@ def rule(name: str, method: str = "") -> Callable[[Check], Check]:
     """Declare a function in ``judge.rules`` to be a rule. ``method`` is what a report calls it."""
 
     def declare(check: Check) -> Check:
-        if HOMES.get(name) != check.__module__:
-            raise TypeError("rules live in verify.judge.rules, which lists them")
+        if not check.__module__.startswith(f"{_PACKAGE}.") or name in _RULES:
+            raise TypeError(f"rules live in {_PACKAGE}, each under a name of its own")
         _RULES[name] = check, method
         return check
 
@@ -131,26 +133,18 @@ def assumed(goal: Goal, hypothesis: Expr) -> Expr:
     return hypothesis
 
 
+@cache
+def all_rules() -> Mapping[str, tuple[Check, str]]:
+    """Each rule by its name, with its method, which is nothing for mere bookkeeping."""
+    for module in walk_packages(import_module(_PACKAGE).__path__, f"{_PACKAGE}."):
+        import_module(module.name)
+    return _RULES
+
+
 def _find(name: str) -> tuple[Check, str]:
-    require(name in HOMES, f"there is no rule {name}")
-    if name not in _RULES:
-        import_module(HOMES[name])
+    # The theories are imported only once a proof names a rule that is not there yet.
+    require(name in _RULES or name in all_rules(), f"there is no rule {name}")
     return _RULES[name]
-
-
-def fields(name: str) -> dict[str, Any]:
-    """The type of each field of a rule."""
-    return fields_of(_find(name)[0])
-
-
-def sentence(name: str) -> str:
-    """What a rule does, which is the first paragraph of its docstring."""
-    return " ".join((_find(name)[0].__doc__ or "").split("\n\n")[0].split())
-
-
-def method(name: str) -> str:
-    """What a report calls a rule, which is nothing for mere bookkeeping."""
-    return _find(name)[1]
 
 
 def frozen(data: Any) -> Any:
@@ -203,7 +197,7 @@ def pending(proof: Proof, goal: Goal) -> Pending:
         step = apply(part.rule, subgoal, part.data)
         require(len(step.subgoals) == len(part.premises), f"{part.rule} leaves a subgoal open")
         waiting += reversed(list(zip(part.premises, step.subgoals, strict=True)))
-        bases.append(Basis((method(part.rule),), step.trusts, step.numeric))
+        bases.append(Basis((_find(part.rule)[1],), step.trusts, step.numeric))
     return Pending(goal.core(), Basis.of(bases), tuple(references))
 
 

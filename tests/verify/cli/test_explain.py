@@ -9,7 +9,7 @@ from verify import check, load
 from verify.explain.explanation import explanation, proof_lines
 from verify.explain.phrases import ALL_PARTS, PHRASES
 from verify.explain.prose import phrase
-from verify.judge import kernel
+from verify.judge.catalogue import fields
 from verify.judge.evidence import Certificate
 from verify.judge.kernel import Proof, Refused
 from verify.notation.text.claimfile import statement
@@ -95,7 +95,7 @@ def test_a_step_that_does_not_check_is_not_told():
 
 def test_each_phrase_names_a_rule_and_its_fields():
     for name, template in PHRASES.items():
-        assert phrase(template, **dict.fromkeys(kernel.fields(name), "field"))
+        assert phrase(template, **dict.fromkeys(fields(name), "field"))
     assert PHRASES.keys() | {"monotone.factor"} >= ALL_PARTS
 
 

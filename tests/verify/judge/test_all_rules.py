@@ -19,10 +19,10 @@ from verify.estimate.samples import sample_member
 from verify.evaluate.analysis.arithmetic import decide
 from verify.evaluate.point.ball import Outcome
 from verify.judge import kernel
+from verify.judge.catalogue import fields, homes, sentence
 from verify.judge.certificates import goals
 from verify.judge.evidence import Certificate, Shows, Witness
-from verify.judge.kernel import REFERENCE, Refused, Step, apply, fields, sentence
-from verify.judge.rules import HOMES
+from verify.judge.kernel import REFERENCE, Refused, Step, apply
 from verify.judge.storage import restored
 from verify.judge.witnesses import at, obligation
 from verify.language.domains import SCALAR_DOMAINS
@@ -45,7 +45,7 @@ SWAPS |= {"and": "or", "or": "and", "min": "max", "max": "min", "forall": "exist
 SWAPS |= {"exp": "log", "log": "exp", "sqrt": "log", "abs": "neg", "neg": "abs", "bigO": "littleo"}
 
 
-@pytest.mark.parametrize("rule", HOMES)
+@pytest.mark.parametrize("rule", homes())
 def test_a_rule_has_a_sentence_and_named_fields(rule):
     assert re.fullmatch(r"\S+( \S+){2,}\.", sentence(rule))
     assert not re.search(r"[a-z]{2}\. [A-Z]", sentence(rule)), "more than one sentence"
@@ -209,9 +209,9 @@ def test_a_point_that_breaks_a_changed_goal_breaks_a_subgoal(released_results):
         print(rule, dict(Counter(outcome for outcome, _, _ in found)))
         counts.update(outcome for outcome, _, _ in found)
         unsound += [(rule, goal, data) for outcome, goal, data in found if outcome == "UNSOUND"]
-    print(dict(counts), "never reached:", sorted(HOMES.keys() - by_rule.keys()))
+    print(dict(counts), "never reached:", sorted(homes().keys() - by_rule.keys()))
     assert not unsound
-    assert len(by_rule) > len(HOMES) / 2 and counts["shown"] > max(30, 2 * counts["not shown"])
+    assert len(by_rule) > len(homes()) / 2 and counts["shown"] > max(30, 2 * counts["not shown"])
 
 
 @pytest.mark.parametrize("show", ["x > 0 and x < 2", "x < 2 and 1/x > 0"])
@@ -221,6 +221,5 @@ def test_a_rule_that_forgets_a_subgoal_is_caught(monkeypatch, show):
         return Step((goal.showing(goal.conclusion.args[0]),))
 
     monkeypatch.setitem(kernel._RULES, "careless", (careless, ""))
-    monkeypatch.setitem(HOMES, "careless", __name__)
     goal = statement(show, forall={"x": "real (0, 1)"}).core()
     assert "UNSOUND" in [outcome for outcome, _, _ in trials("careless", [(goal, None)], 30)]

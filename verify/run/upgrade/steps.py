@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator
 from types import UnionType
 from typing import Any, get_args, get_origin
 
-from verify.judge.kernel import Goal, Proof, Refused, apply, fields
-from verify.judge.rules import HOMES
+from verify.judge.catalogue import fields
+from verify.judge.kernel import Goal, Proof, Refused, all_rules, apply
 from verify.language.shapes import ShapeError
 from verify.language.statement import Statement
 from verify.language.tree import Expr, num
@@ -155,7 +155,7 @@ def _applied(old: Proof, goal: Goal) -> tuple[Move, tuple[Goal, ...]] | None:
     except _MISFIT:
         return None
     for rule, data in moves:
-        for reading in _readings(rule, data, goal) if rule in HOMES else ():
+        for reading in _readings(rule, data, goal) if rule in all_rules() else ():
             try:
                 return (rule, reading), apply(rule, goal, reading).subgoals
             except _MISFIT:

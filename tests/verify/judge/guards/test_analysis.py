@@ -12,8 +12,8 @@ import pytest
 
 from verify.evaluate.analysis.arithmetic import decide
 from verify.evaluate.point.ball import Outcome
+from verify.judge.catalogue import homes
 from verify.judge.kernel import Refused, apply
-from verify.judge.rules import HOMES
 from verify.language.laws import LAWS
 from verify.language.operators import OPERATORS
 from verify.language.tree import node, var
@@ -533,7 +533,7 @@ def test_a_step_stands_or_is_stopped(rule, text, fields, stop):
 
 
 def test_every_rule_has_a_step_that_stands():
-    rules = {name for name, home in HOMES.items() if home.split(".")[-2] in ("analysis", "sequences")}
+    rules = {name for name, home in homes().items() if home.split(".")[-2] in ("analysis", "sequences")}
     rules -= {"linear.grows", "linear.settles"}  # these are tested with the rules of noise
     assert rules == {rule for rule, rows in ROWS.items() if any(row[-1] is None for row in rows)}
 

@@ -7,8 +7,8 @@ import pytest
 
 from verify.evaluate.analysis.arithmetic import decide
 from verify.evaluate.point.ball import Outcome
+from verify.judge.catalogue import homes
 from verify.judge.kernel import Refused, apply
-from verify.judge.rules import HOMES
 from verify.language.tree import all_of, negation, num, var
 from verify.notation.text.claimfile import statement
 from verify.notation.text.printer import to_text
@@ -255,7 +255,7 @@ def _names(rows):
 
 
 def test_every_rule_has_an_accepted_step():
-    assert {row[0] for row in ACCEPTED} == {name for name, home in HOMES.items() if ".scalars." in home}
+    assert {row[0] for row in ACCEPTED} == {name for name, home in homes().items() if ".scalars." in home}
 
 
 @pytest.mark.parametrize(("rule", "text", "fields"), ACCEPTED, ids=_names(ACCEPTED))
