@@ -17,7 +17,7 @@ def counter():
 
 def test_the_trusted_lines_are_within_their_limits(counter):
     modules = counter["trusted"]()
-    assert {"verify.judge.kernel", "verify.language.laws", "numerics.rigorous.eigenbasis"} <= (
+    assert {"verify.judge.kernel", "verify.language.laws", "verify.evaluate.point.spectral"} <= (
         modules["finite witness"] & modules["rules"]
     )
     for part, limit in LIMITS.items():

@@ -14,8 +14,7 @@ from typing import Any, TypeAlias
 
 from flint import arb, arb_mat, ctx, fmpq, fmpq_mat
 
-from numerics.rigorous import spectral
-from verify.evaluate.point import scalars
+from verify.evaluate.point import scalars, spectral
 from verify.evaluate.point.interpreter import Array, Interpreter, Scope, array
 from verify.evaluate.point.scalars import Scalar
 from verify.language.errors import TooCostly, Undecided, Undefined
@@ -90,15 +89,9 @@ class BallArithmetic(Interpreter):
             raise TooCostly(f"the limit of {MAX_SPECTRAL_SIZE} rows or columns for {op}")
         self.spend(args[0].size * len(args[0]))
         result = self._matrix_function(op, to_flint(args[0]), *args[1:])
-        if op == "is_psd":
-            return result
-        if result is None:
-            raise Undecided(op)
         if isinstance(result, fmpq_mat | arb_mat):
             return array(result.entries(), (result.nrows(), result.ncols()))
-        if isinstance(result, list):
-            return array(result, (len(result),))
-        return fmpq(result) if isinstance(result, int) else result
+        return array(result, (len(result),)) if isinstance(result, list) else result
 
     def _matrix_function(self, op: str, a: fmpq_mat | arb_mat, parameter: Any = None) -> Any:
         match op:
@@ -107,9 +100,9 @@ class BallArithmetic(Interpreter):
             case "inv":
                 return a.inv() if isinstance(a, fmpq_mat) else a.inv(nonstop=True)
             case "sqrtm":
-                return spectral.psd_power(a, fmpq(1, 2))
+                return spectral.psd_power(a)
             case "truncated_polar":
-                return spectral.truncated_polar(a, int(parameter))
+                return spectral.truncated_polar(a, parameter)
             case "mpow":
                 k = self.whole(parameter)
                 if k is None:
@@ -121,8 +114,7 @@ class BallArithmetic(Interpreter):
                     self.spend(min(bits, scalars.exact_bits()) * a.nrows() ** 2 // 200)
                     a = a if bits <= 2 * scalars.exact_bits() else arb_mat(a)
                 return (a if k >= 0 else self._matrix_function("inv", a)) ** abs(k)
-        names = {"svals": "singular_values", "eigvals": "eigenvalues"}
-        return getattr(spectral, names.get(op, op))(a)
+        return getattr(spectral, op)(a)
 
     # Balls cannot show that two entries are equal, so symmetry is read from the expression's form.
 

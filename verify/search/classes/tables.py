@@ -11,9 +11,9 @@ from typing import cast
 import numpy as np
 from flint import fmpq, fmpq_mat
 
-from numerics.rigorous import spectral
 from verify.estimate.members import Row, joined, quadratic, sizes, table
 from verify.estimate.samples import literal
+from verify.evaluate.point import spectral
 from verify.evaluate.point.ball import Point
 from verify.judge.witnesses import at
 from verify.language.tree import Expr, integer, node, num

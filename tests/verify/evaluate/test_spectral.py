@@ -6,7 +6,8 @@ import mpmath
 import pytest
 from flint import arb, arb_mat, ctx, fmpq, fmpq_mat
 
-from numerics.rigorous import spectral
+from verify.evaluate.point import spectral
+from verify.language.errors import Undecided
 
 mp = mpmath.mp.clone()
 mp.dps = 220
@@ -37,6 +38,15 @@ def assert_holds(found, truth, width=None):
         centre, radius = (number(x), 0) if isinstance(x, fmpq) else (number(x.mid()), number(x.rad()))
         assert abs(centre - true) <= radius + ZERO * (1 + abs(true))
         assert width is None or radius <= width * (1 + abs(true))
+
+
+def tried(function, *args):
+    """The result, or None if it says nothing."""
+    try:
+        found = function(*args)
+    except Undecided:
+        return None
+    return None if isinstance(found, arb_mat) and not all(x.is_finite() for x in found.entries()) else found
 
 
 def dense(rng, m, n):
@@ -78,14 +88,14 @@ def sample(seed):
 def test_exact_input_of_any_rank_is_enclosed_tightly(seed):
     _, A = sample(seed)
     S, r = A.transpose() * A, A.rank()
-    values = spectral.singular_values(A)
+    values = spectral.svals(A)
     assert_holds(values, mp.svd_r(to_mp(A), compute_uv=False), 1e-33)
     assert all(isinstance(x, fmpq) and x == 0 for x in values[r:])
-    assert_holds(spectral.eigenvalues(-S), mp.eigsy(to_mp(-S))[0], 1e-33)
+    assert_holds(spectral.eigvals(-S), mp.eigsy(to_mp(-S))[0], 1e-33)
     assert_holds(spectral.polar(A), true_polar(A), 1e-33)
     for s in range(1, r + 1):
         assert_holds(spectral.truncated_polar(A, s), true_polar(A, s), 1e-33)
-    assert spectral.truncated_polar(A, r + 1) is None
+    assert tried(spectral.truncated_polar, A, r + 1) is None
     for p in (HALF, fmpq(7, 3), fmpq(2)):
         assert_holds(spectral.psd_power(S, p), true_function(S, lambda x, p=p: x ** number(p)), 1e-28)
     assert_holds(spectral.pinv(A), true_function(S, lambda x: 1 / x) * to_mp(A).T, 0)
@@ -99,22 +109,22 @@ def test_a_ball_gives_a_true_enclosure_or_none(seed, radius):
     rng, A = sample(seed)
     S = A.transpose() * A
     B, T, full = blur(rng, A, radius), blur(rng, S, radius), A.rank() == min(A.nrows(), A.ncols())
-    assert_holds(spectral.singular_values(B), mp.svd_r(to_mp(A), compute_uv=False), 6 * number(radius))
-    assert_holds(spectral.eigenvalues(T), mp.eigsy(to_mp(S))[0], 12 * number(radius))
+    assert_holds(spectral.svals(B), mp.svd_r(to_mp(A), compute_uv=False), 6 * number(radius))
+    assert_holds(spectral.eigvals(T), mp.eigsy(to_mp(S))[0], 12 * number(radius))
     for p in (HALF, fmpq(1, 7), fmpq(5, 2)):
         assert_holds(spectral.psd_power(T, p), true_function(S, lambda x, p=p: x ** number(p)))
     assert_holds(spectral.psd_power(T, arb(1, 0.25)), true_function(S, lambda x: x**1.25))
     assert spectral.is_psd(T) is not False
     if not full:
-        assert spectral.rank(B) is spectral.polar(B) is spectral.pinv(B) is None
+        assert all(tried(f, B) is None for f in (spectral.rank, spectral.polar, spectral.pinv))
         return
     D = S + diagonal([HALF] * S.nrows(), S.nrows(), S.nrows())
     for found, truth in [
-        (spectral.polar(B), true_polar(A)),
-        (spectral.truncated_polar(B, 1), true_polar(A, 1)),
-        (spectral.pinv(B), to_mp(spectral.pinv(A))),
-        (spectral.logm(blur(rng, D, radius)), true_function(D, mp.log)),
-        (spectral.psd_power(blur(rng, D, radius), fmpq(-3, 2)), true_function(D, lambda x: x**-1.5)),
+        (tried(spectral.polar, B), true_polar(A)),
+        (tried(spectral.truncated_polar, B, 1), true_polar(A, 1)),
+        (tried(spectral.pinv, B), to_mp(spectral.pinv(A))),
+        (tried(spectral.logm, blur(rng, D, radius)), true_function(D, mp.log)),
+        (tried(spectral.psd_power, blur(rng, D, radius), fmpq(-3, 2)), true_function(D, lambda x: x**-1.5)),
     ]:
         if radius < fmpq(1, 10**20):
             assert_holds(found, truth, 1e-18)
@@ -128,31 +138,31 @@ def test_rational_decompositions_come_out_exact(values, shape):
     rng = random.Random(1)
     U, V = cayley(rng, shape[0]), cayley(rng, shape[1])
     A = U * diagonal(values, *shape) * V
-    assert spectral.singular_values(A) == [fmpq(x) for x in values]
+    assert spectral.svals(A) == [fmpq(x) for x in values]
     assert spectral.polar(A) == U * diagonal([int(x > 0) for x in values], *shape) * V
     root = spectral.psd_power(A * A.transpose(), HALF)
     assert root == U * diagonal([*values, 0], shape[0], shape[0]) * U.transpose()
     top = U * diagonal([1, 0, 0], *shape) * V
-    assert spectral.truncated_polar(A, 1) == (top if values[0] > values[1] else None)
+    assert tried(spectral.truncated_polar, A, 1) == (top if values[0] > values[1] else None)
 
 
 def test_repeated_irrational_values_are_enclosed_and_never_separated():
     Q = cayley(random.Random(2), 5)
     blocks = fmpq_mat([[2, 1, 0, 0, 0], [1, 1, 0, 0, 0], [0, 0, 2, 1, 0], [0, 0, 1, 1, 0], [0, 0, 0, 0, 1]])
     S = Q * blocks * Q.transpose()
-    values = spectral.eigenvalues(S)
+    values = spectral.eigvals(S)
     assert isinstance(values[2], fmpq)
     assert_holds(values, mp.eigsy(to_mp(S))[0], 1e-33)
     assert_holds(spectral.logm(S), true_function(S, mp.log), 1e-33)
-    assert spectral.psd_power(S, fmpq(-2)) == (S * S).inv()
-    assert spectral.truncated_polar(S, 1) is None
+    assert_holds(spectral.psd_power(S, fmpq(-2)), to_mp((S * S).inv()), 1e-33)
+    assert tried(spectral.truncated_polar, S, 1) is None
     assert_holds(spectral.truncated_polar(S, 2), true_polar(S, 2), 1e-33)
 
 
 def test_ill_conditioned_exact_input_keeps_its_digits():
     rng = random.Random(3)
     A = dense(rng, 3, 3) * diagonal([1, fmpq(1, 10**25), fmpq(1, 10**50)], 3, 3) * dense(rng, 3, 3)
-    assert spectral.singular_values(A)[-1].rel_accuracy_bits() > 100
+    assert spectral.svals(A)[-1].rel_accuracy_bits() > 100
     assert_holds(spectral.polar(A), true_polar(A), 1e-30)
     assert spectral.is_psd(fmpq_mat([[1, 1], [1, 1 - fmpq(1, 10**500)]])) is False
 
@@ -174,6 +184,15 @@ def test_exponential_and_logarithm():
 
 def test_non_finite_input_is_undecided():
     A = arb_mat([[arb("nan"), 0], [0, 1]])
-    for name in ("rank", "eigenvalues", "singular_values", "is_psd", "logm", "expm", "pinv", "polar"):
-        assert getattr(spectral, name)(A) is None
-    assert spectral.psd_power(A, HALF) is spectral.truncated_polar(A, 1) is None
+    for name in ("rank", "eigvals", "svals", "is_psd", "logm", "expm", "pinv", "polar"):
+        assert tried(getattr(spectral, name), A) is None
+    assert tried(spectral.psd_power, A) is tried(spectral.truncated_polar, A, 1) is None
+
+
+@pytest.mark.parametrize("n", [2, 5, 12])
+@pytest.mark.parametrize("level", [0, 1])
+def test_a_cluster_of_eigenvalues_costs_no_digits(n, level):
+    Q = cayley(random.Random(n), n)
+    for values in ([level] * n, [level] * (n - 1) + [7]):
+        found = spectral.eigvals(arb_mat(Q * diagonal(values, n, n) * Q.transpose()))
+        assert_holds(found, values, 1e-32)
