@@ -24,7 +24,7 @@ def conditions(e: Expr) -> list[Expr]:
 
     def visit(part: Expr) -> list[Expr]:
         if part not in done:
-            done[part] = list(dict.fromkeys(c for c in gather(part) if not _evident(c)))
+            done[part] = list(dict.fromkeys(c for c in gather(part) if not evident(c)))
         return done[part]
 
     def among(parts: tuple[Expr, ...]) -> list[Expr]:
@@ -89,10 +89,10 @@ def conditions(e: Expr) -> list[Expr]:
 def consequences(e: Expr) -> list[Expr]:
     """Conditions that hold, and are defined, wherever ``e`` is defined."""
     found = [c for part in unguarded(e) if OPERATORS[part.op].sharp for c in needs(part)]
-    return [c for c in dict.fromkeys(found) if not _evident(c)]
+    return [c for c in dict.fromkeys(found) if not evident(c)]
 
 
-def _evident(condition: Expr) -> bool:
+def evident(condition: Expr) -> bool:
     """Whether a condition compares rational constants, truly."""
     if condition.op == "is_integer":
         return integer(condition.args[0]) is not None
@@ -100,5 +100,5 @@ def _evident(condition: Expr) -> bool:
         a, b = (arg.value for arg in condition.args)
         return bool({"lt": a < b, "le": a <= b, "ne": a != b}[condition.op])
     if condition.op == "or":
-        return _evident(condition.args[0])
+        return evident(condition.args[0])
     return condition.op == "true"

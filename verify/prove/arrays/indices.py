@@ -18,8 +18,9 @@ from verify.prove.arrays.citing import by_law, in_scalars, listings
 from verify.prove.arrays.index_laws import drafted
 from verify.prove.arrays.matrices import MAX_SIZE, symbolic_arrays
 from verify.prove.engine import Cost, Prover, tactic
+from verify.symbolic.entries.lowering import Lowering, where
 from verify.symbolic.indices.index_facts import IndexFacts
-from verify.symbolic.indices.index_forms import expression, indicator, is_diagonal, unfolded
+from verify.symbolic.indices.index_forms import expression
 from verify.symbolic.scalars.field import Algebra, Ratio, coefficients, generators
 from verify.symbolic.scalars.signs import RELATIONS
 
@@ -40,7 +41,9 @@ def _about_entries(goal: Goal) -> bool:
 
 def _generic(goal: Goal, prover: Prover, steps: int) -> Proof | None:
     claim = goal.conclusion
-    fits = claim.op in (*RELATIONS, "false") or (claim.op == "is_psd" and is_diagonal(claim.args[0]))
+    fits = claim.op in (*RELATIONS, "false") or (
+        claim.op == "is_psd" and Lowering().is_diagonal(claim.args[0])
+    )
     if not fits or not _about_entries(goal):
         return None
     try:
@@ -69,7 +72,9 @@ def entries_later(goal: Goal, prover: Prover) -> Proof | None:
 
 
 def _as_sum(e: Expr) -> Expr | None:
-    found = e if e.op == "sum" else unfolded(e) if e.op in ("dot", "matmul", "trace", "entry") else None
+    found = (
+        e if e.op == "sum" else Lowering().lowered(e) if e.op in ("dot", "matmul", "trace", "entry") else None
+    )
     if found is None or found.op != "sum" or e.shape or any(map(infinity, found.args[1:3])):
         return None
     return core(found)
@@ -118,7 +123,7 @@ def _linear(gap: Expr, sums: _Sums, weights: list[Expr]) -> Iterator[Expr]:
         return
     body, constant = total(pieces), algebra.expression(Ratio.of(rest, ratio.bottom))
     places = dict.fromkeys(i for e in unguarded(constant) if e.op == "entry" for i in e.args[1:])
-    shares = [*(core(indicator(eq(sums.k, i))) for i in places), *weights, 1 / sums.count]
+    shares = [*(core(where(eq(sums.k, i))) for i in places), *weights, 1 / sums.count]
     bodies = [body] if rest.is_zero() else [body + constant * share for share in shares]
     yield from bodies
     yield from (bodies[0] + (a - b) for a, b in permutations(weights[:3], 2))
@@ -228,7 +233,7 @@ def _dominations(goal: Goal) -> Iterator[list[Expr]]:
         u, v = sums.term(b), sums.term(a)
         if u is not None and v is not None and a is not b and b.free <= a.free | reader.scalars:
             for i in (i for i in indices if i.free <= a.free & b.free):
-                yield [sums.of(indicator(ne(sums.k, i)) * (u + s * v)) for s in (1, -1)]
+                yield [sums.of(where(ne(sums.k, i)) * (u + s * v)) for s in (1, -1)]
 
 
 def _with_lemmas(goal: Goal, prover: Prover, lemmas: list[Expr]) -> Proof | None:

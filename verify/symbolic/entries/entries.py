@@ -6,16 +6,19 @@ more places. What cannot be written out stays, so that a random vector g appears
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from itertools import chain
 from itertools import product as tuples
 from math import prod
 
-from verify.language.definedness import conditions, consequences
+from verify.language.definedness import conditions, consequences, evident
 from verify.language.errors import TooCostly
+from verify.language.logic import parts
 from verify.language.operators import OPERATORS
 from verify.language.rewrite import core, rebuild, substitute
 from verify.language.tree import Expr, all_of, any_of, eq, integer, node, num, product, total
-from verify.symbolic.entries import small_matrices as small
-from verify.symbolic.entries.small_matrices import Grid, NoFormula, added, minus, times
+from verify.symbolic.entries.lowering import Lowering, added
+from verify.symbolic.entries.small_matrices import Grid, NoFormula, diagonal_of, extreme, formula
 
 MAX_ENTRIES = 144
 MAX_TERMS = 40
@@ -23,6 +26,7 @@ MAX_NODES = 20_000
 
 # These keep their value if an argument becomes defined in more places. A limit or a root need not.
 _STEADY = frozenset(["sum", "product", "integral", "expect", "recur", "call", "measured"])
+_SPECTRAL = ("inv", "polar", "sqrtm", "svals", "eigvals")
 
 
 def dimensions(e: Expr) -> tuple[int, ...] | None:
@@ -42,22 +46,20 @@ def instances(quantified: Expr) -> list[Expr] | None:
     """The body of a quantifier over a few integers, at each of them."""
     x, domain, body = quantified.args
     values = few_integers(domain.args[0], domain.args[1], domain.value) if domain.op == "integers" else None
-    return None if values is None else [_at(body, (x, k)) for k in values]
+    return None if values is None else _cases(body, x, values)
 
 
-def _at(body: Expr, *values: tuple[Expr, int]) -> Expr:
-    return core(substitute(body, {x.value: num(k) for x, k in values}))
+def _cases(body: Expr, x: Expr, values: range) -> list[Expr]:
+    return [core(substitute(body, {x.value: num(k)})) for k in values]
 
 
-def _flat(a: Grid) -> list[Expr]:
-    return [x for row in a for x in row]
-
-
-class Expansion:
+class Expansion(Lowering):
     """Writes expressions out. A vector's grid has one column.
 
     With ``exact``, it refuses any step that could enlarge the set where the expression is defined.
     """
+
+    most_factors = 12
 
     def __init__(self, *, exact: bool = False) -> None:
         self.exact = exact
@@ -83,9 +85,9 @@ class Expansion:
             return False
         if node("defined", e) in conditions(e):
             return True
-        kept = {*consequences(core(result)), node("true")}
-        needed = (Expansion().written(c) for c in conditions(e))
-        return any(core(c) not in kept and not _plainly_true(core(c)) for c in needed)
+        kept = consequences(core(result))
+        needed = (core(Expansion().written(c)) for c in conditions(e))
+        return any(c not in kept and not all(map(evident, parts(c, "and"))) for c in needed)
 
     def _inside(self, e: Expr) -> Expr:
         """The same operator, with its arguments written out."""
@@ -98,151 +100,98 @@ class Expansion:
 
     def _write(self, e: Expr) -> Expr:
         if e.kind == "number" and e.shape:
-            sizes = dimensions(e)
-            if sizes is None or e.op == "var":
-                raise NoFormula
-            return node("array", *_flat(self._grid(e)), value=sizes)
+            return node("array", *chain(*self._grid(e)), value=dimensions(e))
         if e.op in ("sum", "product") and (values := few_integers(e.args[1], e.args[2])) is not None:
-            terms = [self.written(_at(e.args[3], (e.args[0], k))) for k in values]
+            terms = map(self.written, _cases(e.args[3], e.args[0], values))
             return total(terms) if e.op == "sum" else product(terms)
         if e.op in ("forall", "exists") and (cases := instances(e)) is not None:
             # A connective is read from the left and a quantifier is not: they agree if all is defined.
             if any(map(conditions, cases)):
                 raise NoFormula
             return (all_of if e.op == "forall" else any_of)(map(self.written, cases))
-        if e.args and e.args[0].kind == "number" and e.args[0].shape and not OPERATORS[e.op].binds:
-            return self._from_arrays(e)
-        raise NoFormula
-
-    def _from_arrays(self, e: Expr) -> Expr:
-        """A scalar or a condition whose first argument is an array."""
-        if e.op == "defined" or e.kind == "law":
+        on_arrays = e.args and e.args[0].kind == "number" and e.args[0].shape and not OPERATORS[e.op].binds
+        if not on_arrays or e.op == "defined" or e.kind == "law":
             raise NoFormula
-        a = self.grid(e.args[0])
+        return self._from_arrays(e, self.grid(e.args[0]))
+
+    def _from_arrays(self, e: Expr, grid: Grid) -> Expr:
+        """A scalar or a condition whose first argument is an array."""
         match e.op:
             case "eq" | "ne":
-                pairs = zip(_flat(a), _flat(self.grid(e.args[1])), strict=True)
-                parts = dict.fromkeys(node(e.op, x, y) for x, y in pairs if x is not y)
-                return all_of(parts) if e.op == "eq" else any_of(parts)
-            case "dot" | "matmul":
-                return added(map(times, _flat(a), _flat(self.grid(e.args[1]))))
+                pairs = zip(chain(*grid), chain(*self.grid(e.args[1])), strict=True)
+                each = dict.fromkeys(node(e.op, x, y) for x, y in pairs if x is not y)
+                return all_of(each) if e.op == "eq" else any_of(each)
             case "entry":
-                return self._entry(a, [core(self.written(i)) for i in e.args[1:]])
-            case "trace":
-                return added(row[i] for i, row in enumerate(a))
-            case "fro":
-                return node("sqrt", small.squares(a))
+                return _selected(grid, *(core(self.written(i)) for i in e.args[1:]))
             case "largest":
-                return small.extreme("max", _flat(a))
+                return extreme("max", chain(*grid))
             case "eigmin" | "eigmax":
-                return small.eigenvalues(a)[0 if e.op == "eigmin" else -1]
+                return formula("eigvals", grid, 0 if e.op == "eigmin" else len(grid) - 1)
             case "opnorm" | "cond":
-                values = small.singular_values(a)
-                return values[0] if e.op == "opnorm" else values[0] / values[-1]
-            case "spectral_radius":
-                return small.spectral_radius(a)
-            case "det":
-                return small.determinant(a)
-            case "rank":
-                return small.rank(a)
-            case "nuclear":
-                return small.nuclear(a)
-            case "is_psd":
-                return small.semidefinite(a)
-        raise NoFormula
+                first, last = (formula("svals", grid, i) for i in (0, min(len(grid), len(grid[0])) - 1))
+                return first if e.op == "opnorm" else first / last
+            case "spectral_radius" if (values := diagonal_of(grid)) is not None:
+                return extreme("max", (node("abs", x) for x in values))
+        found = None if e.op == "fro" else self.lowered(e)
+        return formula(e.op, grid) if found is None else found
 
-    @staticmethod
-    def _entry(a: Grid, indices: list[Expr]) -> Expr:
-        row, column = (*indices, num(0))[:2]
-        branches: list[Expr] = []
-        for i, j in tuples(range(len(a)), range(len(a[0]))):
-            pairs = ((row, i), (column, j))
-            if all(index.op != "num" or index.value == k for index, k in pairs):
-                branches += [a[i][j], all_of(eq(index, k) for index, k in pairs if index.op != "num")]
-        if not branches:
+    def at(self, a: Expr, *cell: Expr) -> Expr:
+        if not a.shape:
+            return self.written(a)
+        return self.grid(a)[cell[0].value.numerator][cell[1].value.numerator if cell[1:] else 0]
+
+    def over(self, size: Expr, term: Callable[[Expr], Expr], *_: Expr) -> Expr:
+        if (count := integer(size)) is None:
             raise NoFormula
-        return branches[0] if branches[1].op == "true" else node("piecewise", *branches)
+        return added(term(num(k)) for k in range(count))
+
+    def is_diagonal(self, a: Expr) -> bool:
+        return diagonal_of(self.grid(a)) is not None
 
     def grid(self, e: Expr) -> Grid:
         """The entries of an array of literal size: formulas if there are any, and otherwise e[i, j]."""
-        sizes = dimensions(e)
-        if sizes is None:
-            raise NoFormula
         if e not in self._grids:
             try:
                 self._grids[e] = self._grid(e)
             except NoFormula:
-                whole = self._inside(e)
-                columns = [(j,) for j in range(sizes[1])] if sizes[1:] else [()]
-                self._grids[e] = [[node("entry", whole, i, *j) for j in columns] for i in range(sizes[0])]
+                self._grids[e] = _tabulated(e, lambda *cell: node("entry", self._inside(e), *cell))
         return self._grids[e]
 
     def _grid(self, e: Expr) -> Grid:
-        m, n = (*(dimensions(e) or ()), 1)[:2]
         args = e.args
+        if e.op == "sum":
+            if (values := few_integers(args[1], args[2])) is None:
+                raise NoFormula
+            terms = _cases(args[3], args[0], values)
+            return _tabulated(e, lambda *cell: added(self.at(term, *cell) for term in terms))
 
-        def shaped(entries: list[Expr]) -> Grid:
-            return [entries[i * n : (i + 1) * n] for i in range(m)]
+        def entry(*cell: Expr) -> Expr:
+            i, j = (*(int(k.value) for k in cell), 0)[:2]
+            if e.op == "array":
+                return self.written(args[i * e.value[1] + j if cell[1:] else i])
+            if e.op == "expect":
+                return rebuild(e, [args[0], self.written(args[1]), self.at(args[2], *cell)])
+            if (found := self.entry(e, *cell)) is None and e.op not in _SPECTRAL:
+                raise NoFormula
+            return formula(e.op, self.grid(args[0]), i, j) if found is None else found
 
-        def entries(a: Expr) -> list[Expr]:
-            return _flat(self.grid(a))
+        return _tabulated(e, entry)
 
-        match e.op:
-            case "array":
-                return shaped([self.written(x) for x in args])
-            case "zeros" | "eye":
-                return small.diagonal([num(int(e.op == "eye"))] * m, m, n)
-            case "tabulate" | "tabulate2":
-                indices = OPERATORS[e.op].split(args)[0]
-                cells = (zip(indices, cell, strict=False) for cell in tuples(range(m), range(n)))
-                return shaped([self.written(_at(args[-1], *cell)) for cell in cells])
-            case "add":
-                return shaped([added(pair) for pair in zip(*map(entries, args), strict=True)])
-            case "sub":
-                return shaped(list(map(minus, *map(entries, args))))
-            case "mul":
-                matrix, scale = args if args[0].shape else args[::-1]
-                return shaped([times(self.written(scale), x) for x in entries(matrix)])
-            case "div" | "neg" | "abs" | "sign":
-                rest = [self.written(x) for x in args[1:]]
-                return shaped([x if x is num(0) else node(e.op, x, *rest) for x in entries(args[0])])
-            case "matmul" if len(args[0].shape) == 1:
-                return small.transposed(small.multiplied([entries(args[0])], self.grid(args[1])))
-            case "matmul":
-                return small.multiplied(*map(self.grid, args))
-            case "outer":
-                return small.multiplied(self.grid(args[0]), [entries(args[1])])
-            case "transpose":
-                return small.transposed(self.grid(args[0]))
-            case "diag" if len(e.shape) == 2:
-                return small.diagonal(entries(args[0]), m, n)
-            case "diag":
-                return [[row[i]] for i, row in enumerate(self.grid(args[0]))]
-            case "sum" if (values := few_integers(args[1], args[2])) is not None:
-                terms = [entries(_at(args[3], (args[0], k))) for k in values]
-                return shaped([added(term[i] for term in terms) for i in range(m * n)])
-            case "piecewise":
-                options = [entries(a) if a.shape else [self.written(a)] * (m * n) for a in args]
-                return shaped([node("piecewise", *branches) for branches in zip(*options, strict=True)])
-            case "expect":
-                return shaped([rebuild(e, [args[0], self.written(args[1]), x]) for x in entries(args[2])])
-            case op if op in small.ON_DIAGONAL:
-                return small.function(op, self.grid(args[0]), *(core(self.written(x)) for x in args[1:]))
-            case "svals":
-                return shaped(small.singular_values(self.grid(args[0])))
-            case "eigvals":
-                return shaped(small.eigenvalues(self.grid(args[0])))
+
+def _tabulated(e: Expr, entry: Callable[..., Expr]) -> Grid:
+    if (sizes := dimensions(e)) is None:
         raise NoFormula
+    columns = [(num(j),) for j in range(sizes[1])] if sizes[1:] else [()]
+    return tuple(tuple(entry(num(i), *j) for j in columns) for i in range(sizes[0]))
 
 
-def _plainly_true(condition: Expr) -> bool:
-    """A conjunction of true comparisons between integers, such as an index's bounds."""
-    if condition.op == "and":
-        return all(map(_plainly_true, condition.args))
-    values = [integer(a) for a in condition.args]
-    match condition.op, values:
-        case "is_integer", [int()]:
-            return True
-        case "le" | "lt", [int(a), int(b)]:
-            return a < b or (a == b and condition.op == "le")
-    return condition.op == "true"
+def _selected(a: Grid, *cell: Expr) -> Expr:
+    """The entry at indices that need not be constant."""
+    branches: list[Expr] = []
+    for i, j in tuples(range(len(a)), range(len(a[0]))):
+        pairs = list(zip(cell, (i, j), strict=False))
+        if all(index.op != "num" or index.value == k for index, k in pairs):
+            branches += [a[i][j], all_of(eq(index, k) for index, k in pairs if index.op != "num")]
+    if not branches:
+        raise NoFormula
+    return branches[0] if branches[1].op == "true" else node("piecewise", *branches)

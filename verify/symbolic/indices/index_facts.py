@@ -12,11 +12,11 @@ from verify.language.operators import OPERATORS
 from verify.language.rewrite import core, fresh, rebuild, substitute
 from verify.language.statement import Statement
 from verify.language.tree import Expr, eq, infinity, le, lt, ne, node, num, truth, var, walk
+from verify.symbolic.entries.lowering import Lowering
 from verify.symbolic.indices.index_forms import (
     IndexForms,
     Poly,
     expression,
-    is_diagonal,
     is_total,
 )
 from verify.symbolic.scalars.signs import ANY, NONNEGATIVE, POSITIVE, RELATIONS, Sign, Signs
@@ -191,9 +191,9 @@ def every_entry(claim: Expr) -> tuple[tuple[Expr, ...], Callable[..., Expr]] | N
     a, b = claim.args[0], claim.args[-1]
     if claim.op == "eq" and a.shape:
         return a.shape, lambda *cell: eq(node("entry", a, *cell), node("entry", b, *cell))
-    if claim.op == "is_psd" and is_diagonal(a):
+    if claim.op == "is_psd" and Lowering().is_diagonal(a):
         return a.shape[:1], lambda i: le(0, node("entry", a, i, i))
-    if claim.op == "ne" and a.op == "det" and b is num(0) and is_diagonal(a.args[0]):
+    if claim.op == "ne" and a.op == "det" and b is num(0) and Lowering().is_diagonal(a.args[0]):
         return a.args[0].shape[:1], lambda i: ne(node("entry", a.args[0], i, i), 0)
     if b.op == "neg" and a.op != "largest":
         a, b = b.args[0], -a

@@ -18,8 +18,8 @@ from verify.language.operators import OPERATORS
 from verify.language.rewrite import canonical, core, fresh, rebuild, substitute
 from verify.language.shapes import same_size
 from verify.language.statement import Statement
-from verify.language.tree import Expr, eq, infinity, integer, node, num, product, total, truth, var, walk
-from verify.symbolic.entries.small_matrices import ON_DIAGONAL
+from verify.language.tree import Expr, eq, infinity, integer, node, num, product, total, var, walk
+from verify.symbolic.entries.lowering import Lowering, where
 from verify.symbolic.scalars.signs import NEGATIVE, NONNEGATIVE, NONPOSITIVE, POSITIVE, Sign
 
 Monomial: TypeAlias = tuple[tuple[Expr, int], ...]
@@ -73,85 +73,7 @@ def is_total(e: Expr) -> bool:
     return True
 
 
-def is_diagonal(a: Expr) -> bool:
-    """Whether the form of a square matrix shows that it is diagonal."""
-    if len(a.shape) != 2 or not same_size(*a.shape):
-        return False
-    keeps = ("add", "sub", "mul", "div", "neg", "abs", "sign", "transpose", "matmul", *ON_DIAGONAL)
-    inherited = a.op in keeps and all(is_diagonal(b) for b in a.args if b.shape)
-    return inherited or a.op in ("diag", "eye", "zeros")
-
-
-def indicator(condition: Expr) -> Expr:
-    return node("piecewise", 1, condition, 0, truth(True))
-
-
-def _over(size: Expr, k: Expr, body: Expr) -> Expr:
-    return node("sum", k, 0, core(size - 1), body)
-
-
-def unfolded(e: Expr) -> Expr | None:
-    """One step from an operator on arrays toward their entries, if there is one."""
-    if not e.args or not e.args[0].shape or e.args[0].kind != "number":
-        return None
-    a, k = e.args[0], fresh(var("k"), e.free)
-    match e.op:
-        case "entry":
-            return _entry(a, e.args[1:], k)
-        case "trace":
-            return _over(a.shape[0], k, node("entry", a, k, k))
-        case "dot" | "matmul" if not e.shape:
-            cell = [k, fresh(k, e.free | k.free)][: len(a.shape)]
-            body = node("entry", a, *cell) * node("entry", e.args[1], *cell)
-            for size, index in reversed(list(zip(a.shape, cell, strict=True))):
-                body = _over(size, index, body)
-            return body
-        case "fro":
-            return node("sqrt", node("dot", a, a))
-        case "nuclear" if is_diagonal(a):
-            return node("trace", node("abs", a))
-        case "rank" if is_diagonal(a):
-            return node("trace", node("abs", node("sign", a)))
-        case "opnorm" | "eigmax" if is_diagonal(a):
-            return node("largest", node("diag", node("abs", a) if e.op == "opnorm" else a))
-        case "eigmin" if is_diagonal(a):
-            return -node("largest", -node("diag", a))
-    return None
-
-
-def _entry(a: Expr, cell: Sequence[Expr], k: Expr) -> Expr | None:
-    args, i, j = a.args, cell[0], cell[-1]
-    match a.op:
-        case "zeros":
-            return num(0)
-        case "eye":
-            return indicator(eq(i, j))
-        case "add" | "sub" | "mul" | "div" | "neg" | "abs" | "sign" | "piecewise":
-            return node(a.op, *(node("entry", b, *cell) if b.shape else b for b in args))
-        case "transpose":
-            return node("entry", args[0], j, i)
-        case "outer":
-            return node("entry", args[0], i) * node("entry", args[1], j)
-        case "diag":
-            return (
-                indicator(eq(i, j)) * node("entry", args[0], i) if cell[1:] else node("entry", args[0], i, i)
-            )
-        case "matmul":
-            left = node("entry", args[0], *[i] * (len(args[0].shape) - 1), k)
-            right = node("entry", args[1], k, *[j] * (len(args[1].shape) - 1))
-            return _over(args[1].shape[0], k, left * right)
-        case "tabulate" | "tabulate2":
-            return substitute(args[-1], {x.value: index for x, index in zip(args, cell, strict=False)})
-        case "sum":
-            return node("sum", k, *args[1:3], node("entry", substitute(args[3], {args[0].value: k}), *cell))
-        case "mpow" if integer(args[1]) in (2, 3, 4):
-            return node("entry", reduce(Expr.__matmul__, [args[0]] * (integer(args[1]) or 0)), *cell)
-        case op if op in ON_DIAGONAL and is_diagonal(a):
-            return indicator(eq(i, j)) * ON_DIAGONAL[op](node("entry", args[0], i, i), *args[1:])
-    return None
-
-
-class IndexForms:
+class IndexForms(Lowering):
     """``ranges`` gives the size of each index made here. A subclass knows what the hypotheses say."""
 
     def __init__(self, goal: Statement) -> None:
@@ -296,7 +218,7 @@ class IndexForms:
         gap = self.form(condition.args[1] - condition.args[0])
         if condition.op in ("eq", "ne") and gap and self.is_plain(expression(gap)):
             gap = scaled(gap, 1 / self._factored(gap)[0])
-            delta = indicator(eq(expression(gap), 0))
+            delta = where(eq(expression(gap), 0))
             self._deltas[delta] = gap
             zero = atom(delta) if 0 in self.sign(expression(gap)) else {}
             return zero if condition.op == "eq" else plus(ONE, scaled(zero, -1))
@@ -351,7 +273,7 @@ class IndexForms:
                 return self._piecewise(e) if is_total(e) else None
             case "sum":
                 return self._sum(*args)
-        if (simpler := unfolded(e)) is not None:
+        if (simpler := self.lowered(e)) is not None:
             return self.form(simpler)
         if e.op == "entry":
             cell = [expression(self.form(i)) for i in args[1:]]
@@ -414,7 +336,7 @@ class IndexForms:
         for monomial, c in summand.items():
             whole = written(monomial)
             for i in reversed(named):
-                whole = _over(self.ranges[i.value], i, whole)
+                whole = node("sum", i, 0, core(self.ranges[i.value] - 1), whole)
             self.sums[whole] = named, monomial
             found.append(scaled(atom(whole), c))
         return plus(*found)

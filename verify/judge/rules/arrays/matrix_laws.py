@@ -18,7 +18,8 @@ from verify.language.domains import interval, membership
 from verify.language.rewrite import canonical, core, fresh, substitute
 from verify.language.shapes import expect
 from verify.language.tree import Expr, all_of, any_of, eq, le, lt, ne, node, num, product, var
-from verify.symbolic.entries.small_matrices import ON_DIAGONAL, determinant
+from verify.symbolic.entries.lowering import ON_DIAGONAL
+from verify.symbolic.entries.small_matrices import determinant
 from verify.symbolic.words.traces import has_arrays
 
 Use: TypeAlias = tuple[str, Sequence[Expr]]  # the name of a law, and its operands
