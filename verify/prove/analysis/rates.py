@@ -5,20 +5,17 @@ from __future__ import annotations
 from collections.abc import Iterator
 from fractions import Fraction
 from functools import partial
-from itertools import pairwise
 
-from verify.evaluate.asymptotics.germs import Imprecise, NeedsSign
-from verify.judge.kernel import Goal, Proof, Refused
+from verify.judge.kernel import Goal, Proof
 from verify.judge.rules.analysis.binders import RATES
-from verify.judge.rules.analysis.far import beyond_a_threshold, ending_at, towards
 from verify.judge.rules.analysis.limits import as_rate
 from verify.judge.rules.conditions import is_comparison
 from verify.language.domains import SCALAR_DOMAINS, bounds
 from verify.language.errors import Undecided, Undefined
 from verify.language.logic import parts
 from verify.language.rewrite import core, replace, substitute
-from verify.language.tree import Expr, all_of, infinity, integer, lt, node, num, total, walk
-from verify.prove.analysis.limits import ORDERS, WORK_PER_STEP, by_sign, local_parts
+from verify.language.tree import Expr, all_of, infinity, integer, node, num, total, walk
+from verify.prove.analysis.limits import local_parts
 from verify.prove.engine import Prover, tactic
 from verify.prove.sequences.indexed import indexed
 from verify.prove.sequences.invariants import estimate, extremal, fails, fixed_points, settings
@@ -26,60 +23,6 @@ from verify.symbolic.scalars.field import Algebra
 from verify.symbolic.scalars.signs import NONNEGATIVE, Signs
 
 _INDICES = (0, 1, 2, 3, 5, 10, 30, 100, 300)
-
-
-def _near(goal: Goal, view: tuple[Expr, Expr, Expr, bool], prover: Prover) -> int | NeedsSign | None:
-    """An order of expansion that shows a claim to hold near an end of an interval."""
-    for order in ORDERS[:4]:
-        try:
-            germs, claim = towards(goal, *view, order)
-        except Refused:
-            return None
-        try:
-            return order if germs.eventually(claim) else None
-        except Imprecise:
-            continue
-        except NeedsSign as needed:
-            return needed
-        except (Undecided, Undefined):
-            return None
-        finally:
-            prover.spend(2 + germs.work // WORK_PER_STEP)
-    return None
-
-
-@tactic(376)
-def near_an_end(goal: Goal, prover: Prover) -> Proof | None:
-    claim = goal.conclusion
-    if claim.op != "exists" or claim.args[1].op not in SCALAR_DOMAINS or claim.size > 300:
-        return None
-    x, domain, body = claim.args
-    threshold = beyond_a_threshold(claim)
-    if threshold is None and not body.ops.isdisjoint(["forall", "exists"]):
-        return None
-    ends: list[tuple[bool, Expr | None]] = [(True, None), (False, None)]
-    if domain.op == "reals" and not threshold:
-        inner = [
-            p
-            for p in (num(0), num(1))
-            if all(Signs(goal).holds(lt(*pair)) for pair in pairwise((domain.args[0], p, domain.args[1])))
-        ]
-        ends += ((upper, p) for p in inner for upper in (False, True))
-    waiting = []
-    for upper, p in ends[:1] if threshold else ends:
-        found = _near(
-            goal, threshold or (x, domain if p is None else ending_at(domain, p, upper), body, upper), prover
-        )
-        if isinstance(found, NeedsSign):
-            waiting.append(found)
-        elif found is not None:
-            move = ("far.threshold", {}) if threshold else ("far.somewhere", {"upper": upper, "end": p})
-            return prover.within(
-                prover.remaining // 2, partial(prover.by, goal, move[0], order=found, **move[1])
-            )
-    return (
-        prover.within(prover.remaining // 4, partial(by_sign, goal, waiting[0], prover)) if waiting else None
-    )
 
 
 @tactic(377)

@@ -129,6 +129,12 @@ def some(domain, body):
     return f'exists(x, "{domain}", {body})'
 
 
+def near(domain, body, end=None):
+    return (end or UP) | {
+        "claim": statement(f'forall(x, "{domain}", {body})', forall=FORALL).core().conclusion
+    }
+
+
 def eventually(domain, inner, body):
     return f'exists(C, "{domain}", forall(x, "{inner}", {body}))'
 
@@ -316,23 +322,17 @@ ROWS = {
         ("Limit(-x, x, oo) == oo", bound("x"), 1),
         ("Limit(1/x, x, 0) == oo", bound("1/abs(x)"), 1),
     ],
-    "far.somewhere": [
-        (some("real (0, 1)", "x^2 > 1/2"), UP, None),
-        ('forall(x, "real", x > 0)', UP, "not a claim about an interval"),
-        (some("real (0, 1)", "x > 2"), UP, "fails near"),
-        (some("integer (0, 1)", "x > 0"), UP, "cannot be approached"),
-        (some("real (1, 0)", "x < 0"), UP, 0),
-        (some("real (0, 1)", "x > 1"), UP | {"end": "2"}, 1),
-        (some("real (0, 1)", "x < 0"), LOW | {"end": "-1"}, 0),
-        (some("real (1/c, oo)", "x > 0"), UP, 0),
-    ],
-    "far.threshold": [
-        (eventually(POSITIVE, "real [C, oo)", "x > 9"), {"order": 4}, None),
-        (eventually(POSITIVE, "real [C, oo)", "x < 9"), {"order": 4}, "fails near"),
-        (eventually("real (0, 1)", "real [C, oo)", "x > 9"), {"order": 4}, "beyond a threshold"),
-        (eventually("real (0, 1)", "real [0, C)", "x > 0"), {"order": 4}, "beyond a threshold"),
-        (eventually(POSITIVE, "real [C, oo)", "x > 2*C"), {"order": 4}, "beyond a threshold"),
-        (eventually("real (0, 0)", "real (0, C)", "x < 1"), {"order": 4}, 0),
+    "far.near": [
+        (some("real (0, 1)", "x^2 > 1/2"), near("real (0, 1)", "x^2 > 1/2"), None),
+        ("0 < c", UP | {"claim": "!"}, "not a claim about an interval"),
+        ("1 < 0", near("real (0, 1)", "x > 2"), "fails near"),
+        ("1 < 0", near("integer (0, 1)", "x > 0"), "cannot be approached"),
+        ("1 < 0", near("real (1, 0)", "x < 0"), 1),
+        ("1 < 0", near("real (0, 0)", "x > 0", LOW), 1),
+        ("c == c", near("real (1/c, oo)", "x > 0"), 1),
+        ("c == c", near("real (0, oo)", "x > log(c)"), 1),
+        ('forall(x, "real (0, oo)", x > 9)', near("real (0, oo)", "x > 9"), 0),
+        (some("real (0, 1)", "x < 1/x - 9 and x > 1/2"), near("real (0, 1)", "x < 1/x - 9", LOW), 0),
     ],
     "far.bounded": [
         (eventually(POSITIVE, "real [0, 2]", "x <= C"), uniform("x"), None),
@@ -541,7 +541,7 @@ def test_every_rule_has_a_step_that_stands():
 def test_an_interval_that_starts_at_infinity_is_empty():
     empty = node("reals", node("oo"), node("oo"), value=(False, False))
     with pytest.raises(Refused, match="is empty"):
-        apply("far.somewhere", goal("0 < 1").showing(node("exists", var("x"), empty, node("true"))), UP)
+        apply("far.near", goal("1 < 0"), UP | {"claim": node("forall", var("x"), empty, node("true"))})
 
 
 @pytest.mark.parametrize(("listed", "reason"), [(True, "too fast"), (False, "unknown law")])
