@@ -6,12 +6,14 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import cached_property
 from typing import Any
 
 import mpmath
 import numpy as np
 from flint import arb, ctx
 
+from numerics.doubled import Doubled, Table
 from numerics.errors import InputError
 from numerics.quadrature import gaussian_mean
 
@@ -37,11 +39,15 @@ class Activation:
 
     def value(self, z: Any) -> Any:
         """σ(z), in the arithmetic of z."""
-        return _apply(self.float_value, self.ball_value, z)
+        return self._tables[0](z) if isinstance(z, Doubled) else _apply(self.float_value, self.ball_value, z)
 
     def slope(self, z: Any) -> Any:
         """σ′(z), in the arithmetic of z."""
-        return _apply(self.float_slope, self.ball_slope, z)
+        return self._tables[1](z) if isinstance(z, Doubled) else _apply(self.float_slope, self.ball_slope, z)
+
+    @cached_property
+    def _tables(self) -> tuple[Table, Table]:
+        return Table(self.ball_value, self.kinks), Table(self.ball_slope, self.kinks)
 
 
 def _apply(on_floats: Callable[[np.ndarray], np.ndarray], on_ball: Callable[[arb], arb], z: Any) -> Any:

@@ -21,13 +21,16 @@ from typing import Any
 import numpy as np
 from flint import arb, ctx, fmpq
 
+from numerics.doubled import ROUNDING, Doubled
 from numerics.errors import InputError
 
 __all__ = ["Estimate", "gaussian_mean", "gaussian_pair_mean", "quad"]
 
 MAX_DIGITS = 60
 FLOAT_DIGITS = 13
+DOUBLED_DIGITS = 26
 EPSILON = 2.0**-52
+_CHUNK = 2**13  # nodes evaluated at a time, which keeps the working arrays in cache
 
 Real = int | float | str | Fraction
 """A number as given. Text such as "0.9" or "1/3" is exact, and a float stands for its shortest decimal."""
@@ -88,16 +91,19 @@ class Arithmetic:
     """The number type, the order of the rules and the remaining work of one computation.
 
     With ``digits=None`` numbers are float64. Otherwise they are Arb balls, and the object must be used
-    under ``ctx.workprec(self.bits)``. `budget` counts evaluations of integrands; once it is spent,
-    panels are no longer split and the errors show it.
+    under ``ctx.workprec(self.bits)``. If `doubled`, single numbers are still balls but arrays are `Doubled`.
+    `budget` counts evaluations of integrands; once it is spent, panels are no longer split and the errors
+    show it.
     """
 
-    def __init__(self, digits: int | None, *, guard_digits: int = 0) -> None:
-        self.balls = digits is not None
+    def __init__(self, digits: int | None, *, guard_digits: int = 0, doubled: bool = False) -> None:
+        self.balls, self.doubled = digits is not None, doubled
+        # The relative rounding error that no radius keeps track of.
+        self.epsilon = ROUNDING if doubled else 0.0 if self.balls else EPSILON
         self.digits = FLOAT_DIGITS if digits is None else digits + 2
         self.bits = math.ceil(3.33 * (self.digits + 15 + guard_digits))
         self.order = self.digits + 2
-        self.budget = 1_400_000 if self.balls else 12_000_000
+        self.budget = 12_000_000 if self.epsilon else 1_400_000
         # A standard Gaussian vector in the plane is longer than this with probability 10^-(digits+6).
         self.reach = math.ceil(math.sqrt(2 * math.log(10) * (self.digits + 6)))
 
@@ -107,8 +113,10 @@ class Arithmetic:
             return float(x)
         return arb(fmpq(x.numerator, x.denominator)) if isinstance(x, Fraction) else arb(x)
 
-    def array(self, values: Any) -> np.ndarray:
+    def array(self, values: Any) -> Any:
         """An array of any shape in this arithmetic."""
+        if self.doubled:
+            return Doubled.of(values)
         return np.frompyfunc(self.number, 1, 1)(np.array(values, object)) if self.balls else floats(values)
 
     @property
@@ -123,6 +131,8 @@ class Arithmetic:
         """Wrap a result; a non-finite one means that the integrand is undefined somewhere."""
         if not (math.isfinite(float(value)) and math.isfinite(error)):
             raise InputError("the integrand is undefined or overflows inside the range of integration")
+        if isinstance(value, Doubled):
+            value = value.balls()
         if self.balls:
             return Estimate(midpoint(arb(value)), float(error) + float(arb(value).rad()))
         return Estimate(Fraction(float(value)), float(error))
@@ -165,8 +175,8 @@ def integrate(
         result = f(x.ravel(), np.repeat(row, len(nodes)))
         y, noise = result if isinstance(result, tuple) else (result, np.zeros(x.size))
         y, noise = y.reshape(x.shape), noise.reshape(x.shape)
-        if not numbers.balls:
-            noise = noise + 4 * EPSILON * np.abs(y)
+        if numbers.epsilon:
+            noise = noise + 4 * numbers.epsilon * np.abs(floats(y))
         fine = (y[:, split:] @ w2) * half
         gap = np.abs(floats(fine - (y[:, :split] @ w1) * half))
         noise = (noise[:, split:] @ floats(w2)) * np.abs(floats(half))
@@ -203,26 +213,61 @@ Problem = Callable[[Arithmetic, float], tuple[Any, float]]
 """An integral as a function of the arithmetic and an absolute tolerance: its value and error."""
 
 
-def solve(problem: Problem, digits: int | None, *, guard_digits: int = 0) -> Estimate:
-    """Compute `problem` to a relative accuracy of `digits`, or as well as float64 allows if None."""
+def _first_look(problem: Problem, numbers: Arithmetic) -> Estimate:
+    """The magnitude, from rules of low order on panels that are not split."""
+    order, numbers.order = numbers.order, 6
+    result = numbers.estimate(*problem(numbers, math.inf))
+    numbers.order = order
+    return result
+
+
+def _refine(problem: Problem, numbers: Arithmetic, result: Estimate) -> Estimate:
+    """The integral to the digits of `numbers`, given its magnitude."""
+    for attempt in range(3):
+        scale = max(abs(float(result)), result.error)
+        latest = numbers.estimate(*problem(numbers, scale * 10.0**-numbers.digits))
+        if attempt and latest.error > result.error:  # the budget ran out on the way
+            break
+        result = latest
+        # Go round again only if the magnitude was overestimated, as near a zero of the integral.
+        # With no digit left the integral may vanish, and no tolerance would then be small enough.
+        if abs(float(result)) > scale / 3 or not 0 < result.digits < numbers.digits - 2:
+            break
+    return result
+
+
+def _in_doubles(problem: Problem, digits: int, guard_digits: int, look: Estimate) -> Estimate | None:
+    """The integral in double-double arithmetic, or None where balls may do better.
+
+    The first look is repeated at the same nodes, so what it differs by from `look` is rounding alone.
+    """
+    numbers = Arithmetic(digits, guard_digits=guard_digits, doubled=True)
+    budget = numbers.budget
+    try:
+        rounding = 10 * abs(float(_first_look(problem, numbers).value - look.value))
+        if not rounding < abs(float(look)) * 10.0**-numbers.digits:
+            return None
+        result = _refine(problem, numbers, look)
+    except InputError:  # perhaps only an overflow
+        return None
+    result = Estimate(result.value, result.error + rounding)
+    # Balls have a far smaller budget, so they cannot finish what used up half of this one.
+    return result if result.digits >= digits or 2 * numbers.budget < budget else None
+
+
+def solve(problem: Problem, digits: int | None, *, guard_digits: int = 0, doubled: bool = False) -> Estimate:
+    """Compute `problem` to a relative accuracy of `digits`, or as well as float64 allows if None.
+
+    `doubled` says that it also works on `Doubled` arrays, which are then used if they carry enough digits.
+    """
     if digits is not None and not 1 <= digits <= MAX_DIGITS:
         raise InputError(f"digits is {digits}; give a whole number from 1 to {MAX_DIGITS}")
     numbers = Arithmetic(digits, guard_digits=guard_digits)
     with ctx.workprec(numbers.bits), np.errstate(all="ignore"):
-        order, numbers.order = numbers.order, 6
-        result = numbers.estimate(*problem(numbers, math.inf))  # a first look, for the magnitude
-        numbers.order = order
-        for attempt in range(3):
-            scale = max(abs(float(result)), result.error)
-            latest = numbers.estimate(*problem(numbers, scale * 10.0**-numbers.digits))
-            if attempt and latest.error > result.error:  # the budget ran out on the way
-                break
-            result = latest
-            # Go round again only if the magnitude was overestimated, as near a zero of the integral.
-            # With no digit left the integral may vanish, and no tolerance would then be small enough.
-            if abs(float(result)) > scale / 3 or not 0 < result.digits < numbers.digits - 2:
-                break
-    return result
+        look, result = _first_look(problem, numbers), None
+        if doubled and digits is not None and digits <= DOUBLED_DIGITS:
+            result = _in_doubles(problem, digits, guard_digits, look)
+        return result or _refine(problem, numbers, look)
 
 
 def quad(
@@ -281,7 +326,7 @@ def gaussian_mean(
 
 
 def gaussian_plane(
-    section: Callable[[np.ndarray], Callable[[np.ndarray, np.ndarray, np.ndarray], Any]],
+    section: Callable[[np.ndarray], Callable[[np.ndarray, np.ndarray], Any]],
     rho: Fraction,
     kinks: Sequence[Fraction],
     numbers: Arithmetic,
@@ -292,7 +337,7 @@ def gaussian_plane(
 ) -> tuple[Any, float]:
     """A mean over independent standard Gaussians u and z, with v = rho u + sqrt(1 - rho²) z.
 
-    ``section(u)`` does the work that depends on u alone and returns ``g(row, z, v)``, the integrand at
+    ``section(u)`` does the work that depends on u alone and returns ``g(row, z)``, the integrand at
     ``u[row]``. It may have kinks where u or v is in `kinks`, and if `diagonal`, change sharply
     near u = v. If it is `even` under (u, z) → (−u, −z), half of the plane is enough.
     """
@@ -302,7 +347,7 @@ def gaussian_plane(
     def size(radius: int) -> float:
         turn = np.linspace(0.1, 0.1 + 2 * math.pi, 24, endpoint=False)
         u, z = numbers.array(radius * np.cos(turn)), numbers.array(radius * np.sin(turn))
-        return np.abs(floats(section(u)(np.arange(len(u)), z, u * cos + z * sin))).max()
+        return np.abs(floats(section(u)(np.arange(len(u)), z))).max()
 
     reach, tail = _tail_reach(size, numbers)
 
@@ -311,10 +356,11 @@ def gaussian_plane(
         weight = np.exp(u * u / -2) / (2 * numbers.pi)
 
         def inner(z: np.ndarray, row: np.ndarray) -> np.ndarray:
-            return g(row, z, shift[row] + z * sin) * np.exp(z * z / -2) * weight[row]
+            parts = ((z[i : i + _CHUNK], row[i : i + _CHUNK]) for i in range(0, len(z), _CHUNK))
+            return np.concatenate([g(row, z) * np.exp(z * z * -0.5) * weight[row] for z, row in parts])
 
         levels = np.hstack([np.tile(corners, (len(u), 1)), u[:, None][:, : int(diagonal)]])
-        crossings = (levels - shift[:, None]) / sin if abs(rho) < 1 else np.empty((len(u), 0), u.dtype)
+        crossings = (levels - shift[:, None]) / sin if abs(rho) < 1 else levels[:, :0]
         return integrate(inner, gaussian_edges(numbers, reach, crossings), numbers, tolerance / 3)
 
     # As |rho| tends to 1 the kinks in v become kinks in u, rounded off over a width sin/|rho|.
@@ -344,7 +390,13 @@ def gaussian_pair_mean(
     """E f(u, v) for standard Gaussians of correlation `rho`; f is smooth unless u or v is in `kinks`."""
     cosine = correlation(rho)
 
-    def section(u: np.ndarray) -> Callable[..., np.ndarray]:
-        return lambda row, _, v: f(u[row], v)
+    def problem(numbers: Arithmetic, tolerance: float) -> tuple[Any, float]:
+        cos, sin = numbers.number(cosine), numbers.number(1 - cosine * cosine) ** 0.5
 
-    return solve(lambda numbers, tol: gaussian_plane(section, cosine, kinks, numbers, tol), digits)
+        def section(u: np.ndarray) -> Callable[..., np.ndarray]:
+            shift = u * cos
+            return lambda row, z: f(u[row], shift[row] + z * sin)
+
+        return gaussian_plane(section, cosine, kinks, numbers, tolerance)
+
+    return solve(problem, digits)

@@ -22,6 +22,7 @@ from typing import Any
 import numpy as np
 
 from numerics.activations import Activation, activation
+from numerics.doubled import Doubled
 from numerics.errors import InputError
 
 __all__ = [
@@ -49,8 +50,12 @@ def optimizer_name(optimizer: str) -> str:
     return name
 
 
+def _array(x: Any) -> Any:
+    return x if isinstance(x, Doubled) else np.asarray(x)
+
+
 def _dot(a: Any, b: Any) -> np.ndarray:
-    return (np.asarray(a) * np.asarray(b)).sum(axis=-1, keepdims=True)
+    return (_array(a) * _array(b)).sum(axis=-1, keepdims=True)
 
 
 def _unit(x: np.ndarray) -> np.ndarray:
@@ -65,7 +70,7 @@ def _sign(x: np.ndarray) -> np.ndarray:
 
 def update_direction(optimizer: str, sigma: str | Activation, w: Any, teacher: Any, x: Any) -> np.ndarray:
     """Δw for the input x."""
-    optimizer, sigma, x = optimizer_name(optimizer), activation(sigma), np.asarray(x)
+    optimizer, sigma, x = optimizer_name(optimizer), activation(sigma), _array(x)
     u = _dot(w, x)
     residual = sigma.value(u) - sigma.value(_dot(teacher, x))
     if optimizer == "muon":

@@ -22,7 +22,8 @@ from flint import arb, arb_poly, ctx, fmpz_poly
 
 from numerics import single_index
 from numerics.activations import Activation
-from numerics.quadrature import EPSILON, Arithmetic, Estimate, floats, gaussian_plane, integrate, solve
+from numerics.doubled import Doubled, polynomials
+from numerics.quadrature import Arithmetic, Estimate, floats, gaussian_plane, integrate, solve
 
 
 def chi_density(offset: np.ndarray, k: int, numbers: Arithmetic) -> np.ndarray:
@@ -35,13 +36,15 @@ def chi_density(offset: np.ndarray, k: int, numbers: Arithmetic) -> np.ndarray:
 
 
 @lru_cache(maxsize=1024)
-def _table_panel(k: int, low: int, high: int, digits: int | None, guard: int) -> tuple[Any, float]:
-    """J(s) on low ≤ s ≤ high as a polynomial on [−1, 1], and its absolute error.
+def _table_panel(
+    k: int, low: int, high: int, digits: int | None, guard: int, doubled: bool
+) -> tuple[Any, float]:
+    """J(s) on low ≤ s ≤ high as a polynomial on [−1, 1], or its coefficients if `doubled`, and its error.
 
     J is defined by E (1 + yδ)^(−1/2) = 1 + y²J, with δ = Q/k − 1 and y = 1/(1 + e^(−s)). Since E δ = 0,
     it is the mean of δ²(q + 2)/(2q(q + 1)²) with q² = 1 + yδ, in which nothing cancels.
     """
-    numbers = Arithmetic(digits, guard_digits=guard)
+    numbers = Arithmetic(digits, guard_digits=guard, doubled=doubled)
     root, size = numbers.number(k) ** 0.5, 3 * numbers.digits // 2 + 4
     angles = numbers.array(np.arange(size) + 0.5) * numbers.pi / size
     odds = np.exp(np.cos(angles) * ((high - low) / 2) + (high + low) / 2)
@@ -56,33 +59,40 @@ def _table_panel(k: int, low: int, high: int, digits: int | None, guard: int) ->
     edges = numbers.array([[start, *([-4] if k > 25 else []), 0, 4, numbers.reach]] * size)
     values, errors = integrate(integrand, edges, numbers, 10.0**-numbers.digits / 10)
     series = np.cos(np.arange(size)[:, None] * angles) @ values * 2 / size
-    series[0] /= 2
+    series[0] = series[0] / 2
     error = errors.max() + np.abs(floats(series[-2:])).sum()
     if not numbers.balls:
         return np.polynomial.Chebyshev(series), error
-    terms = (arb_poly(fmpz_poly.chebyshev_t(n).coeffs()) * c.mid() for n, c in enumerate(series))
-    return np.frompyfunc(sum(terms, arb_poly()), 1, 1), error
+    balls = series.balls() if doubled else series
+    terms = (arb_poly(fmpz_poly.chebyshev_t(n).coeffs()) * c.mid() for n, c in enumerate(balls))
+    total = sum(terms, arb_poly())
+    return Doubled.of([total[n] for n in range(size)]) if doubled else np.frompyfunc(total, 1, 1), error
 
 
-def _spread_term(s: np.ndarray, k: int, digits: int | None, guard: int) -> tuple[np.ndarray, float]:
+def _spread_term(s: Any, k: int, digits: int | None, guard: int) -> tuple[Any, float]:
     """J(s) from the table, and the largest error of yJ in the panels that were read."""
     where = floats(s)
     # J is analytic in the strip |Im s| < π and flattens like e^s on the left, where panels can widen.
     widening = -(2 ** np.ceil(np.log2(np.maximum(-where, 1))))
     lows = np.where(where < -2, widening, 2 * np.floor(where / 2))
-    values, error = s * 0, 0.0
-    for low in map(int, np.unique(lows[np.isfinite(lows)])):
-        high = low // 2 if low < -2 else low + 2
-        panel, panel_error = _table_panel(k, low, high, digits, guard)
-        inside = lows == low
-        values[inside] = panel((s[inside] * 2 - (high + low)) / (high - low))
-        error = max(error, panel_error * math.exp(min(high, 0)))
-    return values, error
+    lows = np.where(np.isfinite(lows), lows, 0)
+    distinct = np.unique(lows)
+    which, highs = np.searchsorted(distinct, lows), np.where(distinct < -2, distinct / 2, distinct + 2)
+    x = (s - ((highs + distinct) / 2)[which]) * (2 / (highs - distinct))[which]
+    doubled = isinstance(s, Doubled)
+    ends = zip(map(int, distinct), map(int, highs), strict=True)
+    panels, errors = zip(*(_table_panel(k, *pair, digits, guard, doubled) for pair in ends), strict=True)
+    error = float((errors * np.exp(np.minimum(highs, 0))).max())
+    if doubled:
+        return polynomials(np.stack(list(panels), axis=1), which, x, np.array(errors) / 2), 2 * error
+    for n, panel in enumerate(panels):
+        x[which == n] = panel(x[which == n])
+    return x, error
 
 
 def _direction(sigma: Activation, pair: np.ndarray, u: np.ndarray, z: np.ndarray) -> np.ndarray:
     """The components of Δw at the inputs (u, z, 1), for the rows w and w* of `pair`."""
-    x = np.stack([u, z, np.ones_like(u)], axis=-1)
+    x = np.stack([u, z, np.ones(u.shape)]).T
     return single_index.update_direction("sgd", sigma, pair[0], pair[1], x).T
 
 
@@ -106,7 +116,7 @@ def sgd_drift(
         tiny = numbers.number(Fraction(1, 10**200))
 
         def section(u: np.ndarray) -> Callable[..., np.ndarray]:
-            def gain(row: np.ndarray, z: np.ndarray, _: np.ndarray) -> np.ndarray:
+            def gain(row: np.ndarray, z: np.ndarray) -> np.ndarray:
                 nonlocal table_error
                 a, b, c = _direction(sigma, pair, u[row], z)
                 if eta == 0:
@@ -135,11 +145,9 @@ def sgd_drift(
         )
         if table_error:
             error += table_error * _mean_share(sigma, k, rho, eta) / float(eta)
-        if not numbers.balls:
-            error += abs(value) * EPSILON / math.sqrt(1 - rho)
-        return value, error
+        return value, error + abs(float(value)) * numbers.epsilon / math.sqrt(1 - rho)
 
-    return solve(problem, digits, guard_digits=guard)
+    return solve(problem, digits, guard_digits=guard, doubled=True)
 
 
 def _is_odd(sigma: Activation) -> bool:
@@ -158,5 +166,6 @@ def _mean_share(sigma: Activation, k: int, rho: Fraction, eta: Fraction) -> floa
     nodes, weights = np.polynomial.hermite_e.hermegauss(16)
     with ctx.workprec(numbers.bits):
         pair = numbers.array([[1, 0, 0], [rho, numbers.number(1 - rho * rho).sqrt(), 0]])
-        t = floats(_direction(sigma, pair, *numbers.array(np.meshgrid(nodes, nodes)))[2]) * float(eta)
+        u, z = numbers.array(np.meshgrid(nodes, nodes)).reshape(2, -1)
+        t = floats(_direction(sigma, pair, u, z)[2]).reshape(len(nodes), -1) * float(eta)
     return float(weights @ np.minimum(1, t * t * k) @ weights) / weights.sum() ** 2

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from flint import arb
 
-from numerics import multi_index, single_index
+from numerics import multi_index, quadrature, single_index
 from numerics.activations import activation, polynomial
 from numerics.drift import drift, exact_drift, first_order, kappa, sign_first_order, sign_pair
 from numerics.errors import InputError
@@ -189,3 +189,25 @@ def test_simulated_anisotropy_matches_the_reference():
     assert (
         abs(squares.mean() - VALUES["theorem-2.initial-anisotropy"]) < 5 * squares.std() / 4000**0.5 < 0.002
     )
+
+
+def test_long_steps_keep_the_digits_that_balls_gave():
+    result = drift("sgd", CUBIC, **POINT, eta="0.01")
+    assert (result.drift, result.first_order) == ("-0.163192417198102", "37.0918000000000")
+
+
+@pytest.mark.parametrize(("sigma", "p"), [("relu", 2), ("erf", 10**9), (polynomial(10**25, 1), 3)])
+def test_double_doubles_agree_with_balls(sigma, p, monkeypatch):
+    place = {"dimension": p, "rho": "0.5", "eta": Fraction(1, 1000 * p), "digits": 8}
+    quick = exact_drift("sgd", sigma, **place)
+    monkeypatch.setattr(quadrature, "DOUBLED_DIGITS", 0)
+    slow = exact_drift("sgd", sigma, **place)
+    assert min(quick.digits, slow.digits) >= 8
+    assert abs(quick.value - slow.value) < slow.error / 2
+
+
+@pytest.mark.parametrize("offset", [10**18, 10**33])
+def test_a_residual_that_double_doubles_round_away_is_left_to_balls(offset):
+    result = first_order("sgd", polynomial(offset, 1), **POINT, digits=18)
+    assert result.digits >= 8
+    assert abs(result.value - Fraction(19, 100)) <= 10 * result.error
