@@ -192,9 +192,8 @@ def integrate(
 
 
 def signs(x: np.ndarray) -> np.ndarray:
-    """The signs of numbers of either arithmetic, as integers; a ball counts as its centre."""
-    values = floats(x)
-    return (values > 0).astype(int) - (values < 0)
+    """The signs of floats, balls or mpmath numbers. A ball around 0 has the sign 0; a float nan is kept."""
+    return (x > 0).astype(int) - (x < 0) if x.dtype == object else np.sign(x)
 
 
 def bisect(

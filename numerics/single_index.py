@@ -24,6 +24,7 @@ import numpy as np
 from numerics.activations import Activation, activation
 from numerics.doubled import Doubled
 from numerics.errors import InputError
+from numerics.quadrature import signs
 
 __all__ = [
     "OPTIMIZERS",
@@ -63,22 +64,17 @@ def _unit(x: np.ndarray) -> np.ndarray:
     return x / np.where(length == 0, 1, length)
 
 
-def _sign(x: np.ndarray) -> np.ndarray:
-    """A ball around 0 has the sign 0."""
-    return (x > 0).astype(int) - (x < 0) if x.dtype == object else np.sign(x)
-
-
 def update_direction(optimizer: str, sigma: str | Activation, w: Any, teacher: Any, x: Any) -> np.ndarray:
     """Δw for the input x."""
     optimizer, sigma, x = optimizer_name(optimizer), activation(sigma), _array(x)
     u = _dot(w, x)
     residual = sigma.value(u) - sigma.value(_dot(teacher, x))
     if optimizer == "muon":
-        return _sign(residual) * _unit(x)
+        return signs(residual) * _unit(x)
     if optimizer == "muon-polar":  # the gradient's own length could underflow
-        return _sign(residual) * _sign(sigma.slope(u)) * _unit(x)
+        return signs(residual) * signs(sigma.slope(u)) * _unit(x)
     gradient = residual * sigma.slope(u) * x
-    return np.sign(gradient) if optimizer == "sign" else gradient
+    return signs(gradient) if optimizer == "sign" else gradient
 
 
 def step(optimizer: str, sigma: str | Activation, w: Any, teacher: Any, x: Any, step_size: Any) -> np.ndarray:

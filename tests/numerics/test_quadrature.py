@@ -4,9 +4,10 @@ from fractions import Fraction
 import mpmath
 import numpy as np
 import pytest
+from flint import arb
 
 from numerics.errors import InputError
-from numerics.quadrature import Estimate, gaussian_mean, gaussian_pair_mean, quad
+from numerics.quadrature import Estimate, gaussian_mean, gaussian_pair_mean, quad, signs
 
 
 def test_fifty_digits_of_pi():
@@ -42,3 +43,15 @@ def test_an_orthant_probability(rho):
 
 def test_text_stops_at_the_confirmed_digits():
     assert Estimate(Fraction(2, 3), 1e-6).text(20) == "0.6667"
+
+
+def test_a_ball_has_a_sign_only_if_all_its_members_do():
+    tiny = arb(10) ** -400
+    assert signs(np.array([arb(1, 2), arb(0), tiny, -tiny, mpmath.mpf("-1e-400")])).tolist() == [
+        0,
+        0,
+        1,
+        -1,
+        -1,
+    ]
+    assert np.array_equal(signs(np.array([-2, 0, 3, math.nan])), [-1, 0, 1, math.nan], equal_nan=True)

@@ -123,7 +123,7 @@ def _kinks(e: Expr) -> tuple[Fraction, ...]:
     found = {Fraction(0)} if e.ops & {"sqrt", "div"} else set()  # as in sqrt(z^2) and sin(z)/z
     with ctx.workprec(numbers.bits):
         for switch in switches:
-            cell = np.flatnonzero(np.diff(signs(_function(switch, balls=False)(grid))))
+            cell = np.flatnonzero(np.diff(np.nan_to_num(signs(_function(switch, balls=False)(grid)))))
             if len(found) + len(cell) > 2 * _MAX_KINKS:
                 raise InputError(f"the activation has too many kinks; at most {_MAX_KINKS} are supported")
             f = np.frompyfunc(_function(switch, balls=True), 1, 1)
