@@ -146,6 +146,8 @@ def _introduction(part: Part) -> Words:
         return ["Both sides expand to the same expression." if is_identity else PHRASES["identities.equal"]]
     if name == "algebra.signs" and (identity := sums.as_squares(claim)) is not None:
         return phrase("Completing squares gives {identity}.", identity=identity)
+    if name == "averages.combination" and "function" in part.fields:
+        return phrase("Telescope with {function}.", function=part.fields["function"])
     if name not in PHRASES:
         return [sentence(name).replace("``", "")] if method(name) else []
     values = {key: listed(x) if key == "features" else x for key, x in part.fields.items()}
@@ -256,6 +258,9 @@ def _is_sign(fact: Expr, side: Expr) -> bool:
 def _by_a_sum(place: _Place) -> None:
     part = place.part
     place.show_each(place.worth_telling(easy_too=0))
+    if part.goal.conclusion.op in ("defined", "member"):
+        place.say("This holds by convexity of the set, or by the definition of the oracle.")
+        return
     for words in sums.legend(part.goal, part.fields) if "facts" in part.fields else ():
         if (line := place.symbols.line(0, words)) not in place.teller.legend:
             place.teller.legend.append(line)

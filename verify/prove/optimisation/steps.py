@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import suppress
+from fractions import Fraction
 from functools import partial
 from operator import sub
 from typing import Any
@@ -27,6 +28,8 @@ from verify.symbolic.gram.forms import Parameters
 from verify.symbolic.gram.norms import normed
 from verify.symbolic.gram.reader import ORACLES, PLACES, RUNS, Reader
 from verify.symbolic.scalars.field import Algebra
+
+Shares = list[tuple[tuple[Expr, str], Expr]]  # visits to a set, each with its weight
 
 MAX_EXTRA = 3
 
@@ -164,16 +167,32 @@ def answered(goal: Goal, prover: Prover) -> Proof | None:
         return None
     conditions = [h for h in goal.hypotheses if h.op in PLACES]
     for origin in origins(goal):
-        fields: dict[str, Any] = {"conditions": conditions, "origin": origin}
+        fields: dict[str, Any] = {"conditions": conditions, "origin": origin, "squares": []}
+        fields |= {"points": [], "units": [], "multiples": [[(Fraction(1), [])]], "facts": []}
         with suppress(Undecided, Undefined):
-            fields |= {} if asked else _combination(goal, conditions, origin)
-            attempt = partial(prover.by, goal, "optimisation.answered", **fields)
+            fields |= {} if asked else as_mixture(claim, _combination(goal, conditions, origin))
+            attempt = partial(prover.by, goal, "optimisation.weigh", **fields)
             if proof := prover.within(prover.remaining // 2, attempt):
                 return proof
     return None
 
 
-def _combination(goal: Goal, conditions: list[Expr], origin: Expr | None) -> dict[str, Any]:
+def as_mixture(claim: Expr, shares: Shares) -> dict[str, Any]:
+    """Each point of the set makes an obtuse angle at a projection, so their mixture is its own projection."""
+    x, member = claim.args
+    count = len(shares)
+    return {
+        "points": [*(source for source, _ in shares), (node("project", member, x), member.value)],
+        "units": [(share, False) for _, share in shares],
+        "multiples": [[(Fraction(1), [0] * count)]],
+        "facts": [
+            ("between", [i, count], 0, [(Fraction(1), [int(i == j) for j in range(count)])])
+            for i in range(count)
+        ],
+    }
+
+
+def _combination(goal: Goal, conditions: list[Expr], origin: Expr | None) -> Shares:
     """The point as a visit to the set, or as a mixture of visits that are each one unknown."""
     x, member = goal.conclusion.args
     reader = Reader(Parameters(goal, {}, origin))
@@ -182,14 +201,14 @@ def _combination(goal: Goal, conditions: list[Expr], origin: Expr | None) -> dic
     point, weights = reader.form(x).terms, {}
     for source, visit in reader.sources.items():
         if source[1] == member.value and visit.x.terms == point:
-            return {"points": [source], "weights": [num(1)]}
+            return [(source, num(1))]
         if (
             source[1] == member.value
             and len(visit.x.terms) == 1
             and (key := next(iter(visit.x.terms))) in point
         ):
             weights[key] = source, reader.field.expression(point[key] / visit.x.terms[key])
-    return {"points": [source for source, _ in weights.values()], "weights": [w for _, w in weights.values()]}
+    return list(weights.values())
 
 
 @tactic(23)

@@ -65,9 +65,10 @@ def _about_a_history(goal: Goal) -> bool:
 
 
 def _telescoped(goal: Goal, prover: Prover, sums: Sums, potential: Expr) -> Proof | None:
-    relation = "eq" if goal.conclusion.op == "eq" else "le"
-    data = {"sums": sums.pairs, "function": core(node("lambda", sums.k, potential)), "relation": relation}
-    added, each, *sides = apply("induction.telescope", goal, data).subgoals
+    function = core(node("lambda", sums.k, potential))
+    data = {"sums": sums.pairs, "vanishes": goal.conclusion.op == "eq", "function": function}
+    each, ends, added, *needs = apply("averages.combination", goal, data).subgoals
+    sides = [ends, *needs]
     enough = goal.showing(node(goal.conclusion.op, 0, sums.rest + added.hypotheses[-1].args[0]))
     if any(map(prover.looks_false, (each, enough, *sides))):
         return None
@@ -78,8 +79,9 @@ def _telescoped(goal: Goal, prover: Prover, sums: Sums, potential: Expr) -> Proo
     whole = step and prover.within(prover.remaining * 3 // 4, partial(steps.close, added))
     if step is None or whole is None:
         return None
-    others = [prover.prove(side) for side in sides]
-    return Proof("induction.telescope", data, (whole, step, *filter(None, others))) if all(others) else None
+    others = [proof for side in sides if (proof := prover.prove(side))]
+    premises = (step, *others[:1], whole, *others[1:])
+    return Proof("averages.combination", data, premises) if len(others) == len(sides) else None
 
 
 def _distinct(options: Iterator[Expr]) -> Iterator[Expr]:

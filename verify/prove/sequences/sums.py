@@ -123,15 +123,15 @@ def termwise(goal: Goal, prover: Prover) -> Proof | None:
     if found is None or any(h.args[1:] == (total(w * e for w, e in found[0]),) for h in goal.hypotheses):
         return None
     for primitive in _primitives(goal, *found, prover):
-        data = {"sums": found[0], "function": primitive, "relation": "eq" if claim.op == "eq" else "le"}
+        data = {"sums": found[0], "vanishes": claim.op == "eq", "function": primitive}
         try:
-            added, each, *_ = apply("induction.telescope", goal, data).subgoals
+            each, _, added, *_ = apply("averages.combination", goal, data).subgoals
         except Refused:
             continue
         enough = goal.showing(node(claim.op, 0, found[1] + added.hypotheses[-1].args[0]))
         if plausible(enough, prover) and plausible(each, prover):
             finish = partial(_from_the_bound, prover, enough.conclusion)
-            attempt = partial(then, prover, goal, ("induction.telescope", data), finish)
+            attempt = partial(then, prover, goal, ("averages.combination", data), finish, 2)
             if proof := prover.within(prover.remaining // (6 if "call" in claim.ops else 2), attempt):
                 return proof
     return None

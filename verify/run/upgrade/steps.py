@@ -30,6 +30,7 @@ RENAMED: dict[str, Callable[[Any], Move]] = {
     "convexity.one_term": lambda _: ("convexity.somewhere", "one term"),
     "monotone.logarithms": lambda sides: ("monotone.factor", [num(1), *sides[::-1], "log"]),
     "matrices.traces": lambda level: ("matrices.traces", level or None),
+    "induction.telescope": lambda data: ("averages.combination", [data[0], data[2] == "eq", data[1]]),
     "logic.absurd": lambda index: ("logic.conflict", index),
 }
 
@@ -127,9 +128,11 @@ class Mender:
         if found is None:
             return None
         (rule, data), subgoals = found
-        premises = []
+        premises, stored = [], old.premises
+        if old.rule == "induction.telescope":  # its main subgoal is now the third
+            stored = (*stored[1:3], *stored[:1], *stored[3:])
         # A rule that has gained or lost a side condition has most likely done so at the end.
-        for subgoal, premise in zip(subgoals, (*old.premises, *[None] * len(subgoals)), strict=False):
+        for subgoal, premise in zip(subgoals, (*stored, *[None] * len(subgoals)), strict=False):
             if (proof := self._mend(premise, subgoal)) is None:
                 return None
             premises.append(proof)

@@ -146,6 +146,11 @@ def alternatives(claim: Expr) -> list[Expr]:
             raise Undecided("not a short range")
         cases = (core(substitute(body, {k.value: num(i)})) for i in range(first, last + 1))
         return [option for case in cases for option in alternatives(case)]
+    if claim.op == "defined" and (e := claim.args[0]).kind == "number":
+        return [le(node("dot", e, 0 * e) if e.shape else 0 * e, 0)]
+    if claim.op == "member":
+        away = claim.args[0] - node("project", *claim.args[::-1])
+        return [le(node("dot", away, away), 0)]
     if claim.op not in ("lt", "le", "or"):
         raise Undecided("not an inequality")
     if claim.op == "or":

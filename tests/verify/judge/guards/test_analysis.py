@@ -118,7 +118,7 @@ def between(low, high, rising=True):
 
 
 def added(f, relation="le", weight="1"):
-    return {"sums": [(weight, ".")], "function": f"x -> {f}", "relation": relation}
+    return {"sums": [(weight, ".")], "vanishes": relation == "eq", "function": f"x -> {f}"}
 
 
 def binomial(x="1", y="1"):
@@ -494,17 +494,12 @@ ROWS = {
         ("a == 0*a", {"parts": ["a"]}, "not a real number"),
         ("0*(1/c) == 0", {"parts": ["1/c"]}, 1),
     ],
-    "induction.telescope": [
+    "averages.combination": [
         ("Sum(2*k - 1, (k, 1, n)) == n^2", added("(x - 1)^2", "eq"), None),
-        ("Sum(1, (k, 1, n)) == 0", {"sums": [], "function": "x -> 0", "relation": "eq"}, "nothing to add up"),
-        ("0 < Sum(1, (k, 1, n - 1))", added("0", "lt"), "another type"),
-        ("Product(1, (k, 1, n)) == n", added("x", "eq"), "not scalar sums"),
-        ("Sum(1, (k, 1, n)) == Sum(1, (k, 0, n))",
-         added("0", "eq") | {"sums": [("1", "."), ("-1", "Sum(1, (k, 0, n))")]}, "ranges differ"),
-        ("Sum(1/k, (k, 1, n)) == n", added("x", "eq"), 1),
-        ("Sum(1, (k, 4, n)) == n - 3", added("x", "eq"), 2),
-        ("Sum(1, (k, 1/2, 1)) == 3/2", added("x", "eq"), 2),
-        ("defined(1/c)", added("0", "eq") | {"sums": [("1/c", "Sum(1, (k, 1, 0))")]}, [1, 3]),
+        ("Sum(1/k, (k, 1, n)) == n", added("x", "eq"), 0),
+        ("Sum(1, (k, 4, n)) == n - 3", added("x", "eq"), 1),
+        ("Sum(1, (k, 1/2, 1)) == 3/2", added("x", "eq"), 1),
+        ("defined(1/c)", added("1/c", "eq") | {"sums": [("1", "Sum(0, (k, 1, 0))")]}, [0, 3]),
     ],
     "induction.binomial": [
         ("Sum(binomial(n, k), (k, 0, n)) == 2^n", binomial(), None),
@@ -535,7 +530,9 @@ def test_a_step_stands_or_is_stopped(rule, text, fields, stop):
 def test_every_rule_has_a_step_that_stands():
     rules = {name for name, home in homes().items() if home.split(".")[-2] in ("analysis", "sequences")}
     rules -= {"linear.grows", "linear.settles"}  # these are tested with the rules of noise
-    assert rules == {rule for rule, rows in ROWS.items() if any(row[-1] is None for row in rows)}
+    assert rules | {"averages.combination"} == {
+        rule for rule, rows in ROWS.items() if any(row[-1] is None for row in rows)
+    }
 
 
 def test_an_interval_that_starts_at_infinity_is_empty():

@@ -8,11 +8,12 @@ from fractions import Fraction
 import pytest
 
 from verify.judge.kernel import Refused, apply, check
-from verify.language.tree import num, var
+from verify.language.tree import node, num, var
 from verify.notation.text.claimfile import statement
 from verify.notation.text.parser import parse_formula
 from verify.notation.text.printer import to_text
 from verify.prove.engine import Prover
+from verify.prove.optimisation.steps import as_mixture
 
 ONE = [(Fraction(1), [])]
 BASE = {"d": "integer [1, oo)", "L": "real (0, oo)", "x": "vector(d)", "y": "vector(d)"}
@@ -190,12 +191,12 @@ def test_a_condition_that_a_certificate_assumes_has_to_be_shown():
 
 def test_an_oracle_needs_a_class_that_has_it():
     claim = goal("defined(prox(f, 1, x))", f="convex(d)")
-    assert left(claim, None, "optimisation.answered") == []
+    assert left(claim, EMPTY) == []
     smooth = goal("True", f="smooth(d, L)").showing(claim.conclusion)
     with pytest.raises(Refused, match="no such oracle"):
-        apply("optimisation.answered", smooth)
-    with pytest.raises(Refused, match="neither"):
-        apply("optimisation.answered", FALSE)
+        apply("optimisation.weigh", smooth, EMPTY)
+    with pytest.raises(Refused, match="not an inequality"):
+        apply("optimisation.weigh", FALSE.showing(node("defined", FALSE.conclusion)), EMPTY)
 
 
 @pytest.mark.parametrize(
@@ -209,16 +210,13 @@ def test_an_oracle_needs_a_class_that_has_it():
 )
 def test_only_a_convex_combination_lies_in_the_set(point, weights, stopped):
     claim = goal(f"member({point}, C)", "member(x, C)", "member(y, C)", C="convex_set(d)")
-    data = {
-        "conditions": list(claim.hypotheses),
-        "points": [(h, "C") for h in claim.hypotheses],
-        "weights": [parse_formula(w) for w in weights.split()],
-    }
+    shares = [((h, "C"), parse_formula(w)) for h, w in zip(claim.hypotheses, weights.split(), strict=True)]
+    data = EMPTY | {"conditions": list(claim.hypotheses)} | as_mixture(claim.conclusion, shares)
     if stopped is Refused:
-        with pytest.raises(Refused, match="another point"):
-            apply("optimisation.answered", claim, data)
+        with pytest.raises(Refused, match="add up"):
+            apply("optimisation.weigh", claim, data)
     else:
-        assert left(claim, data, "optimisation.answered") == [stopped] * bool(stopped)
+        assert left(claim, data) == [stopped] * bool(stopped)
 
 
 def test_jensen_needs_a_convex_function_and_weights_of_a_mean():

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 
 from verify.judge.kernel import Goal, Step, require, rule, term
 from verify.judge.rules.arrays.matrix_laws import Use, defined_in_turn
-from verify.language.domains import interval
+from verify.judge.rules.logic import defined
+from verify.language.domains import applied, interval
 from verify.language.rewrite import core, substitute
 from verify.language.tree import Expr, all_of, eq, infinity, le, node, num, total, var
 from verify.symbolic.indices.index_laws import LAWS, Scalarised
@@ -24,14 +25,18 @@ def generic(goal: Goal, *, laws: Sequence[Use] = ()) -> Step:
 
 
 @rule("averages.combination", "term by term")
-def combination(goal: Goal, *, sums: Sequence[tuple[Expr, Expr]], vanishes: bool) -> Step:
+def combination(
+    goal: Goal, *, sums: Sequence[tuple[Expr, Expr]], vanishes: bool, function: Expr | None = None
+) -> Step:
     """Assume that a linear combination of finite sums is not negative, or is zero, if each term is so.
 
-    ``sums`` lists coefficients with sums over one range. The whole is at least each of its terms.
+    ``sums`` lists coefficients with sums over one range. The whole is at least each of its terms. With a
+    ``function`` F, term k is compared with F(k + 1) - F(k) in place of 0, and these telescope.
     """
     pairs = [(term(goal, c), term(goal, s)) for c, s in sums]
     require(pairs and all(s.op == "sum" and not s.shape and not c.shape for c, s in pairs), "not sums")
-    ends = pairs[0][1].args[1:3]
+    ends, primitive = pairs[0][1].args[1:3], None if function is None else term(goal, function, "function")
+    require(primitive is None or primitive.op == "lambda", "not a formula")
     require(all(s.args[1:3] == ends for _, s in pairs), "the ranges differ")
     require(not any(map(infinity, ends)), "not a finite sum")
 
@@ -41,14 +46,23 @@ def combination(goal: Goal, *, sums: Sequence[tuple[Expr, Expr]], vanishes: bool
     def at(index: Expr) -> Expr:
         return combined([substitute(s.args[3], {s.args[0].value: index}) for _, s in pairs])
 
+    def growth(a: Expr, b: Expr) -> Expr:
+        return num(0) if primitive is None else core(applied(primitive, b + 1) - applied(primitive, a))
+
     whole, indices = combined([s for _, s in pairs]), interval(*ends, integers=True)
     relation = eq if vanishes else le
     each, index = goal.introducing(var("k"), indices)
-    members = [goal.variable(name) for name, domain in goal.variables if domain is indices and not vanishes]
-    wider = goal.assuming(relation(0, whole), *(le(at(member), whole) for member in members))
+    members = [goal.variable(name) for name, domain in goal.variables if domain is indices]
+    bounds = [le(at(member), whole) for member in members if primitive is None and not vanishes]
     # The range may be empty, so a true term says nothing of the ends and the coefficients.
     sides = [
         *(node("is_integer", end) for end in ends),
+        *[le(ends[0], ends[1] + 1)]
+        * (primitive is not None and primitive.args[0].value in primitive.args[1].free),
         *(node("defined", c) for c, _ in pairs if c.op != "num"),
     ]
-    return Step((each.showing(relation(0, at(index))), goal.showing(all_of(sides)), wider))
+    wider, general = (
+        goal.assuming(relation(growth(*ends), whole), *bounds),
+        relation(growth(index, index), at(index)),
+    )
+    return Step((each.showing(general), goal.showing(all_of(sides)), wider, *defined(goal, growth(*ends))))

@@ -1,6 +1,6 @@
 """Claims about a method over classes, from the inequalities of those classes at the points that it visits.
 
-A rule lists the ``conditions`` that it uses and the ``points`` that it reads, each an expression with the
+The rule lists the ``conditions`` that it uses and the ``points`` that it reads, each an expression with the
 name of the member visited there, or with none for a plain vector. It unrolls runs from their start, or from
 the index ``origin``. ``values`` are equations for parameters.
 """
@@ -18,10 +18,10 @@ from verify.judge.rules.conditions import is_definite, scalar
 from verify.language.definedness import conditions as definedness
 from verify.language.logic import normal
 from verify.language.rewrite import core
-from verify.language.tree import Expr, eq, le, lt, node, total, var
+from verify.language.tree import Expr, eq, le, lt, node, var
 from verify.symbolic.gram import laws
 from verify.symbolic.gram.forms import Form, Parameters
-from verify.symbolic.gram.reader import Reader, Visit
+from verify.symbolic.gram.reader import Reader
 
 Powers: TypeAlias = Sequence[int]  # of the units
 Weight: TypeAlias = Sequence[tuple[Fraction, Powers]]
@@ -33,26 +33,6 @@ Fact: TypeAlias = tuple[
 Square: TypeAlias = tuple[
     Powers, Sequence[Sequence[tuple[Fraction, Powers, int]]], Sequence[Sequence[Fraction]]
 ]
-Points: TypeAlias = Sequence[tuple[Expr, str]]
-
-
-def _read(
-    goal: Goal,
-    conditions: Sequence[Expr],
-    points: Points,
-    values: Sequence[tuple[str, Expr]],
-    origin: Expr | None,
-    plain: bool = False,
-) -> tuple[Reader, list[Expr], list[Visit]]:
-    known = {name: scalar(goal, value) for name, value in values}
-    require(all(value.free.isdisjoint(known) for value in known.values()), "the values form a cycle")
-    reader = Reader(Parameters(goal, known, None if origin is None else scalar(goal, origin)), plain=plain)
-    assumed = [term(goal, condition, "truth") for condition in conditions]
-    reader.field.need(*assumed, *(eq(scalar(goal, var(name)), value) for name, value in known.items()))
-    reader.field.need(*[node("defined", origin)] if origin is not None else ())
-    for condition in assumed:
-        reader.assume(condition)
-    return reader, assumed, [reader.visit(term(goal, e, e.kind), member) for e, member in points]
 
 
 def _step(goal: Goal, reader: Reader) -> Step:
@@ -101,7 +81,7 @@ def weigh(
     goal: Goal,
     *,
     conditions: Sequence[Expr],
-    points: Points,
+    points: Sequence[tuple[Expr, str]],
     units: Sequence[tuple[Expr, bool]],
     multiples: Sequence[Weight],
     facts: Sequence[Fact],
@@ -115,7 +95,15 @@ def weigh(
     Where the conclusion offers alternatives, each has its own multiple. A unit comes with whether it is
     positive.
     """
-    reader, assumed, visits = _read(goal, conditions, points, values, origin, plain)
+    known = {name: scalar(goal, value) for name, value in values}
+    require(all(value.free.isdisjoint(known) for value in known.values()), "the values form a cycle")
+    reader = Reader(Parameters(goal, known, None if origin is None else scalar(goal, origin)), plain=plain)
+    assumed = [term(goal, condition, "truth") for condition in conditions]
+    reader.field.need(*assumed, *(eq(scalar(goal, var(name)), value) for name, value in known.items()))
+    reader.field.need(*[node("defined", origin)] if origin is not None else ())
+    for condition in assumed:
+        reader.assume(condition)
+    visits = [reader.visit(term(goal, e, e.kind), member) for e, member in points]
     weights, options = _Weights(goal, reader, units), laws.alternatives(goal.conclusion)
     require(len(multiples) == len(options), "each alternative needs its multiple")
     terms = [
@@ -158,32 +146,4 @@ def weigh(
     require(decisive, "every weight may vanish")
     rest = Form(item for form in terms for item in form.terms.items())
     require(all(map(reader.field.vanishes, rest.terms.values())), "the terms do not add up")
-    return _step(goal, reader)
-
-
-@rule("optimisation.answered")
-def answered(
-    goal: Goal,
-    *,
-    conditions: Sequence[Expr] = (),
-    points: Points = (),
-    weights: Sequence[Expr] = (),
-    origin: Expr | None = None,
-) -> Step:
-    """An oracle has an answer, or a convex combination of points of a set lies in the set."""
-    claim = goal.conclusion
-    reader, _, visits = _read(goal, conditions, points, (), origin)
-    if claim.op == "defined" and claim.args[0].kind == "number":
-        reader.form(claim.args[0])
-        return _step(goal, reader)
-    require(claim.op == "member" and claim.args[1].op == "fvar", "neither definedness nor membership")
-    shares = [scalar(goal, w) for w in weights]
-    require(reader.record(claim.args[1].value)[0].members == "set", "not a set")
-    require(
-        len(shares) == len(visits) and {v.member for v in visits} == {claim.args[1].value}, "other points"
-    )
-    mixed = sum((reader.constant(w) * v.x for w, v in zip(shares, visits, strict=True)), Form())
-    rests = (mixed - reader.form(claim.args[0]), reader.constant(total(shares) - 1))
-    require(all(reader.field.vanishes(c) for rest in rests for c in rest.terms.values()), "another point")
-    reader.field.need(*(le(0, w) for w in shares))
     return _step(goal, reader)

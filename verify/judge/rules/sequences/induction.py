@@ -9,7 +9,7 @@ from verify.judge.kernel import Goal, Step, require, rule, term
 from verify.judge.rules.logic import defined, replacing
 from verify.language.domains import SCALAR_DOMAINS, everywhere, interval, membership
 from verify.language.operators import OPERATORS
-from verify.language.rewrite import canonical, core, rebuild, strict, substitute, transform
+from verify.language.rewrite import canonical, rebuild, strict, substitute, transform
 from verify.language.tree import (
     Expr,
     all_of,
@@ -186,34 +186,6 @@ def generalise(goal: Goal, *, parts: Sequence[Expr]) -> Step:
         for same in [f for f in walk(*wider.formulas) if f.op == e.op and canonical(f) is canonical(e)]:
             wider = replacing(wider, same, s)
     return Step((wider, *(goal.showing(node("defined", e)) for e in chosen)))
-
-
-@rule("induction.telescope", "telescoping")
-def telescope(
-    goal: Goal, *, sums: Sequence[tuple[Expr, Expr]], function: Expr, relation: Literal["le", "eq"]
-) -> Step:
-    """A relation of F(k + 1) - F(k) to a combination of summands is added up over their common range.
-
-    Each of the sums comes after its weight.
-    """
-    pairs = [(term(goal, weight), term(goal, part)) for weight, part in sums]
-    function = term(goal, function, "function")
-    require(pairs and function.op == "lambda", "nothing to add up")
-    require(all(part.op == "sum" and not part.shape and not w.shape for w, part in pairs), "not scalar sums")
-    low, high = pairs[0][1].args[1:3]
-    require(all(part.args[1:3] == (low, high) for _, part in pairs), "the ranges differ")
-    wider, k = goal.introducing(pairs[0][1].args[0], interval(low, high, integers=True))
-    z, primitive = function.args
-
-    def growth(a: Expr, b: Expr) -> Expr:
-        return core(substitute(primitive, {z.value: b + 1}) - substitute(primitive, {z.value: a}))
-
-    summand = total(w * substitute(part.args[3], {part.args[0].value: k}) for w, part in pairs)
-    added = node(relation, growth(low, high), total(w * part for w, part in pairs))
-    ends = [*_whole(low, high), *[le(low, high + 1)] * (z.value in primitive.free)]
-    each = wider.showing(node(relation, growth(k, k), summand))
-    needs = defined(goal, growth(low, high), *(w for w, _ in pairs))
-    return Step((goal.assuming(added), each, goal.showing(all_of(ends)), *needs))
 
 
 @rule("induction.binomial", "the binomial theorem")
