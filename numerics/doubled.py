@@ -37,7 +37,7 @@ class Doubled(NDArrayOperatorsMixin):
         if isinstance(values, Doubled):
             return values
         values = np.asarray(values)
-        if values.dtype.kind == "f":
+        if values.dtype.kind == "f" or (values.dtype.kind == "i" and np.abs(values).max(initial=0) < 2**53):
             return Doubled(values.astype(float), np.zeros(values.shape))
         with ctx.workprec(_BITS):
             pairs = np.array([_split(x) for x in values.ravel().tolist()]).reshape(-1, 2)
@@ -128,15 +128,22 @@ def _split(x: Any) -> tuple[float, float]:
 
 
 def _normalised(large: Any, small: Any) -> Doubled:
+    """Overwrites `small`."""
     high = large + small
-    return Doubled(high, small - (high - large))
+    small -= high - large
+    return Doubled(high, small)
 
 
 def _add(a: Doubled, b: Doubled) -> Doubled:
     """Knuth's two-sum finds the rounding error of a sum exactly."""
     total = a.high + b.high
     share = total - a.high
-    return _normalised(total, (a.high - (total - share)) + (b.high - share) + (a.low + b.low))
+    error = share - total
+    error += a.high
+    share -= b.high
+    error -= share
+    error += a.low + b.low
+    return _normalised(total, error)
 
 
 def _negative(a: Doubled) -> Doubled:
@@ -145,14 +152,20 @@ def _negative(a: Doubled) -> Doubled:
 
 def _product(a: Any, b: Any) -> tuple[Any, Any]:
     """The product of floats and its rounding error, after Dekker: halves of mantissas multiply exactly."""
-    a1, b1 = ((x.view(np.int64) & _UPPER_BITS).view(float) for x in (a, b))
-    a2, b2, rounded = a - a1, b - b1, a * b
-    return rounded, a1 * b1 - rounded + a1 * b2 + a2 * b1 + a2 * b2
+    a1, b1 = (a.view(np.int64) & _UPPER_BITS).view(float), (b.view(np.int64) & _UPPER_BITS).view(float)
+    a2, b2, rounded, error = a - a1, b - b1, a * b, a1 * b1
+    error -= rounded
+    error += a1 * b2
+    error += a2 * b1
+    error += a2 * b2
+    return rounded, error
 
 
 def _multiply(a: Doubled, b: Doubled) -> Doubled:
     rounded, error = _product(a.high, b.high)
-    return _normalised(rounded, error + (a.high * b.low + a.low * b.high))
+    error += a.high * b.low
+    error += a.low * b.high
+    return _normalised(rounded, error)
 
 
 def _divide(a: Doubled, b: Doubled) -> Doubled:
@@ -196,20 +209,20 @@ def polynomials(coefficients: Doubled, which: Any, x: Doubled, tolerance: Any) -
 
 @cache
 def _exponentials() -> tuple[Doubled, Doubled, Doubled]:
-    """With h = ln 2/1024: the number 1/h, each e^(jh) below 2, and the Taylor series of e^(hx)."""
+    """With h = ln 2/2048: the number 1/h, each e^(2jh) below 2, and the Taylor series of e^(hx)."""
     with ctx.workprec(_BITS):
-        h = arb(2).log() / 1024
+        h = arb(2).log() / 2048
         series = [[h**n / math.factorial(n)] for n in range(10)]
-        return Doubled.of(1 / h), Doubled.of([(h * j).exp() for j in range(1024)]), Doubled.of(series)
+        return Doubled.of(1 / h), Doubled.of([(2 * j * h).exp() for j in range(1024)]), Doubled.of(series)
 
 
 def _exp(a: Doubled) -> Doubled:
     """Right to `ROUNDING` (1 + |a|) of its size."""
     rate, powers, series = _exponentials()
     steps = _multiply(a, rate)
-    whole = np.rint(steps.high)
+    whole = np.rint(steps.high / 2)
     doublings, j = np.divmod(np.clip(np.nan_to_num(whole), -(2**21), 2**21).astype(np.int32), 1024)
-    value = _multiply(powers[j], polynomials(series, 0, steps - whole, ROUNDING))
+    value = _multiply(powers[j], polynomials(series, 0, steps - 2 * whole, ROUNDING))
     return Doubled(np.ldexp(value.high, doublings), np.ldexp(value.low, doublings))
 
 
@@ -220,7 +233,7 @@ def _log(a: Doubled) -> Doubled:
     return _add(Doubled.of(first), Doubled.of(excess - excess * excess / 2))
 
 
-_NATIVE: dict[np.ufunc, Callable[..., Doubled]] = {
+_NATIVE: dict[np.ufunc, Callable[..., Any]] = {
     np.add: _add,
     np.subtract: lambda a, b: _add(a, _negative(b)),
     np.negative: _negative,
@@ -230,6 +243,11 @@ _NATIVE: dict[np.ufunc, Callable[..., Doubled]] = {
     np.sqrt: _sqrt,
     np.exp: _exp,
     np.log: _log,
+    # A normalised number has the sign of its high part.
+    **{
+        test: lambda a, b, test=test: test((a - b).high, 0)
+        for test in (np.equal, np.not_equal, np.less, np.greater)
+    },
 }
 
 _CELLS_A_UNIT = 16

@@ -193,7 +193,8 @@ def integrate(
 
 def signs(x: np.ndarray) -> np.ndarray:
     """The signs of floats, balls or mpmath numbers. A ball around 0 has the sign 0; a float nan is kept."""
-    return (x > 0).astype(int) - (x < 0) if x.dtype == object else np.sign(x)
+    is_float = isinstance(x, np.ndarray | np.number) and x.dtype != object
+    return np.sign(x) if is_float else (x > 0).astype(int) - (x < 0)
 
 
 def bisect(
@@ -212,16 +213,16 @@ Problem = Callable[[Arithmetic, float], tuple[Any, float]]
 """An integral as a function of the arithmetic and an absolute tolerance: its value and error."""
 
 
-def _first_look(problem: Problem, numbers: Arithmetic) -> Estimate:
-    """The magnitude, from rules of low order on panels that are not split."""
-    order, numbers.order = numbers.order, 6
+def _look(problem: Problem, numbers: Arithmetic, order: int) -> Estimate:
+    """A rough value, from rules of low order on panels that are not split."""
+    usual, numbers.order = numbers.order, order
     result = numbers.estimate(*problem(numbers, math.inf))
-    numbers.order = order
+    numbers.order = usual
     return result
 
 
-def _refine(problem: Problem, numbers: Arithmetic, result: Estimate) -> Estimate:
-    """The integral to the digits of `numbers`, given its magnitude."""
+def _converged(problem: Problem, numbers: Arithmetic) -> Estimate:
+    result = _look(problem, numbers, 6)  # for the magnitude
     for attempt in range(3):
         scale = max(abs(float(result)), result.error)
         latest = numbers.estimate(*problem(numbers, scale * 10.0**-numbers.digits))
@@ -235,18 +236,18 @@ def _refine(problem: Problem, numbers: Arithmetic, result: Estimate) -> Estimate
     return result
 
 
-def _in_doubles(problem: Problem, digits: int, guard_digits: int, look: Estimate) -> Estimate | None:
-    """The integral in double-double arithmetic, or None where balls may do better.
+def _in_doubles(problem: Problem, digits: int, balls: Arithmetic, guard_digits: int) -> Estimate | None:
+    """The integral in double-double arithmetic, or None where `balls` may do better.
 
-    The first look is repeated at the same nodes, so what it differs by from `look` is rounding alone.
+    A rough value is found in both at the same nodes, so that the two differ by rounding alone.
     """
     numbers = Arithmetic(digits, guard_digits=guard_digits, doubled=True)
-    budget = numbers.budget
+    budget, rough = numbers.budget, _look(problem, balls, 2)
     try:
-        rounding = 10 * abs(float(_first_look(problem, numbers).value - look.value))
-        if not rounding < abs(float(look)) * 10.0**-numbers.digits:
+        rounding = 10 * abs(float(_look(problem, numbers, 2).value - rough.value))
+        if not rounding < abs(float(rough)) * 10.0**-numbers.digits:
             return None
-        result = _refine(problem, numbers, look)
+        result = _converged(problem, numbers)
     except InputError:  # perhaps only an overflow
         return None
     result = Estimate(result.value, result.error + rounding)
@@ -263,10 +264,10 @@ def solve(problem: Problem, digits: int | None, *, guard_digits: int = 0, double
         raise InputError(f"digits is {digits}; give a whole number from 1 to {MAX_DIGITS}")
     numbers = Arithmetic(digits, guard_digits=guard_digits)
     with ctx.workprec(numbers.bits), np.errstate(all="ignore"):
-        look, result = _first_look(problem, numbers), None
+        result = None
         if doubled and digits is not None and digits <= DOUBLED_DIGITS:
-            result = _in_doubles(problem, digits, guard_digits, look)
-        return result or _refine(problem, numbers, look)
+            result = _in_doubles(problem, digits, numbers, guard_digits)
+        return result or _converged(problem, numbers)
 
 
 def quad(
@@ -296,11 +297,12 @@ def gaussian_edges(numbers: Arithmetic, reach: int, extra: np.ndarray) -> np.nda
     return np.take_along_axis(edges, np.argsort(floats(edges), axis=1), axis=1)
 
 
-def _tail_reach(size: Callable[[int], float], numbers: Arithmetic) -> tuple[int, float]:
-    """A cut-off beyond which an integrand of magnitude `size(radius)` is negligible, and the tail left."""
-    bulk = max(size(1), size(2), size(3))
+def _tail_reach(sizes: Callable[[np.ndarray], np.ndarray], numbers: Arithmetic) -> tuple[int, float]:
+    """A cut-off beyond which an integrand of magnitudes `sizes(radii)` is negligible, and the tail left."""
     for reach in range(numbers.reach, 37):
-        tail = max(size(r) * math.exp(-r * r / 2) for r in (reach, reach + 1))
+        radii = np.array([1.0, 2, 3, reach, reach + 1])
+        found = sizes(radii)
+        bulk, tail = found[:3].max(), (found * np.exp(radii * radii / -2))[3:].max()
         if tail <= bulk * 10.0 ** -(numbers.digits + 2):
             return reach, tail
     raise InputError("the integrand is undefined, or grows too fast for its Gaussian mean to be computed")
@@ -312,11 +314,11 @@ def gaussian_mean(
     """E f(Z) for a standard Gaussian Z, where f is smooth except at `kinks`."""
 
     def problem(numbers: Arithmetic, tolerance: float) -> tuple[Any, float]:
-        def size(radius: int) -> float:
-            z = np.linspace(-radius, radius, 16) + math.pi / 1000  # off the round numbers, where kinks lie
-            return np.abs(floats(f(numbers.array(z)))).max()
+        def sizes(radii: np.ndarray) -> np.ndarray:
+            z = np.linspace(-radii, radii, 16) + math.pi / 1000  # off the round numbers, where kinks lie
+            return np.abs(floats(f(numbers.array(z.ravel())))).reshape(z.shape).max(axis=0)
 
-        reach, tail = _tail_reach(size, numbers)
+        reach, tail = _tail_reach(sizes, numbers)
         edges = gaussian_edges(numbers, reach, numbers.array([kinks]))
         value, error = integrate(lambda z, _: f(z) * numbers.bell(z), edges, numbers, tolerance)
         return value[0], error[0] + tail
@@ -343,12 +345,12 @@ def gaussian_plane(
     cos, sin = numbers.number(rho), numbers.number(1 - rho * rho) ** 0.5
     corners = numbers.array(kinks)
 
-    def size(radius: int) -> float:
+    def sizes(radii: np.ndarray) -> np.ndarray:
         turn = np.linspace(0.1, 0.1 + 2 * math.pi, 24, endpoint=False)
-        u, z = numbers.array(radius * np.cos(turn)), numbers.array(radius * np.sin(turn))
-        return np.abs(floats(section(u)(np.arange(len(u)), z))).max()
+        u, z = (numbers.array(np.outer(radii, wave(turn)).ravel()) for wave in (np.cos, np.sin))
+        return np.abs(floats(section(u)(np.arange(len(u)), z))).reshape(len(radii), -1).max(axis=1)
 
-    reach, tail = _tail_reach(size, numbers)
+    reach, tail = _tail_reach(sizes, numbers)
 
     def outer(u: np.ndarray, _: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         g, shift = section(u), u * cos

@@ -60,7 +60,8 @@ def _dot(a: Any, b: Any) -> np.ndarray:
 
 
 def _unit(x: np.ndarray) -> np.ndarray:
-    length = _dot(x, x) ** 0.5
+    square = _dot(x, x)
+    length = np.sqrt(square) if isinstance(x, Doubled) else square**0.5  # np.sqrt refuses mpmath's numbers
     return x / np.where(length == 0, 1, length)
 
 

@@ -59,7 +59,7 @@ class _Plane:
     def step(self, optimizer: str, sigma: Activation, *x: np.ndarray) -> np.ndarray:
         """The components of Δw, given those of the input: along w, towards w*, and out of their plane."""
         w, teacher = self.numbers.array([[1, 0, 0], [self.cos, self.sin, 0]])
-        return single_index.update_direction(optimizer, sigma, w, teacher, np.stack(x, axis=-1)).T
+        return single_index.update_direction(optimizer, sigma, w, teacher, np.stack(list(x)).T).T
 
     def gain(self, a: np.ndarray, b: np.ndarray, c: np.ndarray) -> np.ndarray:
         """The change in ρ over η, for a Δw with these components."""
@@ -266,11 +266,15 @@ def muon_drift(
     target = Arithmetic(digits)
 
     def angular(sigma: Activation, edges: Callable[[_Plane], np.ndarray], digits: int | None) -> Estimate:
-        def problem(numbers: Arithmetic, tolerance: float) -> tuple[Any, float]:
-            plane = _Plane(rho, eta, numbers)
-            return _angular(optimizer, sigma, edges(plane), p, plane, tolerance)
+        plain = Arithmetic(digits, guard_digits=guard)
+        with ctx.workprec(plain.bits), np.errstate(all="ignore"):
+            cuts = edges(_Plane(rho, eta, plain))
 
-        return solve(problem, digits, guard_digits=guard)
+        def problem(numbers: Arithmetic, tolerance: float) -> tuple[Any, float]:
+            return _angular(optimizer, sigma, numbers.array(cuts), p, _Plane(rho, eta, numbers), tolerance)
+
+        # At a tiny angle double-doubles would blur the sign of σ(u) − σ(v) beside a cut.
+        return solve(problem, digits, guard_digits=guard, doubled=guard <= 13)
 
     if trend := monotonicity(sigma, target.reach, target.digits + guard + 4):
         if digits is None and guard > 13:  # float64 cannot tell σ(u) from σ(v)

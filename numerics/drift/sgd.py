@@ -35,6 +35,13 @@ def chi_density(offset: np.ndarray, k: int, numbers: Arithmetic) -> np.ndarray:
     return np.exp(np.log1p(offset / root) * (k - 1) - offset * (offset / 2 + root)) * at_root
 
 
+@lru_cache(maxsize=16)
+def _cosines(size: int, digits: int | None, guard: int, doubled: bool) -> np.ndarray:
+    """Row n holds the Chebyshev polynomial T_n at Chebyshev's points."""
+    numbers = Arithmetic(digits, guard_digits=guard, doubled=doubled)
+    return np.cos(numbers.array(np.outer(np.arange(size), np.arange(size) + 0.5)) * numbers.pi / size)
+
+
 @lru_cache(maxsize=1024)
 def _table_panel(
     k: int, low: int, high: int, digits: int | None, guard: int, doubled: bool
@@ -46,8 +53,8 @@ def _table_panel(
     """
     numbers = Arithmetic(digits, guard_digits=guard, doubled=doubled)
     root, size = numbers.number(k) ** 0.5, 3 * numbers.digits // 2 + 4
-    angles = numbers.array(np.arange(size) + 0.5) * numbers.pi / size
-    odds = np.exp(np.cos(angles) * ((high - low) / 2) + (high + low) / 2)
+    cosines = _cosines(size, digits, guard, doubled)
+    odds = np.exp(cosines[1] * ((high - low) / 2) + (high + low) / 2)
 
     def integrand(offset: np.ndarray, row: np.ndarray) -> np.ndarray:
         e = offset / root
@@ -58,7 +65,7 @@ def _table_panel(
     start = -root if k < numbers.reach**2 else -numbers.reach
     edges = numbers.array([[start, *([-4] if k > 25 else []), 0, 4, numbers.reach]] * size)
     values, errors = integrate(integrand, edges, numbers, 10.0**-numbers.digits / 10)
-    series = np.cos(np.arange(size)[:, None] * angles) @ values * 2 / size
+    series = cosines @ values * 2 / size
     series[0] = series[0] / 2
     error = errors.max() + np.abs(floats(series[-2:])).sum()
     if not numbers.balls:
@@ -122,20 +129,21 @@ def sgd_drift(
                 if eta == 0:
                     return b * -sin
                 along, across, t = 1 - a * step, b * step, c * step
-                plane, rest = along * along + across * across, t * t * k
+                aside, rest, turn = across * across, t * t * k, across * sin
+                plane = along * along + aside
                 square = plane + rest
                 length = np.sqrt(square)
                 # along − length, without cancellation when the step is short.
                 short = floats(along) > 0
-                loss = np.where(short, (across * across + rest) / -(along + length), along - length)
-                change = loss * cos - across * sin
+                loss = np.where(short, (aside + rest) / -(along + length), along - length)
+                change = loss * cos - turn
                 if k and tolerance < math.inf:
                     y, odds = rest / square, rest / plane
                     # Where t vanishes so does y, and any finite value of J will do.
                     odds = np.where(floats(odds) > 1e-200, odds, tiny)
                     spread, error = _spread_term(np.log(odds), k, digits, guard)
                     table_error = max(table_error, error)
-                    change = change + (along * cos - across * sin) * y * y * spread
+                    change = change + (along * cos - turn) * y * y * spread
                 return change / (length * step)
 
             return gain

@@ -64,7 +64,7 @@ def test_rearranging_and_adding_up_keep_the_low_part():
     assert errors(found, expected).max() < 1e-29
 
 
-@pytest.mark.parametrize("use", [np.asarray, np.cumsum, lambda a: a > 0, lambda a: a**2])
+@pytest.mark.parametrize("use", [np.asarray, np.cumsum, np.max, lambda a: a**2])
 def test_what_would_lose_digits_is_refused(use):
     with pytest.raises(TypeError):
         use(numbers(4))

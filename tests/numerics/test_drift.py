@@ -196,12 +196,15 @@ def test_long_steps_keep_the_digits_that_balls_gave():
     assert (result.drift, result.first_order) == ("-0.163192417198102", "37.0918000000000")
 
 
-@pytest.mark.parametrize(("sigma", "p"), [("relu", 2), ("erf", 10**9), (polynomial(10**25, 1), 3)])
-def test_double_doubles_agree_with_balls(sigma, p, monkeypatch):
+@pytest.mark.parametrize(
+    ("optimizer", "sigma", "p"),
+    [("sgd", "relu", 2), ("sgd", "erf", 10**9), ("muon", "tanh", 10**9), ("muon-polar", "relu", 2)],
+)
+def test_double_doubles_agree_with_balls(optimizer, sigma, p, monkeypatch):
     place = {"dimension": p, "rho": "0.5", "eta": Fraction(1, 1000 * p), "digits": 8}
-    quick = exact_drift("sgd", sigma, **place)
+    quick = exact_drift(optimizer, sigma, **place)
     monkeypatch.setattr(quadrature, "DOUBLED_DIGITS", 0)
-    slow = exact_drift("sgd", sigma, **place)
+    slow = exact_drift(optimizer, sigma, **place)
     assert min(quick.digits, slow.digits) >= 8
     assert abs(quick.value - slow.value) < slow.error / 2
 
