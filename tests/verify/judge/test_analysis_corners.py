@@ -1,14 +1,11 @@
 """Jumps behind a minimum, and means that converge only conditionally."""
 
 import pytest
-from flint import arb, fmpq
 
-from verify.evaluate.analysis.arithmetic import AnalyticArithmetic, decide
-from verify.evaluate.analysis.quadrature import Quadrature
+from verify.evaluate.analysis.arithmetic import decide
 from verify.evaluate.point.ball import Outcome
-from verify.evaluate.point.interpreter import Scope
 from verify.language.calculus import derivative
-from verify.language.tree import eq, node, num, var
+from verify.language.tree import eq, node, num
 from verify.notation.text.claimfile import statement
 from verify.prove.engine import Cost, Prover
 
@@ -72,13 +69,9 @@ def test_random_vectors_of_length_one(text, outcome):
     assert decide(goal.conclusion, precisions=(128,)) is outcome
 
 
-def test_a_piece_with_no_bound_comes_before_one_with_a_huge_error():
-    x = var("x")
-    quadrature = Quadrature(x, AnalyticArithmetic(), Scope({}))
-    quadrature._gauss = lambda body, _: (arb(0), (arb(2) ** (2**1100)).upper()) if body is x else None
-    quadrature._bounds = lambda *_: ()
-    huge, unbounded = (quadrature._piece(body, fmpq(0), fmpq(1)) for body in (x, 1 / x))
-    assert unbounded < huge
+def test_a_piece_with_no_bound_is_not_hidden_by_one_with_a_huge_error():
+    huge = "Integral(Piecewise((exp(exp(800))*sign(sin(99*t)), t < 0), (1/t, True)), (t, -1, 1))"
+    assert decide(claim(f"defined({huge})").conclusion, precisions=(128,)) is not Outcome.TRUE
 
 
 @pytest.mark.parametrize(

@@ -11,23 +11,20 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from contextlib import suppress
-from fractions import Fraction
 from functools import partial
 from typing import Any
 
 from flint import ctx
 
 from verify.evaluate.analysis.enclosures import enclosure
-from verify.evaluate.analysis.extremes import infimum, spectral_radius
 from verify.evaluate.analysis.paths import Undrawn, along_a_run
-from verify.evaluate.analysis.roots import only_zero
+from verify.evaluate.analysis.roots import infimum, only_zero
 from verify.evaluate.analysis.series import long_sum
-from verify.evaluate.point import ball
+from verify.evaluate.point import ball, spectral
 from verify.evaluate.point.compiled import long_run
 from verify.evaluate.point.derivatives import Differentiating
 from verify.evaluate.point.interpreter import Scope
 from verify.language.errors import TooCostly, Undecided
-from verify.language.rewrite import rebuild
 from verify.language.tree import Expr, node
 from verify.symbolic.noise.chains import is_noisy
 
@@ -70,23 +67,7 @@ class AnalyticArithmetic(Differentiating, ball.BallArithmetic):
                 )
                 self.rounded = True
                 return found if e.op == "sum" else found.exp()
-        return self._run(e, scope, self._running if scope.parent is not None else super()._sum)
-
-    def _running(self, e: Expr, scope: Scope) -> Any:
-        """The partial sums are kept, for an outer binder that moves only the upper end."""
-        k, low, high, body = e.args
-        run = self.indices(low, high, scope)
-        if e.shape or not run:
-            return super()._sum(e, scope)
-        series = rebuild(e, (k, low, low, body))
-        totals = scope.home(series.free).known.setdefault(("totals", series), [])
-        self.spend(max(0, run.stop - run.start - len(totals)))
-        for i in run[len(totals) :]:
-            term = self.value(body, scope.bind((k, self.constant(Fraction(i)))))
-            totals += [
-                self.tidy(totals[-1] + term if e.op == "sum" else totals[-1] * term) if totals else term
-            ]
-        return totals[len(run) - 1]
+        return self._run(e, scope, super()._sum)
 
     _product = _sum
 
@@ -106,18 +87,11 @@ class AnalyticArithmetic(Differentiating, ball.BallArithmetic):
         a = self.value(e.args[0], scope)
         self.spend(4 * a.size * len(a))
         self.rounded = True
-        return spectral_radius(ball.to_flint(a))
+        return spectral.radius(ball.to_flint(a))
 
     def _root(self, e: Expr, scope: Scope) -> Any:
         self.rounded = True
-        try:
-            return only_zero(self, e, scope)
-        except Undecided as doubt:
-            # A subclass may be content with an estimate.
-            try:
-                return self.analytic(e, scope)
-            except TooCostly:
-                raise doubt from None
+        return only_zero(self, e, scope)
 
 
 decide = partial(ball.decide, kind=AnalyticArithmetic)

@@ -1,67 +1,68 @@
-"""Double integrals of smooth functions in balls, by products of Gauss-Legendre rules."""
+"""Double integrals of smooth functions in balls, by products of Gauss-Legendre rules.
+
+If f is holomorphic and at most M in modulus inside the ellipse with foci ±1 whose half-axes add up to r,
+the rule with n nodes errs by at most 64 M / (15 (r² - 1) r^(2n - 2)) (Trefethen, SIAM Review 50, 2008).
+"""
 
 from __future__ import annotations
 
+from functools import lru_cache
 from itertools import product
-from typing import TypeAlias
 
 from flint import acb, arb, ctx, fmpq
 
 from verify.evaluate.analysis import tails
-from verify.evaluate.analysis.quadrature import gauss_errors, holomorphic, legendre
+from verify.evaluate.analysis.quadrature import holomorphic
 from verify.evaluate.boxes.ranges import Interval
 from verify.evaluate.point.ball import BallArithmetic
 from verify.evaluate.point.interpreter import Scope
 from verify.language.errors import TooCostly
 from verify.language.tree import Expr, node
 
-# The centre and the half-width along each axis.
-Cell: TypeAlias = tuple[tuple[fmpq, fmpq], ...]
 ORDERS = (1, 2, 3, 4, 6, 8, 10, 13, 16, 20)
-RADII = (2, 3, 5, 9)
 MAX_CELLS = 600
 PLANE_STEPS = 25_000
+# The centre and the half-width of a cell along one axis.
+Side = tuple[fmpq, fmpq]
 
 
-def over_square(
-    body: Expr, axes: tuple[Expr, Expr], span: tuple[fmpq, fmpq], balls: BallArithmetic, scope: Scope
-) -> arb:
-    """The integral over a square, given by the centre and half-width of a side.
+@lru_cache(maxsize=200)
+def _legendre(order: int, _bits: int) -> list[tuple[arb, arb]]:
+    return [arb.legendre_p_root(order, k, weight=True) for k in range(order)]
 
-    The rule in one variable errs as usual at each real value of the other, and the two errors add.
-    """
-    f = holomorphic(body, axes, balls, scope)
-    unit = arb(0, 1)
 
-    def errors(cell: Cell, axis: int) -> list[tuple[int, arb]]:
-        (centre, half), (middle, across) = cell[axis], cell[1 - axis]
-        side = acb(middle + across * unit)
-        return gauss_errors(
-            lambda z: 2 * across * (f(side, z) if axis else f(z, side)), arb(centre), arb(half), RADII, ORDERS
-        )
-
-    def rule(cell: Cell, orders: list[int]) -> arb:
-        nodes = (
-            [(acb(c + h * t), h * w) for t, w in legendre(n, ctx.prec)]
-            for (c, h), n in zip(cell, orders, strict=True)
-        )
-        return sum((v * w * f(x, y).real for (x, v), (y, w) in product(*nodes)), arb(0))
-
+def over_square(body: Expr, axes: tuple[Expr, Expr], span: Side, balls: BallArithmetic, scope: Scope) -> arb:
+    """The rule in one variable errs as usual at each real value of the other, and the two errors add."""
+    f, unit = holomorphic(body, axes, balls, scope), arb(0, 1)
     # A rough rule, which is not trusted, sets the scale of the error that is aimed at.
     grid = [acb(span[0] + span[1] * fmpq(2 * i - 11, 12) + fmpq(1, 97)) for i in range(12)]
     size = sum((f(x, y).abs_upper() for x, y in product(grid, grid)), arb(0)) * span[1] ** 2 / 36
     goal = size / 2 ** (26 if ctx.prec <= 128 else 46)
-    total, waiting = arb(0), [(span, span)]
-    for _ in range(MAX_CELLS):
-        cell: Cell = waiting.pop()
-        chosen = [next(((n, e) for n, e in errors(cell, axis) if e <= goal), None) for axis in (0, 1)]
-        if chosen[0] is None or chosen[1] is None:
-            axis = max((0, 1), key=lambda i: (chosen[i] is None, cell[i][1]))
-            centre, half = cell[axis]
-            parts = [(centre + s * half / 2, half / 2) for s in (1, -1)]
-            waiting += [(cell[0], part) if axis else (part, cell[1]) for part in parts]
+
+    def rule(cell: list[Side], axis: int) -> tuple[list[tuple[acb, arb]], arb] | None:
+        """The fewest nodes along an axis that reach the goal, with their weights and their error."""
+        (centre, half), (middle, across), ellipses = cell[axis], cell[1 - axis], []
+        for r in (2, 3, 5, 9):
+            z = centre + acb(*(half * (r + fmpq(sign, r)) / 2 * unit for sign in (1, -1)))
+            if not (most := f(*(z, acb(middle + across * unit))[:: -1 if axis else 1])).is_finite():
+                break
+            ellipses.append((r, 2 * across * half * 64 * most.abs_upper() / (15 * (r * r - 1))))
+        for n in ORDERS if ellipses else ():
+            if (error := min((m / r ** (2 * n - 2)).upper() for r, m in ellipses)) <= goal:
+                return [(acb(centre + half * t), half * w) for t, w in _legendre(n, ctx.prec)], error
+        return None
+
+    total, waiting = arb(0), [[span, span]]
+    for _ in range(MAX_CELLS if goal.is_finite() else 0):
+        cell = waiting.pop()
+        first, second = rules = [rule(cell, 0), rule(cell, 1)]
+        if first and second:
+            values = (v * w * f(x, y).real for (x, v), (y, w) in product(first[0], second[0]))
+            total += sum(values, (first[1] + second[1]) * unit)
         else:
-            total += rule(cell, [chosen[0][0], chosen[1][0]]) + (chosen[0][1] + chosen[1][1]) * unit
+            axis = max((0, 1), key=lambda i: (rules[i] is None, cell[i][1]))
+            centre, half = cell[axis]
+            waiting += ([*cell[:axis], (centre + s * half / 2, half / 2), *cell[axis + 1 :]] for s in (1, -1))
         if not waiting:
             return total
     raise TooCostly("the limit on the cells of a double integral")

@@ -35,10 +35,7 @@ _remembered: dict[Hashable, tuple[Any, int]] = {}
 
 def enclosure(arithmetic: BallArithmetic, e: Expr, scope: Scope) -> Any:
     """The value of an integral, an expectation or an infinite sum or product."""
-    homes = {name: scope.home(frozenset([name])).values for name in sorted(e.free)}
-    if any(name not in values for name, values in homes.items()):
-        raise TooCostly("a variable has no value")
-    values = {name: home[name] for name, home in homes.items()}
+    values = scope.only(e.free).values
     double = e.op != "sum" and (e.args[0].shape or e.args[-1].op == e.op)
     steps = min(arithmetic.steps, MAX_STEPS * (1 + ctx.prec // 200) * (3 if double else 1))
     exact = all(isinstance(x, fmpq) for x in values.values())
@@ -243,7 +240,9 @@ def _integral(balls: BallArithmetic, x: Expr, low: Expr, high: Expr, body: Expr,
         return fmpq(0)
     sign = 1 if ends[0] < ends[1] else -1
     try:
-        return sign * scale * Quadrature(x, balls, scope).over(body, *ends[::sign], spare=balls.steps // 4)
+        return (
+            sign * scale * Quadrature(x, balls, scope).integral(body, *ends[::sign], spare=balls.steps // 4)
+        )
     except Undefined:
         if arb(scale).contains(0):
             raise Undecided("whether the range is empty") from None

@@ -171,7 +171,7 @@ def _euler_maclaurin(tail: tails.Tail, k: Expr, bodies: list[Expr]) -> arb:
     except Undefined:
         raise Undecided("the remainder of a series") from None
     end = INF if step == 1 else start + 1
-    found = Quadrature(k, balls, tail.scope).over(f, start, end, spare=balls.steps // 2) / step
+    found = Quadrature(k, balls, tail.scope).integral(f, start, end, spare=balls.steps // 2) / step
     taylor = TaylorArithmetic(constants=balls.rigorous)
     for parity in range(step):
         c = coefficients(f, k.value, {**tail.scope.values, k.value: start + parity}, 3, arithmetic=taylor)

@@ -20,11 +20,13 @@ from verify.evaluate.point.ball import BallArithmetic
 from verify.evaluate.point.interpreter import Scope
 from verify.language.errors import TooCostly, Undecided, Undefined
 from verify.language.functions import FUNCTIONS, SMOOTH
-from verify.language.tree import Expr, node, var
+from verify.language.rewrite import substitute
+from verify.language.tree import Expr, node, num, total, var
 
 Scale = tuple[Interval, ...]
 # From here on every b_i is positive, and so is b_i'/b_j' increasing for i < j.
 START = 4
+MAX_TERMS = 100
 
 _0, _1 = Interval.of(0), Interval.of(1)
 _UNIT = Interval(fmpq(0), fmpq(1), True)
@@ -242,14 +244,14 @@ class Tail:
 
     def bound(self, e: Expr, given: Mapping[Expr, Bound]) -> Bound:
         """``given`` holds the bound of the variable. Raises ``Undecided``."""
-        known, names = dict(given), {x.value for x in given}
+        known, self._moving = dict(given), {x.value for x in given}
 
         def visit(part: Expr) -> Bound:
             if part not in known:
                 self.constants.spend(6)
                 if part.shape or part.kind != "number":
                     raise TooCostly("the tail of an array")
-                if part.free.isdisjoint(names):
+                if part.free.isdisjoint(self._moving):
                     known[part] = constant(self.constants.value(part, self.scope))
                 else:
                     known[part] = self._settled(self._apply(part, visit))
@@ -294,6 +296,10 @@ class Tail:
                 if taken:
                     return self._either(options)
             raise Undecided("a branch")
+        if e.op == "sum" and e.args[1].free | e.args[2].free <= self.scope.values.keys() - self._moving:
+            k, run = args[0].value, self.constants.indices(*args[1:3], self.scope)
+            if run is not None and run.stop - run.start <= MAX_TERMS:
+                return visit(total(substitute(args[3], {k: num(i)}) for i in run))
         if e.op not in _KNOWN:
             raise TooCostly(f"the tail of {e.op}")
         f, *rest = map(visit, args)

@@ -70,11 +70,11 @@ class IntervalArithmetic(Differentiating):
 
     def analytic(self, e: Expr, scope: Scope) -> Interval:
         """Integrals, roots and the like are left to ball arithmetic, if their variables are bounded."""
-        values = {name: scope.home(frozenset([name])).values.get(name) for name in e.free}
+        values = scope.only(e.free).values
         if e.kind != "number" or e.shape or not all(isinstance(x, Interval) for x in values.values()):
             raise TooCostly(e.op)
         balls = self.constants(steps=self.steps)
-        point = {name: x.low if x.is_point else x.ball() for name, x in values.items() if x is not None}
+        point = {name: x.low if x.is_point else x.ball() for name, x in values.items()}
         self.rounded = True
         try:
             return Interval.of(balls.value(e, Scope(point)))

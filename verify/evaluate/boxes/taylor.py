@@ -111,8 +111,7 @@ class TaylorArithmetic(Differentiating, BallArithmetic):
     @staticmethod
     def _moves(e: Expr, scope: Scope) -> bool:
         """Whether ``e`` may depend on the variable of the series."""
-        values = (scope.home(frozenset([name])).values.get(name) for name in e.free)
-        return not all(isinstance(x, fmpq | arb) for x in values)
+        return not all(isinstance(scope[name], fmpq | arb) for name in e.free)
 
     def scalar(self, op: str, args: list[Any], datum: Any = None) -> Any:
         if not any(isinstance(x, arb_series) for x in args):

@@ -26,7 +26,7 @@ class Program:
     """A scalar formula as a function of some of its variables. Each distinct part is computed once a call.
 
     ``operation`` gives what a node does to the values of its arguments, or raises. With ``constant``, which
-    gives the ball of a part that does not vary, a call raises ``Undecided`` unless every ball is finite.
+    gives the ball of a part that does not vary, a result is finite only if every ball on the way is.
     """
 
     def __init__(
@@ -61,7 +61,7 @@ class Program:
         for target, function, arguments in self.steps:
             values[target] = value = function(*[values[i] for i in arguments])
             if self._checked and not value.is_finite():
-                raise Undecided("the formula may be singular")
+                return value * arb.nan()
         return values[self._result]
 
 
@@ -100,9 +100,8 @@ def long_run(arithmetic: Interpreter, e: Expr, scope: Scope) -> arb | None:
         return None
     arithmetic.spend((run[-1] - run[0]) * (body.size + 3) // 16)
     combine = operator.add if e.op == "sum" else operator.mul
-    try:
-        for k in run[:-1] if recursive else run:
-            result = step(result, arb(k)) if recursive else combine(result, step(arb(k)))
-    except (Undecided, ZeroDivisionError):
-        return None
+    for k in run[:-1] if recursive else run:
+        result = step(result, arb(k)) if recursive else combine(result, step(arb(k)))
+        if not result.is_finite():
+            return None
     return result

@@ -20,7 +20,7 @@ from verify.language.definedness import needs
 from verify.language.errors import TooCostly, Undecided, Undefined
 from verify.language.operators import OPERATORS
 from verify.language.rewrite import rebuild
-from verify.language.tree import Expr, eq, infinity, lt, node
+from verify.language.tree import Expr, eq, infinity, lt, node, num
 
 # NumPy only holds and rearranges the scalars. This is the one evaluator that imports it.
 Array: TypeAlias = np.ndarray
@@ -53,6 +53,15 @@ class Scope:
         while scope.parent is not None and names.isdisjoint(scope.values):
             scope = scope.parent
         return scope
+
+    def only(self, names: frozenset[str]) -> Scope:
+        """A new scope with just these variables, each of which must have a value."""
+        return Scope({name: self[name] for name in sorted(names)})
+
+    def __getitem__(self, name: str) -> Any:
+        if name not in (values := self.home(frozenset([name])).values):
+            raise TooCostly(f"{name} has no value")
+        return values[name]
 
 
 def _complex_spectrum(a: Expr) -> Expr:
@@ -235,10 +244,7 @@ class Interpreter(ABC):
         return self.constant(e.value)
 
     def _var(self, e: Expr, scope: Scope) -> Any:
-        home = scope.home(frozenset([e.value]))
-        if e.value not in home.values:
-            raise TooCostly(f"{e.value} has no value")
-        return home.values[e.value]
+        return scope[e.value]
 
     def _oo(self, *_: Any) -> Any:
         raise TooCostly("oo is not a number")
@@ -388,14 +394,17 @@ class Interpreter(ABC):
         indices = self.indices(low, high, scope)
         if indices is None:
             return self.analytic(e, scope)
-        self.spend(max(0, indices.stop - indices.start - 1))
         combine = operator.add if e.op == "sum" else operator.mul
-        result = (
-            self.value(node("zeros", *e.shape), scope) if e.shape else self.constant(Fraction(e.op != "sum"))
-        )
-        for i in indices:
+        result = self.value(node("zeros", *e.shape) if e.shape else num(int(e.op != "sum")), scope)
+        # Under another binder, which may move only the upper end, the partial results are kept.
+        kept = scope.home(low.free | (body.free - {k.value})).known.setdefault((e.op, k, low, body), [result])
+        self.spend(max(0, indices.stop - indices.start - len(kept)))
+        done = min(len(indices), len(kept) - 1)
+        result = kept[done]
+        for i in indices[done:]:
             result = combine(result, self.value(body, scope.bind((k, self.constant(Fraction(i))))))
             result = result if e.shape else self.tidy(result)
+            kept += [result] * (scope.parent is not None)
         return result
 
     _product = _sum

@@ -10,6 +10,7 @@ hypotheses. A ball that is not finite says nothing, and more precision may help,
 
 from __future__ import annotations
 
+from functools import reduce
 from itertools import pairwise
 from math import factorial
 from typing import Any, TypeAlias
@@ -127,6 +128,15 @@ def eigvals(S: Matrix) -> list[Scalar]:
     return [ball if value is None else value for value, ball in zip(exact, balls, strict=True)]
 
 
+def radius(A: Matrix) -> arb:
+    """The greatest modulus of an eigenvalue of any square matrix."""
+    exact: Any = isinstance(A, fmpq_mat) and A.charpoly().complex_roots()
+    values = [root for root, _ in exact] if exact else acb_mat(A).eig(multiple=True, nonstop=True)
+    if not all(z.is_finite() for z in values):
+        raise Undecided("eigenvalues that are not told apart")
+    return reduce(arb.max, map(abs, values))
+
+
 def _gram(A: Matrix) -> Matrix:
     """Squaring costs half the digits of a small singular value, so it is done with twice as many."""
     with ctx.workprec(2 * ctx.prec):
@@ -238,10 +248,10 @@ def polar(A: Matrix) -> Matrix:
         factor = A.mid() * inverse
     # At full rank the factor's derivative is at most 1/σ_min in the Frobenius norm, and on the way from
     # the midpoint to any matrix of the ball σ_min stays above `least`.
-    radius = _size(A - A.mid())
-    if not (least := 1 / _size(inverse) - radius) > 0:
+    spread = _size(A - A.mid())
+    if not (least := 1 / _size(inverse) - spread) > 0:
         raise Undecided("a polar factor")
-    return _widened(factor, radius / least)
+    return _widened(factor, spread / least)
 
 
 def truncated_polar(A: Matrix, s: fmpq) -> Matrix:

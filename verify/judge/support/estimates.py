@@ -56,6 +56,15 @@ class Estimating(AnalyticArithmetic):
         finally:
             self._recurring = outer
 
+    def _root(self, e: Expr, scope: Scope) -> Any:
+        try:
+            return super()._root(e, scope)
+        except Undecided as doubt:
+            try:
+                return self.analytic(e, scope)
+            except TooCostly:
+                raise doubt from None
+
     def _inf(self, e: Expr, scope: Scope) -> Any:
         """Balls may close in on an infimum too slowly to compare it with anything."""
         rigorous = super()._inf
