@@ -10,7 +10,7 @@ from itertools import combinations
 from typing import Any, Literal, TypeAlias
 
 from verify.evaluate.smt.axioms import LAWS, relations
-from verify.evaluate.smt.smt import UNITS_PER_STEP, Solver, Translation, answer
+from verify.evaluate.smt.smt import UNITS_PER_STEP, Solver, Translation, answer, nlsat
 from verify.language.domains import SCALAR_DOMAINS
 from verify.language.statement import Statement
 from verify.language.tree import Expr, negation, node, num, total, var
@@ -88,7 +88,7 @@ class Cores(Translation):
         formulas = list(z3.parse_smt2_string("\n".join([*self.lines, *stated]), ctx=self._context))
         start = len(formulas) - len(stated)
         always = z3.And(*formulas[:start], *formulas[start + len(optional) :], self._context)
-        tactic = z3.Then("simplify", "propagate-values", "qfnra-nlsat", ctx=self._context)
+        tactic = nlsat(self._context)
         kept = list(range(len(optional)))
 
         def drop(some: list[int], *, possible: bool = True) -> bool:

@@ -43,9 +43,9 @@ _shared: Any = None
 class Stopped(Exception):
     """A call passed a limit, or its process died. ``seconds`` is the processor time, if that is known."""
 
-    def __init__(self, cause: str, seconds: float = 0.0, *, crashed: bool = False) -> None:
+    def __init__(self, cause: str, seconds: float = 0.0) -> None:
         super().__init__(cause)
-        self.seconds, self.crashed = seconds, crashed
+        self.seconds = seconds
 
 
 class _Leader(ForkProcess):
@@ -164,8 +164,7 @@ class Pool(Generic[T]):
                 raise Stopped(budget, self.seconds) from None
             status = 0 if death.exitcode == _QUIT else death.exitcode
             other = f"the worker's death (status {status}; the memory limit is {MEMORY_LIMIT_GB} GB)"
-            crashed = -death.exitcode in (signal.SIGSEGV, signal.SIGABRT)
-            raise Stopped(clock if death.exitcode == -signal.SIGALRM else other, crashed=crashed) from None
+            raise Stopped(clock if death.exitcode == -signal.SIGALRM else other) from None
 
     def close(self) -> None:
         self._pool.stop()

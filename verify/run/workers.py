@@ -84,13 +84,10 @@ class Workers:
         arguments = self.options, self._notes(index), self._entries[index], self._spread
         return self._pool.submit(_on_claim, index, work, *arguments)
 
-    def _outcome(self, index: int, future: Future[Result], *, again: bool = True) -> Result:
+    def _outcome(self, index: int, future: Future[Result]) -> Result:
         try:
             return self._pool.outcome(future)
         except Stopped as stop:
-            # A native library can corrupt a worker's memory during an earlier claim, so a crash is retried.
-            if again and stop.crashed:
-                return self._outcome(index, self._submit(index), again=False)
             return salvaged(self.claims[index], self._notes(index), str(stop), stop.seconds)
 
     def check(self, index: int) -> Result:

@@ -227,13 +227,23 @@ class Translation:
         import z3
 
         context = z3.Context()
-        if self.kind == "nlsat":
-            last = "nlqsat" if self.quantified else "qfnra-nlsat"
-            solver = z3.Then("simplify", "propagate-values", last, ctx=context).solver()
-        else:
+        if self.kind != "nlsat":
             solver = z3.SimpleSolver(ctx=context)
+        elif self.quantified:
+            solver = z3.Then("simplify", "propagate-values", "nlqsat", ctx=context).solver()
+        else:
+            solver = nlsat(context).solver()
         solver.from_string("\n".join(self.lines))
         return solver
+
+
+def nlsat(context: Any) -> Any:
+    """z3's own "qfnra-nlsat" includes the tactic "factor", which corrupts the heap if a limit stops it."""
+    import z3
+
+    tidy = z3.With(z3.Tactic("simplify", context), elim_and=True, blast_distinct=True)
+    smaller = ("simplify", "propagate-values", tidy, "propagate-values", "solve-eqs", "elim-uncnstr")
+    return z3.Then(*smaller, tidy, "tseitin-cnf-core", tidy, "nlsat", ctx=context)
 
 
 def answer(solver: Any, steps: int, patience: int = 1) -> str:
