@@ -11,11 +11,12 @@ from verify.estimate.questions import counterexample, models
 from verify.evaluate.analysis.arithmetic import decide, enclose
 from verify.evaluate.point.ball import Outcome
 from verify.evaluate.smt import axioms
+from verify.judge.rules.conditions import rewriting
 from verify.language.errors import Undecided, Undefined
 from verify.language.rewrite import core
 from verify.language.tree import all_of, eq, le, lt, node, num, truth, var
 from verify.notation.text.claimfile import statement
-from verify.symbolic.scalars.normal_form import NormalForm
+from verify.prove.scalars.normal_form import NormalForm
 from verify.symbolic.scalars.signs import Signs
 
 UNARY = "sqrt abs sign floor exp log sin cos tan asin acos atan sinh cosh tanh erf erfc gamma loggamma neg"
@@ -79,19 +80,22 @@ def test_signs_and_integrality_hold_at_points():
     assert informative > 60
 
 
-def test_normal_forms_keep_values_and_definedness():
-    changed = 0
+def test_the_judge_reaches_each_normal_form_and_keeps_values_and_definedness():
+    changed = unsettled = 0
     for goal, e, values in samples(2, 300):
-        algebra = NormalForm(goal, e)
+        finder = NormalForm(goal, e)
         try:
-            form = core(algebra.expression(algebra.forms([e])[0]))
+            found = core(finder.simplified(e))
         except Undecided:
             continue
-        changed += form is not e
+        algebra = rewriting(goal, finder.instances(), e)
+        assert algebra.is_zero(e - found), (e, found, goal)
+        form = core(algebra.simplified(e))
+        changed, unsettled = changed + (form is not e), unsettled + bool(algebra.conditions)
         for point, _ in values:
-            outcome = decide(eq(e, form), point, precisions=(128,))
+            outcome = decide(all_of([*algebra.conditions, eq(e, form)]), point, precisions=(128,))
             assert outcome in (Outcome.TRUE, Outcome.UNKNOWN), (e, form, goal, point)
-    assert changed > 60
+    assert changed > 60 and unsettled < 10
 
 
 def test_z3_allows_every_true_value():

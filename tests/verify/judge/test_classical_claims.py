@@ -17,7 +17,7 @@ from verify.language.tree import all_of, le, lt, node, num, total, var
 from verify.notation.text.claimfile import statement
 from verify.prove.engine import Cost, Prover
 from verify.prove.scalars import cones
-from verify.symbolic.scalars.normal_form import NormalForm
+from verify.prove.scalars.normal_form import NormalForm
 
 FORALL = dict.fromkeys("abc", "real (0, oo)") | {
     "f": "function",

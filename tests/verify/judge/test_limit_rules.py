@@ -17,6 +17,7 @@ from verify.language.rewrite import core
 from verify.language.tree import all_of, negation, node, num, truth, var
 from verify.notation.text.claimfile import statement
 from verify.prove.engine import Cost, Prover
+from verify.prove.scalars.normal_form import NormalForm
 
 X, Y = var("x"), var("y")
 UNARY = "exp log sqrt sin cos tan atan asin acos sinh cosh tanh erf erfc abs sign gamma loggamma floor neg"
@@ -43,7 +44,7 @@ def random_formula(rng, depth):
 
 def compared_with_values(e, order, points=(10**3 + 1, 10**6 + 1, 10**12 + 1), domain="real [1, oo)"):
     """Whether a germ could be compared. Its error over its remainder must not grow along the points."""
-    germs = PartialSums(goal("y > 0", y=domain), Y, order)
+    germs = PartialSums(g := goal("y > 0", y=domain), Y, order, NormalForm(g))
     try:
         germ = germs.of(core(e))
     except NoValue:

@@ -22,6 +22,7 @@ from verify.language.rewrite import core, substitute
 from verify.language.statement import Statement
 from verify.language.tree import Expr, infinity, integer, node, product, var
 from verify.symbolic.scalars.field import Algebra, Ratio, fraction
+from verify.symbolic.scalars.rewriting import Rewriting
 from verify.symbolic.scalars.signs import NONNEGATIVE
 from verify.symbolic.tables.series import stirling
 
@@ -42,9 +43,9 @@ def _derivative(op: str, datum: int | None, order: int) -> Expr:
 
 
 class Expansions(Germs):
-    def __init__(self, goal: Statement, y: Expr, order: int) -> None:
-        super().__init__(goal, y, order)
-        self.conditions: dict[Expr, None] = {}
+    def __init__(self, goal: Statement, y: Expr, order: int, algebra: Rewriting) -> None:
+        super().__init__(goal, y, order, algebra)
+        self.conditions = dict.fromkeys(algebra.conditions)
         self.trusts: set[str] = set()
         # Constants that the conditions are enough to define.
         self.convergent: set[Expr] = set()

@@ -18,8 +18,8 @@ from verify.language.errors import TooCostly, Undecided
 from verify.language.statement import Statement
 from verify.language.tree import Expr, eq, lt, ne, node, product, total
 from verify.symbolic.scalars.field import Ratio
-from verify.symbolic.scalars.normal_form import NormalForm
-from verify.symbolic.scalars.signs import NEGATIVE, NONZERO, POSITIVE, ZERO, Sign
+from verify.symbolic.scalars.rewriting import Rewriting
+from verify.symbolic.scalars.signs import NEGATIVE, NONZERO, POSITIVE, ZERO, Sign, Signs
 
 MAX_WORK = 60_000
 MAX_LEVEL = 8
@@ -65,12 +65,14 @@ class Germ:
 
 
 class Germs:
-    """``goal`` includes ``y`` among its variables. A germ keeps at most ``order`` terms."""
+    """``goal`` includes ``y`` among its variables, and ``algebra`` has the constants.
 
-    def __init__(self, goal: Statement, y: Expr, order: int) -> None:
+    A germ keeps at most ``order`` terms.
+    """
+
+    def __init__(self, goal: Statement, y: Expr, order: int, algebra: Rewriting) -> None:
         self.goal, self.y, self.order = goal, y, order
-        self.algebra = NormalForm(goal)
-        self.signs = self.algebra.signs
+        self.algebra, self.signs = algebra, Signs(goal)
         self.rounded = False
         self.work = 0
         self.unit = Monomial(None)
@@ -89,7 +91,7 @@ class Germs:
     # Coefficients
 
     def written(self, c: Ratio) -> Expr:
-        return self.algebra.expression(self.algebra.forms([self.algebra.expression(c)])[0])
+        return self.algebra.simplified(self.algebra.expression(c))
 
     def _possible(self, c: Ratio) -> Sign:
         value = c.constant()

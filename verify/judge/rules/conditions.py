@@ -9,6 +9,7 @@ from verify.judge.rules.logic import defined
 from verify.language.calculus import continuity
 from verify.language.logic import normal
 from verify.language.tree import Expr, infinity
+from verify.symbolic.scalars.rewriting import Instances, Rewriting
 from verify.symbolic.scalars.signs import RELATIONS, Signs
 
 
@@ -42,6 +43,12 @@ def scalar(goal: Goal, e: Expr) -> Expr:
     """As ``kernel.term``, for a single number."""
     require(not e.shape, "expected a scalar")
     return term(goal, e)
+
+
+def rewriting(goal: Goal, identities: Instances, *about: Expr) -> Rewriting:
+    """The field of a certificate's identities. Its ``conditions`` and that ``about`` is defined are left."""
+    listed = [(name, [scalar(goal, e) for e in scalars]) for name, scalars in identities]
+    return Rewriting(goal, *about, instances=listed)
 
 
 def continuous(line: Goal, f: Expr, name: str) -> tuple[Goal, ...]:

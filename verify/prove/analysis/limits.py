@@ -14,6 +14,7 @@ from verify.judge.rules.analysis.limits import Study
 from verify.language.errors import NoDerivative, Undecided, Undefined
 from verify.language.tree import Expr, eq, infinity, lt, ne, node, num, walk
 from verify.prove.engine import Prover, tactic
+from verify.prove.scalars.normal_form import NormalForm
 
 ORDERS = (2, 4, 7, 11, 16)
 MAX_SPLITS = 5
@@ -52,9 +53,9 @@ def _settings(goal: Goal, part: Expr, prover: Prover) -> dict[str, Any] | NeedsS
     """Data with which the expansion gets somewhere, or the sign that it waits for."""
     for order in ORDERS:
         for period, probes in _paths(part):
-            study = Study(goal, part, order, period, probes)
+            study = Study(goal, part, order, period, probes, algebra := NormalForm(goal))
             try:
-                value = study.outcome()
+                value, identities = study.outcome(), algebra.instances()
             except Imprecise:
                 continue
             except NeedsSign as needed:
@@ -65,7 +66,8 @@ def _settings(goal: Goal, part: Expr, prover: Prover) -> dict[str, Any] | NeedsS
                 prover.spend(2 + (study.along.work + study.probing.work) // WORK_PER_STEP)
             # Only the constant of a sum is left as a limit, and expanding that gives the same again.
             circular = value is not None and "limit" in value.ops and "sum" in value.ops
-            return None if circular else {"part": part, "order": order, "period": period, "probes": probes}
+            fields = {"part": part, "order": order, "period": period, "probes": probes}
+            return None if circular else fields | {"identities": identities}
     return None
 
 

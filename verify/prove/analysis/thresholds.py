@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import pairwise
+from typing import Any
 
 from verify.evaluate.asymptotics.germs import Imprecise, NeedsSign
 from verify.judge.kernel import Goal, Proof, Refused
@@ -18,6 +19,7 @@ from verify.prove.analysis.limits import ORDERS, WORK_PER_STEP, by_sign
 from verify.prove.chains import following, then
 from verify.prove.engine import Prover, tactic
 from verify.prove.instances import from_instance
+from verify.prove.scalars.normal_form import NormalForm
 from verify.symbolic.scalars.signs import Signs
 
 # A universal claim, whether it is to hold near the upper end, and how the goal then follows.
@@ -79,15 +81,15 @@ def _past_the_guard(goal: Goal, prover: Prover, rest: Callable[[Goal], Proof | N
     return then(prover, goal, ("logic.cases", {"condition": parts(goal.conclusion, "or")[0]}), rest, 1)
 
 
-def _order(goal: Goal, claim: Expr, upper: bool, prover: Prover) -> int | NeedsSign | None:
+def _order(goal: Goal, claim: Expr, upper: bool, prover: Prover) -> dict[str, Any] | NeedsSign | None:
     """An order of expansion that shows a claim to hold near an end of its interval."""
     for order in ORDERS[:4]:
         try:
-            germs, moved = towards(goal, claim, upper, order)
+            germs, moved = towards(goal, claim, upper, order, algebra := NormalForm(goal))
         except Refused:
             return None
         try:
-            return order if germs.eventually(moved) else None
+            return {"order": order, "identities": algebra.instances()} if germs.eventually(moved) else None
         except Imprecise:
             continue
         except NeedsSign as needed:
@@ -112,7 +114,7 @@ def near_an_end(goal: Goal, prover: Prover) -> Proof | None:
         if isinstance(found, NeedsSign):
             waiting.append(found)
         elif found is not None:
-            move = "far.near", {"claim": claim, "upper": upper, "order": found}
+            move = "far.near", {"claim": claim, "upper": upper} | found
             return prover.within(prover.remaining // 2, partial(then, prover, goal, move, finish))
     return (
         prover.within(prover.remaining // 4, partial(by_sign, goal, waiting[0], prover)) if waiting else None

@@ -18,13 +18,14 @@ from flint import fmpq, fmpq_mpoly
 
 from verify.evaluate.point.interpreter import Scope
 from verify.judge.kernel import Goal, Proof
-from verify.judge.rules.conditions import is_comparison, is_inequality
-from verify.judge.rules.scalars.cones import space
+from verify.judge.rules.conditions import is_comparison, is_inequality, rewriting
+from verify.judge.rules.scalars.cones import scaled
 from verify.language.domains import SCALAR_DOMAINS
 from verify.language.errors import TooCostly, Undefined
 from verify.language.rewrite import core
 from verify.language.tree import Expr, le, node, num, rational, walk
 from verify.prove.engine import Cost, Prover, tactic
+from verify.prove.scalars.normal_form import identities_for
 from verify.prove.scalars.profiles import value_at
 from verify.symbolic.scalars.cones import Cone, Form, Space
 from verify.symbolic.scalars.field import Algebra, generators
@@ -116,7 +117,9 @@ def _blamed(terms: list[tuple[Powers, bool]], free: list[int]) -> set[int]:
 
 class _Search:
     def __init__(self, goal: Goal, facts: list[Expr], unit: Expr | None, prover: Prover) -> None:
-        self.space: Space = space(goal, facts, unit)
+        comparisons = scaled(goal, facts, unit)
+        self.identities = identities_for(goal, [c.args[1] - c.args[0] for c in comparisons], *comparisons)
+        self.space = Space(rewriting(goal, self.identities, *comparisons), comparisons)
         self.prover = prover
         forms = [form.p for pair in self.space.forms for form in pair]
         used = {i for p in (*forms, *(v for _, v in self.space.roots.values())) for i in generators(p)}
@@ -210,7 +213,9 @@ def _covered(goal: Goal, facts: list[Expr], unit: Expr | None, prover: Prover) -
     with suppress(TooCostly, Undefined):
         search = _Search(goal, facts, unit, prover)
         if not any(map(_stuck, search.space.forms[0])) and (cuts := search.cuts()) is not None:
-            return prover.by(goal, "cones.cover", cuts=cuts, facts=facts, unit=unit)
+            return prover.by(
+                goal, "cones.cover", cuts=cuts, facts=facts, unit=unit, identities=search.identities
+            )
     return None
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import suppress
 from fractions import Fraction
 from functools import partial
 from itertools import combinations
@@ -19,9 +20,10 @@ from verify.language.rewrite import core, replace
 from verify.language.tree import Expr, eq, integer, le, lt, node, num, walk
 from verify.prove.engine import Cost, Prover, tactic
 from verify.prove.scalars.algebra import ask_z3
+from verify.prove.scalars.normal_form import NormalForm, identities_for
 from verify.prove.scalars.profiles import transcendental
 from verify.symbolic.scalars.field import Algebra, Ratio, coefficients, generators
-from verify.symbolic.scalars.normal_form import LAWFUL, NormalForm
+from verify.symbolic.scalars.rewriting import LAWFUL
 from verify.symbolic.scalars.signs import NONNEGATIVE, POSITIVE, Signs
 
 MAX_SIZE = 3000
@@ -45,13 +47,25 @@ def _lawful(*expressions: Expr) -> bool:
     )
 
 
+def by_identities(goal: Goal, prover: Prover) -> Proof | None:
+    """Show that the sides of a comparison have the same normal form."""
+    difference = goal.conclusion.args[0] - goal.conclusion.args[1]
+    with suppress(TooCostly, Undefined):
+        if Algebra().is_zero(difference):
+            return prover.by(goal, "identities.equal")
+        algebra = NormalForm(goal, difference)
+        if algebra.is_zero(difference):
+            return prover.by(goal, "identities.equal", identities=algebra.instances())
+    return None
+
+
 @tactic(310)
 def equal(goal: Goal, prover: Prover) -> Proof | None:
     claim = goal.conclusion
     if claim.op not in ("eq", "le") or not is_comparison(claim) or not _lawful(claim):
         return None
     prover.spend(3 + claim.size // 8)
-    return prover.by(goal, "identities.equal")
+    return by_identities(goal, prover)
 
 
 def _divided(p: Combination, basis: list[Combination]) -> Combination:
@@ -105,7 +119,7 @@ def modulo_equations(goal: Goal, prover: Prover) -> Proof | None:
         return None
     pairs = zip(found, zeros.values(), strict=True)
     multiples = [(algebra.expression(Ratio.of(c, target.bottom)), h) for c, h in pairs if len(c)]
-    return prover.by(goal, "identities.equal", multiples=multiples)
+    return prover.by(goal, "identities.equal", multiples=multiples, identities=algebra.instances())
 
 
 def solutions(zero: Expr, name: str) -> Iterator[tuple[Expr, Expr]]:
@@ -205,9 +219,15 @@ def simplify(goal: Goal, prover: Prover) -> Proof | None:
     if not _lawful(*goal.formulas):
         return None
     prover.spend(3 + claim.size // 8)
+    sides = [h.args[1] - h.args[0] for h in goal.hypotheses if is_comparison(h) and h.ops & LAWFUL]
+    sides += [claim.args[1] - claim.args[0]] if is_comparison(claim) else claim.args
+    try:
+        identities = identities_for(goal, sides, claim)
+    except (TooCostly, Undefined):
+        return None
     _simplifying.add(prover)
     try:
-        attempt = partial(prover.by, goal, "identities.simplify")
+        attempt = partial(prover.by, goal, "identities.simplify", identities=identities)
         return prover.within(min(prover.remaining // 3, 600), attempt, cost=Cost.CHEAP)
     finally:
         _simplifying.discard(prover)

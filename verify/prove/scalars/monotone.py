@@ -32,6 +32,7 @@ from verify.language.tree import Expr, eq, infinity, lt, num
 from verify.prove.engine import Cost, Prover, tactic
 from verify.prove.scalars.algebra import ask_z3
 from verify.prove.scalars.boxes import by_boxes
+from verify.prove.scalars.identities import by_identities
 from verify.prove.scalars.profiles import Factored, plausible, samples, sign_at, transcendental, value_at
 from verify.symbolic.scalars.field import Ratio, generators
 
@@ -237,7 +238,8 @@ class _Search:
             subgoals = apply(move[0], goal, move[1]).subgoals
         except Refused:
             return None
-        for subgoal in subgoals:
+        # The equation of a factoring holds by construction.
+        for subgoal in subgoals[move[0] == "monotone.factor" :]:
             if subgoal not in self.plausible:
                 self.plausible[subgoal] = plausible(subgoal, self.prover)
             if not self.plausible[subgoal]:
@@ -250,11 +252,16 @@ class _Search:
             return self.solve(goal, depth + 1, patience)
         (name, data), premises = moves[0], []
         subgoals = apply(name, goal, data).subgoals
-        for i, subgoal in enumerate(subgoals, 1):
+        factoring = name == "monotone.factor"
+        for i, subgoal in enumerate(subgoals[factoring:], 1 + factoring):
             premise = self.play(subgoal, moves[1:] if i == len(subgoals) else [], depth, patience)
             if premise is None:
                 return None
             premises.append(premise)
+        if factoring:
+            if (same := by_identities(subgoals[0], self.prover)) is None:
+                return None
+            premises.insert(0, same)
         return Proof(name, data, tuple(premises))
 
     def solve(self, goal: Goal, depth: int, patience: int) -> Proof | None:

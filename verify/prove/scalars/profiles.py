@@ -20,8 +20,8 @@ from verify.language.functions import SMOOTH
 from verify.language.rewrite import substitute
 from verify.language.tree import Expr, infinity, integer, node, num, product, total, walk
 from verify.prove.engine import Prover
+from verify.prove.scalars.normal_form import NormalForm
 from verify.symbolic.scalars.field import Ratio, coefficients, factors, generators
-from verify.symbolic.scalars.normal_form import NormalForm
 
 GAMMAS = frozenset(["gamma", "loggamma", "polygamma", "binomial"])
 ELEMENTARY = SMOOTH - GAMMAS - {"sqrt"}

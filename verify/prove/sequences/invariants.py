@@ -18,6 +18,7 @@ from verify.language.errors import Undecided, Undefined
 from verify.language.rewrite import core, fresh, replace, substitute
 from verify.language.tree import Expr, all_of, le, lt, node, num, truth, var
 from verify.prove.engine import Prover
+from verify.prove.scalars.normal_form import NormalForm
 from verify.prove.sequences.indexed import indexed, is_sequence
 from verify.symbolic.scalars.field import Algebra, Ratio, coefficients, factors, generators
 
@@ -151,7 +152,7 @@ def with_tails(goal: Goal, name: str, prover: Prover) -> list[Expr]:
     before = substitute(replace(gap, unknowns), {name: n - 1})
     now = replace(gap, {e: s * last[e] if ratio else s + last[e] for e, s in unknowns.items()})
     wider, y = goal.introducing(var("y"), interval(1, integers=True))
-    germs, found = PartialSums(wider, y, 6), []
+    germs, found = PartialSums(wider, y, 6, NormalForm(goal)), []
     with suppress(Undecided, Undefined):
         change = Algebra().simplified(now / before if ratio else now - before)
         if change.free <= goal.domains.keys():

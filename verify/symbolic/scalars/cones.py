@@ -14,10 +14,9 @@ from itertools import product
 from flint import fmpq_mpoly, fmpq_mpoly_ctx
 
 from verify.language.errors import TooCostly
-from verify.language.statement import Statement
 from verify.language.tree import Expr
 from verify.symbolic.scalars.field import MAX_WORK, coefficients, generators
-from verify.symbolic.scalars.normal_form import NormalForm
+from verify.symbolic.scalars.rewriting import Rewriting
 from verify.symbolic.scalars.signs import NONNEGATIVE, POSITIVE
 
 MAX_UNKNOWNS = 12
@@ -116,9 +115,8 @@ class Space:
     ``orthants`` cover the values of the ``unknowns``, of which those in ``roots`` are no coordinates.
     """
 
-    def __init__(self, goal: Statement, comparisons: Sequence[Expr]) -> None:
-        algebra = NormalForm(goal, *comparisons)
-        ratios = algebra.forms(c.args[1] - c.args[0] for c in comparisons)
+    def __init__(self, algebra: Rewriting, comparisons: Sequence[Expr]) -> None:
+        ratios = [algebra.form(c.args[1] - c.args[0]) for c in comparisons]
         self.unknowns, self.comparisons = list(algebra.atoms), comparisons
         if len(self.unknowns) > MAX_UNKNOWNS:
             raise TooCostly(f"the limit of {MAX_UNKNOWNS} unknowns in a cone")

@@ -37,7 +37,7 @@ RELATIONS = {"lt": POSITIVE, "le": NONNEGATIVE, "eq": ZERO, "ne": NONZERO}
 
 # Points (x, f(x)) of monotone functions. An odd one passes through (0, 0).
 _THROUGH = {"exp": (0, 1), "log": (1, 0), "sqrt": (1, 1), "erfc": (0, 1)}
-_FIELD = ("num", "add", "sub", "mul", "div", "neg")
+FIELD = ("num", "add", "sub", "mul", "div", "neg")
 MAX_SIZE = 3000
 _PATIENCE = 150
 
@@ -175,7 +175,7 @@ class Signs:
                 return all(map(self.whole, e.args[::2]))
             case "pow" if all(map(self.whole, e.args)):
                 return integer(e.args[0]) in (-1, 1) or self.sign(e.args[1]) <= NONNEGATIVE
-        return e.op in _FIELD and self._residues(e) == {0}
+        return e.op in FIELD and self._residues(e) == {0}
 
     def _residues(self, e: Expr) -> set[int] | None:
         """For a polynomial in integers with common denominator d, the values of d e modulo d."""

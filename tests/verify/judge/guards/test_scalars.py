@@ -54,6 +54,10 @@ def terms(*rows):
     return {"terms": [(e(weight), list(map(fact, facts))) for weight, *facts in rows]}
 
 
+def cited(*rows):
+    return {"identities": [(name, list(map(e, scalars))) for name, *scalars in rows]}
+
+
 def square(denial, rows, weight="1", members=("x", "1")):
     gram = [[x if isinstance(x, float) else Fraction(x) for x in row] for row in rows]
     return terms(("1", denial)) | {"squares": [(e(weight), list(map(e, members)), gram)]}
@@ -81,12 +85,15 @@ MAIN = "(x - 1/2)*log(x) - x + log(2*pi)/2"
 POWERS = "Sum(({})*({})**t, (i, 0, 1))"
 
 PAIR = "x: real (0, oo); y: real (0, oo)"
+ROOTS = cited(("root", "x", "2"), ("root", "y", "2"), ("abs", "1", "x"), ("abs", "1", "y"),
+              ("power of a product", "1/2", "x", "1", "y", "1"))  # fmt: skip
 REVERSED = [(1, 0, 1), None, None]
+HYPOTENUSE = {"cuts": [None]} | cited(("root", "x**2 + 1", "2"))
 ORDERS = [(0, 1, 1), None, None]
 
 ACCEPTED = [
     ("cones.cover", f"2*x*y <= x**2 + y**2; {PAIR}", {"cuts": ORDERS}),
-    ("cones.cover", f"2*sqrt(x*y) <= x + y; {PAIR}", {"cuts": [(2, 3, 1), None, None]}),
+    ("cones.cover", f"2*sqrt(x*y) <= x + y; {PAIR}", {"cuts": [(1, 3, 1), None, None]} | ROOTS),
     ("cones.cover", f"x*y <= 1; {PAIR}; x + y == 2", {"cuts": ORDERS, "unit": e("(x + y)/2")}),
     ("cones.cover", f"y**2 < x**2; {PAIR}; y < x", {"cuts": REVERSED, "facts": [fact("y < x")]}),
     ("algebra.signs", "0 < x**2 + 1", {}),
@@ -100,7 +107,7 @@ ACCEPTED = [
     ("convexity.somewhere", somewhere(f"{POWERS.format(1, '2*i')} - 2 < 0"), ONE_TERM),
     ("enumeration.every_point", "n**40 > 0; n: integer [1, 9]", WORK),
     ("identities.equal", "x*y**2 == 0; x*y == 0", {"multiples": [(e("y"), fact("x*y == 0"))]}),
-    ("identities.simplify", "exp(2*x) <= exp(x)**2", {}),
+    ("identities.simplify", "exp(2*x) <= exp(x)**2", cited(("exp of a sum", "x", "2"))),
     ("identities.outside_domain", "not defined(log(-x**2))", {"condition": fact("0 < -x**2")}),
     ("monotone.slope", "log(1 + x) <= x; x: real [0, oo)", slope()),
     ("monotone.concave", "x <= sqrt(x); x: real [0, 1]", FLAT),
@@ -127,8 +134,8 @@ REFUSED = [
     ("cones.cover", "0 < x; x: real [0, oo)", {"cuts": [None]}, "do not show"),
     ("cones.cover", f"y < x; {PAIR}; y <= x", {"cuts": REVERSED, "facts": [fact("y <= x")]}, "do not"),
     ("cones.cover", "0 <= 1/(x - 1); x: real (0, 1)", {"cuts": [None]}, "do not show"),
-    ("cones.cover", "sqrt(x**2 + 1) <= x; x: real (0, oo)", {"cuts": [None]}, "do not show"),
-    ("cones.cover", "sqrt(x**2 + 1) <= -x - 2; x: real (0, oo)", {"cuts": [None]}, "do not show"),
+    ("cones.cover", "sqrt(x**2 + 1) <= x; x: real (0, oo)", HYPOTENUSE, "do not show"),
+    ("cones.cover", "sqrt(x**2 + 1) <= -x - 2; x: real (0, oo)", HYPOTENUSE, "do not show"),
     ("cones.cover", f"y <= x; {PAIR}", {"cuts": [(0, 1, 0), None, None]}, "no such cut"),
     ("cones.cover", f"y <= x; {PAIR}", {"cuts": [(0, 0, 1), None, None]}, "no such cut"),
     ("cones.cover", f"y <= x; {PAIR}", {"cuts": [(0, -3, 1), None, None]}, "no such cut"),
@@ -169,6 +176,12 @@ REFUSED = [
     ("identities.equal", "x == 0", {"multiples": [(num(1), fact("x == 0"))]}, "no such hypothesis"),
     ("identities.equal", "x == 0; x <= 0", {"multiples": [(num(1), fact("x <= 0"))]}, "a hypothesis is not"),
     ("identities.equal", "sqrt(x**2) == x", {}, "sides differ"),
+    ("identities.equal", "exp(x) == 1", cited(("exp is 1", "x")), "no such identity"),
+    ("identities.equal", "exp(x) == 1", cited(("log of an exp",)), "no such identity"),
+    ("identities.equal", "exp(x) == 1", cited(("exp of a sum", "x")), "integer after each"),
+    ("identities.equal", "exp(x) == 1", cited(("exp of a sum",)), "sides differ"),
+    ("identities.equal", "gamma(x) == gamma(x - 1)", cited(("gamma from above", "x", "-1")), "natural"),
+    ("identities.equal", "t == 0; t: real", cited(("abs", "1", "x")), "unknown variable"),
     ("identities.simplify", "x < 0 or 0 < x", {}, "not a scalar claim"),
     ("identities.outside_domain", "defined(log(-1))", {"condition": fact("0 < -1")}, "not a claim of"),
     ("identities.outside_domain", "not defined(log(2))", {"condition": fact("0 < -1")}, "no such condition"),
@@ -182,7 +195,6 @@ REFUSED = [
     ("monotone.concave", "0 < x*(1 - x); x: real [0, 1]", FLAT | {"curved": True}, "belongs to the domain"),
     ("monotone.divide", "0 < x", {"name": "x", "point": X}, "moves with"),
     ("monotone.confine", "0 < x", {"name": "x", "domain": domain("real [x, x]"), "dropped": []}, "range"),
-    ("monotone.factor", "0 <= x", {"scale": X * X, "large": num(1)}, "differ"),
     ("monotone.factor", "x <= 0", {"scale": num(1), "small": X, "large": num(0), "through": "cos"}, "incr"),
     ("roots.name", "0 < x", {"root": X}, "not a root"),
     ("roots.unique", "1 < 0", {"root": root("t**2 - 1", "-oo"), "by": "curvature"}, "no start"),
@@ -216,7 +228,12 @@ STOPPED = [
     ("convexity.somewhere", somewhere("2 - t < 0", 0, 1), DESCENT, "2 <= 0"),
     ("identities.equal", "x/x == 1", {}, "x != 0"),
     ("identities.equal", "y == 0; x*y == 0", {"multiples": [(1 / X, fact("x*y == 0"))]}, "x != 0"),
-    ("identities.simplify", "exp(log(x)) <= x", {}, "0 < x"),
+    ("identities.equal", "abs(x) == x", cited(("abs", "1", "x")), "0 <= 1*x"),
+    ("identities.equal", "exp(x) == exp(x)", cited(("log of an exp", "1/x")), "x != 0"),
+    ("identities.equal", "exp(x) == exp(x)", cited(("root", "x", "2")), "0 <= x"),
+    ("identities.simplify", "abs(x) <= x", cited(("abs", "1", "x")), "0 <= 1*x"),
+    ("cones.cover", "abs(x) <= x", {"cuts": [None, None]} | cited(("abs", "1", "x")), "0 <= 1*x"),
+    ("identities.simplify", "exp(log(x)) <= x", cited(("exp of a log", "1", "x")), "0 < x"),
     ("identities.outside_domain", "not defined(log(x))", {"condition": fact("0 < x")}, "x <= 0"),
     ("monotone.slope", "0 <= x - 1; x: real [0, 2]", slope(), "0 <= -1"),
     ("monotone.slope", "0 <= 1 - x; x: real [0, 2]", slope(), "0 <= -1"),
@@ -233,7 +250,8 @@ STOPPED = [
     ("monotone.divide", "x <= 0; x: real [0, 1]", {"name": "x", "point": num(0)}, "x <= 0"),
     ("monotone.divide", "x < 0; x: real [0, 1]", {"name": "x", "point": e("1/0")}, "0 != 0"),
     ("monotone.confine", "0 < x", {"name": "x", "domain": domain("real [1, oo)"), "dropped": []}, "1 <= x"),
-    ("monotone.factor", "0 <= x/x", {"scale": num(1), "large": num(1)}, "x != 0"),
+    ("monotone.factor", "0 <= x/x", {"scale": num(1), "large": num(1)}, "x/x == 1"),
+    ("monotone.factor", "0 <= x", {"scale": X * X, "large": num(1)}, "x == x*x*1"),
     ("monotone.factor", "0 <= x", {"scale": X, "large": num(1)}, "0 <= x"),
     ("monotone.factor", "0 < x**2", {"scale": num(1), "large": X * X}, "0 < x*x"),
     ("squares.weighted", "x <= 0", terms(("1", "0 < x"), ("1", "x <= 0")), "x <= 0"),

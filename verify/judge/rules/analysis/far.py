@@ -8,30 +8,31 @@ from verify.evaluate.asymptotics.partial_sums import PartialSums
 from verify.judge.kernel import Goal, Step, require, rule, term
 from verify.judge.rules.analysis.binders import OPEN
 from verify.judge.rules.analysis.limits import approaching, expansions, resting_on
-from verify.judge.rules.conditions import continuous
+from verify.judge.rules.conditions import continuous, rewriting
 from verify.judge.rules.logic import defined
 from verify.language.domains import SCALAR_DOMAINS, interval
 from verify.language.rewrite import core, substitute
 from verify.language.tree import Expr, all_of, eq, infinity, le, lt, ne, node
+from verify.symbolic.scalars.rewriting import Instances, Rewriting
 
 
-def towards(goal: Goal, claim: Expr, upper: bool, order: int) -> tuple[PartialSums, Expr]:
+def towards(goal: Goal, claim: Expr, upper: bool, order: int, algebra: Rewriting) -> tuple[PartialSums, Expr]:
     """Expansions in y, and a claim's body at an x that tends to one end of its interval as y tends to +oo."""
     require(claim.op == "forall" and claim.args[1].op in SCALAR_DOMAINS, "not a claim about an interval")
     x, domain, body = claim.args
     end, whole, sign = domain.args[upper], domain.op == "integers", 1 if upper else -1
     require(infinity(end) == sign or not (whole or infinity(end)), "the end cannot be approached")
     require(infinity(domain.args[not upper]) != sign, "the interval is empty")
-    germs = expansions(goal, claim, order, integers=whole)
+    germs = expansions(goal, claim, order, algebra, integers=whole)
     (path,) = approaching(end, "-" if upper else "+", germs.y)
     return germs, core(substitute(body, {x.value: path}))
 
 
 @rule("far.near", "asymptotic expansion")
-def near(goal: Goal, *, claim: Expr, upper: bool, order: int) -> Step:
+def near(goal: Goal, *, claim: Expr, upper: bool, order: int, identities: Instances = ()) -> Step:
     """What expansions show near an end of an interval holds from some point inside it up to that end."""
     claim = term(goal, claim, "truth")
-    germs, moved = towards(goal, claim, upper, order)
+    germs, moved = towards(goal, claim, upper, order, rewriting(goal, identities))
     require(germs.eventually(moved), "the claim fails near that end")
     x, domain, body = claim.args
     (low, high), whole = domain.args, domain.op == "integers"

@@ -15,23 +15,24 @@ from verify.evaluate.asymptotics.germs import Germ, Imprecise
 from verify.evaluate.asymptotics.partial_sums import PartialSums
 from verify.judge.kernel import Goal, Step, require, rule, term
 from verify.judge.rules.analysis.binders import LOCAL, RATES, nearby
-from verify.judge.rules.conditions import left_to_define
+from verify.judge.rules.conditions import left_to_define, rewriting
 from verify.judge.rules.logic import replacing
 from verify.language.calculus import derivative
 from verify.language.domains import interval
 from verify.language.rewrite import always_evaluated, canonical, core, fresh, rebuild, substitute
 from verify.language.tree import Expr, infinity, le, lt, negation, node, num, truth, var, walk
 from verify.symbolic.scalars.field import Ratio
+from verify.symbolic.scalars.rewriting import Instances, Rewriting
 
 MAX_ORDER = 30
 MAX_PERIOD = 12
 
 
-def expansions(goal: Goal, about: Expr, order: int, *, integers: bool) -> PartialSums:
+def expansions(goal: Goal, about: Expr, order: int, algebra: Rewriting, *, integers: bool) -> PartialSums:
     """Expansions in a variable that tends to +oo, and whose name ``about`` does not use."""
     require(order in range(2, MAX_ORDER + 1), "no such expansion")
     y = fresh(var("y"), goal.domains.keys() | {e.value for e in walk(about) if e.op in ("var", "fvar")})
-    return PartialSums(goal.introducing(y, interval(1, integers=integers))[0], y, order)
+    return PartialSums(goal.introducing(y, interval(1, integers=integers))[0], y, order, algebra)
 
 
 def approaching(point: Expr, side: str, far: Expr) -> list[Expr]:
@@ -50,14 +51,20 @@ class Study:
     """
 
     def __init__(
-        self, goal: Goal, part: Expr, order: int, period: int, probes: Sequence[Sequence[Expr]]
+        self,
+        goal: Goal,
+        part: Expr,
+        order: int,
+        period: int,
+        probes: Sequence[Sequence[Expr]],
+        field: Rewriting,
     ) -> None:
         require(part.op in LOCAL and not part.shape, "not a scalar limit, rate or derivative")
         point, (side, whole) = part.args[1], ("", False) if part.op == "diff" else part.value
         require(period in range(1, MAX_PERIOD + 1), "no such period")
         require(not probes if whole else period == 1, "these paths leave the variable's range")
         self.part, self.hypotheses = part, goal.hypotheses
-        self.along, self.probing = (expansions(goal, part, order, integers=flag) for flag in (whole, True))
+        self.along, self.probing = (expansions(goal, part, order, field, integers=n) for n in (whole, True))
         self.conditions, y = [] if infinity(point) else [node("defined", point)], self.along.y
         covering = [y] if period == 1 else [period * y + r for r in range(period)]
         self.paths = [path for far in covering for path in approaching(point, side, far)]
@@ -180,11 +187,17 @@ def resting_on(
 
 @rule("limits.expand", "asymptotic expansion")
 def expand(
-    goal: Goal, *, part: Expr, order: int, period: int = 1, probes: Sequence[tuple[Expr, Expr]] = ()
+    goal: Goal,
+    *,
+    part: Expr,
+    order: int,
+    period: int = 1,
+    probes: Sequence[tuple[Expr, Expr]] = (),
+    identities: Instances = (),
 ) -> Step:
     """A limit, a rate or a derivative is replaced by what its expansion gives, or has no value."""
     part = term(goal, part, part.kind)
-    study = Study(goal, part, order, period, probes)
+    study = Study(goal, part, order, period, probes, rewriting(goal, identities))
     value, claim = study.outcome(), goal.conclusion
     if value is None:
         denied = [claim.args[0].args[0]] if claim.op == "not" and claim.args[0].op == "defined" else []

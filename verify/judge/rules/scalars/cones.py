@@ -5,17 +5,18 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from verify.judge.kernel import Goal, Step, require, rule
-from verify.judge.rules.conditions import is_inequality, left_to_define, scalar
+from verify.judge.rules.conditions import is_inequality, left_to_define, rewriting, scalar
 from verify.language.rewrite import core, substitute
 from verify.language.tree import Expr, eq
 from verify.symbolic.scalars.cones import Space
+from verify.symbolic.scalars.rewriting import Instances
 
 
-def space(goal: Goal, facts: Sequence[Expr], unit: Expr | None) -> Space:
+def scaled(goal: Goal, facts: Sequence[Expr], unit: Expr | None) -> list[Expr]:
     """The conclusion and then the facts, with each real variable divided by the unit."""
     names = [name for name, domain in goal.variables if domain.op == "reals"]
-    scaled = {} if unit is None else {name: goal.variable(name) / unit for name in names}
-    return Space(goal, [substitute(c, scaled) for c in (goal.conclusion, *facts)])
+    values = {} if unit is None else {name: goal.variable(name) / unit for name in names}
+    return [substitute(c, values) for c in (goal.conclusion, *facts)]
 
 
 @rule("cones.cover", "ordering substitutions")
@@ -25,6 +26,7 @@ def cover(
     cuts: Sequence[tuple[int, int, int] | None],
     facts: Sequence[Expr] = (),
     unit: Expr | None = None,
+    identities: Instances = (),
 ) -> Step:
     """Cut space into cones, on each of which coefficients show that the conclusion holds or a fact fails.
 
@@ -34,7 +36,9 @@ def cover(
     require(all(map(is_inequality, (goal.conclusion, *facts))), "not an inequality between scalars")
     require(set(facts) <= set(map(core, goal.facts())), "no such fact")
     unit = None if unit is None else scalar(goal, unit)
-    seen = space(goal, facts, unit)
+    comparisons = scaled(goal, facts, unit)
+    algebra = rewriting(goal, identities, *comparisons)
+    seen = Space(algebra, comparisons)
     waiting = seen.orthants[::-1]
     for cut in cuts:
         require(waiting, "the subdivision has too many entries")
@@ -47,4 +51,4 @@ def cover(
             waiting += cone.halves(i, j, ratio)[::-1]
     require(not waiting, "the subdivision leaves a cone out")
     needed = [] if unit is None else [goal.showing(eq(unit, 1))]
-    return Step((*needed, *left_to_define(goal, goal.conclusion)))
+    return Step((*needed, *left_to_define(goal, goal.conclusion), *map(goal.showing, algebra.conditions)))

@@ -10,12 +10,11 @@ from typing import Literal
 
 from verify.judge.kernel import Goal, Step, require, rule, term
 from verify.judge.rules.conditions import continuous, is_inequality, left_to_define, scalar
-from verify.judge.rules.scalars.identities import vanishes
 from verify.language.calculus import derivative
 from verify.language.domains import SCALAR_DOMAINS, interval, membership
 from verify.language.functions import FUNCTIONS
 from verify.language.rewrite import substitute
-from verify.language.tree import Expr, all_of, infinity, le, lt, node, num
+from verify.language.tree import Expr, all_of, eq, infinity, le, lt, node, num
 
 ZERO = num(0)
 
@@ -136,9 +135,9 @@ def factor(goal: Goal, *, scale: Expr, large: Expr, small: Expr = ZERO, through:
     ``through`` names an increasing function, such as the logarithm, to apply to both ends of the difference.
     """
     f, (scale, large, small) = gap(goal), (scalar(goal, e) for e in (scale, large, small))
-    require(vanishes(goal, f - scale * (large - small)), "the expressions differ")
+    same = goal.showing(eq(f, scale * (large - small)))
     if through is not None:
         require(through in FUNCTIONS and FUNCTIONS[through].direction > 0, "not an increasing function")
         small, large = node(through, small), node(through, large)
     signs = (goal.showing(node(goal.conclusion.op, *sides)) for sides in ((ZERO, scale), (small, large)))
-    return Step((*left_to_define(goal, f), *signs))
+    return Step((same, *signs))

@@ -1,89 +1,103 @@
-"""The laws of powers, radicals, exponentials, logarithms and absolute values, as a normal form.
+"""Finds the identities that bring powers, exponentials, logarithms and absolute values into a normal form.
 
-Bases are split into factors and exponents into terms, so that equal powers become equal products of
-atoms. Everything here holds at the admissible points of a goal where the given expressions are defined.
+Bases are split into factors and exponents into terms, so that equal powers become equal products of atoms.
+Each step is noted as an instance from ``symbolic/scalars/identities.py``, after the steps that it rests on.
 """
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Sequence
 from fractions import Fraction
 from functools import reduce
+from itertools import chain
 from math import gcd, lcm, prod
 
-from flint import fmpq_mat, fmpq_mpoly, fmpz
+from flint import fmpq_mat, fmpz
 
-from verify.language.definedness import consequences
 from verify.language.errors import TooCostly, Undefined
+from verify.language.rewrite import core, replace
 from verify.language.statement import Statement
-from verify.language.tree import Expr, node
-from verify.symbolic.scalars.field import MAX_DEGREE, Algebra, Ratio, factors, fraction, generators
-from verify.symbolic.scalars.signs import NONNEGATIVE, NONPOSITIVE, POSITIVE, Sign, Signs
+from verify.language.tree import Expr, node, num
+from verify.symbolic.scalars.field import MAX_DEGREE, Ratio, factors, fraction, generators
+from verify.symbolic.scalars.identities import IDENTITIES
+from verify.symbolic.scalars.rewriting import Instances, Rewriting
+from verify.symbolic.scalars.signs import NONNEGATIVE, NONPOSITIVE, POSITIVE, Sign
 
 Terms = list[tuple[Fraction, Ratio]]
+Pairs = list[tuple[Ratio, int]]  # factors or terms, with their multiplicities
+Scalar = Ratio | Expr | int
 
 MAX_MULTIPLE = 48
 MAX_BASIS = 12
 
 
-class Powers(Algebra):
+def _expands(exponent: Ratio) -> bool:
+    """Whether the field itself works out a power with this exponent."""
+    k = exponent.constant()
+    return k is not None and k.denominator == 1 and abs(k) <= MAX_DEGREE
+
+
+class Powers(Rewriting):
     """``about`` must include every expression to be normalised, apart from the goal's hypotheses.
 
-    ``unsigned`` collects the expressions whose signs would have let more laws apply. ``relations`` lists
-    monomials, each with a polynomial in earlier atoms that equals it.
+    ``unsigned`` collects the expressions whose signs would have let more identities apply.
     """
 
     def __init__(self, goal: Statement, *about: Expr) -> None:
-        super().__init__()
-        self.signs = Signs(goal, [c for e in about for c in consequences(e)])
+        super().__init__(goal, *about)
         self.unsigned: list[Expr] = []
-        self.relations: list[tuple[fmpq_mpoly, fmpq_mpoly]] = []
-        self.zero, self.one = self.number(0), self.number(1)
         self._stale = False
         self._units: dict[Hashable, tuple[Fraction, Fraction]] = {}
         self._basis: list[Ratio] = []
         # For an atom that is a power: its base (None for e), its exponent, and whether the base is >= 0.
         self._powers: dict[Expr, tuple[Ratio | None, Ratio, bool]] = {}
+        self._steps: list[tuple[str, Sequence[Scalar]]] = []
+        self._asked: dict[Expr, None] = {}
+        self._busy = False
+        # An atom without identities as the goal writes it, which is the spelling known to be defined.
+        self._spelling: dict[Expr, Expr] = {}
+
+    def form(self, e: Expr) -> Ratio:
+        return super().form(e) if self._busy else self.forms([e])[0]
 
     def forms(self, expressions: Iterable[Expr]) -> list[Ratio]:
         """Normal forms over common atoms. Meeting exp(x/2) after exp(x), say, calls for another pass."""
-        expressions = list(expressions)
-        for _ in range(5):
-            self._stale = False
-            found = [self.form(e) for e in expressions]
-            if not self._stale:
-                break
-            self._known.clear()
+        expressions, self._busy = list(expressions), True
+        try:
+            for _ in range(5):
+                if self._stale:
+                    self._known.clear()
+                    self._steps.clear()
+                self._stale = False
+                found = [self.form(e) for e in expressions]
+                if not self._stale:
+                    break
+        finally:
+            self._busy = False
+        self._asked |= dict.fromkeys(expressions)
         return found
 
-    def is_zero(self, e: Expr) -> bool:
-        return bool(self.forms([e])[0].top.is_zero())
+    def instances(self) -> Instances:
+        """The identities with which the judge's ``Rewriting`` reaches all the forms asked for so far."""
+        self.forms(self._asked)
+        found = ((name, tuple(map(self._written, scalars))) for name, scalars in self._steps)
+        spelling = {atom: e for atom, e in self._spelling.items() if atom is not e}
+        return [
+            (name, [core(replace(e, spelling) if spelling else e) for e in scalars])
+            for name, scalars in dict.fromkeys(found)
+        ]
 
-    def _relate(self, monomial: Ratio, value: Ratio) -> None:
-        if (monomial.top, value.top) not in self.relations:
-            self.relations.append((monomial.top, value.top))
+    def _written(self, x: Scalar) -> Expr:
+        return self.expression(x) if isinstance(x, Ratio) else num(x) if isinstance(x, int) else x
 
-    def _remainder(self, p: fmpq_mpoly) -> fmpq_mpoly:
-        before = None
-        while before is None or p != before:
-            before = p
-            for monomial, value in reversed(self.relations):
-                quotient, rest = divmod(p, monomial)
-                if not quotient.is_zero():
-                    p = (Ratio.whole(quotient) * Ratio.whole(value)).top + rest
-        return p
+    def _note(self, name: str, *scalars: Scalar, pairs: Iterable[tuple[Ratio, int]] = ()) -> None:
+        self._steps.append((name, (*scalars, *chain(*pairs))))
 
-    def _reduced(self, ratio: Ratio) -> Ratio:
-        if not self.relations:
-            return ratio
-        top, bottom = ratio.top, self._remainder(ratio.bottom)
-        for monomial, _ in reversed(self.relations):
-            first, *others = generators(monomial)
-            x = self.ring.gen(first)
-            if not others and divmod(bottom, x)[1].is_zero():
-                # An atom that divides a denominator is not zero.
-                top, bottom = top * (monomial / x), self._remainder(bottom * (monomial / x))
-        return Ratio.of(self._remainder(top), bottom)
+    def _by(self, name: str, *scalars: Scalar) -> Ratio:
+        """The normal form of the right side of an identity."""
+        found = self.form(core(IDENTITIES[name](*map(self._written, scalars))[1]))
+        self._note(name, *scalars)
+        return found
 
     def _sign(self, ratio: Ratio) -> Sign:
         return self.signs.sign(self.expression(ratio))
@@ -95,7 +109,7 @@ class Powers(Algebra):
         return self.atom(node(op, *map(self.expression, args), value=value))
 
     def _product(self, ratios: Iterable[Ratio]) -> Ratio:
-        return self._reduced(reduce(Ratio.__mul__, ratios, self.one))
+        return self.reduced(reduce(Ratio.__mul__, ratios, self.one))
 
     def _lone(self, ratio: Ratio) -> Expr | None:
         """The atom that a form is, if it is one."""
@@ -124,32 +138,46 @@ class Powers(Algebra):
             for p, k in (fmpz(n).factor() if n.bit_length() <= 80 else [(n, 1)])
         ]
 
-    def _magnitude(self, f: Ratio) -> Ratio:
-        signs = self._sign(f)
-        if signs <= NONNEGATIVE or signs <= NONPOSITIVE:
-            return f if signs <= NONNEGATIVE else -f
-        a = self._applied("abs", f)
-        self._relate(a * a, f * f)
-        return a
+    def _signed(self, x: Ratio) -> Ratio | None:
+        """The absolute value, if it is x or -x throughout."""
+        signs = self._sign(x)
+        if not (signs <= NONNEGATIVE or signs <= NONPOSITIVE):
+            return None
+        return x if signs <= NONNEGATIVE else -x
 
-    def _magnitudes(self, ratio: Ratio) -> list[tuple[Ratio, int]]:
-        """Nonnegative polynomials, with multiplicities, whose product is the absolute value."""
-        content, found = self._factored(ratio)
-        sizes = [(self._magnitude(f), k) for f, k in found]
+    def _magnitude(self, f: Ratio) -> Ratio:
+        if (size := self._signed(f)) is None:
+            size = self._applied("abs", f)
+            self.relate(size * size, f * f)
+            self._note("abs", 1, f, f)
+        else:
+            self._note("abs", 1 if size == f else -1, f)
+        return size
+
+    def _magnitudes(self, x: Ratio) -> tuple[Pairs, Pairs]:
+        """Nonnegative polynomials whose product is the absolute value, and the factors that they are of.
+
+        A polynomial that is its own absolute value and has no factors gives none of the second kind.
+        """
+        content, found = self._factored(x)
+        if content == 1 and found == [(x, 1)] and self._signed(x) == x:
+            return found, []
+        sizes, primes = [(self._magnitude(f), k) for f, k in found], self._primes(content)
         unknown = [(a, f) for (a, k), (f, _) in zip(sizes, found, strict=True) if k % 2 and a not in (f, -f)]
         if len(unknown) > 1:
             atoms, inside = (reduce(Ratio.__mul__, side) for side in zip(*unknown, strict=True))
-            for candidate in (inside, -inside):
-                if self._sign(candidate) <= NONNEGATIVE:
-                    self._relate(atoms, candidate)
-                    break
-        return self._primes(content) + sizes
+            if (size := self._signed(inside)) is not None:
+                self.relate(atoms, size)
+                self._note("abs", 1 if size == inside else -1, *(f for _, f in unknown))
+        return primes + sizes, [(-self.one, 1)] * (content < 0) + primes + found
 
     def absolute(self, x: Ratio) -> Ratio:
-        signs = self._sign(x)
-        if signs <= NONNEGATIVE or signs <= NONPOSITIVE:
-            return x if signs <= NONNEGATIVE else -x
-        return self._product(f**k for f, k in self._magnitudes(x))
+        if self._signed(x) is not None:
+            return self._magnitude(x)
+        sizes, found = self._magnitudes(x)
+        if found != [(x, 1)]:
+            self._note("abs of a product", pairs=found)
+        return self._product(f**k for f, k in sizes)
 
     def _spread(self, x: Ratio) -> tuple[Fraction, Terms]:
         """``x`` as a constant plus multiples of monomials and of linearly independent fractions."""
@@ -194,33 +222,46 @@ class Powers(Algebra):
 
     def exponential(self, x: Ratio) -> Ratio:
         constant, terms = self._spread(x)
-        found = []
+        found, pairs = [], Pairs()
         for c, m in terms + [(constant, self.one)] * bool(constant):
             logs = self._logarithms(m)
             if len(logs) == 1 and not self._logarithms(rest := m / Ratio.whole(self.ring.gen(logs[0]))):
-                base = self.form(self.atoms[logs[0]].args[0])
-                found.append(self._real_power(base, rest * self.number(c)))
+                base, exponent = self.form(self.atoms[logs[0]].args[0]), rest * self.number(c)
+                found.append(self._real_power(base, exponent))
+                self._note("exp of a log", exponent, base)
+                pairs.append((m * self.number(c), 1))
                 continue
             unit, k = self._multiple(("exp", self.expression(m)), c)
-            atom = node("exp", self.expression(m * self.number(unit)))
-            self._powers[atom] = None, m * self.number(unit), True
+            pairs.append((part := m * self.number(unit), k))
+            atom = node("exp", self.expression(part))
+            self._powers[atom] = None, part, True
             found.append(self.atom(atom) ** k)
+        if pairs != [(x, 1)]:
+            self._note("exp of a sum", pairs=pairs)
         return self._product(found)
 
     def logarithm(self, x: Ratio) -> Ratio:
         """The logarithm of a positive number, none of whose factors can vanish."""
         if x == self.zero:
             raise Undefined("the logarithm of zero")
-        found = self.zero
-        for f, k in self._magnitudes(x):
-            atom = self._lone(f)
-            if atom is not None and atom in self._powers:
-                base, exponent, _ = self._powers[atom]
-                if base is None or exponent.constant() is not None or self._sign(base) <= POSITIVE:
-                    found += self.number(k) * exponent * (self.one if base is None else self.logarithm(base))
-                    continue
-            found += self.number(k) * self._applied("log", f)
-        return found
+        sizes, found = self._magnitudes(x)
+        value = reduce(Ratio.__add__, (self.number(k) * self._log_of_factor(f) for f, k in sizes), self.zero)
+        if found or not sizes:
+            self._note("log of a product", pairs=found)
+        return value
+
+    def _log_of_factor(self, f: Ratio) -> Ratio:
+        atom = self._lone(f)
+        if atom is not None and atom in self._powers:
+            base, exponent, _ = self._powers[atom]
+            if base is None:
+                self._note("log of an exp", exponent)
+                return exponent
+            if exponent.constant() is not None or self._sign(base) <= POSITIVE:
+                value = exponent * self.logarithm(base)
+                self._note("log of a power", base, exponent)
+                return value
+        return self._applied("log", f)
 
     def power(self, base: Ratio, exponent: Ratio) -> Ratio:
         k = exponent.constant()
@@ -228,7 +269,7 @@ class Powers(Algebra):
             return base ** int(k) if abs(k) <= MAX_DEGREE else self._applied("pow", base, exponent)
         if base == self.zero:
             if self._sign(exponent) <= POSITIVE:
-                return self.zero
+                return self._by("power of 0", exponent)
             self.unsigned.append(self.expression(exponent))
         elif k is not None or self._sign(base) <= NONNEGATIVE:
             return self._real_power(base, exponent)
@@ -241,18 +282,24 @@ class Powers(Algebra):
                 flips += n * flipped
                 pieces.append((-f if flipped else f, n, flipped or signs <= NONNEGATIVE))
             raised = [self._raised(f, exponent * self.number(n), signed) for f, n, signed in pieces]
-            return self._product([*raised, self.alternating(exponent) if flips % 2 else self.one])
+            raised += [self.alternating(exponent)] if flips % 2 else []
+            pairs = [(f, n) for f, n, _ in pieces] + [(-self.one, 1)] * (flips % 2)
+            if pairs != [(base, 1)]:
+                self._note("whole power", exponent, pairs=pairs)
+            return self._product(raised)
         else:
             self.unsigned.append(self.expression(base))
         return self._applied("pow", base, exponent)
 
     def _real_power(self, base: Ratio, exponent: Ratio) -> Ratio:
-        """A power of a base that is not negative. Where a factor vanishes, so does the base."""
+        """A power of a base that is not negative."""
         if base == self.zero:
             return self._applied("pow", base, exponent)
-        return self._product(
-            self._raised(f, exponent * self.number(k), True) for f, k in self._magnitudes(base)
-        )
+        sizes, found = self._magnitudes(base)
+        value = self._product([self._raised(f, exponent * self.number(k), True) for f, k in sizes])
+        if (found or not sizes) and not _expands(exponent):
+            self._note("power of a product", exponent, pairs=found)
+        return value
 
     def _whole_terms(self, x: Ratio) -> tuple[Fraction, Terms]:
         """An integer as a sum of integers."""
@@ -265,26 +312,39 @@ class Powers(Algebra):
     def alternating(self, x: Ratio) -> Ratio:
         """-1 to the power of an integer."""
         constant, terms = self._whole_terms(x)
-        found = [-self.one] * int(constant % 2)
+        odd = [self.one] * int(constant % 2)
+        found = [-self.one] * len(odd)
         for c, m in terms:
             if len(m.top) == 1 and m.bottom.is_one() and m.top.leading_coefficient() == 1:
                 # A positive power of an integer has its parity.
                 atoms = [Ratio.whole(self.ring.gen(i)) for i in generators(m.top)]
                 m = prod(atoms, start=self.one) if all(map(self._whole, atoms)) else m
             if c % 2 and not self._whole(m / self.number(2)):
+                odd.append(m)
                 found.append(self._applied("pow", -self.one, m))
-                self._relate(found[-1] ** 2, self.one)
+                self.relate(found[-1] ** 2, self.one)
+                self._note("square of a sign", m)
+        if len(odd) > 1:
+            self._note("sum of exponents", -1, pairs=[(m, 1) for m in odd])
+        if (least := reduce(Ratio.__add__, odd, self.zero)) != x and not _expands(x):
+            self._note("power of -1", x, least)
         return self._product(found)
 
     def _raised(self, f: Ratio, exponent: Ratio, signed: bool) -> Ratio:
         """A defined power of one factor: ``f`` >= 0 if ``signed``, or else the exponent is whole."""
+        if _expands(exponent):
+            return self.reduced(self.power(f, exponent))
         lone = self._lone(f)
         if lone is not None and lone in self._powers:
             base, inner, inner_signed = self._powers[lone]
             if base is None:
-                return self.exponential(inner * exponent)
+                value = self.exponential(inner * exponent)
+                self._note("power of an exp", inner, exponent)
+                return value
             if inner_signed or self._whole(exponent):
-                return self._raised(base, self._reduced(inner * exponent), inner_signed)
+                value = self._raised(base, self.reduced(inner * exponent), inner_signed)
+                self._note("power of a power", base, inner, exponent)
+                return value
         constant, terms = self._spread(exponent) if signed else self._whole_terms(exponent)
         nonzero = not terms or 0 not in self._sign(f)
         if not nonzero:
@@ -293,16 +353,20 @@ class Powers(Algebra):
             if split is None:
                 return self._applied("pow", f, exponent)
             constant, terms = split
-        found = [self._radical(f, constant)]
+        parts = self._radical(f, constant)
         for c, m in terms:
             if nonzero and signed and self._logarithms(m):
-                found.append(self.exponential(self.number(c) * m * self.logarithm(f)))
+                part = self.number(c) * m
+                parts.append((self.exponential(part * self.logarithm(f)), part, 1))
+                self._note("power as an exp", f, part)
                 continue
             unit, k = self._multiple((self.expression(f), self.expression(m), signed), c)
-            atom = node("pow", self.expression(f), self.expression(m * self.number(unit)))
-            self._powers[atom] = f, m * self.number(unit), signed
-            found.append(self.atom(atom) ** k)
-        return self._product(found)
+            atom = node("pow", self.expression(f), self.expression(part := m * self.number(unit)))
+            self._powers[atom] = f, part, signed
+            parts.append((self.atom(atom), part, k))
+        if (pairs := [(part, k) for _, part, k in parts]) != [(exponent, 1)]:
+            self._note("sum of exponents", f, pairs=pairs)
+        return self._product(value**k for value, _, k in parts)
 
     def _nonnegative_terms(self, constant: Fraction, terms: Terms) -> tuple[Fraction, Terms] | None:
         """The same sum with no negative part, as splitting a power of zero requires."""
@@ -321,15 +385,18 @@ class Powers(Algebra):
                 return left, shifted
         return None
 
-    def _radical(self, f: Ratio, c: Fraction) -> Ratio:
+    def _radical(self, f: Ratio, c: Fraction) -> list[tuple[Ratio, Ratio, int]]:
+        """A rational power as a product of others: each value, its exponent and its multiplicity."""
         whole, part = divmod(c, 1)
         if abs(whole) > MAX_DEGREE:
             raise TooCostly(f"the limit of {MAX_DEGREE} on an exponent that is expanded")
+        found = [(f, self.one, whole)] * bool(whole)
         if not part:
-            return f**whole
+            return found
         unit, k = self._multiple(("root", self.expression(f)), part, Fraction(1))
         atom = node("sqrt", self.expression(f)) if unit == Fraction(1, 2) else self.expression(f) ** unit
         self._powers[atom] = f, self.number(unit), True
         if unit.numerator == 1 and unit.denominator <= MAX_MULTIPLE:
-            self._relate(self.atom(atom) ** unit.denominator, f)
-        return f**whole * self.atom(atom) ** k
+            self.relate(self.atom(atom) ** unit.denominator, f)
+            self._note("root", f, unit.denominator)
+        return [*found, (self.atom(atom), self.number(unit), k)]
