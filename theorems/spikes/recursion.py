@@ -6,6 +6,7 @@ is also measured on a network that takes the real step. Source: Sections 1.2 and
 """
 
 from theorems.spikes.dynamics import simulators
+from theorems.spikes.lemmas import chords
 from theorems.spikes.model import (
     data,
     eta,
@@ -23,6 +24,7 @@ from theorems.spikes.model import (
     upper_factor,
 )
 from theorems.spikes.model.network import a, kernel, output, prediction, w, weights
+from theorems.spikes.model.shifted import epsilon, kappa, moderate, near_the_start
 from theorems.spikes.model.steps import a_minus, a_plus, j, sampled
 from verify import Claim
 from verify.math import (
@@ -30,7 +32,6 @@ from verify.math import (
     And,
     Eq,
     Held,
-    Integer,
     Rational,
     Real,
     Vectors,
@@ -43,7 +44,7 @@ from verify.math import (
 )
 
 u, v = vector("u", n), vector("v", n)
-h, epsilon, kappa = symbols("h epsilon kappa")
+h = symbols("h")
 
 
 def slope(f: Held) -> Held:
@@ -149,18 +150,6 @@ no_spike_below_critical = Claim(
     expect="proved",
 )
 
-near_the_start = {
-    eta: Real.above(0),
-    s_i: Real,
-    lam0: Real.above(0),
-    epsilon: Real.above(0),
-    kappa: Real.above(0),
-    n: Integer.at_least(1),
-    mu: Real,
-    lam: Real.closed(lam0 - epsilon, lam0),
-}
-moderate = Abs(mu) <= kappa * sqrt(n / eta)
-
 
 def bracketed(factor: Held) -> Held:
     return And(
@@ -195,5 +184,6 @@ true_factor_is_bracketed = Claim(
     forall=near_the_start,
     assume=[moderate],
     show=bracketed(multiplier(mu, lam, s_i**2)),
+    uses=[chords.bracket()],
     expect="proved",
 )

@@ -3,6 +3,7 @@
 A start is w-biased if |wᵣ| ≥ |aᵣ| for every neuron. Inputs have either sign here.
 """
 
+from theorems.spikes.lemmas import relu_sides
 from theorems.spikes.lemmas.relu_sums import h, output_splits
 from theorems.spikes.model import eta, n, next_kernel, next_prediction, s_i
 from theorems.spikes.model.relu import (
@@ -49,7 +50,8 @@ sides_decouple = Claim(
     assume=[after.keeps_signs],
     show=And(follows_the_linear_model(1), follows_the_linear_model(-1)),
     at=[{n: 3, w: [1, 2, -3], a: [1, -1, 2], s_i: s, eta: dec("0.1")} for s in (2, dec("-1.5"))],
-    prove=False,
+    uses=[output_splits, *relu_sides.of_a_side(1), *relu_sides.of_a_side(-1)],
+    expect="proved",
 )
 
 shrinkage = 1 - eta**2 / n * mu_plus**2 * s_i**4 * indicator(w[r] * s_i > 0)

@@ -5,7 +5,7 @@ an input is drawn with a probability proportional to pᵢ times its factor to th
 """
 
 from theorems.spikes.dynamics import network_runs
-from theorems.spikes.lemmas import moments, potentials
+from theorems.spikes.lemmas import chords, moments, potentials
 from theorems.spikes.model import (
     Data,
     M,
@@ -18,7 +18,6 @@ from theorems.spikes.model import (
     m,
     mu,
     mu0,
-    multiplier,
     n,
     realisable,
     s,
@@ -27,7 +26,6 @@ from theorems.spikes.model import (
 from theorems.spikes.model.network import setup
 from theorems.spikes.model.shifted import (
     _shifts,
-    b_minus,
     b_plus,
     climb,
     epsilon,
@@ -35,9 +33,12 @@ from theorems.spikes.model.shifted import (
     moderate,
     shifted,
     state,
-    t,
     theta_minus,
+    theta_plus,
     three_points,
+    tilted_logarithm,
+    tilted_mass,
+    true_factor,
     two_points,
 )
 from theorems.spikes.model.steps import a_plus
@@ -56,14 +57,11 @@ from verify.math import (
     hold,
     log,
     measured,
-    oo,
     quantity,
-    root,
     symbols,
 )
 
 k, i, theta = symbols("k i theta")
-theta_plus = quantity(r"\vartheta_+", root(data.mean(lambda x: b_minus(x) ** t) - 1, (t, 0, oo)))
 
 hypotheses = [all_drawn, data.drift() < 0, eta * lam0 * data.max_square > 2, data.greatest(b_plus) < 4]
 started = [*hypotheses, realisable(mu0, lam0), Abs(mu0) > 0]
@@ -101,14 +99,9 @@ upper_bound = Claim(
 )
 
 
-def true_factor(square: Held) -> Held:
-    return Abs(multiplier(mu, lam, square))
-
-
 def tilted_drift(power: Held) -> Held:
     """The mean change of log |μ| in a step under the law (4.16)."""
-    normaliser = data.mean(lambda x: true_factor(x) ** power)
-    return data.mean(lambda x: true_factor(x) ** power * log(true_factor(x))) / normaliser
+    return tilted_logarithm(power) / tilted_mass(power)
 
 
 drift_is_a_derivative = Claim(
@@ -119,7 +112,7 @@ drift_is_a_derivative = Claim(
     cites=["spikes/eq-1.12.prediction"],
     forall={**setting, n: Integer.at_least(1), mu: Real, lam: Real, theta: Real},
     assume=[data.least(true_factor) > 0],
-    show=Eq(tilted_drift(theta), diff(log(data.mean(lambda x: true_factor(x) ** theta)), theta)),
+    show=Eq(tilted_drift(theta), diff(log(tilted_mass(theta)), theta)),
     expect="proved",
 )
 
@@ -153,7 +146,8 @@ floor_with_weights = Claim(
     assume=_drifting,
     show=And(drift_floor > 0, tilted_drift(theta_plus) >= drift_floor),
     starts=[*_states, {**_states[0], **in_other_units(100), kappa: dec("0.0001")}],
-    prove=False,
+    uses=chords.in_turn(),
+    expect="proved",
 )
 
 # The v of (4.18), with the weights restored.

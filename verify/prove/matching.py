@@ -7,7 +7,6 @@ from contextlib import suppress
 from functools import partial
 
 from verify.judge.kernel import Goal, Proof, Refused, apply
-from verify.judge.rules.conditions import is_inequality
 from verify.language.calculus import derivative
 from verify.language.errors import NoDerivative, Undecided, Undefined
 from verify.language.logic import normal, parts
@@ -110,7 +109,7 @@ def termwise(goal: Goal, prover: Prover) -> Proof | None:
     """Compare finite sums term by term, so that a lemma about one term can be used."""
     claim = goal.conclusion
     sums = [e for e in outermost(claim) if e.op == "sum" and not e.shape] if prover.lemmas else []
-    if len(sums) < 2 or not is_inequality(claim) or any(map(infinity, sums[0].args[1:3])):
+    if len(sums) < 2 or claim.op not in ("eq", "le", "lt") or any(map(infinity, sums[0].args[1:3])):
         return None
     names = {part: fresh(var(f"sum{i}"), goal.domains) for i, part in enumerate(sums)}
     gap = replace(claim.args[1] - claim.args[0], names)

@@ -26,7 +26,7 @@ def root_solves() -> Claim:
 
 
 @cache
-def below_its_root() -> Claim:
+def below_a_root() -> Claim:
     """The power θ of a factor lies under a tangent in its power r, strictly if the factor exceeds 1."""
 
     def gap(b: Held) -> Held:
@@ -101,12 +101,23 @@ def below_its_root() -> Claim:
         ],
     )
     return Claim(
+        "spikes/proposition-4.2.below",
+        forall={**shifted, **exponents},
+        assume=[all_drawn, eta * lam0 * largest > 2, Eq(higher, 1)],
+        show=moment < 1,
+        uses=[(with_index, {j: j, theta: ...})],
+        hints=[Exists(j, indices, eta * lam0 * s[j] ** 2 > 2)],
+    )
+
+
+@cache
+def below_its_root() -> Claim:
+    return Claim(
         "spikes/proposition-4.2.contraction",
         forall={**shifted, theta: positive},
         assume=[all_drawn, eta * lam0 * largest > 2, theta < theta_minus],
         show=moment < 1,
-        uses=[root_solves(), (with_index, {j: j, r: theta_minus, theta: ...})],
-        hints=[Exists(j, indices, eta * lam0 * s[j] ** 2 > 2)],
+        uses=[root_solves(), (below_a_root(), {r: theta_minus})],
     )
 
 

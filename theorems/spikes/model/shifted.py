@@ -11,7 +11,9 @@ from theorems.spikes.model import (
     lower_factor,
     mu,
     mu0,
+    multiplier,
     n,
+    s_i,
     setting,
     upper_factor,
 )
@@ -21,6 +23,7 @@ from verify.math import (
     Integer,
     Real,
     dec,
+    log,
     oo,
     quantity,
     root,
@@ -39,11 +42,27 @@ def b_plus(square: Held) -> Held:
     return upper_factor(square, epsilon, kappa)
 
 
+def true_factor(square: Held) -> Held:
+    return Abs(multiplier(mu, lam, square))
+
+
+def tilted_mass(power: Held) -> Held:
+    """The normaliser ρ of the law (4.16)."""
+    return data.mean(lambda x: true_factor(x) ** power)
+
+
+def tilted_logarithm(power: Held) -> Held:
+    """ρ times the mean change of log |μ| under that law."""
+    return data.mean(lambda x: true_factor(x) ** power * log(true_factor(x)))
+
+
 shifted = {**setting, epsilon: Real.above(0), kappa: Real.above(0)}
 state = {n: Integer.at_least(1), mu: Real, lam: Real.closed(lam0 - epsilon, lam0)}
+near_the_start = {**dict.fromkeys((eta, lam0, epsilon, kappa), Real.above(0)), **state, s_i: Real}
 moderate = Abs(mu) <= kappa * sqrt(n / eta)
 
 theta_minus = quantity(r"\vartheta_-", root(data.mean(lambda x: b_plus(x) ** t) - 1, (t, 0, oo)))
+theta_plus = quantity(r"\vartheta_+", root(data.mean(lambda x: b_minus(x) ** t) - 1, (t, 0, oo)))
 climb = {**shifted, n: Integer.at_least(1), mu0: Real, M: Real.closed(Abs(mu0), kappa * sqrt(n / eta))}
 
 _shifts = {epsilon: dec("0.001"), kappa: dec("0.01")}
