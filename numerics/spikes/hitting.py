@@ -139,7 +139,9 @@ def _estimate(model: Scaled, goal: float, effort: _Effort, *, tilt: bool = True)
     rows, more = np.empty((0, 3)), LANES
     while more > 0:
         new = np.empty((more, 3))
-        run_chunks(hit_chunk, new, *arguments, seed=effort.seed, first_path=len(rows), threads=effort.threads)
+        run_chunks(
+            hit_chunk, more, new, *arguments, seed=effort.seed, first_path=len(rows), threads=effort.threads
+        )
         rows = np.concatenate([rows, new])
         paths, steps = len(rows), int(rows[:, 2].sum())
         log_mean, error, hits = _mean(rows[:, 0])

@@ -8,8 +8,8 @@ the maximal curvature, every lane walks. y is a mantissa and an integer exponent
 underflows nor lingers among the slow subnormal numbers.
 
 Every path has its own xoshiro256+ stream, fixed by the seed and the path's number, and chunks have a
-fixed size. The results therefore do not depend on the number of threads. All compiled code is in this
-file because numba's cache notices changes only to the file that defines a function.
+fixed size. The results therefore do not depend on the number of threads. The step itself is
+`recursion.update`. All other compiled code is in this file, whose changes numba's cache notices.
 """
 
 import math
@@ -25,6 +25,7 @@ from numba.extending import intrinsic
 
 from numerics.compiling import compiled
 from numerics.errors import InputError
+from numerics.spikes.recursion import update
 from numerics.spikes.sampling import Sampler
 from numerics.spikes.scaling import LARGEST_HEIGHT, Floats
 
@@ -47,10 +48,13 @@ _CEILING = 2.0 * LARGEST_HEIGHT
 _LOG_2 = math.log(2)
 _TIE = 2e-12  # Within this relative distance, rounding may hide on which side of a level y² is.
 
-_compiled = compiled(nogil=True)
-# Reference counting in the inner loop would keep it from being vectorised, and these allocate nothing.
-_uncounted = compiled(nogil=True, _nrt=False)
-_inlined = njit(inline="always", error_model="numpy")
+# Reference counting would keep the inner loop from being vectorised, and nothing here allocates.
+_OPTIONS: dict[str, Any] = {"_nrt": False, "no_cfunc_wrapper": True}
+_entry = compiled(nogil=True, calls=[update], **_OPTIONS)
+_shared = compiled(no_cpython_wrapper=True, calls=[update], **_OPTIONS)
+# LLVM inlines these. numba's own inlining would analyse each copy again, which takes seconds.
+_inlined = njit(forceinline=True, no_cpython_wrapper=True, error_model="numpy", **_OPTIONS)
+_update = _inlined(update)
 
 
 @intrinsic
@@ -89,14 +93,8 @@ _larger, _smaller = _extremum("llvm.maxnum"), _extremum("llvm.minnum")
 
 
 @_inlined
-def _shifted(word: Any, places: int) -> Any:
-    """A right shift that brings in zeros."""
-    return np.int64(np.uint64(word) >> np.uint64(places))
-
-
-@_inlined
-def _uniform(s: Floats, at: int) -> float:
-    """The next number in [0, 1) of the stream whose first word is s[at]: the top 52 bits of xoshiro256+."""
+def _draw(s: Floats, at: int) -> Any:
+    """The next integer below 2⁵² of the stream whose first word is s[at]: the top 52 bits of xoshiro256+."""
     a, b, c, d = bits(s[at]), bits(s[at + _ROW]), bits(s[at + 2 * _ROW]), bits(s[at + 3 * _ROW])
     word = a + d
     c ^= a
@@ -104,8 +102,13 @@ def _uniform(s: Floats, at: int) -> float:
     s[at] = from_bits(a ^ d)
     s[at + _ROW] = from_bits(b ^ c)
     s[at + 2 * _ROW] = from_bits(c ^ (b << 17))
-    s[at + 3 * _ROW] = from_bits((d << 45) | _shifted(d, 19))
-    return from_bits(_shifted(word, 12) | _ONE) - 1.0
+    s[at + 3 * _ROW] = from_bits((d << 45) | np.int64(np.uint64(d) >> np.uint64(19)))
+    return np.int64(np.uint64(word) >> np.uint64(12))
+
+
+@_inlined
+def _uniform(s: Floats, at: int) -> float:
+    return from_bits(_draw(s, at) | _ONE) - 1.0
 
 
 @_inlined
@@ -129,13 +132,6 @@ def _split(value: float) -> tuple[float, int]:
 
 
 @_inlined
-def _step(r: float, c: float, u: float, d: float, sharpness: float) -> tuple[float, float]:
-    """The factor by which y changes and the new drop, at y² = u."""
-    push = r * u
-    return c + r * (d + push), d + push * (4.0 - r * (sharpness - d))
-
-
-@_inlined
 def _pick(values: Any, past0: Any, past1: Any, past2: Any) -> float:
     """The value after the last threshold passed, given a mask of ones for each that was."""
     b0, b1, b2, b3 = bits(values[0]), bits(values[1]), bits(values[2]), bits(values[3])
@@ -143,25 +139,25 @@ def _pick(values: Any, past0: Any, past1: Any, past2: Any) -> float:
 
 
 @_inlined
-def _sprint_step(s: Floats, j: int, r: Any, c: Any, sharpness: float, tilted: bool) -> None:
-    x = _uniform(s, _NEW_RANDOM + j)
-    past0 = -np.int64(x >= s[_THRESHOLDS + j])
-    past1 = -np.int64(x >= s[_THRESHOLDS + _ROW + j])
-    past2 = -np.int64(x >= s[_THRESHOLDS + 2 * _ROW + j])
+def _sprint_step(s: Floats, j: int, r: Any, c: Any, tilted: bool) -> None:
+    x = _draw(s, _NEW_RANDOM + j)
+    past0 = -np.int64(x > bits(s[_THRESHOLDS + j]))
+    past1 = -np.int64(x > bits(s[_THRESHOLDS + _ROW + j]))
+    past2 = -np.int64(x > bits(s[_THRESHOLDS + 2 * _ROW + j]))
     if tilted:
         w = (s[_RATIOS + j], s[_RATIOS + _ROW + j], s[_RATIOS + 2 * _ROW + j], s[_RATIOS + 3 * _ROW + j])
         s[_NEW_LOG_WEIGHT + j] += _pick(w, past0, past1, past2)
-    mantissa = s[_NEW_MANTISSA + j]
+    mantissa, d = s[_NEW_MANTISSA + j], s[_NEW_DROP + j]
     square = mantissa * mantissa
     drawn_r, drawn_c = _pick(r, past0, past1, past2), _pick(c, past0, past1, past2)
-    factor, s[_NEW_DROP + j] = _step(drawn_r, drawn_c, square * s[_SCALE + j], s[_NEW_DROP + j], sharpness)
-    s[_NEW_MANTISSA + j] = mantissa * factor
+    factor, fall = _update(drawn_r, drawn_c + drawn_r * d, square * s[_SCALE + j])
+    s[_NEW_MANTISSA + j], s[_NEW_DROP + j] = mantissa * factor, d + fall
     s[_MOST + j] = _larger(s[_MOST + j], square)
     s[_LEAST + j] = _smaller(s[_LEAST + j], square)
 
 
-@_uncounted
-def _sprint(s: Floats, live: int, steps: int, law: Sampler, sharpness: float) -> None:
+@_shared
+def _sprint(s: Floats, live: int, steps: int, law: Sampler) -> None:
     last = len(law.r) - 1
     r = (law.r[0], law.r[min(1, last)], law.r[min(2, last)], law.r[last])
     c = (law.c[0], law.c[min(1, last)], law.c[min(2, last)], law.c[last])
@@ -177,12 +173,12 @@ def _sprint(s: Floats, live: int, steps: int, law: Sampler, sharpness: float) ->
     for _ in range(steps // 2):
         if len(law.edges) > 1:
             for j in range(live):
-                _sprint_step(s, j, r, c, sharpness, True)
-                _sprint_step(s, j, r, c, sharpness, True)
+                _sprint_step(s, j, r, c, True)
+                _sprint_step(s, j, r, c, True)
         else:
             for j in range(live):
-                _sprint_step(s, j, r, c, sharpness, False)
-                _sprint_step(s, j, r, c, sharpness, False)
+                _sprint_step(s, j, r, c, False)
+                _sprint_step(s, j, r, c, False)
 
 
 @_inlined
@@ -218,7 +214,7 @@ def _first_above(values: Floats, low: int, high: int, x: float) -> int:
     return low
 
 
-@_uncounted
+@_shared
 def _advance(s: Floats, live: int, steps: int, law: Sampler, sharpness: float, horizon: float) -> None:
     """Move each lane by up to `steps` steps, or to the first state outside its bounds."""
     r, c, below, starts = law.r, law.c, law.mass_below, law.group_starts
@@ -227,7 +223,7 @@ def _advance(s: Floats, live: int, steps: int, law: Sampler, sharpness: float, h
     sprinted = len(r) <= _FEW and sharpness <= 4 and steps > 1
     if sprinted:
         steps -= steps % 2
-        _sprint(s, live, steps, law, sharpness)
+        _sprint(s, live, steps, law)
     for j in range(live):
         if sprinted and _keep_sprint(s, j, steps, horizon):
             continue
@@ -243,7 +239,8 @@ def _advance(s: Floats, live: int, steps: int, law: Sampler, sharpness: float, h
             if end > i + 1:
                 x = below[i] + _uniform(s, _RANDOM + j) * (below[end] - below[i])
                 i = _first_above(below, i + 1, end + 1, x) - 1
-            factor, d = _step(r[i], c[i], u, d, sharpness)
+            factor, fall = _update(r[i], c[i] + r[i] * d, u)
+            d += fall
             mantissa, shift = _split(mantissa * factor)
             exponent = max(exponent + shift, _ZERO_EXPONENT)
             s[_LOG_WEIGHT + j] += law.log_ratio[cell, group]
@@ -252,7 +249,7 @@ def _advance(s: Floats, live: int, steps: int, law: Sampler, sharpness: float, h
         s[_MANTISSA + j], s[_EXPONENT + j], s[_DROP + j] = mantissa, from_bits(exponent), d
 
 
-@_uncounted
+@_shared
 def _enter_cell(s: Floats, j: int, law: Sampler) -> None:
     """Give the lane the law for its drop, until it leaves that cell."""
     cell = _first_above(law.edges, 0, len(law.edges), s[_DROP + j])
@@ -260,13 +257,16 @@ def _enter_cell(s: Floats, j: int, law: Sampler) -> None:
     s[_CELL + j] = cell
     last = law.cumulative.shape[1] - 1
     for k in range(_FEW):
-        s[_THRESHOLDS + k * _ROW + j] = law.cumulative[cell, min(k, last)]
+        # The last draw that lies below the threshold, so that a sprint need not make floats of its draws.
+        below = math.ceil(min(law.cumulative[cell, min(k, last)], 1.0) * 2.0**52) - 1
+        s[_THRESHOLDS + k * _ROW + j] = from_bits(below)
         s[_RATIOS + k * _ROW + j] = law.log_ratio[cell, min(k, last)]
 
 
-@_compiled
-def _begin(count: int, key: int, first_path: int, y: float, law: Sampler) -> Floats:
-    s = np.zeros(_SIZE)
+@_shared
+def _begin(s: Floats, count: int, key: int, first_path: int, y: float, law: Sampler) -> None:
+    for k in range(_FIELDS * _ROW):
+        s[k] = 0.0
     for j in range(count):
         for k in range(4):  # SplitMix64, at a position that belongs to this path alone.
             z = np.uint64(key) + np.uint64(4 * (first_path + j) + k) * np.uint64(0x9E3779B97F4A7C15)
@@ -277,13 +277,12 @@ def _begin(count: int, key: int, first_path: int, y: float, law: Sampler) -> Flo
         s[_EXPONENT + j] = from_bits(exponent)
         s[_PATH + j] = j
         _enter_cell(s, j, law)
-    return s
 
 
 @_inlined
 def _retire(s: Floats, j: int, live: int) -> int:
     """Overwrite a finished lane with the last live one."""
-    for field in range(_FIELDS):
+    for field in range(_FIELDS if j < live - 1 else 0):
         s[field * _ROW + j] = s[field * _ROW + live - 1]
     return live - 1
 
@@ -308,11 +307,14 @@ def highest_record(sharpness: Any) -> Any:
 _highest_record = _inlined(highest_record)
 
 
-@_compiled
+@_entry
 def hit_chunk(
-    out: Floats,
+    s: Floats,
+    first: int,
+    live: int,
     key: int,
     first_path: int,
+    out: Floats,
     law: Sampler,
     sharpness: float,
     y: float,
@@ -324,10 +326,10 @@ def hit_chunk(
     A row of `out` gets the log-weight of a sure hit (−∞ for none), that of a hit which cannot be ruled
     out (a tie, or a path cut at the horizon), and the number of steps.
     """
-    live = len(out)
-    s = _begin(live, key, first_path, y, law)
-    s[_UPPER : _UPPER + LANES] = goal * (1 - _TIE)
-    out[:, :2] = -np.inf
+    _begin(s, live, key, first_path + first, y, law)
+    for j in range(live):
+        s[_UPPER + j] = goal * (1 - _TIE)
+        out[first + j, 0] = out[first + j, 1] = -np.inf
     summit = 0.5 * math.log(min(goal, 1.0))
     hopeless = law.exponents[int(s[_CELL])] * min(math.log(abs(y)) - summit, 0.0) - 12.0
     age = 0
@@ -336,7 +338,7 @@ def hit_chunk(
         age += block
         _advance(s, live, block, law, sharpness, horizon)
         for j in range(live - 1, -1, -1):
-            path, u, log_weight = int(s[_PATH + j]), _height(s, j), s[_LOG_WEIGHT + j]
+            path, u, log_weight = first + int(s[_PATH + j]), _height(s, j), s[_LOG_WEIGHT + j]
             now = sharpness - s[_DROP + j]
             done = u >= goal * (1 + _TIE)
             if done:
@@ -364,18 +366,21 @@ def hit_chunk(
 
 @_inlined
 def _record(out: Floats, path: int, event: int, s: Floats, j: int) -> None:
-    out[path, event, 0] = s[_TIME + j]
-    out[path, event, 1] = _log_size(s, j)
-    out[path, event, 2] = 1.0 if s[_MANTISSA + j] > 0 else -1.0
-    out[path, event, 3] = s[_DROP + j]
-    out[path, event, 4] = max(s[_PEAK + j], _height(s, j))
+    out[event, 0, path] = s[_TIME + j]
+    out[event, 1, path] = _log_size(s, j)
+    out[event, 2, path] = 1.0 if s[_MANTISSA + j] > 0 else -1.0
+    out[event, 3, path] = s[_DROP + j]
+    out[event, 4, path] = max(s[_PEAK + j], _height(s, j))
 
 
-@_compiled
+@_entry
 def passage_chunk(
-    out: Floats,
+    s: Floats,
+    first: int,
+    live: int,
     key: int,
     first_path: int,
+    out: Floats,
     law: Sampler,
     sharpness: float,
     y: float,
@@ -386,11 +391,10 @@ def passage_chunk(
 ) -> None:
     """Record the first times at which y² ≥, y² ≤ and d > their `levels`, and the end of each path.
 
-    `out[path, event]` arrives as NaN and gets the time, log |y|, the sign of y, d and the peak of y².
+    `out[event, :, path]` arrives with the time ∞, and gets it, log |y|, the sign of y, d and the peak of y².
     A path ends after `needed` of the three events, at the horizon, or when it diverges.
     """
-    live = len(out)
-    s = _begin(live, key, first_path, y, law)
+    _begin(s, live, key, first_path + first, y, law)
     upper, lower, max_drop = levels
     # A sprint is wasted if the mantissa leaves the range of floats, so fast decay gets short blocks.
     decay = 0.0
@@ -401,8 +405,9 @@ def passage_chunk(
         earliest = horizon
         for j in range(live - 1, -1, -1):
             earliest = min(earliest, s[_TIME + j])
-            path, u = int(s[_PATH + j]), _height(s, j)
-            rose, fell, flattened = out[path, 0, 0] >= 0, out[path, 1, 0] >= 0, out[path, 2, 0] >= 0
+            path, u = first + int(s[_PATH + j]), _height(s, j)
+            rose, fell = out[0, 0, path] < np.inf, out[1, 0, path] < np.inf
+            flattened = out[2, 0, path] < np.inf
             if not rose and u >= upper:
                 rose = True
                 _record(out, path, 0, s, j)
@@ -423,21 +428,28 @@ def passage_chunk(
         _advance(s, live, int(min(horizon - earliest, block)), law, sharpness, horizon)
 
 
+def _aligned(size: int) -> Floats:
+    """Zeros that begin a cache line, as each row then does. A vector across two lines costs two accesses."""
+    room = np.zeros(size + 8)
+    return room[-room.ctypes.data % 64 // 8 :][:size]
+
+
 def run_chunks(
-    kernel: Callable[..., None], out: Floats, *arguments: Any, seed: int, first_path: int, threads: int | None
+    kernel: Callable[..., None], paths: int, *arguments: Any, seed: int, first_path: int, threads: int | None
 ) -> None:
-    """Fill `out`, one row a path. The pool lasts for one call, so a forked process inherits none."""
+    """Run the kernel on each chunk. The pool lasts for one call, so a forked process inherits none."""
     if seed < 0:
         raise InputError(f"seed is {seed}; it must be zero or more")
     if threads is not None and threads < 1:
         raise InputError(f"threads is {threads}; it must be at least 1")
     key = int(np.random.SeedSequence(seed).generate_state(1, np.uint64)[0]) >> 1
-    starts = range(0, len(out), LANES)
+    starts = range(0, paths, LANES)
     workers = min(threads or cpu_count(), len(starts))
 
     def work(worker: int) -> None:
+        lanes = _aligned(_SIZE)
         for start in starts[worker::workers]:
-            kernel(out[start : start + LANES], key, first_path + start, *arguments)
+            kernel(lanes, start, min(LANES, paths - start), key, first_path, *arguments)
 
     with ThreadPoolExecutor(workers) as pool:
         list(pool.map(work, range(workers)))

@@ -91,15 +91,26 @@ def simulate_paths(
     if kernel_level is not None:
         drop = float(model.sharpness - model.rate * exact(kernel_level, "kernel_level"))
     levels = (height(upper, "upper", math.inf), height(lower, "lower", 0.0), drop)
-    out = np.full((paths, 4, 5), np.nan)
+    # Memory that is never written costs nothing, so only the events that can happen are filled in.
+    events, out = (upper, lower, kernel_level, steps), np.empty((4, 5, paths))
+    out[:, 0] = np.inf
+    out[[level is not None for level in events[:3]] + [False], 1:] = np.nan
     arguments = (true_law(model), float(model.sharpness), model.first, levels, float(steps))
     run_chunks(
-        passage_chunk, out, *arguments, lower_after_upper, needed, seed=seed, first_path=0, threads=threads
+        passage_chunk,
+        paths,
+        out,
+        *arguments,
+        lower_after_upper,
+        needed,
+        seed=seed,
+        first_path=0,
+        threads=threads,
     )
 
     log_unit = 0.5 * (math.log(model.unit.numerator) - math.log(model.unit.denominator))
     passages = []
-    for watched, event in zip((upper, lower, kernel_level, steps), out.transpose(1, 2, 0), strict=True):
+    for watched, event in zip(events, out, strict=True):
         if watched is None:
             passages.append(Passage(np.broadcast_to(np.inf, paths), *[np.broadcast_to(np.nan, paths)] * 5))
             continue
@@ -107,7 +118,7 @@ def simulate_paths(
         log_prediction, kernel_drop = log_size - log_unit, scaled_drop / float(model.rate)
         passages.append(
             Passage(
-                time=np.where(np.isnan(time), np.inf, time),
+                time=time.copy(),
                 prediction=sign * np.exp(log_prediction),
                 log_prediction=log_prediction,
                 kernel=float(model.sharpness / model.rate) - kernel_drop,

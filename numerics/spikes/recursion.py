@@ -12,6 +12,16 @@ class State(NamedTuple):
     kernel: Any
 
 
+def update(rate: Any, linear: Any, size: Any) -> tuple[Any, Any]:
+    """The factor by which a step multiplies μ, and how far λ falls.
+
+    The arguments are ηs², the linear factor 1 − ηλs² and μ²/n. This is the only implementation of (1.12):
+    `step` calls it in any arithmetic, and numba compiles it for `kernels`.
+    """
+    push = rate * size
+    return linear + rate * push, push * (3 + linear)
+
+
 def step(state: State, s: Any, *, eta: Any, width: Any) -> State:
     """One step on the input `s`, in the arithmetic of the arguments.
 
@@ -25,7 +35,8 @@ def step(state: State, s: Any, *, eta: Any, width: Any) -> State:
     square = mu * mu
     # Dividing Python integers would silently give floats.
     size = Fraction(square, width) if isinstance(square, int) and isinstance(width, int) else square / width
-    return State((1 - rate * kernel + rate * rate * size) * mu, kernel + size * rate * (rate * kernel - 4))
+    factor, fall = update(rate, 1 - rate * kernel, size)
+    return State(factor * mu, kernel - fall)
 
 
 def trajectory(state: State, inputs: Iterable[Any], *, eta: Any, width: Any) -> list[State]:
