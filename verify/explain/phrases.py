@@ -38,7 +38,6 @@ PHRASES = {
     "noise.supermartingale": "The potential {potential} is a supermartingale, so its start bounds {part}.",
     "optimisation.jensen": "Apply Jensen's inequality to {value}.",
     "quantifiers.crossing": "Apply the intermediate value theorem between {low} and {high}.",
-    "stirling.bound": "Bound {value} by {terms} terms of Stirling's series.",
 }
 # The rules whose every subgoal is part of the argument, however easy it is.
 ALL_PARTS = frozenset(["monotone.slope", "monotone.concave", "monotone.factor", "quantifiers.crossing"])

@@ -49,7 +49,7 @@ def root_in(text):
         ("monotone.confine", "n**(1/n) <= 3**(1/3); n: integer [1, oo)"),
         ("monotone.divide", "p*log(p/q) + (1 - p)*log((1 - p)/(1 - q)) >= 2*(p - q)**2; "
          "p: real (0, 1); q: real (0, 1)"),
-        ("stirling.bound", f"{KAPPA} > sqrt(2/(pi*p)); p: integer [1, oo)"),
+        ("algebra.laws", f"{KAPPA} > sqrt(2/(pi*p)); p: integer [1, oo)"),
         ("logic.rewrite", "root(0.5*0.5**t + 0.5*(a*(1.6/a))**t - 1, (t, 0, oo)) < 0.7; a: real (0, oo)"),
         ("roots.unique", "defined(root(a - a*t**3, (t, 0, oo))); a: real (0, oo)"),
         ("roots.unique", "defined(root(a*(t - 1), (t, 0, 2))); a: real; a != 0"),

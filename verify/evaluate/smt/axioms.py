@@ -31,6 +31,7 @@ from verify.language.tree import (
     total,
 )
 from verify.symbolic.scalars.signs import crossings, ends
+from verify.symbolic.tables.series import stirling
 
 MAX_ROOT = 12
 MAX_TERMS = 20
@@ -145,6 +146,19 @@ def taylor(y: Expr, length: Expr) -> list[Expr]:
     return []
 
 
+def stirling_bound(y: Expr, shift: Expr, length: Expr) -> list[Expr]:
+    """On the positive axis, (-1)ᵐ times the remainder after m terms of Stirling's series is strictly
+    completely monotone. So the n-th derivative of log Γ, less its series, has the sign of (-1)ᵐ⁺ⁿ.
+    """
+    s, m, n = integer(shift), integer(length), y.value + 1 if y.op == "polygamma" else 0
+    inner = y.args[0] if y.op == "log" else y
+    known = inner.op == "gamma" if y.op == "log" else y.op in ("loggamma", "polygamma")
+    if not known or s is None or m is None or m < 0 or max(abs(s), m, n) > MAX_TERMS:
+        return []
+    series = stirling(u := inner.args[0], n, s, m)
+    return [implies(lt(0, u + min(s, 0)), lt(y, series) if (m + n) % 2 else lt(series, y))]
+
+
 def relations(y: Expr, z: Expr) -> list[Expr]:
     """What two function values have to do with each other."""
     if {y.op, z.op} in ({"sin", "cos"}, {"sinh", "cosh"}) and y.args == z.args:
@@ -195,6 +209,7 @@ LAWS: dict[tuple[str, int], Callable[..., list[Expr]]] = {
     ("range", 1): ranges,
     ("tangents", 1): tangents,
     ("taylor", 2): taylor,
+    ("stirling", 3): stirling_bound,
     ("enclosure", 1): lambda y: [] if y.free else enclosure(y),
     ("relation", 2): relations,
 }

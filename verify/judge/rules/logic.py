@@ -117,7 +117,10 @@ def conflict(goal: Goal, *, hypothesis: Expr, undefined: bool = False) -> Step:
 def definedness(goal: Goal) -> Step:
     """An expression is defined if each operator in it gets the arguments that it needs."""
     require(goal.conclusion.op == "defined", "not a claim of definedness")
-    return Step(defined(goal, goal.conclusion.args[0]))
+    (e,) = goal.conclusion.args
+    # A variable that ranges over all functions has a value at every argument.
+    total = e.op == "call" and e.args[0].op == "fvar" and goal.domains[e.args[0].value].op == "functions"
+    return Step(defined(goal, e.args[1] if total else e))
 
 
 @rule("logic.introduce")

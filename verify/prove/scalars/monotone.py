@@ -23,7 +23,6 @@ from verify.judge.kernel import Goal, Proof, Refused, apply
 from verify.judge.rules.conditions import is_inequality
 from verify.judge.rules.logic import first_integer, normalised
 from verify.judge.rules.scalars.monotone import gap, is_last
-from verify.judge.rules.scalars.stirling import gamma_value
 from verify.language.calculus import CONTINUOUS, derivative
 from verify.language.domains import SCALAR_DOMAINS, interval
 from verify.language.errors import NoDerivative, Undecided, Undefined
@@ -34,6 +33,7 @@ from verify.prove.scalars.algebra import ask_z3
 from verify.prove.scalars.boxes import by_boxes
 from verify.prove.scalars.identities import by_identities
 from verify.prove.scalars.profiles import Factored, plausible, samples, sign_at, transcendental, value_at
+from verify.prove.scalars.stirling import by_the_law, guard, replacements
 from verify.symbolic.scalars.field import Ratio, generators
 
 # A rule and its data. In a list of moves, each applies to the last subgoal of the one before.
@@ -48,7 +48,6 @@ _SMOOTH = CONTINUOUS - {"abs", "min", "max"} | {"num", "pi", "lt", "le", "binomi
 # A derivative removes these, if they stand alone.
 _REMOVABLE = frozenset(["log", "atan", "asin", "erf", "polygamma"])
 _MULTIPLICATIVE = frozenset(["exp", "pow", "gamma", "binomial"])
-_SERIES = sorted(((s, m) for s in (-1, 0, 1, 2, 4) for m in range(6)), key=lambda p: max(p[0], 0) + p[1])
 
 
 def _fits(goal: Goal) -> bool:
@@ -144,13 +143,14 @@ def _logarithms(goal: Goal, form: Factored) -> Iterator[Move]:
         yield _by_logarithms(*goal.conclusion.args)
 
 
-def _series(form: Factored) -> Iterator[Move]:
-    """Moves that replace one value of log Γ or of a derivative, by the shortest series first."""
+def _series(goal: Goal, form: Factored) -> Iterator[tuple[Move, list[Expr]]]:
+    """Moves that replace one value of log Γ or of a derivative, with the operands of the law."""
     for atom, weight, _ in form.linear(form.ratio.top):
-        if gamma_value(atom) and atom.free:
-            c = form.written(Ratio.of(weight, form.ratio.bottom))
-            for shift, terms in _SERIES:
-                yield "stirling.bound", {"value": atom, "weight": c, "shift": shift, "terms": terms}
+        if atom.free and (
+            atom.op in ("loggamma", "polygamma")
+            or (atom.op, atom.args and atom.args[0].op) == ("log", "gamma")
+        ):
+            yield from replacements(goal, gap(goal), atom, form.written(Ratio.of(weight, form.ratio.bottom)))
             return
 
 
@@ -223,6 +223,7 @@ class _Search:
         self.tried: dict[Goal, int] = {}
         self.forms: dict[tuple[Goal, str], Factored] = {}
         self.plausible: dict[Goal, bool] = {}
+        self.cited: dict[Goal, list[Expr]] = {}
 
     def form(self, goal: Goal, name: str = "") -> Factored:
         """The factors of the gap, or of its derivative in a variable."""
@@ -266,6 +267,8 @@ class _Search:
 
     def solve(self, goal: Goal, depth: int, patience: int) -> Proof | None:
         prover = self.prover
+        if goal in self.cited:
+            return by_the_law(goal, prover, self.cited[goal])
         if not _fits(goal):
             return prover.within(prover.remaining * 2 // 3, partial(prover.prove, goal))
         if goal not in self.proved and self.tried.get(goal, -1) < patience:
@@ -332,7 +335,7 @@ class _Search:
                     yield _Plan([move])
                     return
                 shapes += self.shapes(shape, [move])
-        series = (_Plan([move]) for move in _series(form) if self.result(goal, move))
+        series = self.series(goal, form)
         yield from islice(series, len(goal.variables) == 1)
         yield from self.derivatives(shapes, form.difficulty(), patience)
         yield from islice(series, 1)
@@ -342,6 +345,15 @@ class _Search:
             elif any(goal.domains[name].value):
                 ends = compress(goal.domains[name].args, goal.domains[name].value)
                 yield _Plan([_divided(name, end) for end in dict.fromkeys(ends)], True)
+
+    def series(self, goal: Goal, form: Factored) -> Iterator[_Plan]:
+        for move, operands in _series(goal, form):
+            bound = goal.showing(move[1]["terms"][0][1][0]).core()
+            # The law holds where its guard does, so only that is sampled.
+            self.plausible[bound] = plausible(goal.showing(guard(operands)).core(), self.prover)
+            if self.result(goal, move):
+                self.cited[bound] = operands
+                yield _Plan([move])
 
     def derivatives(
         self, shapes: list[tuple[list[Move], Goal]], difficulty: tuple[int, int], patience: int

@@ -362,12 +362,6 @@ ROWS = {
         (some("real", "0^(x^2) == x^2/2 + 1/4"), between("0", "1", False), 4),
         (some("real", "x == 0 and x > 1"), between("-1", "1"), 3),
     ],
-    "quantifiers.total_call": [
-        ("defined(f(c))", {}, None),
-        ("defined(1/c)", {}, "not the definedness of a call"),
-        ("defined(b[n - 2])", {}, "not a total function"),
-        ("defined(f(1/c))", {}, 0),
-    ],
     "quantifiers.instances": [
         ('forall(t, "real", f(t) > t); f(c) > c', {"uses": [("H", ["c"])]}, None),
         ('forall(t, "real", t > 0)', {"uses": [("!", ["1"])]}, "no such hypothesis"),
@@ -533,6 +527,13 @@ def test_every_rule_has_a_step_that_stands():
     assert rules | {"averages.combination"} == {
         rule for rule, rows in ROWS.items() if any(row[-1] is None for row in rows)
     }
+
+
+@pytest.mark.parametrize(
+    ("text", "left"), [("defined(f(c))", []), ("defined(f(1/c))", [0]), ("defined(b[n - 2])", [0])]
+)
+def test_only_a_total_function_has_a_value_at_every_argument(text, left):
+    assert left_open("logic.definedness", text, {}) == left
 
 
 def test_an_interval_that_starts_at_infinity_is_empty():

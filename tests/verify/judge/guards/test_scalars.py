@@ -71,8 +71,8 @@ def root(f, low=0, high=4):
     return e(f"root({f}, (t, {low}, {high}))")
 
 
-def stirling(weight="-1", shift=0, count=0, value="loggamma(x)"):
-    return {"value": e(value), "weight": e(weight), "shift": shift, "terms": count}
+def stirling(value="loggamma(x)", shift=0, count=0):
+    return {"laws": [("stirling", [e(value), num(shift), num(count)])]}
 
 
 def somewhere(body, low=0, high="oo"):
@@ -81,7 +81,6 @@ def somewhere(body, low=0, high="oo"):
 
 X, Z3, FLAT = var("x"), {"solver": "nlsat", "steps": 50}, {"name": "x", "curved": False}
 DESCENT, ONE_TERM, WORK = {"by": "descent"}, {"by": "one term"}, {"work": 10**7}
-MAIN = "(x - 1/2)*log(x) - x + log(2*pi)/2"
 POWERS = "Sum(({})*({})**t, (i, 0, 1))"
 
 PAIR = "x: real (0, oo); y: real (0, oo)"
@@ -120,7 +119,6 @@ ACCEPTED = [
     ("roots.unique", "0 < 1", {"root": root("2**t - 2*t - 1"), "by": "form"}),
     ("squares.weighted", "x < 2; x <= y; y < 2", terms(("1", "y < 2"), ("1", "x <= y"), ("1", "2 <= x"))),
     ("squares.weighted", "0 <= x**2 + 2*x + 2", square("x**2 + 2*x + 2 < 0", [[1, 1], [1, 2]])),
-    ("stirling.bound", f"{MAIN} < loggamma(x); x: real (0, oo)", stirling("1")),
 ]  # fmt: skip
 
 REFUSED = [
@@ -209,8 +207,6 @@ REFUSED = [
     ("squares.weighted", "0 <= 2*x", square("2*x < 0", [[0, 1], [1, 0]]), "not positive definite"),
     ("squares.weighted", "0 <= x**2 + 4*x + 1", square("x**2 + 4*x + 1 < 0", [[1, 4], [0, 1]]), "definite"),
     ("squares.weighted", "0 <= x", square("x < 0", [[1]], members=["1/x"]), "not of a polynomial"),
-    ("stirling.bound", "0 <= x", stirling(value="x"), "not a value of"),
-    ("stirling.bound", "0 <= loggamma(x)", stirling(count=-1), "no such series"),
 ]  # fmt: skip
 
 # The last entry is the conclusion of the one subgoal that fails.
@@ -260,12 +256,24 @@ STOPPED = [
     ("squares.weighted", "x/x <= 1", terms(("1", "1 < x/x")), "x != 0"),
     ("squares.weighted", "y <= 0; x*y == 0", terms(("1", "0 < y"), ("1/x", "x*y == 0")), "x != 0"),
     ("squares.weighted", "x**2 + 1 <= 0", square("0 < x**2 + 1", [[1, 0], [0, 1]], "-1"), "0 <= -1"),
-    ("stirling.bound", f"loggamma(x) <= {MAIN}; x: real (0, oo)", stirling(), "0 < -1"),
-    ("stirling.bound", "polygamma(1, x) < 1/x + 1/(2*x**2) + 1/(6*x**3); x: real (-1, 0)",
-     stirling(count=1, value="polygamma(1, x)"), "0 < x + 0"),
-    ("stirling.bound", "0 <= loggamma(x); x: real (0, oo)", stirling("1"),
-     f"0 <= loggamma(x) + 1*({MAIN} - loggamma(x))"),
 ]  # fmt: skip
+
+
+@pytest.mark.parametrize("value", ["loggamma(x)", "log(gamma(x))", "polygamma(0, x)", "polygamma(1, x)"])
+@pytest.mark.parametrize(("shift", "count"), [(0, 0), (0, 1), (-1, 0), (-1, 3), (2, 2)])
+def test_what_stirlings_series_says_is_true_and_is_named(value, shift, count):
+    step = apply("algebra.laws", goal("x < x"), stirling(value, shift, count))
+    (fact,) = step.subgoals[0].hypotheses
+    assert not broken(goal("x < x").showing(fact))
+    assert step.trusts == ("stirling",)
+
+
+@pytest.mark.parametrize(
+    "fields", [stirling("x"), stirling("gamma(x)"), stirling("log(x)"), stirling(count=-1)]
+)
+def test_stirlings_series_says_nothing_of_other_values(fields):
+    line = goal("x < x; x: real (0, oo)")
+    assert apply("algebra.laws", line, fields).subgoals == (line,)
 
 
 def _names(rows):

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from verify.judge.kernel import Goal, Step, assumed, require, rule, term
-from verify.judge.rules.conditions import continuous, is_comparison, left_to_define
+from verify.judge.rules.conditions import continuous, is_comparison
 from verify.judge.rules.logic import known
 from verify.judge.rules.points import belongs
 from verify.language.definedness import conditions
@@ -38,16 +38,6 @@ def crossing(goal: Goal, *, low: Expr, high: Expr, rising: bool) -> Step:
     others = all_of(substitute(p, {x.value: y}) for p in parts(body, "and") if p is not equations[0])
     throughout = continuous(wider, substitute(f, {x.value: y}), y.value)
     return Step((*map(goal.showing, ends), wider.showing(others), *throughout))
-
-
-@rule("quantifiers.total_call")
-def total_call(goal: Goal) -> Step:
-    """A function variable that ranges over all functions has a value at every argument."""
-    claim = goal.conclusion
-    require(claim.op == "defined" and claim.args[0].op == "call", "not the definedness of a call")
-    function, argument = claim.args[0].args
-    require(function.op == "fvar" and goal.domains[function.value].op == "functions", "not a total function")
-    return Step(left_to_define(goal, argument))
 
 
 @rule("quantifiers.instances")

@@ -45,6 +45,11 @@ def _instance(goal: Goal, name: str, listed: Sequence[Expr]) -> tuple[list[Expr]
     return values, LAWS[name, len(values)](*values)
 
 
+def _citing(laws: Laws, subgoals: tuple[Goal, ...], *trusts: str) -> Step:
+    names = {name for name, _ in laws}
+    return Step(subgoals, (*names & {"stirling"}, *trusts), "enclosure" in names)
+
+
 @rule("algebra.signs", "signs")
 def signs(goal: Goal) -> Step:
     """The conclusion follows from the signs of its terms and factors."""
@@ -63,7 +68,7 @@ def cite(goal: Goal, *, laws: Laws) -> Step:
             node("defined", e) for e in unevaluated(goal, *values) if left_to_define(goal, e, known=known)
         ]
         found += [implies(all_of(guards), all_of(facts))] if guards else facts
-    return Step((goal.assuming(*found),), numeric=any(name == "enclosure" for name, _ in laws))
+    return _citing(laws, (goal.assuming(*found),))
 
 
 @rule("algebra.z3", "real algebra")
@@ -76,4 +81,4 @@ def z3(goal: Goal, *, solver: Solver, steps: int, laws: Laws = ()) -> Step:
         translation.know(*_instance(goal, name, listed))
     status = answer(translation.solver(), steps, PATIENCE)
     require(status == "unsat", f"z3 answers {status}")
-    return Step(left_to_define(goal, goal.conclusion), ("z3",), any(name == "enclosure" for name, _ in laws))
+    return _citing(laws, left_to_define(goal, goal.conclusion), "z3")
