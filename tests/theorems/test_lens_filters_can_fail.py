@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 
 from numerics import polar
-from theorems.lens import amplification, damping, spectral_bound, truncation
-from theorems.lens.model import H, X, loss, semidefinite
+from theorems.lens import damping, spectral_bound, truncation
+from theorems.lens.amplification import points
+from theorems.lens.model import H, X, amplification, loss, semidefinite
 from verify import Claim, InternalError, check
 from verify.math import Exists, Integer, Rational, opnorm
 
@@ -37,5 +38,5 @@ def test_the_bound_on_the_amplification_cannot_be_lowered():
     a = amplification
     bound = Rational(99, 100) * a.multiplier(a.scaled_value) / a.alpha
     show = Exists(a.i, Integer.closed(0, a.d - 1), opnorm(a.P) <= bound)
-    claim = Claim("lower", forall=a.setting, assume=[opnorm(a.G) <= a.alpha], show=show, starts=a.points)
+    claim = Claim("lower", forall=a.setting, assume=[opnorm(a.G) <= a.alpha], show=show, starts=points)
     assert check(claim, budget=300).verdict == "refuted"

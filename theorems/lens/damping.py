@@ -1,85 +1,51 @@
 """The damped polar direction (GGᵀ + εI)^(−½) G and its filter (Appendices F.2 and G.2)."""
 
-from theorems.lens.dynamics.filters import real_damping
-from theorems.lens.lemmas.roots import M, R, unique_root
+from theorems.lens.lemmas.filters import damping_is_a_filter
 from theorems.lens.model import d, m, sizes
-from theorems.lens.model.filters import damped_filter, epsilon
-from theorems.lens.model.frames import diagonal, frame, orthonormal
+from theorems.lens.model.filters import (
+    U,
+    V,
+    damped,
+    damped_filter,
+    epsilon,
+    filtered,
+    modes,
+    r,
+    s,
+    thin_svd,
+    whitening,
+)
+from theorems.lens.model.frames import frame, orthonormal
 from verify import Claim
 from verify.math import (
-    PSD,
     And,
     Eq,
     ForAll,
-    Held,
-    Integer,
     Limit,
     Matrices,
     Matrix,
-    Min,
     Real,
-    Symmetric,
-    Vectors,
     bigO,
-    diag,
-    eye,
     hold,
-    inv,
     matrix,
     oo,
     opnorm,
-    quantity,
     sqrt,
-    sqrtm,
     symbols,
-    vector,
 )
 
-i, r, x, sigma = symbols("i r x sigma")
-U, V, s, G = matrix("U", d, r), matrix("V", m, r), vector("s", r), matrix("G", d, m)
-modes = Integer.closed(0, r - 1)
-thin = U @ diag(s) @ V.T
-
-
-def whitening(G: Held) -> Held:
-    return inv(sqrtm(G @ G.T + epsilon * eye(d)))
-
-
-damped = quantity(r"Q_\epsilon", whitening(thin) @ thin, measure=real_damping, of=(thin, epsilon))
-
-S, C, F = (matrix(name, r, r) for name in "SCF")
-frames = {
-    **sizes,
-    r: Integer.closed(1, Min(d, m)),
-    U: Matrices(d, r),
-    V: Matrices(m, r),
-    epsilon: Real.above(0),
-}
-
-
-def damping_through_a_root() -> Claim:
-    """The root of GGᵀ + εI acts as C on the span of U, and as √ε beside it."""
-    G, root = U @ S @ V.T, U @ C @ U.T + sqrt(epsilon) * (eye(d) - U @ U.T)
-    return Claim(
-        "lens/eq-25.lemma",
-        forall={**frames, S: Symmetric(r), C: PSD(r), F: Matrices(r, r)},
-        assume=[orthonormal(U, r), orthonormal(V, r), Eq(C @ C, S @ S + epsilon * eye(r)), Eq(C @ F, S)],
-        show=Eq(whitening(G) @ G, U @ F @ V.T),
-        uses=[(unique_root(), {M: G @ G.T + epsilon * eye(d), R: root})],
-    )
-
-
-roots, images = diagonal(lambda i: sqrt(s[i] ** 2 + epsilon), r), diagonal(lambda i: damped_filter(s[i]), r)
+i, x, sigma = symbols("i x sigma")
+G = matrix("G", d, m)
 
 damping_shrinks_each_mode = Claim(
     "lens/eq-25",
     title="Damping keeps the singular vectors, and takes each singular value into (0, 1)",
     source="Equations 24 and 25",
-    forall={**frames, s: Vectors(r)},
-    uses=[(damping_through_a_root(), {S: diag(s), C: roots, F: images})],
+    forall={**thin_svd, epsilon: Real.above(0)},
+    uses=[damping_is_a_filter()],
     assume=[orthonormal(U, r), orthonormal(V, r), ForAll(i, modes, s[i] > 0)],
     show=And(
-        Eq(damped, U @ images @ V.T),
+        Eq(damped, filtered(damped_filter)),
         ForAll(i, modes, (damped_filter(s[i]) > 0) & (damped_filter(s[i]) < 1)),
     ),
     at=[

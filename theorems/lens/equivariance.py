@@ -4,17 +4,15 @@ P acts on the rows and R on the columns. The problem with H at X = P Y Rᵀ is c
 Pᵀ H P at Y.
 """
 
-from theorems.lens.model import GD, H, Method, PolarGD, X, d, loss, m, sizes
+from theorems.lens.lemmas.permutations import sign_commutes, signed_permutation
+from theorems.lens.model import GD, H, Method, PolarGD, SignGD, X, d, loss, m, sizes
 from verify import Claim
 from verify.math import (
     PSD,
-    Abs,
     And,
     Eq,
-    ForAll,
     Held,
     Implies,
-    Integer,
     Matrices,
     Matrix,
     Ne,
@@ -31,7 +29,7 @@ from verify.math import (
     vector,
 )
 
-eta, i, j = symbols("eta i j")
+eta = symbols("eta")
 P, R = matrix("P", d, d), matrix("R", m, m)
 G, Y, lam = matrix("G", d, m), matrix("Y", d, m), vector("lambda", d)
 bases = {**sizes, P: Orthogonal(d), R: Orthogonal(m)}
@@ -142,17 +140,19 @@ diagonalising_loses_nothing = Claim(
     expect="proved",
 )
 
-# The rows of P have length 1, so entries in {−1, 0, 1} leave exactly one ±1 in each row and column.
-indices = Integer.closed(0, d - 1)
-signed_permutation = ForAll(i, indices, ForAll(j, indices, Eq(P[i, j], 0) | Eq(Abs(P[i, j]), 1)))
+swap = Matrix([[0, -1, 0], [0, 0, 1], [1, 0, 0]])
 
 sign_needs_a_signed_permutation = Claim(
     "lens/remark-11",
     title="The sign commutes with signed permutations, and with no other orthogonal matrix",
     source="Remark 11",
     forall={**sizes, P: Orthogonal(d), G: Matrices(d, m)},
-    show=Implies(signed_permutation, Eq(sign(P @ G), P @ sign(G)))
-    & Implies(Eq(sign(P @ eye(d)), P @ sign(eye(d))), signed_permutation),
-    starts=[{d: 3, m: 2, P: Matrix([[0, -1, 0], [0, 0, 1], [1, 0, 0]])}],
-    prove=False,
+    show=Implies(signed_permutation(P), Eq(SignGD(eye(d), P @ G, "PG").direction, P @ sign(G)))
+    & Implies(Eq(sign(P @ eye(d)), P @ sign(eye(d))), signed_permutation(P)),
+    uses=[(sign_commutes(), {G: ...})],
+    at=[
+        {d: 3, m: 2, P: swap},
+        {d: 2, m: 3, P: Matrix([[0, 1], [-1, 0]]), G: Matrix([[1, 0, -2], [3, -1, 0]])},
+    ],
+    expect="proved",
 )

@@ -3,23 +3,32 @@
 Step t of the q steps has its own coefficients a(t), b(t) and c(t), which are any real numbers.
 """
 
+from theorems.lens.lemmas.filters import iteration_is_a_filter
 from theorems.lens.model import d, m, sizes
 from theorems.lens.model.filters import (
     G,
+    U,
+    V,
     Z,
     a,
     b,
     c,
     damped_filter,
+    filtered,
+    modes,
     newton_schulz,
     phi,
     q,
+    r,
+    s,
     scheme,
     schemes,
     slope,
     t,
+    thin,
+    thin_svd,
 )
-from theorems.lens.model.frames import diagonal, frame, orthonormal, with_values
+from theorems.lens.model.frames import frame, orthonormal, with_values
 from verify import Claim
 from verify.math import (
     And,
@@ -30,41 +39,28 @@ from verify.math import (
     Lambda,
     Matrices,
     Matrix,
-    Min,
     Ne,
     Rational,
     Vectors,
     bigO,
-    diag,
     littleo,
-    matrix,
     pinv,
     rank,
     symbols,
     vector,
 )
 
-i, r, sigma = symbols("i r sigma")
-U, V, s = matrix("U", d, r), matrix("V", m, r), vector("s", r)
-
-
+i, sigma = symbols("i sigma")
 half = Rational(1, 2)
 
 singular_vectors_are_kept = Claim(
     "lens/proposition-27",
     title="Newton–Schulz keeps the singular vectors, and applies φ to each singular value",
     source="Proposition 27",
-    forall={
-        **sizes,
-        r: Integer.closed(1, Min(d, m)),
-        U: Matrices(d, r),
-        V: Matrices(m, r),
-        s: Vectors(r),
-        **schemes,
-        q: Integer.at_least(0),
-    },
-    assume=[orthonormal(U, r), orthonormal(V, r), ForAll(i, Integer.closed(0, r - 1), s[i] >= 0)],
-    show=Eq(newton_schulz(U @ diag(s) @ V.T), U @ diagonal(lambda i: phi(s[i]), r) @ V.T),
+    forall={**thin_svd, **schemes, q: Integer.at_least(0)},
+    assume=[orthonormal(U, r), orthonormal(V, r), ForAll(i, modes, s[i] >= 0)],
+    show=Eq(newton_schulz(thin), filtered(phi)),
+    uses=[iteration_is_a_filter()],
     at=[
         {**scheme, q: 3, d: 2, m: 3, r: 2, U: frame([1, 2], 2), V: frame([1, 1, 2], 2), s: Matrix([half, 0])},
         {

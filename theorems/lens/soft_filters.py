@@ -1,87 +1,55 @@
 """Newton–Schulz and the damped polar factor as filters on the singular values (Section 4.3).
 
-The gradient is U diag(s) Vᵀ, where U and V are the first r columns of orthogonal matrices P and R.
-Step t of the q steps has its own coefficients a[t], b[t] and c[t].
+The gradient has the thin singular value decomposition U diag(s) Vᵀ.
 """
 
-from typing import Any
-
-from theorems.lens.dynamics.filters import real_damping, real_iteration
-from theorems.lens.model import d, m, sizes
+from theorems.lens.lemmas.filters import damping_is_a_filter, filter_starts_linear, iteration_is_a_filter
+from theorems.lens.model import d, m
+from theorems.lens.model.filters import (
+    U,
+    V,
+    damped,
+    damped_filter,
+    epsilon,
+    filtered,
+    modes,
+    newton_schulz,
+    phi,
+    q,
+    r,
+    s,
+    scheme,
+    schemes,
+    slope,
+    thin,
+    thin_svd,
+)
+from theorems.lens.model.frames import frame, orthonormal
 from verify import Claim
-from verify.math import (
-    And,
-    Eq,
-    Held,
-    Integer,
-    Matrix,
-    Min,
-    Orthogonal,
-    Product,
-    Rational,
-    Real,
-    Vectors,
-    bigO,
-    diag,
-    eye,
-    inv,
-    is_psd,
-    matrix,
-    quantity,
-    recur,
-    sqrt,
-    sqrtm,
-    symbols,
-    tabulate,
-    vector,
-)
+from verify.math import And, Eq, ForAll, Matrix, Rational, Real, bigO, symbols
 
-q, r, t, sigma, epsilon = symbols("q r t sigma epsilon")
-P, R, s = matrix("P", d, d), matrix("R", m, m), vector("s", r)
-U, V = tabulate(lambda i, j: P[i, j], d, r), tabulate(lambda i, j: R[i, j], m, r)
-a, b, c = (vector(name, q) for name in "abc")
-G = U @ diag(s) @ V.T
-
-
-def phi(x: Held) -> Held:
-    return recur(lambda y, t: a[t] * y + b[t] * y**3 + c[t] * y**5, x, q)
-
-
-def filtered(image: Any) -> Held:
-    return U @ diag(tabulate(lambda i: image(s[i]), r)) @ V.T
-
-
-iteration = recur(lambda Z, t: a[t] * Z + b[t] * Z @ Z.T @ Z + c[t] * Z @ Z.T @ Z @ Z.T @ Z, G, q, name="Z")
-newton_schulz = quantity("Z_q", iteration, measure=real_iteration, of=(G, a, b, c))
-damped = quantity(
-    r"Q_\epsilon", inv(sqrtm(G @ G.T + epsilon * eye(d))) @ G, measure=real_damping, of=(G, epsilon)
-)
+i, sigma = symbols("i sigma")
+tall = {d: 3, m: 2, r: 2, U: frame([2, 1, 3], 2), V: frame([1, 2], 2)}
+wide = {d: 2, m: 3, r: 2, U: frame([1, 2], 2), V: frame([1, 1, 2], 2)}
 
 softened_steps_are_filters = Claim(
     "lens/section-4.3.filter",
     title="Newton–Schulz and damping keep the singular vectors, and the first is linear in a small σ",
     source="Section 4.3",
-    special_case="iterations whose steps are odd polynomials of degree at most 5",
-    forall={
-        **sizes,
-        r: Integer.closed(1, Min(d, m)),
-        q: Integer.at_least(1),
-        P: Orthogonal(d),
-        R: Orthogonal(m),
-        s: Vectors(r),
-        **dict.fromkeys((a, b, c), Vectors(q)),
-        epsilon: Real.above(0),
-    },
-    assume=[is_psd(diag(s))],
+    forall={**thin_svd, **schemes, epsilon: Real.above(0)},
+    assume=[orthonormal(U, r), orthonormal(V, r), ForAll(i, modes, s[i] >= 0)],
     show=And(
-        Eq(newton_schulz, filtered(phi)),
-        Eq(damped, filtered(lambda x: x / sqrt(x**2 + epsilon))),
-        bigO(phi(sigma) - Product(a[t], (t, 0, q - 1)) * sigma, sigma**3, sigma, 0, "+"),
+        Eq(newton_schulz(thin), filtered(phi)),
+        Eq(damped, filtered(damped_filter)),
+        bigO(phi(sigma) - slope * sigma, sigma**3, sigma, 0, "+"),
     ),
     cites=["lens/eq-25", "lens/proposition-27", "lens/proposition-28.expansion"],
-    prove=False,
+    uses=[iteration_is_a_filter(), damping_is_a_filter(), filter_starts_linear()],
+    note="The section does not write out its “finite polynomial iteration”, and refers to Appendix G. It is "
+    "read as equation 26 there, with any real coefficients in each step and any number of steps.",
     at=[
-        {d: 3, m: 2, r: 2, q: 2, s: Matrix([Rational(9, 10), Rational(1, 3)])},
-        {d: 2, m: 3, r: 2, q: 3, s: Matrix([Rational(1, 2), 0])},
+        {**scheme, **tall, q: 2, s: Matrix([Rational(9, 10), Rational(1, 3)])},
+        {**scheme, **wide, q: 3, s: Matrix([Rational(1, 2), 0])},
     ],
+    expect="proved",
 )

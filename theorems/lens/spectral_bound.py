@@ -3,13 +3,47 @@
 The printed bound is true, and twice the sharp one.
 """
 
-from theorems.lens.model import H, X, d, loss, m, semidefinite
+from theorems.lens.model import H, Sigma, X, d, loss, m, semidefinite, sizes
 from verify import Claim
-from verify.math import Min, Sum, eigvals, svals, symbols
+from verify.math import Eq, ForAll, Integer, Min, Sum, Vectors, dot, eigvals, svals, symbols, vector
 
-i = symbols("i")
+i, n, r = symbols("i n r")
 # Singular values descend and eigenvalues ascend, so this pairs the largest with the largest.
-paired = Sum(svals(X)[i] ** 2 * eigvals(H)[d - 1 - i], (i, 0, Min(d, m) - 1))
+pair = svals(X)[i] ** 2 * eigvals(H)[d - 1 - i]
+paired = Sum(pair, (i, 0, Min(d, m) - 1))
+
+
+def spectra_pair_up() -> Claim:
+    """The singular values of H are its eigenvalues, and those of XXᵀ are the squares of X's and then 0."""
+    u, v = vector("u", d), vector("v", d)
+    zeros_drop_out = Claim(
+        "lens/eq-53.zeros",
+        forall={d: sizes[d], r: Integer.closed(1, d), n: Integer.closed(r, d), u: Vectors(d), v: Vectors(d)},
+        assume=[ForAll(i, Integer.closed(r, d - 1), Eq(u[i] * v[i], 0))],
+        show=Eq(Sum(u[i] * v[i], (i, 0, n - 1)), Sum(u[i] * v[i], (i, 0, r - 1))),
+    )
+    term = svals(H)[i] * svals(Sigma)[i]
+    head = Claim("lens/eq-53.head", forall=semidefinite, show=Eq(Sum(term, (i, 0, Min(d, m) - 1)), paired))
+    return Claim(
+        "lens/eq-53.pairs",
+        forall=semidefinite,
+        show=Eq(dot(svals(H), svals(Sigma)), paired),
+        uses=[(zeros_drop_out, {r: Min(d, m), n: d, u: svals(H), v: svals(Sigma)}), head],
+    )
+
+
+von_neumann = dot(H, Sigma) <= dot(svals(H), svals(Sigma))
+
+loss_is_below_half_the_paired_spectra = Claim(
+    "lens/eq-53.sharp",
+    title="The loss is at most half the sum of σᵢ(X)² λᵢ(H), both in decreasing order",
+    source="Equation 53",
+    forall=semidefinite,
+    show=loss(H, X) <= paired / 2,
+    uses=[spectra_pair_up()],
+    hints=[von_neumann],
+    expect="proved",
+)
 
 loss_is_below_the_paired_spectra = Claim(
     "lens/eq-53",
@@ -17,15 +51,7 @@ loss_is_below_the_paired_spectra = Claim(
     source="Equation 53",
     forall=semidefinite,
     show=loss(H, X) <= paired,
+    uses=[loss_is_below_half_the_paired_spectra],
     note="True, but the factor ½ of the loss is missing on the right, so the bound is loose by 2.",
-    prove=False,
-)
-
-loss_is_below_half_of_them = Claim(
-    "lens/eq-53.sharp",
-    title="The loss is at most half that sum",
-    source="Equation 53",
-    forall=semidefinite,
-    show=loss(H, X) <= paired / 2,
-    prove=False,
+    expect="proved",
 )

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from functools import partial
+from itertools import product
 
 from verify.judge.kernel import Goal, Proof, Refused, apply
 from verify.language.calculus import derivative
@@ -39,7 +40,9 @@ def match(pattern: Expr, e: Expr, names: Collection[str]) -> dict[str, Expr] | N
 
 
 def _uses(goal: Goal, lemma: Lemma) -> Iterator[tuple[dict[str, Expr], Expr]]:
-    """Values at which a part of the lemma's conclusion, or a side of one, occurs in the goal's."""
+    """Values at which a part of the lemma's conclusion, or a side of one, occurs in the goal's, or else a
+    hypothesis of the lemma among the goal's.
+    """
     taken = {
         e.value for e in walk(*goal.formulas, *lemma.values.values()) if e.op == "var"
     } | goal.domains.keys()
@@ -65,6 +68,12 @@ def _uses(goal: Goal, lemma: Lemma) -> Iterator[tuple[dict[str, Expr], Expr]]:
                 and len(found) == len(unknowns)
             ):
                 yield {name: core(substitute(value, found)) for name, value in values.items()}, e
+    if unknowns.isdisjoint(substitute(lemma.statement.conclusion, values).free):
+        # Only its hypotheses can choose them, as when it speaks of something that the goal says exists.
+        needs = (normal(core(substitute(h, values))) for h in lemma.statement.hypotheses)
+        for need, h in product(needs, goal.hypotheses):
+            if (found := match(need, h, unknowns)) is not None and len(found) == len(unknowns):
+                yield {name: core(substitute(value, found)) for name, value in values.items()}, h
 
 
 @tactic(23)
@@ -101,6 +110,19 @@ def fitting_hypothesis(goal: Goal, prover: Prover) -> Proof | None:
             found = match(substitute(h.args[2], {h.args[0].value: x}), goal.conclusion, [x.value])
             if found and (proof := from_instance(goal, prover, h, found[x.value])):
                 return proof
+    return None
+
+
+@tactic(193)
+def named_index(goal: Goal, prover: Prover) -> Proof | None:
+    """An index with some property may be the latest that the hypotheses speak of in that range."""
+    claim = goal.conclusion
+    if claim.op != "exists" or claim.args[1].op != "integers" or "entry" not in claim.ops:
+        return None
+    for name, domain in reversed(goal.variables):
+        if domain is claim.args[1] and any(name in h.free for h in goal.hypotheses):
+            attempt = partial(prover.by, goal, "logic.exhibit", value=goal.variable(name))
+            return prover.within(prover.remaining // 2, attempt)
     return None
 
 

@@ -72,6 +72,9 @@ INSTANCES = [
     ("congruent", "X; N"),
     *(("attained", text) for text in ("eigmin(S)", "eigmax(S)", "opnorm(X)")),
     ("spectrum", "S"),
+    ("diagonalise", "S"),
+    ("semidefinite-values", "K; j"),
+    ("gram-values", "X; j"),
     ("power-step", "A; j; x"),
     ("spectral-map", "S; opnorm(S @ S - a*eye(d))"),
     ("spectral-map", "H; dot(x, (inv(H) - H^j/2).T @ x)"),
@@ -121,6 +124,34 @@ def test_the_vector_that_attains_an_extreme_can_be_exhibited():
         assert decide(body, point) is Outcome.TRUE
 
 
+def test_the_eigenbasis_can_be_exhibited_and_has_the_eigenvalues_in_ascending_order():
+    claim, premises = as_claim("diagonalise", "A")
+    q, domain, body = claim.conclusion.args
+
+    def outcome(condition, matrix, basis="eye(2)"):
+        values = {"d": "2", "A": matrix, q.value: basis}
+        return decide(condition, {k: goal(f"defined({v})").conclusion.args[0] for k, v in values.items()})
+
+    assert domain.op == "orthogonal"
+    assert outcome(body, "[[16, 12], [12, 9]]", "[[3, 4], [-4, 3]]/5") is Outcome.TRUE
+    assert outcome(body, "[[16, 12], [12, 9]]", "[[4, 3], [3, -4]]/5") is Outcome.FALSE
+    assert outcome(all_of(premises), "[[0, 1], [0, 0]]") is Outcome.FALSE
+
+
+SPECTRA = [
+    ("svals(K)[i] == eigvals(K)[d - 1 - i]", "svals(S)[i] == eigvals(S)[d - 1 - i]"),
+    ("svals(A @ A.T)[i] == svals(A)[i]^2", "svals(A @ A)[i] == svals(A)[i]^2"),
+    ("implies(i >= m, svals(X @ X.T)[i] == 0)", "implies(i >= m - 1, svals(X @ X.T)[i] == 0)"),
+]
+
+
+@pytest.mark.parametrize(("true", "false"), SPECTRA)
+def test_ordered_spectra_are_compared_at_every_index(true, false):
+    claim, other = (goal(f'forall(i, "integer [0, d - 1]", {text})') for text in (true, false))
+    kernel.check(Prover().run(claim, steps=2500, cost=Cost.MODERATE), claim)
+    assert broken(other)
+
+
 # A law, its operands, and the place of a premise without which it fails.
 PREMISES = [
     ("entrywise", "X; Y", 0),
@@ -133,6 +164,8 @@ PREMISES = [
     ("quadratic-form", "S", 1),
     ("congruent", "X.T; S", 0),
     ("spectrum", "[[0, a], [-a, 0]]", 0),
+    *(("semidefinite-values", text, k) for k, text in enumerate(["S; j", "K; a", "K; j", "K; j"])),
+    *(("gram-values", text, k) for k, text in enumerate(["X; a", "X; j", "X; j"])),
     *(("commuting", text, k) for k, text in enumerate(["S; eye(d)", "eye(d); S", "K; L"])),
     *((name, text, k) for name in ("pairing", "trace-product") for k, text in enumerate(["S; K", "K; S"])),
     ("weighted-trace", "S; A", 0),

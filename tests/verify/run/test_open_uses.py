@@ -6,7 +6,21 @@ from verify import Claim
 from verify.judge.evidence import Shows
 from verify.judge.kernel import check
 from verify.judge.witnesses import obligation
-from verify.math import E, Functions, Normal, Rational, Real, bigO, function, oo, random, sin, symbols
+from verify.math import (
+    E,
+    Eq,
+    Exists,
+    Functions,
+    Normal,
+    Rational,
+    Real,
+    bigO,
+    function,
+    oo,
+    random,
+    sin,
+    symbols,
+)
 from verify.prove.engine import Cost
 from verify.run.lemmas import Lemmas
 
@@ -41,3 +55,21 @@ def test_a_counterexample_is_checked_with_the_claims_that_are_used(scale, refute
     proof = Lemmas({Cost.CHEAP: 600}).refutation(claim.as_lemma(), {}, goal, Cost.CHEAP)
     assert (proof is not None) == refuted
     assert not refuted or "comparison" in check(proof, goal).methods
+
+
+@pytest.mark.parametrize(("least", "holds"), [(0, True), (1, False)])
+def test_a_lemma_is_used_at_what_a_hypothesis_says_exists(least, holds):
+    """Its conclusion does not mention t, so only its hypothesis can choose it."""
+    is_a_square = Eq(x, f(t) ** 2)
+    forall = {f: Functions(), x: Real}
+    lemma = Claim("square", forall={**forall, t: Real}, assume=[is_a_square], show=x >= 0)
+    claim = Claim(
+        "some",
+        forall=forall,
+        assume=[Exists(t, Real, is_a_square)],
+        show=x >= least,
+        uses=[(lemma, {t: ...})],
+    )
+    certificate = Lemmas({Cost.CHEAP: 600}).certificate(claim.as_lemma(), Cost.CHEAP)
+    assert (certificate is not None) == holds
+    assert not holds or certificate.proofs[0].premises[0].rule == "citations.use"

@@ -1,16 +1,16 @@
-"""Functions of one symmetric matrix, such as the powers of a gradient step, one eigenvalue at a time."""
+"""Ordered spectra, eigenbases, and functions of one symmetric matrix, one eigenvalue at a time."""
 
 from __future__ import annotations
 
 from functools import partial
 
-from verify.judge.kernel import Goal, Proof, Refused
-from verify.judge.rules.arrays.matrix_laws import at_eigenvalue
+from verify.judge.kernel import Goal, Proof, Refused, apply
+from verify.judge.rules.arrays.matrix_laws import Use, at_eigenvalue, instance
 from verify.judge.rules.conditions import is_inequality
 from verify.language.rewrite import core, replace, unguarded
 from verify.language.tree import Expr, eq, integer, le, lt, node, num, walk
-from verify.prove.arrays.citing import citing
-from verify.prove.arrays.matrices import by_traces
+from verify.prove.arrays.citing import by_law, citing, through
+from verify.prove.arrays.matrices import by_traces, symbolic_arrays
 from verify.prove.chains import following, with_lemma
 from verify.prove.engine import Cost, Prover, tactic
 from verify.prove.scalars.algebra import ask_z3
@@ -113,3 +113,56 @@ def one_matrix(goal: Goal, prover: Prover) -> Proof | None:
         return prover.within(prover.remaining * 7 // 8, partial(_by_spectrum, goal, prover, matrices[0]))
     except Refused:
         return None
+
+
+@tactic(193)
+def eigenbasis(goal: Goal, prover: Prover) -> Proof | None:
+    """The claim that an orthogonal matrix diagonalises a symmetric one."""
+    claim = goal.conclusion
+    if claim.op != "exists" or claim.args[1].op != "orthogonal":
+        return None
+    spectra = (e for e in walk(claim) if e.op == "eigvals" and e.free <= goal.domains.keys())
+    laws = [("diagonalise", e.args) for e in spectra]
+    if not laws:
+        return None
+    return through(goal, prover, "matrix_laws.cite", lambda g: prover.by(g, "logic.assumption"), laws=laws)
+
+
+def _is_gram(a: Expr) -> bool:
+    return a.op == "matmul" and bool(a.args[0].shape[1:]) and a.args[1] is core(a.args[0].T)
+
+
+def _ordered_value(goal: Goal, e: Expr) -> Use | None:
+    """The law that writes an entry of a spectrum through that of a simpler one."""
+    if e.op != "entry" or e.args[0].op not in ("svals", "eigvals") or not e.free <= goal.domains.keys():
+        return None
+    (a,), k = e.args[0].args, e.args[1]
+    if e.args[0].op == "eigvals":
+        return ("gram-values", [a.args[0], k]) if _is_gram(a) else None
+    declared = a.op == "var" and goal.domains[a.value].op in ("psd", "pd")
+    semidefinite = (
+        declared or _is_gram(a) or any(h.op == "is_psd" and h.args[0] is a for h in goal.hypotheses)
+    )
+    return ("semidefinite-values", [a, k]) if semidefinite else None
+
+
+@tactic(203)
+def ordered_spectra(goal: Goal, prover: Prover) -> Proof | None:
+    """Singular values of a semidefinite matrix become eigenvalues, and those of A Aᵀ squares of A's."""
+    if goal.conclusion.ops.isdisjoint(["svals", "eigvals"]) or not symbolic_arrays(goal):
+        return None
+    uses = (_ordered_value(goal, e) for e in unguarded(goal.conclusion))
+    # The ends of a spectrum are left to matrix algebra, which has names for them.
+    use = next((use for use in uses if use and not use[1][1].free <= use[1][0].free), None)
+    if use is None:
+        return None
+    old, new = instance(goal, *use)[1][0].args
+    data = {"old": old, "new": new}
+
+    def attempt() -> Proof | None:
+        equal, rest = apply("logic.rewrite", goal, data).subgoals
+        first = by_law(equal, prover, use[0], *use[1])
+        second = first and following(prover, rest, [("induction.tidy", None)], prover.prove)
+        return Proof("logic.rewrite", data, (first, second)) if first and second else None
+
+    return prover.within(prover.remaining * 3 // 4, attempt)

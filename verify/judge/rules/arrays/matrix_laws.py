@@ -17,7 +17,7 @@ from verify.language.definedness import conditions
 from verify.language.domains import interval, membership
 from verify.language.rewrite import canonical, core, fresh, substitute
 from verify.language.shapes import expect
-from verify.language.tree import Expr, all_of, any_of, eq, le, lt, ne, node, num, product, var
+from verify.language.tree import Expr, all_of, any_of, eq, le, lt, ne, node, num, product, truth, var
 from verify.symbolic.entries.lowering import ON_DIAGONAL
 from verify.symbolic.entries.small_matrices import determinant
 from verify.symbolic.words.traces import has_arrays
@@ -138,6 +138,25 @@ def _spectrum(a: Expr) -> Instance:
     return [eq(a, a.T)], [is_psd(a - least(a) * _eye(a)), is_psd(greatest(a) * _eye(a) - a)]
 
 
+def _diagonalise(a: Expr) -> Instance:
+    q = fresh(var("Q", *a.shape), a.free)
+    turned = q @ node("diag", node("eigvals", a)) @ q.T
+    return [eq(a, a.T)], [node("exists", q, node("orthogonal", a.shape[0]), eq(a, turned))]
+
+
+def _semidefinite_values(a: Expr, k: Expr) -> Instance:
+    """Singular values descend, and eigenvalues ascend."""
+    same = eq(_entry(node("svals", a), k), _entry(node("eigvals", a), a.shape[0] - 1 - k))
+    return [is_psd(a), *membership(k, _places(a.shape[0]))], [same]
+
+
+def _gram_values(a: Expr, k: Expr) -> Instance:
+    """The eigenvalues of A Aᵀ are the squares of the singular values of A, after zeros if A is tall."""
+    back = a.shape[0] - 1 - k
+    value = node("piecewise", _entry(node("svals", a), back) ** 2, lt(back, a.shape[1]), 0, truth(True))
+    return membership(k, _places(a.shape[0])), [eq(_entry(node("eigvals", a @ a.T), k), value)]
+
+
 def _weighted_trace(weight: Expr, *factors: Expr) -> Instance:
     """|tr(U V W ⋯)| ≤ tr(U) ‖V‖₂ ‖W‖₂ ⋯ for semidefinite U. A polar factor has norm at most 1."""
     whole, norms = weight, [opnorm(a) for a in factors if a.op != "polar"]
@@ -214,6 +233,9 @@ LAWS = {
     "attained": Law("x", _attained, _SVD),
     "spectral-map": Law("Sx", _spectral_map, _SVD),
     "spectrum": Law("S", _spectrum, _SVD),
+    "diagonalise": Law("S", _diagonalise, _SVD),
+    "semidefinite-values": Law("Sx", _semidefinite_values, _SVD),
+    "gram-values": Law("Mx", _gram_values, _SVD),
     "commuting": Law("SS", lambda a, b: ([is_psd(a), is_psd(b), eq(a @ b, b @ a)], [is_psd(a @ b)]), _SVD),
     "pairing": Law("SS", lambda a, b: ([is_psd(a), is_psd(b)], [le(0, trace(a @ b))]), _SVD),
     "trace-product": Law(
