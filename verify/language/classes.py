@@ -21,6 +21,8 @@ NORMS = {
     "norm_1": (1, "norm_inf"), "norm_inf": (1, "norm_1"), "opnorm": (2, "nuclear"), "nuclear": (2, "opnorm"),
 }  # fmt: skip
 
+ORACLES = ("grad", "image", "prox", "resolvent", "project", "lmo", "line_search")
+
 
 @dataclass(frozen=True)
 class Class:

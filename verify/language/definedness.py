@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
+
 from verify.language.domains import interval
+from verify.language.logic import normal, parts
 from verify.language.operators import OPERATORS
 from verify.language.rewrite import core, fresh, substitute, unguarded
 from verify.language.tree import Expr, all_of, any_of, implies, infinity, integer, negation, node
@@ -90,6 +93,17 @@ def consequences(e: Expr) -> list[Expr]:
     """Conditions that hold, and are defined, wherever ``e`` is defined."""
     found = [c for part in unguarded(e) if OPERATORS[part.op].sharp for c in needs(part)]
     return [c for c in dict.fromkeys(found) if not evident(c)]
+
+
+def implied(*facts: Expr) -> dict[Expr, None]:
+    """The parts of some true conditions in negation normal form, and then their consequences."""
+    stated = [p for fact in facts for p in parts(normal(core(fact)), "and")]
+    return dict.fromkeys([*stated, *(c for fact in stated for c in _normal_consequences(fact))])
+
+
+@lru_cache(maxsize=20_000)
+def _normal_consequences(fact: Expr) -> tuple[Expr, ...]:
+    return tuple(map(normal, consequences(fact)))
 
 
 def evident(condition: Expr) -> bool:

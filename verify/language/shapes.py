@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from fractions import Fraction
+from functools import lru_cache
 from typing import Any, TypeAlias
 
 from numerics.errors import InputError
@@ -84,6 +85,7 @@ def linear(size: Expr) -> dict[Expr | None, Fraction]:
     return {size: Fraction(1)}
 
 
+@lru_cache(maxsize=4096)
 def same_size(a: Expr, b: Expr) -> bool:
     return a is b or not any(linear(a - b).values())
 

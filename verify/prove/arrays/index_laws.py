@@ -41,7 +41,8 @@ def _between_sums(reader: Scalarised, sums: list[Expr]) -> Iterator[Use]:
             yield "product", (c, *pair)
         for a in bounds:
             yield "cauchy-schwarz", (c, a)
-            yield from ((name, (c, a)) for name in ("triangle", "vanishing") if a is not c)
+            if a is not c:
+                yield from (("cauchy-schwarz", (c, a, a)), ("vanishing", (c, a)))
 
 
 def _congruences(reader: Scalarised, indices: list[Expr]) -> Iterator[Use]:

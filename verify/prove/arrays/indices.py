@@ -14,10 +14,11 @@ from verify.language.errors import NoDerivative, Undecided, Undefined
 from verify.language.rewrite import canonical, core, fresh, replace, substitute, unguarded
 from verify.language.shapes import ShapeError, same_size
 from verify.language.tree import Expr, eq, infinity, le, ne, node, num, total, var, walk
-from verify.prove.arrays.citing import by_law, in_scalars, listings
+from verify.prove.arrays.citing import by_law, in_scalars, listings, through
 from verify.prove.arrays.index_laws import drafted
 from verify.prove.arrays.matrices import MAX_SIZE, symbolic_arrays
 from verify.prove.engine import Cost, Prover, tactic
+from verify.prove.solvers.selection import scalar_proof
 from verify.symbolic.entries.lowering import Lowering, where
 from verify.symbolic.indices.index_facts import IndexFacts
 from verify.symbolic.indices.index_forms import expression
@@ -54,7 +55,13 @@ def _generic(goal: Goal, prover: Prover, steps: int) -> Proof | None:
         prover.spend(40)
         return None
     prover.spend(2 + work // WORK_PER_STEP)
-    for laws in listings(draft, sources, prover, steps) if sources else [[]]:
+    if not sources:
+        # The judge will come to the same goal, so it is asked only once that is proved.
+        found = prover.within(steps, partial(scalar_proof, draft, prover, steps))
+        return found and through(
+            goal, prover, "indices.generic", lambda g: found if g == draft else None, laws=[]
+        )
+    for laws in listings(draft, sources, prover, steps):
         if proof := in_scalars(goal, prover, steps, "indices.generic", laws=laws):
             return proof
     return None

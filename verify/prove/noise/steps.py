@@ -8,7 +8,7 @@ from typing import Any
 
 from verify.judge.kernel import Goal, Proof, Refused, apply
 from verify.judge.rules.noise.conditioning import compared, rescaled
-from verify.language.classes import CLASSES
+from verify.language.classes import CLASSES, ORACLES
 from verify.language.errors import Undecided, Undefined
 from verify.language.means import averaged
 from verify.language.rewrite import core, substitute
@@ -20,7 +20,6 @@ from verify.prove.noise.forms import ZERO, Forms, expanded, mentions
 from verify.prove.noise.invariants import invariant
 from verify.prove.optimisation.orthant import Split
 from verify.prove.optimisation.steps import certificates
-from verify.symbolic.gram.reader import ORACLES
 from verify.symbolic.noise.chains import MAX_AHEAD, Chain
 from verify.symbolic.scalars.field import Algebra
 

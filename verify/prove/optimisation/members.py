@@ -14,8 +14,10 @@ def given_members(goal: Goal, prover: Prover) -> Proof | None:
         return None
     prover.spend(5)
     proof = prover.by(goal, "members.evaluate")
-    if proof is None:
-        proof = prover.by(goal, "logic.split" if claim.op == "and" else "members.formulas")
+    if proof is None and claim.op == "and":
+        proof = prover.by(goal, "logic.split")
+    elif proof is None:
+        proof = prover.by(goal, "members.evaluate", formulas=True)
     if proof is None:
         raise GiveUp
     return proof

@@ -10,7 +10,7 @@ from operator import sub
 from typing import Any
 
 from verify.judge.kernel import Goal, Proof
-from verify.language.classes import CLASSES
+from verify.language.classes import CLASSES, ORACLES
 from verify.language.errors import Undecided, Undefined
 from verify.language.logic import parts
 from verify.language.operators import OPERATORS
@@ -26,7 +26,7 @@ from verify.prove.solvers.cones import Program, solve
 from verify.symbolic.gram import laws
 from verify.symbolic.gram.forms import Parameters
 from verify.symbolic.gram.norms import normed
-from verify.symbolic.gram.reader import ORACLES, PLACES, RUNS, Reader
+from verify.symbolic.gram.reader import PLACES, RUNS, Reader
 from verify.symbolic.scalars.field import Algebra
 
 Shares = list[tuple[tuple[Expr, str], Expr]]  # visits to a set, each with its weight

@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Hashable
 from dataclasses import dataclass
 
-from verify.language.classes import CLASSES, Class
+from verify.language.classes import CLASSES, ORACLES, Class
 from verify.language.errors import TooCostly, Undecided
 from verify.language.operators import OPERATORS
 from verify.language.rewrite import canonical, core, rebuild, substitute
@@ -19,7 +19,6 @@ from verify.symbolic.gram.norms import normed
 
 MAX_STEPS = 250
 RUNS = ("recur", "system")
-ORACLES = ("grad", "image", "prox", "resolvent", "project", "lmo", "line_search")
 PLACES = ("member", "minimises", "solves")
 
 

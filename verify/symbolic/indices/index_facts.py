@@ -2,18 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from itertools import islice, product, starmap
 
-from verify.language.definedness import consequences
-from verify.language.domains import SCALAR_DOMAINS
-from verify.language.logic import normal, parts
 from verify.language.operators import OPERATORS
 from verify.language.rewrite import core, fresh, rebuild, substitute
 from verify.language.statement import Statement
-from verify.language.tree import Expr, eq, infinity, le, lt, ne, node, num, truth, var, walk
+from verify.language.tree import Expr, eq, infinity, le, lt, ne, node, num, var, walk
 from verify.symbolic.entries.lowering import Lowering
 from verify.symbolic.indices.index_forms import (
+    NOTHING,
     IndexForms,
     Poly,
     expression,
@@ -23,52 +21,15 @@ from verify.symbolic.scalars.signs import ANY, NONNEGATIVE, POSITIVE, RELATIONS,
 
 MAX_INSTANCES = 9
 
-_NOTHING = Statement((), (), truth(True))
-
-
-def span(domain: Expr) -> tuple[Expr, Expr] | None:
-    """The first member and the length of a range of integers, if its bounds are integers."""
-    if domain.op != "integers" or any(map(infinity, domain.args)):
-        return None
-    low, high = domain.args
-    low, high = low if domain.value[0] else core(low + 1), high if domain.value[1] else high - 1
-    return low, core(high - low + 1)
-
 
 class IndexFacts(IndexForms):
-    """``given`` are further conditions that hold at every admissible point."""
-
     def __init__(self, goal: Statement, given: Iterable[Expr] = ()) -> None:
-        super().__init__(goal)
-        self.scalars = {name for name, domain in goal.variables if domain.op in SCALAR_DOMAINS}
+        super().__init__(goal, given)
         self._names: dict[Expr, Expr] = {}
         self._taken = {*goal.domains, *(e.value for e in walk(*goal.formulas) if e.op in ("var", "fvar"))}
-        stated = [p for f in (*goal.facts(), *given) for p in parts(normal(core(f)), "and")]
-        facts = dict.fromkeys([*stated, *(normal(c) for f in stated for c in consequences(f))])
-        self.plain = [f for f in facts if self.is_plain(f)]
-        self.hypotheses = [f for f in facts if not self.is_plain(f)]
-        self._basics = Signs(_NOTHING, self.plain)
-        self._oracles: dict[tuple[Expr, ...], Signs] = {}
+        self._oracles: dict[Hashable, Signs] = {}
         self._signs: dict[Expr, Sign] = {}
         self._blind: dict[Expr, Poly] | None = {}
-
-    def is_plain(self, e: Expr) -> bool:
-        simple = not any(p.shape or OPERATORS[p.op].binds or p.op == "defined" for p in walk(e))
-        return simple and all(name in self.scalars or name in self.ranges for name in e.free)
-
-    def _shown(self, e: Expr, *bounds: Expr) -> bool:
-        """Whether ``e`` is an integer of the goal's own that meets some bounds."""
-        own = e.free <= self.scalars and self.is_plain(e) and is_total(e)
-        return own and self._basics.whole(e) and all(map(self._basics.holds, bounds))
-
-    def is_size(self, e: Expr) -> bool:
-        return self.is_plain(e) and self._shown(e, le(1, e))
-
-    def inside(self, index: Expr, size: Expr) -> bool:
-        if index.op == "var" and index.value in self.ranges:
-            own = self.ranges[index.value]
-            return own is self.size(size) or (self.is_size(size) and self._shown(own, le(own, size)))
-        return self.is_size(size) and self._shown(index, le(0, index), le(index, size - 1))
 
     # From atoms to variables
 
@@ -129,9 +90,10 @@ class IndexFacts(IndexForms):
         found: Iterable[Expr]
         if fact.op == "and":
             found = fact.args
-        elif fact.op == "forall":
-            low, count = span(fact.args[1]) or (num(0), num(0))
-            cells = self.cells([count], indices if self._shown(low) else [])
+        elif fact.op == "forall" and fact.args[1].op == "integers" and "oo" not in fact.args[1].ops:
+            (low, high), closed = fact.args[1].args, fact.args[1].value
+            low, high = low if closed[0] else core(low + 1), high if closed[1] else high - 1
+            cells = self.cells([core(high - low + 1)], indices if self.is_whole(low) else [])
             found = (substitute(fact.args[2], {a.value: i if low is num(0) else low + i}) for (i,) in cells)
         elif fact.op == "is_psd":
             definite = a.op == "var" and self.goal.domains[a.value].op == "pd"
@@ -149,26 +111,28 @@ class IndexFacts(IndexForms):
 
     def sign(self, e: Expr) -> Sign:
         if e.op == "num" or self._blind is None:
-            return (self._basics.sign(e) or ANY) if e.free <= self.scalars and self.is_plain(e) else ANY
+            return super().sign(e)
         if e not in self._signs:
             self._signs[e] = ANY
             sums = [(a, self.sum_sign(a)) for a in self.atoms(e) if a in self.sums]
             own = [(lt if s == POSITIVE else le)(0, a) for a, s in sums if s <= NONNEGATIVE]
-            indices = self.indices(e)
-            key = (*indices, *own)
+            indices, summed = self.indices(e), bool(sums)
+            key = (summed, *indices, *own)
             if key not in self._oracles:
                 self.spend(60)
-                facts = [*self.in_range(indices), *own, *self._simple_facts(indices)]
-                self._oracles[key] = Signs(_NOTHING, [*self.plain, *map(self.abstract, facts)])
+                facts = [*self.in_range(indices), *own, *self._simple_facts(indices, summed)]
+                self._oracles[key] = Signs(NOTHING, [*self.plain, *map(self.abstract, facts)])
             self._signs[e] = self._oracles[key].sign(self.abstract(e)) or ANY
         return self._signs[e]
 
-    def _simple_facts(self, indices: list[Expr]) -> list[Expr]:
+    def _simple_facts(self, indices: list[Expr], summed: bool) -> list[Expr]:
         """Instances of the hypotheses. They are read without asking for signs, which rest on them."""
         seeing, self._forms, self._blind = self._forms, self._blind or {}, None
         try:
             simple = (h for h in self.hypotheses if h.size < 60 and not (h.op == "ne" and h.args[0].shape))
-            return [c for h in simple for c in self.instances(h, indices)]
+            # Products of matrices are slow to read, and bear only on sums.
+            relevant = (h for h in simple if summed or "matmul" not in h.ops)
+            return [c for h in relevant for c in self.instances(h, indices)]
         finally:
             self._forms, self._blind = seeing, self._forms
 

@@ -13,14 +13,25 @@ from functools import lru_cache, reduce
 from itertools import permutations
 from typing import TypeAlias
 
+from verify.language.definedness import implied
+from verify.language.domains import SCALAR_DOMAINS
 from verify.language.errors import TooCostly, Undefined
 from verify.language.operators import OPERATORS
 from verify.language.rewrite import canonical, core, fresh, rebuild, substitute
 from verify.language.shapes import same_size
 from verify.language.statement import Statement
-from verify.language.tree import Expr, eq, infinity, integer, node, num, product, total, var, walk
+from verify.language.tree import Expr, eq, infinity, integer, le, node, num, product, total, truth, var, walk
 from verify.symbolic.entries.lowering import Lowering, where
-from verify.symbolic.scalars.signs import NEGATIVE, NONNEGATIVE, NONPOSITIVE, POSITIVE, Sign
+from verify.symbolic.scalars.signs import (
+    ANY,
+    NEGATIVE,
+    NONNEGATIVE,
+    NONPOSITIVE,
+    POSITIVE,
+    RELATIONS,
+    Sign,
+    Signs,
+)
 
 Monomial: TypeAlias = tuple[tuple[Expr, int], ...]
 Poly: TypeAlias = dict[Monomial, Fraction]
@@ -29,6 +40,7 @@ MAX_WORK = 40_000
 MAX_POWER = 12
 MAX_INDICES = 5
 ONE: Poly = {(): Fraction(1)}
+NOTHING = Statement((), (), truth(True))
 
 _text = lru_cache(maxsize=4096)(repr)
 
@@ -73,32 +85,55 @@ def is_total(e: Expr) -> bool:
     return True
 
 
-class IndexForms(Lowering):
-    """``ranges`` gives the size of each index made here. A subclass knows what the hypotheses say."""
+def _is_test(e: Expr) -> bool:
+    """Whether a condition is built from comparisons of scalars."""
+    if e.op in ("true", "false", "not", "and", "or"):
+        return all(map(_is_test, e.args))
+    return e.op in RELATIONS and not e.args[0].shape
 
-    def __init__(self, goal: Statement) -> None:
-        self.goal = goal
+
+class IndexForms(Lowering):
+    """``ranges`` gives the size of each index made here. ``given`` holds at every admissible point.
+
+    The facts about scalars alone are ``plain``. A subclass knows what the other ``hypotheses`` say.
+    """
+
+    def __init__(self, goal: Statement, given: Iterable[Expr] = ()) -> None:
+        self.goal, self.work = goal, 0
+        self.scalars = {name for name, domain in goal.variables if domain.op in SCALAR_DOMAINS}
         self.ranges: dict[str, Expr] = {}
         self.sums: dict[Expr, tuple[tuple[Expr, ...], Monomial]] = {}
-        self.work = 0
         self._sizes: list[Expr] = []
         self._forms: dict[Expr, Poly] = {}
         self._deltas: dict[Expr, Poly] = {}
+        facts = implied(*goal.facts(), *given)
+        self.plain = [f for f in facts if self.is_plain(f)]
+        self.hypotheses = [f for f in facts if not self.is_plain(f)]
+        self._basics = Signs(NOTHING, self.plain)
 
     def sign(self, e: Expr) -> Sign:
         """The signs of a normal form, with each index made here anywhere in its range."""
-        raise NotImplementedError
+        return (self._basics.sign(e) or ANY) if e.free <= self.scalars and self.is_plain(e) else ANY
 
     def is_plain(self, e: Expr) -> bool:
         """Whether it is a formula in scalar variables and indices."""
-        raise NotImplementedError
+        return all(name in self.scalars or name in self.ranges for name in e.free) and not any(
+            p.shape or OPERATORS[p.op].binds or p.op == "defined" for p in walk(e)
+        )
+
+    def is_whole(self, e: Expr, *bounds: Expr) -> bool:
+        """Whether ``e`` is an integer of the goal's own that meets some bounds."""
+        own = e.free <= self.scalars and self.is_plain(e) and is_total(e)
+        return own and self._basics.whole(e) and all(map(self._basics.holds, bounds))
 
     def is_size(self, e: Expr) -> bool:
-        """Whether it is a positive integer that depends on no index made here."""
-        raise NotImplementedError
+        return self.is_plain(e) and self.is_whole(e, le(1, e))
 
     def inside(self, index: Expr, size: Expr) -> bool:
-        raise NotImplementedError
+        if index.op == "var" and index.value in self.ranges:
+            own = self.ranges[index.value]
+            return own is self.size(size) or (self.is_size(size) and self.is_whole(own, le(own, size)))
+        return self.is_size(size) and self.is_whole(index, le(0, index), le(index, size - 1))
 
     def spend(self, work: int) -> None:
         self.work += work
@@ -202,43 +237,22 @@ class IndexForms(Lowering):
             return scaled(ONE, min(signs))
         return atom(a if a.op == "sign" or a in self._deltas else node("sign", a))
 
-    def _indicator(self, condition: Expr) -> Poly | None:
-        if condition.op in ("true", "false"):
-            return ONE if condition.op == "true" else {}
-        if condition.op in ("not", "and", "or"):
-            found = [p for c in condition.args if (p := self._indicator(c)) is not None]
-            if len(found) < len(condition.args):
-                return None
-            if condition.op == "and":
-                return self.times(*found)
-            none = self.times(*(plus(ONE, scaled(p, -1)) for p in found))
-            return none if condition.op == "not" else plus(ONE, scaled(none, -1))
-        if condition.op not in ("eq", "ne", "lt", "le") or condition.args[0].shape:
-            return None
+    def _indicator(self, condition: Expr) -> Expr:
+        """A polynomial that is 1 where a condition on scalars holds, and 0 elsewhere."""
+        if condition.op in ("true", "and"):
+            return product(map(self._indicator, condition.args))
+        if condition.op in ("false", "or", "not"):
+            none = product(1 - self._indicator(c) for c in condition.args)
+            return none if condition.op == "not" else 1 - none
         gap = self.form(condition.args[1] - condition.args[0])
         if condition.op in ("eq", "ne") and gap and self.is_plain(expression(gap)):
             gap = scaled(gap, 1 / self._factored(gap)[0])
             delta = where(eq(expression(gap), 0))
             self._deltas[delta] = gap
-            zero = atom(delta) if 0 in self.sign(expression(gap)) else {}
-            return zero if condition.op == "eq" else plus(ONE, scaled(zero, -1))
-        s = self._signed("sign", gap)
-        constant, linear, square = {"eq": (2, 0, -2), "ne": (0, 0, 2), "lt": (0, 1, 1), "le": (2, 1, -1)}[
-            condition.op
-        ]
-        return scaled(
-            plus(scaled(ONE, constant), scaled(s, linear), scaled(self.times(s, s), square)), Fraction(1, 2)
-        )
-
-    def _piecewise(self, e: Expr) -> Poly | None:
-        found: Poly = {}
-        remaining = ONE
-        for value, test in zip(e.args[::2], e.args[1::2], strict=True):
-            if (weight := self._indicator(test)) is None:
-                return None
-            found = plus(found, self.times(remaining, weight, self.form(value)))
-            remaining = self.times(remaining, plus(ONE, scaled(weight, -1)))
-        return found
+            zero = delta if 0 in self.sign(expression(gap)) else num(0)
+            return zero if condition.op == "eq" else 1 - zero
+        s = node("sign", condition.args[1] - condition.args[0])
+        return {"eq": 1 - s * s, "ne": s * s, "lt": (s * s + s) / 2, "le": 1 - (s * s - s) / 2}[condition.op]
 
     # Reading
 
@@ -269,8 +283,9 @@ class IndexForms(Lowering):
                 return self._power(self.form(args[0]), k)
             case "abs" | "sign":
                 return self._signed(e.op, self.form(args[0]))
-            case "piecewise":
-                return self._piecewise(e) if is_total(e) else None
+            case "piecewise" if e not in self._deltas and is_total(e) and all(map(_is_test, args[1::2])):
+                weight, rest = self._indicator(args[1]), node(e.op, *args[2:]) if args[2:] else num(0)
+                return atom(e) if weight is e else self.form(weight * args[0] + (1 - weight) * rest)
             case "sum":
                 return self._sum(*args)
         if (simpler := self.lowered(e)) is not None:

@@ -117,7 +117,7 @@ def _term(reader: Scalarised, whole: Expr, *cell: Expr) -> list[Expr]:
 
 
 def _cauchy_schwarz(reader: Scalarised, c: Expr, *factors: Expr) -> list[Expr]:
-    """(Σ w)² ≤ Σ u Σ v if w² = u v with u, v ≥ 0. With one factor, v is 1."""
+    """(Σ w)² ≤ Σ u Σ v if w² = u v with u, v ≥ 0. With one factor, v is 1. With u twice, it is |w|."""
     terms = reader.terms(c, *factors)
     if len(terms) not in (2, 3) or not all(map(reader.is_nonnegative, factors)):
         return []
@@ -133,13 +133,6 @@ def _product(reader: Scalarised, c: Expr, *factors: Expr) -> list[Expr]:
         len(terms) == 3 and all(map(reader.is_nonnegative, factors)) and terms[0] == reader.times(*terms[1:])
     )
     return [le(c, factors[0] * factors[1])] if fits else []
-
-
-def _triangle(reader: Scalarised, c: Expr, *bound: Expr) -> list[Expr]:
-    """(Σ w)² ≤ (Σ |w|)²."""
-    squares = [reader.times(w, w) for w in reader.terms(c, *bound)]
-    fits = len(squares) == 2 and reader.is_nonnegative(bound[0]) and squares[0] == squares[1]
-    return [le(c**2, bound[0] ** 2)] if fits else []
 
 
 def _vanishing(reader: Scalarised, c: Expr, *bound: Expr) -> list[Expr]:
@@ -168,7 +161,6 @@ LAWS: dict[str, Callable[..., list[Expr]]] = {
     "term": _term,
     "cauchy-schwarz": _cauchy_schwarz,
     "product": _product,
-    "triangle": _triangle,
     "vanishing": _vanishing,
     "congruence": _congruence,
 }

@@ -16,11 +16,11 @@ from typing import TypeAlias
 
 from flint import fmpq_mpoly
 
-from verify.language.definedness import consequences
+from verify.language.definedness import implied
 from verify.language.domains import bounds
 from verify.language.errors import TooCostly, Undefined
 from verify.language.functions import FUNCTIONS
-from verify.language.logic import normal, parts
+from verify.language.logic import parts
 from verify.language.rewrite import core
 from verify.language.statement import Statement
 from verify.language.tree import Expr, infinity, integer, le, lt, node, num, rational
@@ -100,9 +100,7 @@ class Signs:
         self._polynomials: dict[str, Sign] = {}
         self._wholes: dict[Expr, bool] = {}
         self._deadline = 0
-        stated = [p for fact in (*goal.facts(), *further) for p in parts(normal(core(fact)), "and")]
-        implied = [normal(c) for fact in stated for c in consequences(fact)]
-        self._facts = dict.fromkeys([*stated, *implied])
+        self._facts = implied(*goal.facts(), *further)
         self._integers = {fact.args[0] for fact in self._facts if fact.op == "is_integer"}
         self._fractions = [
             f.args[0].args[0] for f in self._facts if f.op == "not" and f.args[0].op == "is_integer"

@@ -170,12 +170,15 @@ def test_a_plain_formula_is_no_member_and_no_stream():
             belongs(node("lambda", X, -node("dot", X, X)), domain)
 
 
-def test_formulas_leave_membership_to_be_shown():
-    wrong = diagonal(BOTH, [2])
-    claim = node("forall", X, everywhere(*X.shape), eq(node("grad", wrong, X), 2 * X))
-    membership, written = apply("members.formulas", closed(claim)).subgoals
-    assert membership.conclusion is inside(wrong)
+def test_formulas_are_only_for_a_member_of_its_class():
+    def linear(curvature):
+        slope = node("grad", diagonal(BOTH, [curvature]), X)
+        return closed(node("forall", X, everywhere(*X.shape), eq(slope, curvature * X)))
+
+    (written,) = apply("members.evaluate", linear(1), {"formulas": True}).subgoals
     assert "quadratics" not in written.ops
+    with pytest.raises(Refused, match="evaluates to"):
+        apply("members.evaluate", linear(2), {"formulas": True})
 
 
 @pytest.mark.parametrize(
@@ -188,4 +191,4 @@ def test_formulas_leave_membership_to_be_shown():
 )
 def test_formulas_are_refused_for_tables_missing_oracles_and_varying_members(claim):
     with pytest.raises(Refused):
-        apply("members.formulas", closed(claim))
+        apply("members.evaluate", closed(claim), {"formulas": True})
