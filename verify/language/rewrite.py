@@ -158,16 +158,14 @@ def core(e: Expr, *, keep: Collection[str] = ()) -> Expr:
     return _core(e, frozenset(keep)) if e.args else e
 
 
-@lru_cache(maxsize=20_000)
+@lru_cache(maxsize=100_000)
 def _core(e: Expr, keep: frozenset[str]) -> Expr:
-    def change(part: Expr) -> Expr:
-        means = OPERATORS[part.op].means
-        if means is not None and part.op not in keep:
-            return core(means(part.args, part.value), keep=keep)
-        value = rational(part) if all(a.op == "num" for a in part.args) else None
-        return part if value is None else num(value)
-
-    return transform(e, change)
+    e = rebuild(e, [_core(a, keep) if a.args else a for a in e.args])
+    means = OPERATORS[e.op].means
+    if means is not None and e.op not in keep:
+        return core(means(e.args, e.value), keep=keep)
+    value = rational(e) if all(a.op == "num" for a in e.args) else None
+    return e if value is None else num(value)
 
 
 @lru_cache(maxsize=20_000)

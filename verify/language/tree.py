@@ -132,6 +132,8 @@ class Operator:
 OPERATORS: dict[str, Operator] = {}
 
 
+# The same few nodes are built and dropped over and over, so the latest are kept alive.
+@lru_cache(maxsize=50_000, typed=True)
 def node(op: str, *operands: Operand, value: Any = None) -> Expr:
     """Apply an operator of the table. Raises ``ShapeError`` if the arguments do not fit it."""
     args = tuple([a if type(a) is Expr else num(a) for a in operands])
@@ -143,16 +145,23 @@ def node(op: str, *operands: Operand, value: Any = None) -> Expr:
     e = Expr()
     e.op, e.args, e.value = key
     e.kind, e.shape = operator.typed(args, value)
-    bound, outside, inside = operator.split(args)
-    own = [frozenset([value])] if op in ("var", "fvar") else []
-    sizes = [size.free for v in bound for size in v.args]
-    scoped = frozenset().union(*(a.free for a in inside)) - {v.value for v in bound}
-    e.free = scoped.union(*own, *sizes, *(a.free for a in outside))
-    e.ops = frozenset([op]).union(*(a.ops for a in args))
-    e.depth = 1 + max((a.depth for a in args), default=0)
-    e.size = 1 + sum(a.size for a in args)
+    free = frozenset([value] if op in ("var", "fvar") else ())
+    ops, depth, size = frozenset([op]), 0, 1
+    for a in args:
+        free, ops = _union(free, a.free), _union(ops, a.ops)
+        depth, size = max(depth, a.depth), size + a.size
+    if operator.binds:
+        bound, outside, inside = operator.split(args)
+        scoped = frozenset().union(*(a.free for a in inside)) - {v.value for v in bound}
+        free = scoped.union(*(n.free for v in bound for n in v.args), *(a.free for a in outside))
+    e.free, e.ops, e.depth, e.size = free, ops, depth + 1, size
     _interned[key] = e
     return e
+
+
+def _union(a: frozenset[str], b: frozenset[str]) -> frozenset[str]:
+    """One of the two if that will do, so that most nodes share their sets."""
+    return a if b <= a else b if a <= b else a | b
 
 
 def _ratio(value: Fraction) -> str:
@@ -234,15 +243,16 @@ def _balanced(op: str, parts: list[Expr], empty: Expr) -> Expr:
 def walk(*roots: Expr) -> Iterator[Expr]:
     """Each distinct subexpression once, arguments before the node that uses them, binders entered."""
     seen: set[Expr] = set()
-    stack = [(root, False) for root in reversed(roots)]
+    stack: list[tuple[Expr | None, Iterator[Expr]]] = [(None, iter(roots))]
     while stack:
-        e, ready = stack.pop()
-        if ready:
-            yield e
-        elif e not in seen:
-            seen.add(e)
-            stack.append((e, True))
-            stack += [(a, False) for a in reversed(e.args)]
+        for e in stack[-1][1]:
+            if e not in seen:
+                seen.add(e)
+                stack.append((e, iter(e.args)))
+                break
+        else:
+            if (done := stack.pop()[0]) is not None:
+                yield done
 
 
 def rational(e: Expr) -> Fraction | None:

@@ -12,14 +12,11 @@ from dataclasses import dataclass
 from enum import IntEnum
 from functools import cache
 from importlib import import_module
-from random import Random
 from typing import Any, TypeAlias
 
-from verify.estimate.samples import sample_points
-from verify.evaluate.analysis.arithmetic import decide
-from verify.evaluate.point.ball import Outcome
+from verify.estimate.glances import Samples
 from verify.judge.kernel import Goal, Proof, Refused, apply
-from verify.language.tree import Expr, all_of
+from verify.language.tree import Expr
 
 MAX_DEPTH = 48
 _SLOW_TO_SAMPLE = frozenset(["integral", "expect", "limit", "root", "measured"])
@@ -98,6 +95,7 @@ class Prover:
         self._proved: dict[Goal, Proof] = {}
         self._failed: dict[Goal, tuple[Cost, int]] = {}
         self._false: dict[Goal, bool] = {}
+        self._samples = Samples()
         # For each goal, the subgoal that its most successful rule left open, after so many closed ones.
         self._stuck: dict[Goal, tuple[int, Goal]] = {}
 
@@ -197,17 +195,5 @@ class Prover:
             self._false[goal] = False
             if goal.ops.isdisjoint(_SLOW_TO_SAMPLE):
                 self.spend(2)
-                self._false[goal] = self._broken(goal)
+                self._false[goal] = self._samples.refute(goal)
         return self._false[goal]
-
-    @staticmethod
-    def _broken(goal: Goal) -> bool:
-        def outcome(condition: Expr, point: Any) -> Outcome:
-            return decide(condition, point, precisions=(128,), steps=2000)
-
-        admissible = all_of(goal.facts())
-        return any(
-            outcome(goal.conclusion, point) in (Outcome.FALSE, Outcome.UNDEFINED)
-            and outcome(admissible, point) is Outcome.TRUE
-            for point in sample_points(goal, Random(0), 5, spread=2)
-        )
