@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from itertools import combinations
 from typing import Any, Literal, TypeAlias
 
 from verify.evaluate.smt.axioms import LAWS, relations
-from verify.evaluate.smt.smt import UNITS_PER_STEP, Solver, Translation, answer, nlsat
+from verify.evaluate.smt.smt import Solver, Translation, answer, ask
 from verify.language.domains import SCALAR_DOMAINS
 from verify.language.statement import Statement
 from verify.language.tree import Expr, negation, node, num, total, var
@@ -62,23 +62,19 @@ def counterexample(goal: Statement, kind: Solver, steps: int, *, rich: bool = Fa
     translation = Translation(goal, kind)
     translation.require(negation(goal.conclusion))
     laws = add_laws(translation, rich=rich)
-    solver = translation.solver()
-    status = answer(solver, steps)
-    counted = dict(iter(solver.statistics())).get("rlimit count", 0) // UNITS_PER_STEP
+    status, counted = ask(translation.question(), steps)
     return Answer(status, steps if status == "unknown" else counted, laws)
 
 
 class Cores(Translation):
     """Finds the few among some conditions that contradict one another. It assumes none of the goal's own."""
 
+    def __init__(self, goal: Statement, tactic: Any) -> None:
+        super().__init__(goal)
+        self._tactic, self._context = tactic, tactic.ctx
+
     def require(self, condition: Expr) -> None:
         pass
-
-    @cached_property
-    def _context(self) -> Any:
-        import z3
-
-        return z3.Context()
 
     def needed(self, given: list[Expr], optional: list[Expr], spend: Callable[[int], None]) -> list[Expr]:
         """The optional conditions that z3 cannot do without. The earlier ones are dropped first."""
@@ -88,16 +84,18 @@ class Cores(Translation):
         formulas = list(z3.parse_smt2_string("\n".join([*self.lines, *stated]), ctx=self._context))
         start = len(formulas) - len(stated)
         always = z3.And(*formulas[:start], *formulas[start + len(optional) :], self._context)
-        tactic = nlsat(self._context)
-        kept = list(range(len(optional)))
+        kept, solver = list(range(len(optional))), self._tactic.solver()
+        solver.add(always)
 
         def drop(some: list[int], *, possible: bool = True) -> bool:
             """Drop what can be of these, and say whether that was all."""
             rest = [i for i in kept if i not in some]
             if possible:
-                solver = tactic.solver()
-                solver.add(always, *(formulas[start + i] for i in rest))
+                solver.push()
+                for i in rest:
+                    z3.Z3_solver_assert(self._context.ref(), solver.solver, formulas[start + i].as_ast())
                 status = answer(solver, CORE_STEPS)
+                solver.pop()
                 spend(60 if status == "unknown" else 4)
                 if status == "unsat":
                     kept[:] = rest
@@ -139,7 +137,7 @@ def models(
         translation = Translation(goal, kind)
         translation.require(extra[wanted])
         add_laws(translation, rich=True)
-        solver, atoms = translation.solver(), translation.algebra.atoms
+        solver, atoms = translation.question().solver(), translation.algebra.atoms
         while (status := answer(solver, steps // (1 + bool(whole)))) == "sat":
             model = solver.model()
             named = {d.name(): d for d in model.decls()}

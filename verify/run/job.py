@@ -13,7 +13,6 @@ from pathlib import Path
 from typing import Any
 
 from numerics.errors import InputError
-from verify.files import write_atomically
 from verify.judge.evidence import Shows, Witness
 from verify.judge.storage import restored
 from verify.judge.verdicts import Verdict
@@ -30,14 +29,14 @@ from verify.simulate.lab import Lab, Spread
 def work(claim: Claim, options: Options, notes: Path, entry: Path | None, spread: Spread) -> Result:
     """Check a claim, or take its result from the cache's ``entry`` once its certificate has been checked.
 
-    ``notes`` always holds the result that would be due if the work were stopped now, and its stage.
+    ``notes`` always ends with the result that would be due if the work were stopped now, and its stage.
     """
     start = time.process_time()
 
     def note(result: Result, stage: str) -> None:
         # On a full disk the work goes on, and only what would be salvaged is lost.
-        with contextlib.suppress(OSError):
-            write_atomically(notes, pickle.dumps((result, stage, time.process_time() - start)))
+        with contextlib.suppress(OSError), notes.open("ab") as file:
+            pickle.dump((result, stage, time.process_time() - start), file)
 
     result = cache.read(entry, claim) if entry else None
     try:
@@ -61,6 +60,7 @@ def work(claim: Claim, options: Options, notes: Path, entry: Path | None, spread
         result = dataclasses.replace(result, seconds=round(time.process_time() - start, 3))
         if entry:
             cache.write(entry, claim, result)
+    notes.unlink(missing_ok=True)
     return result
 
 
@@ -92,9 +92,13 @@ def unstarted(claim: Claim, cut_off: str) -> Result:
 
 def salvaged(claim: Claim, notes: Path, cause: str, seconds: float) -> Result:
     """What a worker had established when it was stopped."""
-    if not notes.exists():
+    last = None
+    with contextlib.suppress(OSError, EOFError, pickle.UnpicklingError), notes.open("rb") as file:
+        while True:
+            last = pickle.load(file)
+    if last is None:
         return unstarted(claim, f"stopped at its start by {cause}")
-    result, stage, noted = pickle.loads(notes.read_bytes())
+    result, stage, noted = last
     cut_off = f"stopped during {stage} by {cause}"
     reason = cut_off if result.verdict == "inconclusive" else ""
     return dataclasses.replace(result, cut_off=cut_off, reason=reason, seconds=round(max(seconds, noted), 3))

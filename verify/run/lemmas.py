@@ -8,7 +8,7 @@ from __future__ import annotations
 import contextlib
 import hashlib
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -61,7 +61,7 @@ class Lemmas:
     def certificate(self, claim: Use, cost: Cost) -> Certificate | None:
         """A proof by tactics up to this class, with the stored proofs that it refers to."""
         *used, _ = order = list(claim.closure())
-        if not all(self._prove(use, cost) for use in order):
+        if not self._prove_all(order, cost):
             return None
         _, (own,) = restored(self._found[claim.key].document)
         assert isinstance(own, Certificate)
@@ -74,7 +74,7 @@ class Lemmas:
         A witness refers to nothing, so their proofs are written out.
         """
         *used, _ = claim.closure()
-        if not all(self._prove(use, cost) for use in used):
+        if not self._prove_all(used, cost):
             return None
         written: dict[str, Proof] = {}
 
@@ -101,6 +101,20 @@ class Lemmas:
         prover, goal = self._attempts[claim.key][0], claim.statement.core()
         return prover.remarks or [open_subgoal(goal, prover.trail(goal))]
 
+    def _prove_all(self, uses: Sequence[Use], cost: Cost) -> bool:
+        """Each after those that it uses. One that another worker is busy with is put off while it can be."""
+        waiting = {use.key: use for use in uses}
+        while waiting:
+            ready = [use for use in waiting.values() if all(other.key not in waiting for other in use.uses)]
+            if not self._prove(waiting.pop(min(ready, key=self._is_taken).key), cost):
+                return False
+        return True
+
+    def _is_taken(self, use: Use) -> bool:
+        path = self._path(use)
+        mine = use.key in self._attempts
+        return not mine and path is not None and path.with_suffix(".begun").exists() and not path.exists()
+
     def _prove(self, use: Use, cost: Cost) -> bool:
         """All that this claim uses has been proved."""
         found = self._found.get(use.key) or self._shared(use) or self._search(use, cost)
@@ -111,6 +125,9 @@ class Lemmas:
 
     def _search(self, use: Use, most: Cost) -> _Found | None:
         prover, tried = self._attempts.setdefault(use.key, (Prover(hints=use.hints), []))
+        if path := self._path(use):
+            with contextlib.suppress(OSError):
+                path.with_suffix(".begun").touch()
         used = {other.key: self._found[other.key] for other in use.uses}
         references = {key: Proof(REFERENCE, found.name) for key, found in used.items()}
         least = max((found.cost for found in used.values()), default=Cost.CHEAP)
@@ -119,7 +136,7 @@ class Lemmas:
             goal, steps = use.statement.core(), self._steps[cost]
             if proof := prove_using(prover, goal, use.uses, references, steps=steps, cost=cost):
                 name, document = _stored(use.id, use.statement, without_z3(proof, goal))
-                if path := self._path(use):
+                if path:
                     with contextlib.suppress(OSError):  # the others then prove it for themselves
                         write_atomically(path, json.dumps([name, document, cost]).encode())
                 return self._judged(name, document, cost)

@@ -19,6 +19,6 @@ def factors(solver):
 @pytest.mark.parametrize("fact", [lt(x**2, 0), node("forall", y, interval(), lt(x, y))])
 def test_no_solver_has_the_tactic_that_factors(fact):
     assert factors(z3.Tactic("qfnra-nlsat").solver())
-    solver = Translation(Statement((("x", interval()),), (fact,), truth(False))).solver()
+    solver = Translation(Statement((("x", interval()),), (fact,), truth(False))).question().solver()
     assert not factors(solver)
     assert solver.check() == z3.unsat

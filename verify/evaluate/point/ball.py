@@ -62,9 +62,11 @@ class BallArithmetic(Interpreter):
         return BallArithmetic(steps=steps)
 
     def constant(self, value: Fraction) -> Scalar:
-        return fmpq(value.numerator, value.denominator)
+        return fmpq(*value.as_integer_ratio())
 
     def tidy(self, x: Scalar) -> Scalar:
+        if type(x) is fmpq and x.height_bits() <= 128:  # short at any precision, and by far the commonest
+            return x
         x = scalars.tidy(x)
         self.rounded = self.rounded or isinstance(x, arb)
         return x

@@ -10,7 +10,7 @@ import operator
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from fractions import Fraction
-from functools import lru_cache, reduce
+from functools import cache, lru_cache, reduce
 from itertools import product
 from typing import Any, TypeAlias
 
@@ -25,6 +25,7 @@ from verify.language.tree import Expr, eq, infinity, lt, node, num
 # NumPy only holds and rearranges the scalars. This is the one evaluator that imports it.
 Array: TypeAlias = np.ndarray
 MAX_ENTRIES = 250_000
+_ZERO = Fraction(0)
 SPECTRAL = frozenset(
     "det inv pinv rank svals eigvals sqrtm expm logm polar truncated_polar mpow is_psd".split()  # noqa: SIM905
 )
@@ -70,6 +71,11 @@ def _complex_spectrum(a: Expr) -> Expr:
 
 
 _needs = lru_cache(maxsize=50_000)(needs)
+
+
+@cache
+def _method(kind: Any, op: str) -> Callable[..., Any]:
+    return getattr(kind, f"_{op}", kind._strict)
 
 
 def array(entries: Iterable[Any], shape: tuple[int, ...]) -> Array:
@@ -119,14 +125,11 @@ class Interpreter(ABC):
             raise TooCostly("the limit on evaluation steps")
 
     def value(self, e: Expr, scope: Scope) -> Any:
-        scope = scope.home(e.free)
-        try:
+        scope = scope if scope.parent is None else scope.home(e.free)
+        if e in scope.known:
             return scope.known[e]
-        except KeyError:
-            pass
         self.spend(1)
-        special = getattr(self, f"_{e.op}", None)
-        result = special(e, scope) if special else self._strict(e, scope)
+        result = _method(self.__class__, e.op)(self, e, scope)
         if e.kind == "number":
             result = self.entrywise(self.tidy, result) if e.shape else self.tidy(result)
         scope.known[e] = result
@@ -179,11 +182,12 @@ class Interpreter(ABC):
             raise Undecided(f"{e.op} may be outside its domain")
 
     def _strict(self, e: Expr, scope: Scope) -> Any:
+        if e.op in _PLAIN and not e.shape:
+            first, last = self.value(e.args[0], scope), self.value(e.args[-1], scope)
+            return -first if e.op == "neg" else _PLAIN[e.op](first, last)
         if OPERATORS[e.op].opaque or OPERATORS[e.op].binds:
             return self.analytic(e, scope)
         args = [self.value(a, scope) for a in e.args]
-        if not any(a.shape for a in e.args) and e.op in _PLAIN:
-            return _PLAIN[e.op](*args)
         self.require(e, scope)
         if e.op in SPECTRAL:
             return self.spectral(e.op, args)
@@ -192,7 +196,7 @@ class Interpreter(ABC):
         return self.scalar(e.op, args, e.value)
 
     def _arrays(self, e: Expr, args: list[Any], scope: Scope) -> Any:
-        a, zero = args[0], self.constant(Fraction(0))
+        a, zero = args[0], self.constant(_ZERO)
         match e.op:
             case "add" | "sub" | "neg":
                 return _PLAIN[e.op](*args)

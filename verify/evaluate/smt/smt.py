@@ -10,8 +10,9 @@ from __future__ import annotations
 import threading
 import time
 from collections.abc import Iterable
+from functools import lru_cache
 from math import lcm
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 from flint import fmpq_mpoly
 
@@ -223,6 +224,15 @@ class Translation:
         guard = _joined("and", map(self.defined, values))
         self._assert(f"(=> {guard} {_joined('and', (self.truth(core(f)) for f in facts))})")
 
+    def question(self) -> Question:
+        return Question("\n".join(self.lines), self.kind, self.quantified)
+
+
+class Question(NamedTuple):
+    text: str
+    kind: Solver
+    quantified: bool
+
     def solver(self) -> Any:
         import z3
 
@@ -233,8 +243,15 @@ class Translation:
             solver = z3.Then("simplify", "propagate-values", "nlqsat", ctx=context).solver()
         else:
             solver = nlsat(context).solver()
-        solver.from_string("\n".join(self.lines))
+        solver.from_string(self.text)
         return solver
+
+
+@lru_cache(maxsize=200)
+def ask(question: Question, steps: int) -> tuple[str, int]:
+    """z3's answer, and the steps that it took. The judge mostly asks what a prover just has."""
+    solver = question.solver()
+    return answer(solver, steps), dict(iter(solver.statistics())).get("rlimit count", 0) // UNITS_PER_STEP
 
 
 def nlsat(context: Any) -> Any:

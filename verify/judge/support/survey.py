@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from fractions import Fraction
+from functools import lru_cache
 from itertools import islice
 
 from flint import ctx
@@ -45,6 +46,12 @@ def edges(statement: Statement, point: Point) -> frozenset[Expr]:
 
     There the two sides of a false claim often agree. A point with none is interior.
     """
+    return _edges(statement, tuple(point.items()))
+
+
+@lru_cache(maxsize=500)
+def _edges(statement: Statement, values: tuple[tuple[str, Expr], ...]) -> frozenset[Expr]:
+    point = dict(values)
     found = {
         statement.variable(name)
         for name, value in point.items()
@@ -131,7 +138,12 @@ def _further_inside(statement: Statement, held: Sequence[Point], others: Sequenc
 
 
 def _admissible(statement: Statement, point: Point) -> bool:
-    """Whether the point may be admissible."""
+    return _may_be_admissible(statement, tuple(point.items()))
+
+
+@lru_cache(maxsize=500)
+def _may_be_admissible(statement: Statement, values: tuple[tuple[str, Expr], ...]) -> bool:
+    point = dict(values)
     with suppress(TooCostly), ctx.workprec(400):
         outcome = Estimating(steps=ENOUGH_STEPS).outcome(
             obligation(statement, Shows.EXAMPLE, point).conclusion

@@ -9,11 +9,12 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, TypeAlias
 
 from verify.estimate.questions import Cores, Law
 from verify.evaluate.smt.axioms import LAWS
+from verify.evaluate.smt.smt import nlsat
 from verify.judge.kernel import Goal, Proof, Refused, apply
 from verify.judge.rules.conditions import is_comparison, left_to_define
 from verify.judge.rules.logic import normalised
@@ -56,7 +57,7 @@ class _Refutation:
 
     def __init__(self, goal: Goal, laws: Sequence[Law], outer: _Pass) -> None:
         self.outer, self.spend = outer, outer.prover.spend
-        self.algebra, self.signs, self.cores = Unknowns(), Signs(goal), Cores(goal)
+        self.algebra, self.signs, self.cores = Unknowns(), Signs(goal), Cores(goal, outer.tactic)
         self.denial = _conjuncts([negation(goal.conclusion)])
         self.laws: dict[Expr, Law] = {}
         ranges = [
@@ -188,6 +189,12 @@ class _Pass:
         self._done: dict[Goal, Proof | None] = {}
         self._trusting: dict[int, tuple[Proof, bool]] = {}
         self._nesting = 0
+
+    @cached_property
+    def tactic(self) -> Any:
+        import z3
+
+        return nlsat(z3.Context())
 
     def trusts_z3(self, proof: Proof) -> bool:
         if id(proof) not in self._trusting:

@@ -7,7 +7,7 @@ one that has a chosen polynomial as it stands.
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from operator import add
 from typing import TypeAlias
 
@@ -37,6 +37,7 @@ class Cone:
     rows: Sequence[Row]
     signed: Sequence[bool]
     strict: Sequence[bool]
+    _multiples: dict[Column, list[tuple[Powers, bool]]] = field(default_factory=dict)
 
     def columns(
         self, seeds: Sequence[int], reach: int, most: int, spend: Callable[[int], None]
@@ -48,30 +49,39 @@ class Cone:
         owners, monomials, rising = (np.array(part) for part in zip(*cells, strict=True))
         single = np.array([len(row.terms) == 1 for row in self.rows])[owners]
         equation = np.array([row.relation == "eq" for row in self.rows])[owners]
+        # For each direction, the terms that could cancel one of it.
+        rivals = {up: np.flatnonzero(rising != up) for up in (False, True)}
+        tables = {up: (owners[k], monomials[k], single[k], equation[k]) for up, k in rivals.items()}
+        unsigned = 1 - np.array(self.signed, int)
         for column in waiting:
             if len(found) > most:
                 break
-            for monomial, up in (term for m, c in self._terms(column) if (term := (m, c > 0)) not in seen):
+            for monomial, up in (term for term in self._terms(column) if term not in seen):
                 seen.add((monomial, up))
-                by = np.array(monomial, int) - monomials
-                odd = (by[:, ~np.array(self.signed, bool)] % 2).any(axis=1)
-                fits = (rising != up) & (single | (abs(by).sum(axis=1) <= reach)) & (equation | ~odd)
-                new = zip(owners[fits].tolist(), map(tuple, by[fits].tolist()), strict=True)
+                rows, others, alone, free = tables[up]
+                by = np.array(monomial, int) - others
+                fits = (alone | (abs(by).sum(axis=1) <= reach)) & (free | (by % 2 @ unsigned == 0))
+                new = zip(rows[fits].tolist(), map(tuple, by[fits].tolist()), strict=True)
                 waiting += (column for column in new if column not in found)
                 found.update(dict.fromkeys(waiting[len(found) :]))
         spend(len(seen) * len(cells) // 20_000)
         spend(3 + sum(len(self.rows[index].terms) for index, _ in waiting) // 100)
         return self._cancellable(waiting)
 
-    def _terms(self, column: Column) -> list[tuple[Powers, fmpq]]:
-        return [(tuple(map(add, m, column[1])), c) for m, c in self.rows[column[0]].terms.items()]
+    def _terms(self, column: Column) -> list[tuple[Powers, bool]]:
+        """The monomials of a multiple, and whether each has a positive coefficient."""
+        if column not in self._multiples:
+            terms = self.rows[column[0]].terms.items()
+            self._multiples[column] = [(tuple(map(add, m, column[1])), c.p > 0) for m, c in terms]
+        return self._multiples[column]
 
     def _cancellable(self, columns: list[Column]) -> list[Column]:
         """Without the columns that have a term which nothing else can cancel."""
-        signs = {column: [(m, c > 0) for m, c in self._terms(column)] for column in columns}
+        codes: dict[Powers, int] = {}
+        signs = {k: {2 * codes.setdefault(m, len(codes)) + up for m, up in self._terms(k)} for k in columns}
         while True:
-            present = {term for terms in signs.values() for term in terms}
-            kept = {k: terms for k, terms in signs.items() if all((m, not up) in present for m, up in terms)}
+            met = {code ^ 1 for code in set().union(*signs.values())}
+            kept = {k: terms for k, terms in signs.items() if terms <= met}
             if len(kept) == len(signs):
                 return list(kept)
             signs = kept
@@ -93,7 +103,8 @@ class Cone:
         place: dict[Powers, int] = {}
         cells = [(0, j, fmpq(w)) for j, w in enumerate(worth) if w]
         for j, column in enumerate(columns):
-            cells += ((place.setdefault(m, len(place) + 1), j, c) for m, c in self._terms(column))
+            terms = zip(self._terms(column), self.rows[column[0]].terms.values(), strict=True)
+            cells += ((place.setdefault(m, len(place) + 1), j, c) for (m, _), c in terms)
         down, across, values = zip(*cells, strict=True)
         matrix = coo_matrix((list(map(float, values)), (down, across)), shape=(len(place) + 1, len(columns)))
         costs = [_WEAK if self._weak(by, lambda k: k < 0) else 1 + sum(map(abs, by)) / 8 for _, by in columns]

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import TypeAlias
 
 from verify.evaluate.smt.axioms import LAWS
-from verify.evaluate.smt.smt import Solver, Translation, answer
+from verify.evaluate.smt.smt import Solver, Translation, answer, ask
 from verify.judge.kernel import Goal, Step, require, rule
 from verify.judge.rules.conditions import is_comparison, left_to_define, scalar
 from verify.language.logic import normal
@@ -79,6 +79,8 @@ def z3(goal: Goal, *, solver: Solver, steps: int, laws: Laws = ()) -> Step:
     translation.require(negation(goal.conclusion))
     for name, listed in laws:
         translation.know(*_instance(goal, name, listed))
-    status = answer(translation.solver(), steps, PATIENCE)
+    status, _ = ask(translation.question(), steps)
+    if status == "unknown":
+        status = answer(translation.question().solver(), steps, PATIENCE)
     require(status == "unsat", f"z3 answers {status}")
     return _citing(laws, left_to_define(goal, goal.conclusion), "z3")
