@@ -15,6 +15,7 @@ from verify.judge.catalogue import method, sentence
 from verify.judge.kernel import REFERENCE, Goal, Proof
 from verify.judge.rules.arrays.matrices import read
 from verify.language.definedness import conditions
+from verify.language.domains import bounds
 from verify.language.logic import parts
 from verify.language.tree import Expr, node, var, walk
 from verify.symbolic.scalars.field import Algebra
@@ -24,7 +25,7 @@ _EASY = frozenset(["algebra.signs", "logic.evaluate"])
 _CASEWORK = frozenset(
     ["algebra.laws", "logic.alternatives", "logic.normalise", "logic.forget", "squares.weighted"]
 )
-_CASES = ("logic.cases", "logic.alternatives", "branches.split", "monotone.divide")
+_CASES = ("logic.cases", "logic.alternatives")
 _CLOSING = frozenset(["algebra.signs", "algebra.z3", "identities.equal", "logic.evaluate", "boxes.cover"])
 MOST_FACTS = 8
 
@@ -223,6 +224,21 @@ def _by_cases(place: _Place) -> _Place | None:
     return None
 
 
+def _by_ranges(place: _Place) -> None:
+    x, goal = var(place.part.fields["name"]), place.part.goal
+    points = place.part.fields["points"]
+    cases = [p for p in place.part.premises if x.value not in p.goal.domains]
+    pieces = [
+        p for p in place.part.premises if p.goal.domains.get(x.value) not in (None, goal.domains[x.value])
+    ]
+    sides = (p for p in place.part.premises if p not in cases and p not in pieces)
+    place.teller.folded.update(*(side.rules for side in sides))
+    for point, part in zip(points, cases, strict=True):
+        place.aside(phrase("Case {x} = {point}.", x=x, point=point), part)
+    for part in pieces:
+        place.aside(phrase("Case {given}.", given=listed(bounds(x, part.goal.domains[x.value]))), part)
+
+
 def _leaves(part: Part) -> Iterator[Part]:
     if part.proof.rule == "squares.weighted" or part.proof.rule not in _CASEWORK:
         yield part
@@ -309,6 +325,13 @@ def _instantiated(part: Part) -> Iterator[Expr]:
 
 
 def _by_citation(place: _Place) -> _Place | None:
+    general, admissible, rest = place.part.premises
+    if general.proof.rule != REFERENCE and general.goal.conclusion is place.part.goal.conclusion:
+        place.teller.folded |= admissible.rules | rest.rules
+        known = place.part.goal.facts()
+        if facts := [f for f in general.goal.facts() if f not in known and not _is_about_sense(f)]:
+            place.say("We may take it that {facts}.", facts=listed(facts))
+        return place.at(general)
     told = place.worth_telling(easy_too=0)
     source = next((p for p in told if p.proof.rule == REFERENCE), None)
     onward = next(
@@ -329,6 +352,7 @@ def _name(reference: Part) -> str:
 _SPECIAL: dict[str, Callable[[_Place], _Place | None]] = {
     **dict.fromkeys(_CASES, _by_cases),
     **dict.fromkeys(["squares.weighted", "optimisation.weigh"], _by_a_sum),
+    "logic.divide": _by_ranges,
     "algebra.laws": _casework,
     "induction.induct": _by_induction,
     "logic.lemmas": _by_lemmas,

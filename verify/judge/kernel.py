@@ -193,6 +193,7 @@ def pending(proof: Proof, goal: Goal) -> Pending:
         if part.rule == REFERENCE:
             require(isinstance(part.data, str) and not part.premises, "a reference has only a name")
             references.append((part.data, subgoal))
+            bases.append(Basis(("another claim",), (), False))
             continue
         step = apply(part.rule, subgoal, part.data)
         require(len(step.subgoals) == len(part.premises), f"{part.rule} leaves a subgoal open")

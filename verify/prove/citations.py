@@ -9,13 +9,13 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from verify.judge.kernel import Goal, Proof, Refused, apply
-from verify.judge.rules.logic import first_integer
 from verify.judge.rules.sequences.induction import RANGED
 from verify.language.codec import encode
 from verify.language.rewrite import canonical, core
 from verify.language.statement import Statement
 from verify.language.tree import Expr, num
 from verify.prove.engine import Cost, Lemma, Prover
+from verify.prove.ranges import first_integer
 from verify.prove.sequences.indexed import indexed
 
 

@@ -67,7 +67,7 @@ def total_call(goal: Goal, prover: Prover) -> Proof | None:
     claim = goal.conclusion
     if claim.op != "defined" or claim.args[0].op != "call":
         return None
-    return prover.within(prover.remaining // 2, partial(prover.by, goal, "logic.definedness"))
+    return prover.within(prover.remaining // 2, partial(prover.by, goal, "logic.split"))
 
 
 @tactic(41)

@@ -8,11 +8,12 @@ from verify.estimate.evaluation import evaluating_rule
 from verify.evaluate.analysis.arithmetic import decide
 from verify.evaluate.point.ball import Outcome
 from verify.judge.kernel import Goal, Proof, apply
-from verify.judge.rules.logic import first_integer, last_integer, normalised
+from verify.judge.rules.logic import normalised
 from verify.language.calculus import expand_derivatives
 from verify.language.definedness import conditions
 from verify.language.tree import Expr
 from verify.prove.engine import Cost, GiveUp, Prover, tactic
+from verify.prove.ranges import first_integer, last_integer, peel
 
 FEW_CASES = 40
 
@@ -58,7 +59,7 @@ def decompose(goal: Goal, prover: Prover) -> Proof | None:
     if claim.op in ("and", "forall"):
         return _or_give_up(prover.by(goal, "logic.split" if claim.op == "and" else "logic.introduce"))
     if claim.op == "defined" and claim not in conditions(claim.args[0]):
-        return prover.by(goal, "logic.definedness")
+        return prover.by(goal, "logic.split")
     return None
 
 
@@ -135,5 +136,5 @@ def few_values(goal: Goal, prover: Prover) -> Proof | None:
     for name, domain in goal.variables:
         first, last = first_integer(domain), last_integer(domain)
         if first is not None and last is not None and 0 <= last - first < FEW_CASES:
-            return prover.by(goal, "logic.peel", name=name, count=last - first + 1)
+            return prover.by(goal, *peel(goal, name, last - first + 1))
     return None

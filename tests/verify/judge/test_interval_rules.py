@@ -45,9 +45,9 @@ def root_in(text):
         ("monotone.concave", "gamma(x + s) <= x**s*gamma(x); x: real (0, oo); s: real [0, 1]"),
         ("monotone.factor", "cosh(x) <= exp(x**2/2); x: real"),
         ("monotone.factor", "(1 + x)*log(1 + x) - x >= x**2/(2 + 2*x/3); x: real [0, oo)"),
-        ("monotone.divide", "(1 - x)**k <= exp(-k*x); x: real [0, 1]; k: integer [0, oo)"),
-        ("monotone.confine", "n**(1/n) <= 3**(1/3); n: integer [1, oo)"),
-        ("monotone.divide", "p*log(p/q) + (1 - p)*log((1 - p)/(1 - q)) >= 2*(p - q)**2; "
+        ("logic.divide", "(1 - x)**k <= exp(-k*x); x: real [0, 1]; k: integer [0, oo)"),
+        ("citations.use", "n**(1/n) <= 3**(1/3); n: integer [1, oo)"),
+        ("logic.divide", "p*log(p/q) + (1 - p)*log((1 - p)/(1 - q)) >= 2*(p - q)**2; "
          "p: real (0, 1); q: real (0, 1)"),
         ("algebra.laws", f"{KAPPA} > sqrt(2/(pi*p)); p: integer [1, oo)"),
         ("logic.rewrite", "root(0.5*0.5**t + 0.5*(a*(1.6/a))**t - 1, (t, 0, oo)) < 0.7; a: real (0, oo)"),

@@ -7,6 +7,7 @@ from verify.judge.verdicts import InconsistentEvidence, Verdict, verdict
 from verify.language.tree import var
 from verify.notation.text.claimfile import statement
 from verify.notation.text.parser import parse_formula
+from verify.prove.ranges import peel
 
 REAL = {"x": "real"}
 
@@ -40,7 +41,7 @@ def test_a_certificate_cannot_bring_in_a_variable():
 
 def test_peeling_leaves_the_rest_of_the_range():
     goal = statement("n < 2", forall={"n": "integer [0, 2]"}).core()
-    assert [len(g.variables) for g in apply("logic.peel", goal, {"name": "n", "count": 2}).subgoals] == [
+    assert [len(g.variables) for g in apply("logic.divide", goal, peel(goal, "n", 2)[1]).subgoals] == [
         0,
         0,
         1,

@@ -9,7 +9,7 @@ from verify.language.statement import Statement
 from verify.language.tree import Expr, all_of
 
 
-@rule("citations.use", "another claim")
+@rule("citations.use")
 def use(goal: Goal, *, statement: Statement, values: dict[str, Expr]) -> Step:
     """Another statement's conclusion is assumed at values that are admissible for it.
 

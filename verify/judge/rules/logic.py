@@ -3,17 +3,16 @@
 from __future__ import annotations
 
 from dataclasses import replace as updated
+from itertools import pairwise
 
 from verify.evaluate.point.ball import NOWHERE, Outcome, settle
 from verify.judge.kernel import Goal, Step, assumed, require, rule, term
 from verify.judge.rules.points import as_member, belongs
 from verify.language.definedness import conditions, consequences
-from verify.language.domains import interval
+from verify.language.domains import SCALAR_DOMAINS, interval
 from verify.language.logic import normal, parts
 from verify.language.rewrite import canonical, core, replace, substitute, unguarded
 from verify.language.tree import Expr, all_of, any_of, eq, infinity, integer, le, negation, node, num, truth
-
-MAX_CASES = 2000
 
 
 def defined(goal: Goal, *expressions: Expr) -> tuple[Goal, ...]:
@@ -27,7 +26,7 @@ def known(goal: Goal) -> set[Expr]:
     facts = [p for fact in goal.facts() for p in parts(normal(core(fact)), "and")]
     found = [*facts, truth(True)]
     for fact in facts:
-        found += map(normal, consequences(fact))
+        found += map(normal, consequences(fact.args[0] if fact.op == "defined" else fact))
         found += (node("defined", e) for e in unguarded(fact) if e.kind == "number" and not infinity(e))
     for fact in list(found):
         if fact.op in ("eq", "ne"):
@@ -83,9 +82,15 @@ def forget(goal: Goal, *, kept: list[Expr] | None = None) -> Step:
 
 @rule("logic.split")
 def split(goal: Goal) -> Step:
-    """A conjunction holds if each of its parts does."""
-    require(goal.conclusion.op == "and", "not a conjunction")
-    return Step(tuple(map(goal.showing, goal.conclusion.args)))
+    """A conjunction holds if each part does, and an expression is defined if its operators' needs are met."""
+    claim = goal.conclusion
+    require(claim.op in ("and", "defined"), "not a conjunction or a claim of definedness")
+    if claim.op == "and":
+        return Step(tuple(map(goal.showing, claim.args)))
+    (e,) = claim.args
+    # A variable that ranges over all functions has a value at every argument.
+    total = e.op == "call" and e.args[0].op == "fvar" and goal.domains[e.args[0].value].op == "functions"
+    return Step(defined(goal, e.args[1] if total else e))
 
 
 @rule("logic.choose")
@@ -111,16 +116,6 @@ def conflict(goal: Goal, *, hypothesis: Expr, undefined: bool = False) -> Step:
         return Step((others.showing(negation(node("defined", hypothesis))),))
     denial = normal(hypothesis, negated=True)
     return Step((others.assuming(*consequences(denial)).showing(denial),))
-
-
-@rule("logic.definedness")
-def definedness(goal: Goal) -> Step:
-    """An expression is defined if each operator in it gets the arguments that it needs."""
-    require(goal.conclusion.op == "defined", "not a claim of definedness")
-    (e,) = goal.conclusion.args
-    # A variable that ranges over all functions has a value at every argument.
-    total = e.op == "call" and e.args[0].op == "fvar" and goal.domains[e.args[0].value].op == "functions"
-    return Step(defined(goal, e.args[1] if total else e))
 
 
 @rule("logic.introduce")
@@ -180,29 +175,35 @@ def rewrite(goal: Goal, *, old: Expr, new: Expr) -> Step:
     return Step((goal.showing(eq(old, new)), replacing(goal, old, new)))
 
 
-def first_integer(domain: Expr) -> int | None:
-    """The least member of an integer range whose lower bound is a literal integer."""
-    low = integer(domain.args[0]) if domain.op == "integers" else None
-    return None if low is None else low + (not domain.value[0])
+def _between(domain: Expr, low: Expr, high: Expr, closed: tuple[bool, bool]) -> list[Expr]:
+    """The range of this kind between two ends, unless it is visibly empty."""
+    whole = domain.op == "integers"
+    first, last = (integer(end) if whole else None for end in (low, high))
+    if first is not None and not closed[0]:
+        return _between(domain, num(first + 1), high, (True, closed[1]))
+    empty = low is high and not all(closed) if first is None or last is None else first >= last + closed[1]
+    return [] if empty else [interval(low, high, closed=closed, integers=whole)]
 
 
-def last_integer(domain: Expr) -> int | None:
-    high = integer(domain.args[1]) if domain.op == "integers" else None
-    return None if high is None else high - (not domain.value[1])
+@rule("logic.divide", "case by case")
+def divide(goal: Goal, *, name: str, points: list[Expr]) -> Step:
+    """A variable is at one of some points, or lies between two neighbours among them and its ends."""
+    require(name in goal.domains and goal.domains[name].op in SCALAR_DOMAINS, "no such scalar variable")
+    domain, points = goal.domains[name], [term(goal, point) for point in points]
+    require(points and all(name not in p.free for p in points), "no point, or one moves with the variable")
+    order = [*goal.domains]
+    if any(point.free for point in points):
+        # Then it is declared last, which a statement refuses if another domain mentions it.
+        order.sort(key=name.__eq__)
 
+    def over(new: Expr) -> Goal:
+        return updated(goal, variables=tuple((n, new if n == name else goal.domains[n]) for n in order))
 
-@rule("logic.peel", "case by case")
-def peel(goal: Goal, *, name: str, count: int) -> Step:
-    """The first few values of an integer variable are taken one by one, and then the rest together."""
-    require(name in goal.domains, "no such variable")
-    domain = goal.domains[name]
-    first, last = first_integer(domain), last_integer(domain)
-    require(first is not None and 0 < count <= MAX_CASES, "no first value, or too many cases")
-    values = range(first or 0, (first or 0) + count)
-    subgoals = [goal.fixing({name: num(k)}) for k in values]
-    if last is None or last >= values.stop:
-        rest = interval(values.stop, domain.args[1], closed=(True, domain.value[1]), integers=True)
-        subgoals.append(
-            updated(goal, variables=tuple((n, rest if n == name else d) for n, d in goal.variables))
-        )
-    return Step(tuple(subgoals))
+    ends = [
+        (domain.args[0], domain.value[0]),
+        *((p, False) for p in points),
+        (domain.args[1], domain.value[1]),
+    ]
+    pieces = [piece for (a, s), (b, t) in pairwise(ends) for piece in _between(domain, a, b, (s, t))]
+    at = (over(domain).fixing({name: point}) for point in points)
+    return Step((*defined(goal, *points), *at, *map(over, pieces)))

@@ -5,13 +5,13 @@ from __future__ import annotations
 from functools import partial
 
 from verify.judge.kernel import Goal, Proof
-from verify.judge.rules.logic import first_integer
 from verify.language.rewrite import core, fresh, rebuild
 from verify.language.tree import infinity, le, lt, node, num, var, walk
 from verify.prove.analysis.integrals import parts_of
 from verify.prove.arrays.citing import citing
 from verify.prove.chains import Move, following, then, with_lemma
 from verify.prove.engine import Cost, Prover, tactic
+from verify.prove.ranges import first_integer, peel
 from verify.prove.scalars.algebra import ask_z3
 
 
@@ -75,5 +75,5 @@ def greatest_entries(goal: Goal, prover: Prover) -> Proof | None:
         return None
     size = vector.shape[0]
     if vector.op != "abs" and size.op == "var" and first_integer(goal.domains[size.value]) == 1:
-        return prover.by(goal, "logic.peel", name=size.value, count=1)
+        return prover.by(goal, *peel(goal, size.value, 1))
     return prover.within(prover.remaining * 7 // 8, partial(_by_exponentials, goal, prover))

@@ -9,12 +9,12 @@ from verify.evaluate.point.ball import Outcome
 from verify.judge.evidence import Certificate
 from verify.judge.kernel import Goal, Proof, Refused, apply
 from verify.judge.rules.analysis.binders import LOCAL
-from verify.judge.rules.logic import first_integer, last_integer
 from verify.language.rewrite import core
 from verify.language.shapes import ShapeError
 from verify.language.statement import Statement
 from verify.language.tree import all_of, num, walk
 from verify.prove.engine import Cost, GiveUp, Prover, tactic
+from verify.prove.ranges import first_integer, last_integer, peel
 from verify.symbolic.entries.entries import dimensions, few_integers
 
 FEW_SIZES = 12
@@ -83,8 +83,8 @@ def size_by_size(goal: Goal, prover: Prover) -> Proof | None:
     for name in size_variables(goal):
         first, last = first_integer(goal.domains[name]), last_integer(goal.domains[name])
         if first is not None and last is not None and 0 <= last - first < FEW_SIZES:
-            data = {"name": name, "count": last - first + 1}
-            return prover.within(prover.remaining * 3 // 4, lambda: prover.by(goal, "logic.peel", data))  # noqa: B023
+            move = peel(goal, name, last - first + 1)
+            return prover.within(prover.remaining * 3 // 4, lambda: prover.by(goal, *move))  # noqa: B023
     return None
 
 

@@ -7,7 +7,6 @@ from functools import partial
 from typing import TypeAlias
 
 from verify.judge.kernel import Goal, Proof, Refused, apply
-from verify.judge.rules.logic import first_integer
 from verify.judge.rules.noise.conditioning import compared, rescaled
 from verify.judge.rules.sequences.induction import tidied
 from verify.language.domains import everywhere, interval
@@ -27,6 +26,7 @@ from verify.prove.optimisation.ansatz import at
 from verify.prove.optimisation.induction import inductively
 from verify.prove.optimisation.orthant import Split
 from verify.prove.optimisation.potentials import potentials
+from verify.prove.ranges import first_integer
 from verify.symbolic.gram.laws import some_index
 from verify.symbolic.noise.chains import RUNS, STREAMS, Chain, is_noisy, offset
 

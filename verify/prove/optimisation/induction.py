@@ -8,7 +8,6 @@ from functools import partial
 from typing import Any, TypeAlias
 
 from verify.judge.kernel import Goal, Proof, Refused, apply
-from verify.judge.rules.logic import first_integer
 from verify.judge.rules.sequences.induction import tidied
 from verify.language.domains import interval
 from verify.language.errors import Undecided, Undefined
@@ -21,6 +20,7 @@ from verify.prove.optimisation.ansatz import at, states
 from verify.prove.optimisation.orthant import Split
 from verify.prove.optimisation.potentials import potentials
 from verify.prove.optimisation.steps import about_classes, directly, indices
+from verify.prove.ranges import first_integer, peel
 from verify.symbolic.gram import laws
 from verify.symbolic.gram.norms import normed
 from verify.symbolic.gram.reader import RUNS
@@ -193,7 +193,7 @@ def _every_length(goal: Goal, prover: Prover, N: Expr, first: int) -> Proof | No
     geometric = any(e.op == "pow" and N.value in e.args[1].free for e in walk(goal.conclusion))
     for left, (depth, plain) in zip(range(len(ways), 0, -1), ways, strict=True):
         if earliest - depth < begin:
-            return prover.by(goal, "logic.peel", name=N.value, count=1)
+            return prover.by(goal, *peel(goal, N.value, 1))
         start = first - (earliest - depth - begin) * geometric
         try:
             attempt = partial(_by_potential, goal, prover, N, start, depth, plain)

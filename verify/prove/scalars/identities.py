@@ -16,6 +16,7 @@ from verify.judge.kernel import Goal, Proof, Refused, apply
 from verify.judge.rules.conditions import is_comparison
 from verify.language.definedness import consequences
 from verify.language.errors import TooCostly, Undefined
+from verify.language.logic import normal
 from verify.language.rewrite import core, replace
 from verify.language.tree import Expr, eq, integer, le, lt, node, num, walk
 from verify.prove.engine import Cost, Prover, tactic
@@ -135,7 +136,7 @@ def solutions(zero: Expr, name: str) -> Iterator[tuple[Expr, Expr]]:
         yield algebra.expression(Ratio.of(-rest, slope)), algebra.polynomial(slope)
 
 
-def _eliminated(goal: Goal, prover: Prover, name: str, value: Expr) -> Proof | None:
+def eliminated(goal: Goal, prover: Prover, name: str, value: Expr) -> Proof | None:
     """State what the domains say of a variable as hypotheses, so that its value replaces it there too."""
     bounds = [core(f) for f in goal.facts() if name in f.free and f not in goal.hypotheses]
     rewritten = prover.by(goal.assuming(*bounds), "logic.rewrite", old=goal.variable(name), new=value)
@@ -154,7 +155,7 @@ def eliminate(goal: Goal, prover: Prover) -> Proof | None:
         for name, _ in reversed(goal.variables):
             for value, slope in solutions(zero, name) if name in claim.free & zero.free else ():
                 if claim is not eq(goal.variable(name), value) and 0 not in Signs(goal).sign(slope):
-                    attempt = partial(_eliminated, goal, prover, name, value)
+                    attempt = partial(eliminated, goal, prover, name, value)
                     return prover.within(prover.remaining * 3 // 4, attempt)
     return None
 
@@ -283,13 +284,23 @@ def missing_sign(goal: Goal, prover: Prover) -> Proof | None:
     return None
 
 
+def _undefined(goal: Goal, prover: Prover, denial: Expr) -> Proof | None:
+    """A condition that an expression needs is false, so the case in which it is defined is absurd."""
+    if (shown := prover.prove(goal.showing(denial))) is None:
+        return None
+    visible = Proof("logic.assumption")
+    absurd = Proof("logic.conflict", {"hypothesis": denial}, (visible,))
+    cases = Proof("logic.cases", {"condition": goal.conclusion.args[0]}, (absurd, visible))
+    return Proof("logic.lemmas", {"statements": [denial]}, (shown, cases))
+
+
 @tactic(440)
 def outside_domain(goal: Goal, prover: Prover) -> Proof | None:
     claim = goal.conclusion
     if claim.op != "not" or claim.args[0].op != "defined":
         return None
     for condition in consequences(claim.args[0].args[0]):
-        attempt = partial(prover.by, goal, "identities.outside_domain", condition=condition)
+        attempt = partial(_undefined, goal, prover, normal(condition, negated=True))
         if proof := prover.within(prover.remaining // 3, attempt):
             return proof
     return None

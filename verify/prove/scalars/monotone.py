@@ -21,7 +21,7 @@ from verify.evaluate.boxes.ranges import Infinite
 from verify.evaluate.point.interpreter import Scope
 from verify.judge.kernel import Goal, Proof, Refused, apply
 from verify.judge.rules.conditions import is_inequality
-from verify.judge.rules.logic import first_integer, normalised
+from verify.judge.rules.logic import normalised
 from verify.judge.rules.scalars.monotone import gap, is_last
 from verify.language.calculus import CONTINUOUS, derivative
 from verify.language.domains import SCALAR_DOMAINS, interval
@@ -29,6 +29,7 @@ from verify.language.errors import NoDerivative, Undecided, Undefined
 from verify.language.rewrite import core, substitute
 from verify.language.tree import Expr, eq, infinity, lt, num
 from verify.prove.engine import Cost, Prover, tactic
+from verify.prove.ranges import confined, first_integer, peel, special_case
 from verify.prove.scalars.algebra import ask_z3
 from verify.prove.scalars.boxes import by_boxes
 from verify.prove.scalars.identities import by_identities
@@ -36,7 +37,8 @@ from verify.prove.scalars.profiles import Factored, plausible, samples, sign_at,
 from verify.prove.scalars.stirling import by_the_law, guard, replacements
 from verify.symbolic.scalars.field import Ratio, generators
 
-# A rule and its data. In a list of moves, each applies to the last subgoal of the one before.
+# A rule and its data. In a list of moves, each applies to the last subgoal of the one before, or to
+# the statement that it cites.
 Move: TypeAlias = tuple[str, Any]
 
 MAX_DEPTH = 12
@@ -67,7 +69,7 @@ def _movable(goal: Goal) -> list[str]:
 
 
 def _divided(name: str, point: Expr) -> Move:
-    return "monotone.divide", {"name": name, "point": point}
+    return "logic.divide", {"name": name, "points": [point]}
 
 
 def _by_logarithms(small: Expr, large: Expr) -> Move:
@@ -90,7 +92,8 @@ def _bounds(goal: Goal, prover: Prover) -> Iterator[Move]:
                 ends, closed, side = list(domain.args), list(domain.value), int(signs == {-1})
                 ends[side], closed[side] = shape.written(shape.ratio), h.op == "le"
                 narrow = interval(*ends, closed=(closed[0], closed[1]), integers=domain.op == "integers")
-                yield "monotone.confine", {"name": name, "domain": narrow, "dropped": [h]}
+                if name not in narrow.free:
+                    yield confined(goal, name, narrow, h)
 
 
 def _ends(goal: Goal) -> Iterator[Move]:
@@ -102,7 +105,7 @@ def _ends(goal: Goal) -> Iterator[Move]:
             members = IntervalArithmetic(constants=AnalyticArithmetic).members(domain, Scope({}))
             ends = [None if isinstance(end, Infinite) else int(end) for end in (members or ())[:2]]
             if ends and (tight := interval(*ends, integers=True)) is not domain:
-                yield "monotone.confine", {"name": name, "domain": tight, "dropped": []}
+                yield confined(goal, name, tight)
         for end, base in product(
             (e for e, closed in zip(domain.args, domain.value, strict=True) if closed), bases
         ):
@@ -239,6 +242,8 @@ class _Search:
             subgoals = apply(move[0], goal, move[1]).subgoals
         except Refused:
             return None
+        if move[0] == "citations.use":
+            subgoals = subgoals[1::-1]
         # The equation of a factoring holds by construction.
         for subgoal in subgoals[move[0] == "monotone.factor" :]:
             if subgoal not in self.plausible:
@@ -252,6 +257,10 @@ class _Search:
         if not moves:
             return self.solve(goal, depth + 1, patience)
         (name, data), premises = moves[0], []
+        if name == "citations.use":
+            return special_case(
+                self.prover, goal, moves[0], lambda g: self.play(g, moves[1:], depth, patience)
+            )
         subgoals = apply(name, goal, data).subgoals
         factoring = name == "monotone.factor"
         for i, subgoal in enumerate(subgoals[factoring:], 1 + factoring):
@@ -341,7 +350,7 @@ class _Search:
         yield from islice(series, 1)
         for name in _movable(goal) if patience else ():
             if first_integer(goal.domains[name]) is not None:
-                yield _Plan([("logic.peel", {"name": name, "count": 2})], True)
+                yield _Plan([peel(goal, name, 2)], True)
             elif any(goal.domains[name].value):
                 ends = compress(goal.domains[name].args, goal.domains[name].value)
                 yield _Plan([_divided(name, end) for end in dict.fromkeys(ends)], True)
@@ -373,7 +382,7 @@ class _Search:
             if stalls and not patience:
                 return
             if step := next((m for m in _steps(shape, name, rate) if self.result(shape, m)), None):
-                plan = _Plan([*moves, step], stalls and step[0] != "monotone.divide")
+                plan = _Plan([*moves, step], stalls and step[0] != "logic.divide")
                 # Among derivatives about as simple, one that needs no limit and no cases goes first.
                 if not easiest or (step[0] == "monotone.slope" and not step[1]["as_limit"]):
                     yield plan

@@ -5,13 +5,13 @@ from __future__ import annotations
 from functools import partial
 
 from verify.judge.kernel import Goal, Proof
-from verify.judge.rules.logic import first_integer
 from verify.judge.rules.sequences.induction import index_form
 from verify.language.rewrite import canonical, rebuild, substitute
 from verify.language.tree import Expr, integer, num, walk
 from verify.prove.arrays.citing import by_law
 from verify.prove.chains import Move
 from verify.prove.engine import GiveUp, Prover, tactic
+from verify.prove.ranges import first_integer
 
 MAX_GAP = 3
 

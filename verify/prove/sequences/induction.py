@@ -13,13 +13,13 @@ from weakref import WeakKeyDictionary
 from verify.evaluate.point.ball import Point
 from verify.judge.kernel import Goal, Proof, Refused, apply
 from verify.judge.rules.conditions import is_comparison
-from verify.judge.rules.logic import first_integer
 from verify.judge.rules.sequences.induction import RANGED
 from verify.language.domains import bounds
 from verify.language.rewrite import core, substitute
 from verify.language.tree import Expr, all_of, integer, num, var, walk
 from verify.prove.chains import following, then
 from verify.prove.engine import Cost, Prover, tactic
+from verify.prove.ranges import first_integer, peel
 from verify.prove.sequences.indexed import (
     as_unknowns,
     bounds_on,
@@ -146,11 +146,7 @@ def _by_induction(goal: Goal, name: str, prover: Prover) -> Proof | None:
 
         def peeled(g: Goal) -> Proof | None:
             count = (integer(first) or 0) + cases - (start or 0)
-            return (
-                then(prover, g, ("logic.peel", {"name": name, "count": count}), strengthened, -1)
-                if cases
-                else strengthened(g)
-            )
+            return then(prover, g, peel(g, name, count), strengthened, -1) if cases else strengthened(g)
 
         moves = [("logic.forget", {"kept": kept})] * bool(given)
         return prover.within(prover.remaining * 3 // 4, partial(following, prover, goal, moves, peeled))

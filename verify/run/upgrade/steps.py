@@ -12,6 +12,7 @@ from verify.language.shapes import ShapeError
 from verify.language.statement import Statement
 from verify.language.tree import Expr, num
 from verify.prove.engine import Cost, Prover
+from verify.prove.ranges import peel
 
 Move = tuple[str, Any]
 
@@ -31,6 +32,8 @@ RENAMED: dict[str, Callable[[Any], Move]] = {
     "monotone.logarithms": lambda sides: ("monotone.factor", [num(1), *sides[::-1], "log"]),
     "matrices.traces": lambda level: ("matrices.traces", level or None),
     "induction.telescope": lambda data: ("averages.combination", [data[0], data[2] == "eq", data[1]]),
+    "logic.definedness": lambda _: ("logic.split", None),
+    "monotone.divide": lambda data: ("logic.divide", [data[0], [data[1]]]),
     "logic.absurd": lambda index: ("logic.conflict", index),
 }
 
@@ -155,6 +158,7 @@ def _applied(old: Proof, goal: Goal) -> tuple[Move, tuple[Goal, ...]] | None:
     moves = [(old.rule, old.data)]
     try:
         moves += [RENAMED[old.rule](old.data)] if old.rule in RENAMED else []
+        moves += [peel(goal, *old.data)] if old.rule == "logic.peel" else []
     except _MISFIT:
         return None
     for rule, data in moves:

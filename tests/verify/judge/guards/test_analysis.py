@@ -533,7 +533,7 @@ def test_every_rule_has_a_step_that_stands():
     ("text", "left"), [("defined(f(c))", []), ("defined(f(1/c))", [0]), ("defined(b[n - 2])", [0])]
 )
 def test_only_a_total_function_has_a_value_at_every_argument(text, left):
-    assert left_open("logic.definedness", text, {}) == left
+    assert left_open("logic.split", text, {}) == left
 
 
 def test_an_interval_that_starts_at_infinity_is_empty():

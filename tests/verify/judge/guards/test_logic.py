@@ -44,6 +44,10 @@ def step(rule, text, given):
     return apply(rule, goal, {field: read(value, field) for field, value in given.items()})
 
 
+def at(name, *points):
+    return {"name": name, "points": list(points)}
+
+
 def use(other, **values):
     return {"statement": other, "values": values}
 
@@ -61,7 +65,6 @@ def use(other, **values):
         ("logic.choose", "1/0 > 0 or 1 < 2", {"index": 2}, "no such part"),
         ("logic.choose", "1/0 > 0 or 1 < 2", {"index": -1}, "no such part"),
         ("logic.conflict", "False", {"hypothesis": "2 < 1"}, "no such hypothesis"),
-        ("logic.definedness", "not 1 < 2", {}, "not a claim of definedness"),
         ("logic.introduce", 'exists(y, "real (1, 0)", y > 5)', {}, "not a universal"),
         ("logic.exhibit", 'forall(y, "real", y > 0)', {"value": "1"}, "not an existential"),
         ("logic.exhibit", 'exists(y, "real", y > y)', {"value": "1 < 2"}, "of the kind number"),
@@ -77,10 +80,11 @@ def use(other, **values):
         ("logic.alternatives", "False", {"hypothesis": "2 < 1 or 3 < 1"}, "no such hypothesis"),
         ("logic.alternatives", "not 2 < 1; False", {"hypothesis": "not 2 < 1"}, "not a disjunction"),
         ("logic.lemmas", "x: real; x > 0", {"statements": [node("is_psd", var("x", 1, 1))]}, "x is"),
-        ("logic.peel", "n: integer [0, 1]; n < 1", {"name": "m", "count": 2}, "no such variable"),
-        ("logic.peel", "n: integer (-oo, 1]; n >= 0", {"name": "n", "count": 2}, "no first value"),
-        ("logic.peel", "x: real [0, 1]; x*(1 - x) == 0", {"name": "x", "count": 2}, "no first value"),
-        ("logic.peel", "n: integer [0, oo); n < 0", {"name": "n", "count": 10**9}, "too many"),
+        ("logic.divide", "n: integer [0, 1]; n < 1", at("m", "0"), "no such scalar"),
+        ("logic.divide", "x: vector(2); x[0] < 1", at("x", "0"), "no such scalar"),
+        ("logic.divide", "x: real; x < 1", at("x", "x"), "moves with"),
+        ("logic.divide", "x: real [0, 0]; x < 0", at("x"), "no point"),
+        ("logic.divide", "x: real; y: real [x, x]; y < 0", at("x", "y"), "declared before"),
         ("logic.differentiate", "not defined(diff(abs(t)^2, (t, 0)))", {}, "being undefined"),
         ("citations.use", "False", use("x: real (1, 0); False"), "a value for each"),
         ("citations.use", "False", use("v: vector(1); v[0]^2 == v @ v", v="[1, 1]"), "another shape"),
@@ -112,7 +116,7 @@ def open_subgoals(rule, text, given):
         ("logic.choose", "x: real; 1/x > 0 or 1 < 2", {"index": 1}, 1),
         ("logic.conflict", "x: real; x > 0; False", {"hypothesis": "x > 0"}, 0),
         ("logic.conflict", "1/2 > 0; False", {"hypothesis": "1/2 > 0", "undefined": True}, 0),
-        ("logic.definedness", "x: real; defined(1/x)", {}, 0),
+        ("logic.split", "x: real; defined(1/x)", {}, 0),
         ("logic.introduce", 'x: real (0, 1); forall(x, "real", x > 0)', {}, 0),
         ("logic.introduce", 'x: real; forall(y, "real (1/x, oo)", True)', {}, 1),
         ("logic.introduce", 'n: real [1, oo); forall(v, "vector(n)", True)', {}, 1),
@@ -139,8 +143,14 @@ def open_subgoals(rule, text, given):
         ("logic.lemmas", "x: real; x > 0", {"statements": ["x^2 >= 0"]}, 1),
         ("logic.rewrite", "x: real; x/x == 1", {"old": "x/x", "new": "1"}, 0),
         ("logic.rewrite", "x: real [0, 0]; Sum(x, (x, 1, 2)) == 0", {"old": "x", "new": "0"}, 1),
-        ("logic.peel", "n: integer (0, 2]; n > 1", {"name": "n", "count": 1}, 0),
-        ("logic.peel", "n: integer [0, 2]; n < 2", {"name": "n", "count": 2}, 2),
+        ("logic.divide", "n: integer (0, 2]; n > 1", at("n", "1"), 0),
+        ("logic.divide", "n: integer [0, 2]; n < 2", at("n", "0", "1"), 2),
+        ("logic.divide", "n: integer [0, 2); n < 1", at("n", "0"), 1),
+        ("logic.divide", "n: integer [0, 2]; n != 1", at("n", "0", "2"), 2),
+        ("logic.divide", "n: integer [0, 2]; n > 0", at("n", "1"), 1),
+        ("logic.divide", "x: real [0, 1]; x*(1 - x) == 0", at("x", "0", "1"), 2),
+        ("logic.divide", "x: real [-1, 1]; x < 1", at("x", "1/2", "0"), 4),
+        ("logic.divide", "y: real; x: real [0, 1]; y != 0 or x < 0", at("x", "y/y"), 0),
         ("logic.differentiate", "diff(abs(t), (t, 0)) == 0", {}, 0),
         ("citations.use", "2 < 1", use("y: real; y < 1", y="2"), 0),
         ("citations.use", "2 < 1", use("y: real (0, 1); y < 1", y="2"), 1),
@@ -164,14 +174,15 @@ def test_one_subgoal_alone_stops_a_false_goal(rule, text, given, stopped_by):
         ("logic.choose", "x: real; x == 0 or 1/x != 0", {"index": 1}),
         ("logic.conflict", "x: real; x > 1; x < 0; False", {"hypothesis": "x < 0"}),
         ("logic.conflict", "1/0 > 0; False", {"hypothesis": "1/0 > 0", "undefined": True}),
-        ("logic.definedness", "x: real (0, 1); defined(log(x))", {}),
+        ("logic.split", "x: real (0, 1); defined(log(x))", {}),
         ("logic.introduce", 'n: integer [1, oo); forall(f, "function(n)", True)', {}),
         ("logic.exhibit", f'exists(a, "{SEQUENCES}", a[3] == 1)', {"value": "u -> 1"}),
         ("logic.cases", "x: real; abs(x) >= x", {"condition": "x > 0"}),
         ("logic.alternatives", "x: real; x > 1 or x < 0; x != 0", {"hypothesis": "x > 1 or x < 0"}),
         ("logic.lemmas", "x: real (1, oo); x^2 > 1", {"statements": ["x^2 > x"]}),
         ("logic.rewrite", "x: real (0, 1); x/x == 1", {"old": "x/x", "new": "1"}),
-        ("logic.peel", "n: integer [0, oo); n^2 >= n", {"name": "n", "count": 2}),
+        ("logic.divide", "n: integer [0, oo); n^2 >= n", at("n", "0", "1")),
+        ("logic.assumption", "x: real; defined(log(x)); x > 0", {}),
         ("logic.differentiate", "x: real; diff(x^2, x) == 2*x", {}),
         ("citations.use", "x: real; x^2 < x^2 + 1", use("y: real; y < y + 1", y="x^2")),
     ],

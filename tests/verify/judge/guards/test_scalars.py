@@ -35,10 +35,6 @@ def e(text):
     return fact(f"defined({text})").args[0]
 
 
-def domain(text):
-    return statement("z == z", forall={**NAMES, "z": text}).core().domains["z"]
-
-
 def broken(claim):
     """Whether a point of the grid is admissible, and the conclusion is false or undefined there."""
     points = (dict(zip(claim.domains, p, strict=True)) for p in product(GRID, repeat=len(claim.variables)))
@@ -99,19 +95,14 @@ ACCEPTED = [
     ("algebra.laws", "x <= abs(x)", {"laws": [("definition", [e("abs(x)")])]}),
     ("algebra.z3", "1 + x <= exp(x)", Z3 | {"laws": [(law, [e("exp(x)")]) for law in ("range", "tangents")]}),
     ("boxes.cover", "x*(1 - x) <= 0.6; x: real [0, 1]", {"cuts": [("x", Fraction(1, 2)), None, None]}),
-    ("branches.split", "x <= abs(x)", {"part": e("abs(x)"), "guarded": True}),
-    ("branches.residues", "mod(n**2, 4) <= 1; n: integer", {"name": "n", "modulus": 2}),
     ("convexity.somewhere", somewhere("t**2 < t"), DESCENT),
     ("convexity.somewhere", somewhere(f"0 < {POWERS.format(1, '2*i')} - 9"), ONE_TERM),
     ("convexity.somewhere", somewhere(f"{POWERS.format(1, '2*i')} - 2 < 0"), ONE_TERM),
     ("enumeration.every_point", "n**40 > 0; n: integer [1, 9]", WORK),
     ("identities.equal", "x*y**2 == 0; x*y == 0", {"multiples": [(e("y"), fact("x*y == 0"))]}),
     ("identities.simplify", "exp(2*x) <= exp(x)**2", cited(("exp of a sum", "x", "2"))),
-    ("identities.outside_domain", "not defined(log(-x**2))", {"condition": fact("0 < -x**2")}),
     ("monotone.slope", "log(1 + x) <= x; x: real [0, oo)", slope()),
     ("monotone.concave", "x <= sqrt(x); x: real [0, 1]", FLAT),
-    ("monotone.divide", "0 <= x**2", {"name": "x", "point": num(0)}),
-    ("monotone.confine", "0 < x; 1 < x", {"name": "x", "domain": domain("real [1, oo)"), "dropped": []}),
     ("monotone.factor", "x <= 2*x; 0 < x", {"scale": num(1), "small": X, "large": 2 * X, "through": "log"}),
     ("roots.name", "root(t - 3, (t, 0, 4)) < 4", {"root": root("t - 3"), "between": (num(2), num(4))}),
     ("roots.unique", "0 < 1", {"root": root("3 - t"), "by": "slope", "scale": num(-1), "points": [num(1)]}),
@@ -149,10 +140,6 @@ REFUSED = [
     ("boxes.cover", "1/x != 0; x: real [0, 1]", {"cuts": [None]}, "not seen to hold"),
     ("boxes.cover", "0 < x", {"cuts": [("y", Fraction(0))]}, "no such cut"),
     ("boxes.cover", "x <= 0.5; x: real [0, 1]", {"cuts": [("x", Fraction(1, 2)), None]}, "leaves a box out"),
-    ("branches.split", "x + y <= y", {"part": e("x + y"), "guarded": False}, "not given by cases"),
-    ("branches.residues", "x == floor(x)", {"name": "x", "modulus": 2}, "not an integer"),
-    ("branches.residues", "n < 0; n: integer", {"name": "n", "modulus": 0}, "no such modulus"),
-    ("branches.residues", "n < 0; n: integer; v: vector(n)", {"name": "n", "modulus": 2}, "is a size"),
     ("convexity.somewhere", 'exists(t, "integer (0, oo)", t**2 < t)', DESCENT, "real number exists"),
     ("convexity.somewhere", somewhere("-t == 0"), DESCENT, "not a strict"),
     ("convexity.somewhere", somewhere("exp(t) < 0", "-oo"), DESCENT, "no start"),
@@ -181,8 +168,6 @@ REFUSED = [
     ("identities.equal", "gamma(x) == gamma(x - 1)", cited(("gamma from above", "x", "-1")), "natural"),
     ("identities.equal", "t == 0; t: real", cited(("abs", "1", "x")), "unknown variable"),
     ("identities.simplify", "x < 0 or 0 < x", {}, "not a scalar claim"),
-    ("identities.outside_domain", "defined(log(-1))", {"condition": fact("0 < -1")}, "not a claim of"),
-    ("identities.outside_domain", "not defined(log(2))", {"condition": fact("0 < -1")}, "no such condition"),
     ("monotone.slope", "0 == x; x: real [0, 1]", slope(), "not an inequality"),
     ("monotone.slope", "y <= x - 1; x: real [0, 1]; y: real [x - 2, x]", slope(), "not free to move"),
     ("monotone.slope", "0 <= x; x: real [-1, 1]", slope(side=-2), "no such end|side"),
@@ -191,8 +176,6 @@ REFUSED = [
     ("monotone.slope", "0 <= x - 2*floor(x); x: real [0, 1]", slope(), "may jump"),
     ("monotone.concave", "0 <= -x**2", FLAT, "not bounded"),
     ("monotone.concave", "0 < x*(1 - x); x: real [0, 1]", FLAT | {"curved": True}, "belongs to the domain"),
-    ("monotone.divide", "0 < x", {"name": "x", "point": X}, "moves with"),
-    ("monotone.confine", "0 < x", {"name": "x", "domain": domain("real [x, x]"), "dropped": []}, "range"),
     ("monotone.factor", "x <= 0", {"scale": num(1), "small": X, "large": num(0), "through": "cos"}, "incr"),
     ("roots.name", "0 < x", {"root": X}, "not a root"),
     ("roots.unique", "1 < 0", {"root": root("t**2 - 1", "-oo"), "by": "curvature"}, "no start"),
@@ -217,8 +200,6 @@ STOPPED = [
     ("algebra.laws", "0 <= x", {"laws": [("definition", [e("sqrt(x)")])]}, "0 <= x"),
     ("algebra.laws", "0 <= x; x < 0 or 0 <= sqrt(x)", {"laws": [("definition", [e("sqrt(x)")])]}, "0 <= x"),
     ("algebra.z3", "x/x == 1", Z3, "x != 0"),
-    ("branches.split", "sign(x) != 0", {"part": e("sign(x)"), "guarded": True}, "0 != 0"),
-    ("branches.split", "sign(1/x) <= 1", {"part": e("sign(1/x)"), "guarded": True}, "x != 0"),
     ("convexity.somewhere", somewhere("t < 0"), DESCENT, "1 < 0"),
     ("convexity.somewhere", somewhere("-t < 0", 0, 0), DESCENT, "0 < 0"),
     ("convexity.somewhere", somewhere("2 - t < 0", 0, 1), DESCENT, "2 <= 0"),
@@ -230,7 +211,6 @@ STOPPED = [
     ("identities.simplify", "abs(x) <= x", cited(("abs", "1", "x")), "0 <= 1*x"),
     ("cones.cover", "abs(x) <= x", {"cuts": [None, None]} | cited(("abs", "1", "x")), "0 <= 1*x"),
     ("identities.simplify", "exp(log(x)) <= x", cited(("exp of a log", "1", "x")), "0 < x"),
-    ("identities.outside_domain", "not defined(log(x))", {"condition": fact("0 < x")}, "x <= 0"),
     ("monotone.slope", "0 <= x - 1; x: real [0, 2]", slope(), "0 <= -1"),
     ("monotone.slope", "0 <= 1 - x; x: real [0, 2]", slope(), "0 <= -1"),
     ("monotone.slope", "0 <= x + 0*log(2 - x); x: real [0, 2]", slope(), "0 < 2 - x"),
@@ -241,11 +221,6 @@ STOPPED = [
     ("monotone.concave", "0 <= 1 - x; x: real [0, 2]", FLAT, "0 <= -1"),
     ("monotone.concave", "0 <= x*(x - 1); x: real [0, 1]", FLAT, "0 <= -2"),
     ("monotone.concave", "0 < x - x; x: real (0, 1)", FLAT | {"curved": True}, "0 < 0"),
-    ("monotone.divide", "0 < x**2", {"name": "x", "point": num(0)}, "0 < 0"),
-    ("monotone.divide", "0 <= x; x: real [-1, 1]", {"name": "x", "point": num(0)}, "0 <= x"),
-    ("monotone.divide", "x <= 0; x: real [0, 1]", {"name": "x", "point": num(0)}, "x <= 0"),
-    ("monotone.divide", "x < 0; x: real [0, 1]", {"name": "x", "point": e("1/0")}, "0 != 0"),
-    ("monotone.confine", "0 < x", {"name": "x", "domain": domain("real [1, oo)"), "dropped": []}, "1 <= x"),
     ("monotone.factor", "0 <= x/x", {"scale": num(1), "large": num(1)}, "x/x == 1"),
     ("monotone.factor", "0 <= x", {"scale": X * X, "large": num(1)}, "x == x*x*1"),
     ("monotone.factor", "0 <= x", {"scale": X, "large": num(1)}, "0 <= x"),

@@ -6,8 +6,6 @@ from collections.abc import Sequence
 
 from verify.judge.kernel import Goal, Step, assumed, require, rule
 from verify.judge.rules.conditions import is_comparison, left_to_define, rewriting, scalar
-from verify.language.definedness import consequences
-from verify.language.logic import normal
 from verify.language.tree import Expr, node, total
 from verify.symbolic.scalars.rewriting import LAWFUL, Instances
 
@@ -40,12 +38,3 @@ def simplify(goal: Goal, *, identities: Instances = ()) -> Step:
     new = goal.assuming(*(rewritten(h) for h in goal.hypotheses if is_comparison(h) and h.ops & LAWFUL))
     needed = *left_to_define(goal, claim), *map(goal.showing, algebra.conditions)
     return Step((new.showing(rewritten(claim)), *needed))
-
-
-@rule("identities.outside_domain")
-def outside_domain(goal: Goal, *, condition: Expr) -> Step:
-    """An expression is undefined if a condition that it needs is false."""
-    claim = goal.conclusion
-    require(claim.op == "not" and claim.args[0].op == "defined", "not a claim of undefinedness")
-    require(condition in consequences(claim.args[0].args[0]), "no such condition")
-    return Step((goal.showing(normal(condition, negated=True)),))

@@ -1,20 +1,19 @@
-"""Inequalities from the signs of derivatives, and the steps that prepare for them.
+"""Inequalities from the signs of derivatives, and the step that prepares for them.
 
 Throughout, f is the larger side of the conclusion less the smaller, and x is one scalar variable.
 """
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from typing import Literal
 
-from verify.judge.kernel import Goal, Step, require, rule, term
+from verify.judge.kernel import Goal, Step, require, rule
 from verify.judge.rules.conditions import continuous, is_inequality, left_to_define, scalar
 from verify.language.calculus import derivative
-from verify.language.domains import SCALAR_DOMAINS, interval, membership
+from verify.language.domains import SCALAR_DOMAINS, interval
 from verify.language.functions import FUNCTIONS
 from verify.language.rewrite import substitute
-from verify.language.tree import Expr, all_of, eq, infinity, le, lt, node, num
+from verify.language.tree import Expr, eq, infinity, le, lt, node, num
 
 ZERO = num(0)
 
@@ -37,16 +36,11 @@ def _domain(goal: Goal, name: str) -> Expr:
     return goal.domains[name]
 
 
-def _over(goal: Goal, name: str, domain: Expr) -> Goal:
-    """The goal with x declared last, in another domain."""
-    others = tuple(pair for pair in goal.variables if pair[0] != name)
-    return Goal((*others, (name, domain)), goal.hypotheses, goal.conclusion)
-
-
 def _along(goal: Goal, name: str, closed: tuple[bool, bool]) -> Goal:
-    """The goal for all real x between the ends of its domain, without the hypotheses about x."""
-    free = Goal(goal.variables, tuple(h for h in goal.hypotheses if name not in h.free), goal.conclusion)
-    return _over(free, name, interval(*goal.domains[name].args, closed=closed))
+    """The goal for all real x between the ends of its domain, declared last and with no hypothesis on it."""
+    others = (pair for pair in goal.variables if pair[0] != name)
+    variables = (*others, (name, interval(*goal.domains[name].args, closed=closed)))
+    return Goal(variables, tuple(h for h in goal.hypotheses if name not in h.free), goal.conclusion)
 
 
 def _without(goal: Goal, name: str, claim: Expr) -> Goal:
@@ -101,31 +95,6 @@ def concave(goal: Goal, *, name: str, curved: bool) -> Step:
             inside.showing((lt if curved else le)(0, -derivative(f, name, 2))),
         )
     )
-
-
-@rule("monotone.divide")
-def divide(goal: Goal, *, name: str, point: Expr) -> Step:
-    """A variable is at a point, below it or above it."""
-    domain, point = _domain(goal, name), scalar(goal, point)
-    require(name not in point.free, "the point moves with the variable")
-    (low, high), (low_closed, high_closed), whole = domain.args, domain.value, domain.op == "integers"
-    pieces = [interval(low, point, closed=(low_closed, False), integers=whole)] * (point is not low)
-    pieces += [interval(point, high, closed=(False, high_closed), integers=whole)] * (point is not high)
-    at = _over(goal, name, domain).fixing({name: point})
-    return Step((*left_to_define(goal, point), at, *(_over(goal, name, piece) for piece in pieces)))
-
-
-@rule("monotone.confine")
-def confine(goal: Goal, *, name: str, domain: Expr, dropped: Sequence[Expr]) -> Step:
-    """Give a variable another range that it is shown to lie in, and drop the listed hypotheses.
-
-    This turns a hypothesis into a bound, or relaxes an integer to a real number.
-    """
-    _domain(goal, name)
-    domain = term(goal, domain, "domain")
-    require(domain.op in SCALAR_DOMAINS and name not in domain.free, "not a range for the variable")
-    kept = Goal(goal.variables, tuple(h for h in goal.hypotheses if h not in dropped), goal.conclusion)
-    return Step((goal.showing(all_of(membership(goal.variable(name), domain))), _over(kept, name, domain)))
 
 
 @rule("monotone.factor", "simplification")
