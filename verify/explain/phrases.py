@@ -12,7 +12,6 @@ PHRASES = {
     "identities.equal": "Both sides agree once they are simplified with the known equations and signs.",
     "identities.simplify": "Simplify.",
     "indices.generic": "Write both sides as sums over entries, and compare these.",
-    "induction.binomial": "Apply the binomial theorem to {part}.",
     "induction.unfold": "Unfold {part}.",
     "integrals.antiderivative": "For {part}, differentiation confirms the antiderivative {primitive}.",
     "integrals.evaluate": "Take the value of {part} from the table of closed forms.",
@@ -34,6 +33,7 @@ PHRASES = {
     "noise.supermartingale": "The potential {potential} is a supermartingale, so its start bounds {part}.",
     "optimisation.jensen": "Apply Jensen's inequality to {value}.",
     "quantifiers.crossing": "Apply the intermediate value theorem between {low} and {high}.",
+    "series.cite": "Term by term, {part} is made of classical sums or products.",
 }
 # The rules whose every subgoal is part of the argument, however easy it is.
 ALL_PARTS = frozenset(["monotone.slope", "monotone.concave", "monotone.factor", "quantifiers.crossing"])

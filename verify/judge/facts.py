@@ -9,10 +9,10 @@ FACTS = {
     "matrices, and the monotonicity of the inverse, the square root and the determinant.",
     "beta-integral": "The Beta integral, and the law of one coordinate of a uniform point on a sphere.",
     "gaussian-moments": "The Gaussian integral, the Gaussian moments and Gaussian integration by parts.",
-    "classical-sums": "The geometric, exponential and logarithmic series, ζ at the even integers, and the "
-    "integrals of Dirichlet and Frullani.",
-    "gamma-function": "The series, products and reflection formulas of Γ and its logarithmic derivatives, "
-    "Gauss's digamma theorem, the binomial and trigonometric series, and Abel's limit theorem.",
+    "classical-sums": "The binomial theorem, the series of the elementary functions with Abel's limit "
+    "theorem, those of ζ and ψ, Euler's product for Γ, and the integrals of Dirichlet and Frullani.",
+    "gamma-function": "The reflection formulas of Γ and ψ, ζ at the even integers, and Gauss's digamma "
+    "theorem.",
     "interpolation": "The interpolation theorems of Taylor, Hendrickx and Glineur, of Drori and Shamir, and "
     "of Kirszbraun and Minty: points that meet a class's inequalities in pairs lie on a member of it.",
     "conditioning": "The tower property of conditional means, Tonelli's theorem, and that a stopped "

@@ -101,9 +101,7 @@ def test_a_correlated_pair_is_enclosed():
         "E(Piecewise((y, y^2 < 3), (2^y, True)))",
         "E(max(v, 2)/v^2)",
         "Sum((k^3 - k + 2)*(-3/2)^(k + 1)/factorial(k), (k, 2, oo))",
-        "Sum(k^2*exp(-k/2), (k, 3, oo))",
-        "Sum((-1)^k/k^4, (k, 2, oo))",
-        "Sum(2^(-k)/k, (k, 3, oo))",
+        "Sum(-k^2/(3*exp(k/2)), (k, 3, oo))",
     ],
 )
 def test_the_tables_agree_with_quadrature(text, request):

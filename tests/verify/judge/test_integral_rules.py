@@ -90,9 +90,6 @@ def test_the_table_gives_the_value(left, right, wrong):
         ("Integral(exp(m*t), (t, 0, oo))", {"m": 0}),
         ("Integral(1/t^2, (t, m, 1))", {"m": -1}),
         ("Integral(cos(t)/t, (t, 0, oo))", {}),
-        ("Sum(m^k, (k, 0, oo))", {"m": -1}),
-        ("Sum(m^k/k, (k, 1, oo))", {"m": 1}),
-        ("Sum(m^(k - 1), (k, 0, oo))", {"m": 0}),
     ],
 )
 def test_a_formula_is_not_granted_where_there_is_no_value(text, point):

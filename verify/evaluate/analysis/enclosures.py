@@ -26,6 +26,7 @@ from verify.symbolic.tables.integrability import jointly_integrable
 from verify.symbolic.tables.integrands import ZERO, Expander, NotTabled, Setting, Term
 from verify.symbolic.tables.linearity import products
 from verify.symbolic.tables.moments import closed_form, in_scalars, without_inner
+from verify.symbolic.tables.series import power_series
 
 # Past this precision only closed forms are tried. The steps are for one value at 128 bits.
 MAX_BITS = 512
@@ -86,7 +87,7 @@ def _looked_up(balls: BallArithmetic, e: Expr, scope: Scope, table: Any) -> Expr
 def _enclose(balls: BallArithmetic, e: Expr, scope: Scope) -> Any:
     e = _with_sizes(expand_derivatives(e), scope)
     infinite = e.op in ("sum", "product")
-    formula = None if e.op == "product" else _looked_up(balls, e, scope, closed_form)
+    formula = _looked_up(balls, e, scope, power_series if infinite else closed_form)
     if formula is not None:
         with suppress(Undecided):
             return balls.value(formula, scope)

@@ -1,4 +1,4 @@
-"""Replaces sums, products, binomials and digammas by their values from the table of gammas."""
+"""Replaces sums, products, binomials and digammas by their values from the tables."""
 
 from __future__ import annotations
 
@@ -11,10 +11,11 @@ from verify.judge.kernel import Goal, Proof
 from verify.judge.rules.conditions import is_comparison
 from verify.language.errors import TooCostly, Undefined
 from verify.language.tree import Expr, infinity, rational, walk
+from verify.prove.analysis.formulas import citations
 from verify.prove.analysis.integrals import is_series, look_up, look_up_inside, parts_of
 from verify.prove.engine import Cost, Prover, tactic
 from verify.symbolic.scalars.field import Algebra
-from verify.symbolic.tables.gammas import gamma_form
+from verify.symbolic.tables.series import gamma_form
 
 MAX_SIZE = 150
 _GAMMAS = frozenset(["gamma", "binomial", "polygamma"])
@@ -22,12 +23,14 @@ _GAMMAS = frozenset(["gamma", "binomial", "polygamma"])
 
 def _replaced(goal: Goal, prover: Prover, parts: list[Expr]) -> Proof | None:
     small = [part for part in parts if part.size <= MAX_SIZE and not part.shape]
-    attempt = partial(look_up, goal, prover, small, gamma_form, "integrals.gammas", final=False)
+    special = all(part.op in _GAMMAS for part in small)
+    table, rule = (gamma_form, "integrals.evaluate") if special else (citations, "series.cite")
+    attempt = partial(look_up, goal, prover, small, table, rule, final=False)
     return prover.within(prover.remaining * 3 // 4, attempt) if small else None
 
 
 def _inside(goal: Goal, prover: Prover, wanted: Callable[[Expr], bool]) -> Proof | None:
-    attempt = partial(look_up_inside, goal, prover, lambda e: wanted(e) and e.size <= MAX_SIZE, gamma_form)
+    attempt = partial(look_up_inside, goal, prover, lambda e: wanted(e) and e.size <= MAX_SIZE, citations)
     return prover.within(prover.remaining // 2, attempt)
 
 
@@ -76,7 +79,7 @@ def _has_a_value(e: Expr) -> bool:
     """Whether the table gives a polygamma in terms that the normal form knows."""
     x = rational(e.args[0])
     denominators = (1, 2) if e.value % 2 else () if e.value else (2, 3, 4, 6)
-    return x is not None and x > 0 and x.denominator in denominators
+    return x is not None and 0 < x < 100 and e.value < 12 and x.denominator in denominators
 
 
 def _reflected(parts: list[Expr]) -> list[Expr]:

@@ -8,6 +8,7 @@ from functools import lru_cache, partial
 
 from verify.judge.kernel import Goal, Proof, Refused, apply
 from verify.judge.rules.analysis.binders import LOCAL, beneath
+from verify.judge.rules.analysis.integrals import Citation
 from verify.judge.rules.conditions import is_comparison
 from verify.language.calculus import continuity, derivative
 from verify.language.definedness import conditions
@@ -16,6 +17,7 @@ from verify.language.operators import OPERATORS
 from verify.language.rewrite import canonical, core, fresh, replace, substitute
 from verify.language.shapes import ShapeError
 from verify.language.tree import Expr, eq, infinity, num, total, var, walk
+from verify.prove.analysis.formulas import elementary
 from verify.prove.analysis.primitives import antidifference, end_value, primitive
 from verify.prove.engine import Cost, GiveUp, Prover, tactic
 from verify.prove.scalars.boxes import subdivision
@@ -26,7 +28,8 @@ from verify.symbolic.tables.linearity import by_terms
 from verify.symbolic.tables.moments import closed_form
 
 INTEGRALS = frozenset(["integral", "expect"])
-Table = Callable[[Setting, Expr], Expr]
+# A table of the judge gives a part's value. For sums and products, the prover finds the formulas to cite.
+Table = Callable[[Setting, Expr], Expr | list[Citation]]
 
 
 def outermost(*roots: Expr) -> list[Expr]:
@@ -65,13 +68,13 @@ def _is_integral(e: Expr) -> bool:
 
 
 @lru_cache(maxsize=2000)
-def _value(goal: Goal, part: Expr, table: Table) -> tuple[Expr | None, tuple[Expr, ...], int]:
-    """The table's value, what it needs, and the steps that it took."""
+def _found(goal: Goal, part: Expr, table: Table) -> tuple[Expr | list[Citation] | None, int]:
+    """What the table gives, and the steps that it took."""
     setting = Setting(Signs(goal).holds, part, goal.domains)
     try:
-        return table(setting, part), tuple(setting.needs), 2 + setting.work // 15
+        return table(setting, part), 2 + setting.work // 15
     except (Undecided, Undefined, ShapeError, NoDerivative):
-        return None, (), 2 + setting.work // 30
+        return None, 2 + setting.work // 30
 
 
 def look_up(
@@ -79,19 +82,20 @@ def look_up(
 ) -> Proof | None:
     """Replace the first part whose needs can be shown. The goal that is left is equivalent."""
     for part in parts[:8]:
-        value, _, steps = _value(goal, part, table)
+        found, steps = _found(goal, part, table)
         prover.spend(steps)
-        if value is None or canonical(value) is canonical(part):
+        if found is None or (isinstance(found, Expr) and canonical(found) is canonical(part)):
             continue
+        data = {"part": part} if isinstance(found, Expr) else {"part": part, "formulas": found}
         try:
-            *needs, _ = apply(rule, goal, {"part": part}).subgoals
+            *needs, _ = apply(rule, goal, data).subgoals
         except Refused:
             continue
         unmet = next(
             (g for g in needs if not prover.within(prover.remaining // 3, partial(prover.prove, g))), None
         )
         if unmet is None:
-            proof = prover.by(goal, rule, part=part)
+            proof = prover.by(goal, rule, data)
             if final and proof is None and goal.conclusion.op not in ("le", "lt"):
                 raise GiveUp
             return proof
@@ -118,6 +122,15 @@ def tabled(goal: Goal, prover: Prover) -> Proof | None:
     return look_up(goal, prover, parts_of(goal, _is_integral), closed_form, "integrals.evaluate")
 
 
+def _value(goal: Goal, prover: Prover, part: Expr, table: Table) -> Expr | None:
+    found, steps = _found(goal, part, table)
+    prover.spend(steps)
+    if not isinstance(found, list):
+        return found
+    step = apply("series.cite", goal.showing(eq(part, 0)), {"part": part, "formulas": found})
+    return step.subgoals[-1].conclusion.args[0]
+
+
 def look_up_inside(goal: Goal, prover: Prover, wanted: Callable[[Expr], bool], table: Table) -> Proof | None:
     """Replace a part that depends on the variable of a limit, a sum or the like."""
     for binder in outermost(*goal.formulas[::-1]):
@@ -128,10 +141,9 @@ def look_up_inside(goal: Goal, prover: Prover, wanted: Callable[[Expr], bool], t
             reach = core(num(64) ** (1 if far else -1))
             try:
                 wider, names = beneath(goal, binder, reach)
+                value = _value(wider, prover, substitute(part, names), table)
             except Refused:
                 continue
-            value, _, steps = _value(wider, substitute(part, names), table)
-            prover.spend(steps)
             if value is not None:
                 new = substitute(value, {names[x.value].value: x})
                 if proof := prover.by(
@@ -272,8 +284,8 @@ def unfold(goal: Goal, prover: Prover) -> Proof | None:
 def tabled_series(goal: Goal, prover: Prover) -> Proof | None:
     if not any("sum" in e.ops and "oo" in e.ops for e in goal.formulas):
         return None
-    proof = look_up(goal, prover, parts_of(goal, is_series), closed_form, "integrals.evaluate")
-    return proof or look_up_inside(goal, prover, is_series, closed_form)
+    proof = look_up(goal, prover, parts_of(goal, is_series), elementary, "series.cite")
+    return proof or look_up_inside(goal, prover, is_series, elementary)
 
 
 @tactic(465, Cost.MODERATE)

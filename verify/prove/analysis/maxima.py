@@ -22,7 +22,7 @@ def sums_under_means(goal: Goal, prover: Prover) -> Proof | None:
     for part in parts_of(goal, lambda e: e.op == "expect" and e.args[2].op == "sum" and not e.shape)[:1]:
         if not any(map(infinity, part.args[2].args[1:3])) and part in walk(goal.conclusion):
             return prover.within(
-                prover.remaining * 3 // 4, partial(prover.by, goal, "integrals.exchange", part=part)
+                prover.remaining * 3 // 4, partial(prover.by, goal, "integrals.linear", part=part)
             )
     return None
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import lru_cache, partial
-from math import comb, factorial
 
 from verify.judge.kernel import Goal, Proof, Refused, apply
 from verify.judge.rules.analysis.binders import LOCAL
@@ -15,6 +14,7 @@ from verify.language.errors import Undecided, Undefined
 from verify.language.rewrite import core, fresh, replace, substitute
 from verify.language.tree import Expr, eq, infinity, integer, node, num, product, total, var, walk
 from verify.prove.analysis.existence import plausible
+from verify.prove.analysis.formulas import falling_weights
 from verify.prove.analysis.integrals import parts_of
 from verify.prove.analysis.limits import local_parts
 from verify.prove.chains import then
@@ -176,17 +176,13 @@ def _binomial_data(part: Expr) -> dict[str, object] | None:
             without[e] = num(1) if left is num(0) else base**left
     with suppress(Undecided, Undefined):
         values = [substitute(replace(body, without), {k.value: num(i)}) for i in range(7)]
-        weights = [
-            algebra.simplified(
-                total((-1) ** (j - i) * comb(j, i) * values[i] for i in range(j + 1)) / factorial(j)
-            )
-            for j in range(7)
-        ]
-        while weights[1:] and weights[-1] is num(0):
-            weights.pop()
-        return (
-            {"part": part, "x": product(x), "y": product(y), "weights": weights} if len(weights) < 7 else None
-        )
+        weights = list(map(algebra.simplified, falling_weights(values)))
+        if weights[-1] is num(0):
+            used = ((num(j), w) for j, w in enumerate(weights) if w is not num(0))
+            return {
+                "part": part,
+                "formulas": [("binomial", [product(x), product(y), j], w, 0) for j, w in used],
+            }
     return None
 
 
@@ -199,9 +195,7 @@ def binomial_theorem(goal: Goal, prover: Prover) -> Proof | None:
             prover.spend(10)
             if part.args[2] is not index_form(part.args[2]):
                 return prover.by(goal, "induction.tidy")
-            return prover.within(
-                prover.remaining * 3 // 4, partial(prover.by, goal, "induction.binomial", data)
-            )
+            return prover.within(prover.remaining * 3 // 4, partial(prover.by, goal, "series.cite", data))
     return None
 
 
@@ -216,11 +210,11 @@ def tabulated_laws(goal: Goal, prover: Prover) -> Proof | None:
     def summed(g: Goal) -> Proof | None:
         new = (e for e in walk(g.conclusion) if e.op == "sum" and e.free <= g.domains.keys())
         data = next(filter(None, map(_binomial_data, new)), None) if g.conclusion.op != "defined" else None
-        return prover.by(g, "induction.binomial", data) if data else prover.prove(g)
+        return prover.by(g, "series.cite", data) if data else prover.prove(g)
 
     for part in sorted(means, key=lambda e: e.size)[:1]:
         rest = partial(then, prover, move=("induction.tidy", None), rest=summed)
-        attempt = partial(then, prover, goal, ("integrals.outcomes", {"part": part}), rest, -1)
+        attempt = partial(then, prover, goal, ("integrals.unfold", {"part": part}), rest, -1)
         return prover.within(prover.remaining * 7 // 8, attempt)
     return None
 

@@ -10,7 +10,7 @@ from verify.language.laws import LAWS
 from verify.language.means import averaged, mean
 from verify.language.rewrite import core, substitute
 from verify.language.statement import connected
-from verify.language.tree import Expr, integer, node, num, product, total, walk
+from verify.language.tree import Expr, infinity, integer, node, num, product, total, walk
 from verify.symbolic.scalars.field import Algebra
 from verify.symbolic.tables.integrands import ONE, ZERO, NotTabled, Setting
 
@@ -107,6 +107,11 @@ def products(setting: Setting, e: Expr, *, expand: bool = True) -> list[list[Exp
 
 def by_terms(setting: Setting, e: Expr) -> Expr:
     """Each factor has to be defined, and one whose integrand is odd under a symmetric law is 0."""
+    x, law, body = e.args
+    if body.op == "sum" and not any(infinity(end) or x.value in end.free for end in body.args[1:3]):
+        k, (old, low, high, summand) = setting.fresh(), body.args
+        each = node("expect", x, setting.defined(law), substitute(summand, {old.value: k}))
+        return setting.defined(node("sum", k, low, high, each))
     return total(product(_tidied(setting, f) for f in factors) for factors in products(setting, e))
 
 

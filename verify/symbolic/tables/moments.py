@@ -22,7 +22,6 @@ from verify.symbolic.tables.integrability import jointly_integrable
 from verify.symbolic.tables.integral_table import OO, PI, integral
 from verify.symbolic.tables.integrands import ONE, ZERO, NotTabled, Setting
 from verify.symbolic.tables.linear_forms import Form, LinearForms, Summand
-from verify.symbolic.tables.series import series
 from verify.symbolic.tables.wick import matrix_mean
 
 MAX_DEGREE = 16
@@ -31,10 +30,8 @@ _UNEVEN = ("exp", "log")
 
 
 def closed_form(setting: Setting, e: Expr) -> Expr:
-    """The value of an integral, a series or a mean, where the setting's needs hold. Raises ``NotTabled``."""
+    """The value of an integral or a mean, where the setting's needs hold. Raises ``NotTabled``."""
     e = expand_derivatives(e)
-    if e.op == "sum":
-        return series(setting, e)
     if e.op == "integral":
         x, low, high, body = e.args
         z = setting.fresh()

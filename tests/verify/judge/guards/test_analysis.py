@@ -41,6 +41,10 @@ WORDS = ("name", "how", "relation")
 N = '"normal(0, 1)"'
 
 
+class Word(str):
+    """A field's text that is no formula."""
+
+
 def goal(text):
     *assume, show = text.split(";")
     g = statement(show, forall=FORALL, random=RANDOM, sequence=HALVING, assume=assume).core()
@@ -52,7 +56,7 @@ def goal(text):
 def field(value, g):
     if isinstance(value, list | tuple):
         return [field(item, g) for item in value]
-    if not isinstance(value, str):
+    if type(value) is not str:
         return value
     if value in (".", "..", "!", "H"):
         left = g.conclusion.args[0]
@@ -121,8 +125,8 @@ def added(f, relation="le", weight="1"):
     return {"sums": [(weight, ".")], "vanishes": relation == "eq", "function": f"x -> {f}"}
 
 
-def binomial(x="1", y="1"):
-    return {"part": ".", "x": x, "y": y, "weights": ["1"]}
+def citing(name, *parameters, weight="1", skipped=0):
+    return {"part": ".", "formulas": [(Word(name), parameters, weight, skipped)]}
 
 
 def some(domain, body):
@@ -147,22 +151,31 @@ SLOPE = "E(diff(f(x), (x, dot(a, g))))"
 
 # fmt: off
 ROWS = {
-    "integrals.gammas": [
-        ("Product(s + k, (k, 0, n - 1)) == gamma(s + n)/gamma(s)", {"part": "."}, None),
-        ("exp(c) == 1", {"part": "."}, "not a scalar of these kinds"),
-        ("Sum(1/k^2, (k, -oo, -1)) == 1", {"part": "."}, "no first term"),
-        ("polygamma(2, s) == 1", {"part": "."}, "a derivative"),
-        ("Sum(1/(k^2 + 1), (k, 0, oo)) == 1", {"part": "."}, "not linear"),
-        ("Sum(1/(k + exp(k)), (k, 0, oo)) == 1", {"part": "."}, "not linear"),
-        ("Sum(k/(k + 1), (k, 0, oo)) == 1", {"part": "."}, "not a proper fraction"),
-        ("Sum(sin(k)/(k + 1)^2, (k, 0, oo)) == 1", {"part": "."}, "not a proper fraction"),
-        ("Sum(2^k/(k + 1), (k, 0, n)) == 1", {"part": "."}, "a finite sum with a power"),
-        ("Sum(1/(2^k*(k + 1)^2), (k, 0, oo)) == 1", {"part": "."}, "no formula"),
-        ("Sum(1/factorial(3*k), (k, 0, oo)) == 1", {"part": "."}, "no formula"),
-        ("Sum(binomial(3*k, k)/9^k, (k, 0, oo)) == 1", {"part": "."}, "no formula"),
-        ("Product(2*k^2/(k^2 - 1), (k, 2, oo)) == 2", {"part": "."}, "does not converge"),
-        ("Product(k + 1, (k, 0, oo)) == 1", {"part": "."}, "does not converge"),
-        ("Product(k/(k + 1), (k, 1, oo)) == 1", {"part": "."}, "does not converge"),
+    "series.cite": [
+        ("Sum(1/2^k, (k, 0, oo)) == 2", citing("geometric", "1/2", "0"), None),
+        ("Sum(1/2^k, (k, 1, oo)) == 1", citing("geometric", "1/2", "0", skipped=1), None),
+        ("Sum(binomial(n, k), (k, 0, n)) == 2^n", citing("binomial", "1", "1", "0"), None),
+        ("Product(s + k, (k, 0, n - 1)) == gamma(s + n)/gamma(s)", citing("rising", "s"), None),
+        ("Integral(1/2^t, (t, 0, oo)) == 2", citing("geometric", "1/2", "0"), "not a sum or a product"),
+        ("Sum(a/2^k, (k, 0, oo)) == a", citing("geometric", "1/2", "0"), "expected a scalar"),
+        ("Sum(1/2^k, (k, -oo, oo)) == 2", citing("geometric", "1/2", "0"), "no first term"),
+        ("Sum(1/2^k, (k, 0, -oo)) == 2", citing("geometric", "1/2", "0"), "no first term"),
+        ("Sum(1/2^k, (k, 0, 3)) == 2", citing("geometric", "1/2", "0"), "no such sum"),
+        ("Sum(1/2^k, (k, -1, oo)) == 2", citing("geometric", "1/2", "0", skipped=-1), "to skip"),
+        ("Sum(1/k, (k, 2, 3)) == 1/2", citing("harmonic", "1", "1", skipped=1), "to skip"),
+        ("Sum(1/2^k, (k, 0, oo)) == 2", citing("geometric", "1/2", "k"), "unknown variable"),
+        ("defined(Sum(1/k, (k, 1, oo)))", citing("zeta", "1", "1"), "no such order"),
+        ("defined(Sum(1/k, (k, 1, oo)))", citing("harmonic", "1", "1"), "no such series"),
+        ("Product(2, (k, 0, oo)) == 1", citing("constant", "2"), "no such product"),
+        ("Product(1, (k, 0, 1)) == 1", citing("euler", "1"), "no such product"),
+        ("Product(1, (k, 0, 1)) == 1", citing("constant", "-1", weight="1/2"), "not a whole power"),
+        ("Sum(1/3^k, (k, 0, oo)) == 2", citing("geometric", "1/2", "0"), 3),
+        ("Sum(0, (k, 1/2, oo)) == 0", citing("exponential", "1", "0", weight="0"), 0),
+        ("Sum(2^k, (k, 0, oo)) == -1", citing("geometric", "2", "0"), 2),
+        ("Sum((-2)^k, (k, 0, oo)) == 1/3", citing("geometric", "-2", "0"), 1),
+        ("Product(2, (k, 0, 1/2)) == 2^(3/2)", citing("constant", "2"), 1),
+        ("Product(2, (k, 0, -2)) == 1/2", citing("constant", "2"), 2),
+        ("Sum(1, (k, 0, -1)) == Piecewise((1/2, 0 <= -1), (0, True))", citing("binomial", "1", "1", "0"), 3),
     ],
     "integrals.enclose": [
         ("Integral(t, (t, 0, 1)) < 1", {}, None),
@@ -172,14 +185,12 @@ ROWS = {
     ],
     "integrals.evaluate": [
         ("E(exp(c*z)) == exp(c^2/2)", PART, None),
-        ("Sum(1/2^k, (k, 0, oo)) == 2", PART, None),
         ("Product(1/2^k, (k, 0, oo)) == 2", PART, "not an integral"),
-        ("Sum(1/2^k, (k, 0, 3)) == 2", PART, "not a scalar series"),
-        ("Sum(1/2^k, (k, s, oo)) != 0", PART, 0),
-        ("Sum(2^k, (k, 0, oo)) == -1", PART, 0),
         ("E(z/w) == 0", PART, 0),
     ],
     "integrals.linear": [
+        ("E(Sum(z, (k, 1, n))) == 0", PART, None),
+        ("not defined(E(Sum((-1)^k/z, (k, 0, 1))))", {"part": ".."}, 0),
         ("E(tanh(z)*w^2) == 0", PART, None),
         ("Integral(t, (t, 0, 1)) == 0", PART, "not a mean"),
         ("E(g) == a", PART, "expected a scalar"),
@@ -250,6 +261,12 @@ ROWS = {
         ('defined(E(x, (x, "normal(0, c)")))', {}, 0),
     ],
     "integrals.unfold": [
+        (f"E(0, (k, {TABLE.format('1/n')})) == 0", {"part": "."}, None),
+        ('E(k, (k, "discrete([0, 1], [1/2, 1/2])")) == 0', {"part": "."}, "no formulas"),
+        (f"E(0, (k, {TABLE.format('2/n')})) == 0", {"part": "."}, 0),
+        ('E(0, (k, "discrete(tabulate(t, (t, 2)), tabulate(2 - 3*t, (t, 2)))")) == 0', {"part": "."}, 1),
+        ('E(0, (k, "binomial(0, c)")) == 0', {"part": "."}, 0),
+        ('not defined(E(1/k, (k, "binomial(1, 1)")))', {"part": ".."}, 5),
         ("E(u^2) == 1/3", {"part": ".", "sign": 1}, None),
         ("E(p[0]) == 1", {"part": ".", "sign": 0}, "no density"),
         ("E(z/w) == 0", {"part": ".", "sign": 0}, "a joint law"),
@@ -426,22 +443,6 @@ ROWS = {
         ("0 < 1", expansion("sign(x)", "-1", "1"), 0),
         ("defined(1/c)", expansion("1", "0", "1/c"), 1),
     ],
-    "integrals.exchange": [
-        ("E(Sum(z, (k, 1, n))) == 0", {"part": "."}, None),
-        ("E(z) == 1", {"part": "."}, "not the mean of a sum"),
-        ("E(Sum(z, (k, 1, oo))) == 0", {"part": "."}, "not fixed"),
-        ("E(Sum(1, (k, 1, floor(z)))) == 0", {"part": "."}, "not fixed"),
-        ("not defined(E(Sum((-1)^k/z, (k, 0, 1))))", {"part": ".."}, 0),
-    ],
-    "integrals.outcomes": [
-        (f"E(0, (k, {TABLE.format('1/n')})) == 0", {"part": "."}, None),
-        ("E(z) == 1", {"part": "."}, "not one discrete law"),
-        ('E(k, (k, "discrete([0, 1], [1/2, 1/2])")) == 0', {"part": "."}, "no formulas"),
-        (f"E(0, (k, {TABLE.format('2/n')})) == 0", {"part": "."}, 0),
-        ('E(0, (k, "discrete(tabulate(t, (t, 2)), tabulate(2 - 3*t, (t, 2)))")) == 0', {"part": "."}, 1),
-        ('E(0, (k, "binomial(0, c)")) == 0', {"part": "."}, 0),
-        ('not defined(E(1/k, (k, "binomial(1, 1)")))', {"part": ".."}, 5),
-    ],
     "means.dominate": [
         ("abs(E(sin(f(z)))) <= 1", {"part": ".."}, None),
         ("norm(E(g/norm(g))) <= 1", {"part": ".."}, None),
@@ -494,13 +495,6 @@ ROWS = {
         ("Sum(1, (k, 4, n)) == n - 3", added("x", "eq"), 1),
         ("Sum(1, (k, 1/2, 1)) == 3/2", added("x", "eq"), 1),
         ("defined(1/c)", added("1/c", "eq") | {"sums": [("1", "Sum(0, (k, 1, 0))")]}, [0, 3]),
-    ],
-    "induction.binomial": [
-        ("Sum(binomial(n, k), (k, 0, n)) == 2^n", binomial(), None),
-        ("Sum(binomial(n, k), (k, 1, n)) == 2^n", binomial(), "not a sum from 0"),
-        ("Sum(binomial(n, k)*a, (k, 0, n)) == a", binomial(), "not a scalar"),
-        ("Sum(binomial(n, k), (k, 0, n)) == 3^n", binomial("2"), 1),
-        ("Sum(binomial(1/2, k), (k, 0, 1/2)) == 2^(1/2)", binomial(), 2),
     ],
 }
 # fmt: on
@@ -574,3 +568,9 @@ def test_the_expansion_of_a_kernel_is_true_of_a_cubic(order, second):
         -1
     ]
     assert decide(rest.hypotheses[-1]) is Outcome.TRUE
+
+
+@pytest.mark.parametrize("high", ["oo", "floor(z)"])
+def test_only_a_sum_of_fixed_finite_length_leaves_a_mean(high):
+    g = goal(f"E(Sum(z^2, (k, 1, {high}))) == 0")
+    assert step("integrals.linear", g, PART).subgoals[-1].conclusion.args[0].op == "expect"

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import Literal
+from typing import Literal, TypeAlias
 
 from verify.evaluate.analysis.arithmetic import settle
 from verify.evaluate.point.ball import NOWHERE, Outcome
@@ -15,14 +15,18 @@ from verify.language.calculus import continuity, derivative
 from verify.language.domains import interval
 from verify.language.laws import LAWS
 from verify.language.logic import normal
-from verify.language.rewrite import core, fresh, substitute
-from verify.language.tree import Expr, eq, infinity, le, lt, node, num, total
+from verify.language.rewrite import core, substitute
+from verify.language.tree import Expr, eq, infinity, integer, le, lt, node, num, product, total
+from verify.symbolic.scalars.field import Algebra
 from verify.symbolic.scalars.signs import Signs
-from verify.symbolic.tables.gammas import gamma_form
 from verify.symbolic.tables.integrability import grows_slowly
 from verify.symbolic.tables.integrands import Setting
 from verify.symbolic.tables.linearity import by_terms
 from verify.symbolic.tables.moments import closed_form
+from verify.symbolic.tables.series import MAX_ORDER, any_product, finite_sum, gamma_form, series
+
+# A formula's name, its parameters, its weight or power, and how many terms of a series are skipped.
+Citation: TypeAlias = tuple[str, Sequence[Expr], Expr, int]
 
 
 @rule("integrals.enclose", "evaluation")
@@ -52,15 +56,43 @@ def _looked_up(goal: Goal, part: Expr, table: Callable[[Setting, Expr], Expr]) -
 
 @rule("integrals.evaluate", "closed forms")
 def evaluate(goal: Goal, *, part: Expr) -> Step:
-    """An integral, a series or a mean is replaced by its value from the table."""
-    require(part.op in ("integral", "sum", "expect"), "not an integral, a series or a mean")
-    return _looked_up(goal, term(goal, part), closed_form)
+    """An integral, a mean, or a value of the gamma function's kin is replaced from the table."""
+    special = part.op in ("binomial", "gamma", "polygamma")
+    require(special or part.op in ("integral", "expect"), "not an integral, a mean or a special value")
+    return _looked_up(goal, term(goal, part), gamma_form if special else closed_form)
 
 
-@rule("integrals.gammas", "closed forms")
-def gammas(goal: Goal, *, part: Expr) -> Step:
-    """A sum, a product, a binomial or a gamma is replaced by its value from the table of gammas."""
-    return _looked_up(goal, term(goal, part), gamma_form)
+@rule("series.cite", "closed forms")
+def cite(goal: Goal, *, part: Expr, formulas: Sequence[Citation]) -> Step:
+    """A sum is term by term a combination of sums from the table, or a product one of whole powers."""
+    part = scalar(goal, part)
+    require(part.op in ("sum", "product"), "not a sum or a product")
+    x, low, high, body = part.args
+    require(not infinity(low) and infinity(high) >= 0, "no first term")
+    n = None if infinity(high) else high if low is num(0) else Algebra().simplified(high - low)
+    wider, k = goal.introducing(x, interval(0, n, integers=True))
+    needs = [node("is_integer", low), *([] if n is None else [node("is_integer", high), le(0, n + 1)])]
+    terms, values = [], []
+    for name, given, factor, skipped in formulas:
+        weight, *parameters = (scalar(goal, e) for e in (factor, *given))
+        require(0 <= skipped <= MAX_ORDER * (part.op == "sum" and n is None), "no such terms to skip")
+        if part.op == "product":
+            require(integer(weight) is not None, "not a whole power")
+            own, value, wanted = any_product(name, parameters, k, n)
+        else:
+            own, value, wanted = (
+                series(name, parameters, k) if n is None else finite_sum(name, parameters, k, n)
+            )
+        if skipped:
+            value -= total(substitute(own, {k.value: num(i)}) for i in range(skipped))
+            own = substitute(own, {k.value: k + skipped})
+        needs += wanted
+        for found, e in ((terms, own), (values, value)):
+            found.append(e if weight is num(1) else weight * e if part.op == "sum" else e**weight)
+    general, whole = map(total if part.op == "sum" else product, (terms, values))
+    same = wider.showing(eq(substitute(body, {x.value: k if low is num(0) else k + low}), general))
+    subgoals = (*map(goal.showing, dict.fromkeys(needs)), *left_to_define(goal, whole), same)
+    return Step((*subgoals, replacing(goal, part, Algebra().simplified(core(whole)))), ("classical-sums",))
 
 
 @rule("integrals.linear", "linearity and independence")
@@ -163,14 +195,28 @@ def integrable(goal: Goal) -> Step:
 
 
 @rule("integrals.unfold")
-def unfold(goal: Goal, *, part: Expr, sign: Literal[-1, 0, 1]) -> Step:
-    """A mean is the integral against its density, if it exists or its integrand keeps one sign."""
+def unfold(goal: Goal, *, part: Expr, sign: Literal[-1, 0, 1] = 0) -> Step:
+    """A mean is the integral against its density, or the sum against weights that a formula gives.
+
+    For an integral, the mean has to exist or its integrand to keep one sign.
+    """
     part = scalar(goal, part)
-    require(part.op == "expect" and part.args[1].op in ("normal", "uniform"), "no density")
+    require(part.op == "expect" and part.args[1].op in ("normal", "uniform", "discrete"), "no density")
     require(not part.value, "a joint law")
-    x, law, body = part.args
+    (x, law, body), (a, b) = part.args, part.args[1].args
+    if law.op == "discrete":
+        weights, *guards = b.args[:2] if b.op == "piecewise" else [b]
+        require(a.op == weights.op == "tabulate", "no formulas")
+        last = core(a.shape[0] - 1)
+        wider, k = goal.introducing(a.args[0], interval(0, last, integers=True))
+        outcome, weight = (substitute(e.args[2], {e.args[0].value: k}) for e in (a, weights))
+        value = node("sum", k, 0, last, weight * substitute(body, {x.value: outcome}))
+        whole = map(goal.showing, [*guards, eq(node("sum", k, 0, last, weight), 1)])
+        return Step(
+            (*whole, wider.showing(le(0, weight)), *defined(goal, a, value), replacing(goal, part, value))
+        )
     wider, y = goal.introducing(x, support(part))
-    (a, b), body = law.args, substitute(body, {x.value: y})
+    body = substitute(body, {x.value: y})
     if law.op == "uniform":
         value, spread = node("integral", y, a, b, body) / (b - a), lt(a, b)
     else:
@@ -178,38 +224,6 @@ def unfold(goal: Goal, *, part: Expr, sign: Literal[-1, 0, 1]) -> Step:
         value, spread = node("integral", y, -node("oo"), node("oo"), body * density), lt(0, b)
     absolute = wider.showing(le(0, sign * body)) if sign else goal.showing(node("defined", part))
     return Step((goal.showing(spread), *defined(goal, law), absolute, replacing(goal, part, value)))
-
-
-@rule("integrals.outcomes")
-def outcomes(goal: Goal, *, part: Expr) -> Step:
-    """A mean under a law whose values and weights are given by formulas is the weighted sum over them."""
-    part = scalar(goal, part)
-    require(part.op == "expect" and part.args[1].op == "discrete" and not part.value, "not one discrete law")
-    x, (values, weights), body = part.args[0], part.args[1].args, part.args[2]
-    guards = list(weights.args[1:2]) if weights.op == "piecewise" else []
-    weights = weights.args[0] if guards else weights
-    require(values.op == weights.op == "tabulate", "no formulas")
-    last = core(values.shape[0] - 1)
-    wider, k = goal.introducing(values.args[0], interval(0, last, integers=True))
-    value, weight = (substitute(e.args[2], {e.args[0].value: k}) for e in (values, weights))
-    mean = node("sum", k, 0, last, weight * substitute(body, {x.value: value}))
-    law = (
-        *map(goal.showing, [*guards, eq(node("sum", k, 0, last, weight), 1)]),
-        wider.showing(le(0, weight)),
-    )
-    return Step((*law, *defined(goal, values, mean), replacing(goal, part, mean)))
-
-
-@rule("integrals.exchange", "linearity and independence")
-def exchange(goal: Goal, *, part: Expr) -> Step:
-    """The mean of a finite sum is the sum of the means, if each of those exists."""
-    part = scalar(goal, part)
-    require(part.op == "expect" and part.args[2].op == "sum", "not the mean of a sum")
-    x, law, (old, low, high, body) = *part.args[:2], part.args[2].args
-    require(not any(infinity(end) or x.value in end.free for end in (low, high)), "the range is not fixed")
-    k = fresh(old, goal.domains.keys() | body.free | x.free)
-    means = node("sum", k, low, high, node("expect", x, law, substitute(body, {old.value: k})))
-    return Step((*defined(goal, law, means), replacing(goal, part, means)))
 
 
 @rule("integrals.compare", "comparison of integrands")

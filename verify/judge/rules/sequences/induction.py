@@ -10,21 +10,7 @@ from verify.judge.rules.logic import defined, replacing
 from verify.language.domains import SCALAR_DOMAINS, everywhere, interval, membership
 from verify.language.operators import OPERATORS
 from verify.language.rewrite import canonical, rebuild, strict, substitute, transform
-from verify.language.tree import (
-    Expr,
-    all_of,
-    eq,
-    infinity,
-    le,
-    lt,
-    node,
-    num,
-    product,
-    total,
-    truth,
-    var,
-    walk,
-)
+from verify.language.tree import Expr, all_of, eq, infinity, le, lt, node, num, var, walk
 from verify.symbolic.scalars.field import Algebra
 
 RANGED = ("sum", "product", "recur")
@@ -186,25 +172,3 @@ def generalise(goal: Goal, *, parts: Sequence[Expr]) -> Step:
         for same in [f for f in walk(*wider.formulas) if f.op == e.op and canonical(f) is canonical(e)]:
             wider = replacing(wider, same, s)
     return Step((wider, *(goal.showing(node("defined", e)) for e in chosen)))
-
-
-@rule("induction.binomial", "the binomial theorem")
-def binomial(goal: Goal, *, part: Expr, x: Expr, y: Expr, weights: Sequence[Expr]) -> Step:
-    """The sum of C(n, k) xᵏ yⁿ⁻ᵏ k(k - 1)…(k - j + 1) is xʲ times the j-th derivative of (x + y)ⁿ in x.
-
-    The summand is a combination of these, with a weight for each j from 0.
-    """
-    part, x, y, *weights = (term(goal, e) for e in (part, x, y, *weights))
-    require(part.op == "sum" and part.args[1] is num(0), "not a sum from 0")
-    require(not any(e.shape for e in (part, x, y, *weights)), "not a scalar")
-    n = part.args[2]
-    wider, k = goal.introducing(part.args[0], interval(0, n, integers=True))
-
-    def weighted(z: Expr) -> list[Expr]:
-        return [product([w, *(z - i for i in range(j))]) for j, w in enumerate(weights)]
-
-    summand = node("binomial", n, k) * x**k * y ** (n - k) * total(weighted(k))
-    powers = (node("piecewise", (x + y) ** (n - j), le(j, n), 0, truth(True)) for j in range(len(weights)))
-    value = total(c * x**j * power for j, (c, power) in enumerate(zip(weighted(n), powers, strict=True)))
-    same = wider.showing(eq(substitute(part.args[3], {part.args[0].value: k}), summand))
-    return Step((replacing(goal, part, value), same, goal.showing(all_of([*_whole(n), le(0, n)]))))

@@ -1,4 +1,4 @@
-"""The table of gammas against mpmath, and the conditions without which its formulas would be wrong."""
+"""The table of series against mpmath, and the conditions without which its formulas would be wrong."""
 
 from fractions import Fraction
 
@@ -10,7 +10,10 @@ from verify.evaluate.point.ball import Outcome
 from verify.judge.kernel import apply
 from verify.language.tree import num
 from verify.notation.text.claimfile import statement
+from verify.prove.analysis.formulas import citations
 from verify.prove.engine import Prover
+from verify.symbolic.scalars.signs import Signs
+from verify.symbolic.tables.integrands import NotTabled, Setting
 
 F = mp.mpf
 
@@ -20,6 +23,14 @@ def series(term, first=0):
 
 
 VALUES = {
+    "Sum((k^3 - k + 2)*(-3/2)^(k + 1)/factorial(k), (k, 2, oo))": series(
+        lambda k: (k**3 - k + 2) * F(-1.5) ** (k + 1) / mp.factorial(k), 2
+    ),
+    "Sum(k^2*exp(-k/2) - 2^(-k)/k, (k, 3, oo))": series(lambda k: k**2 * mp.exp(-k / 2) - 2**-k / k, 3),
+    "Sum((-1)^k/k^4, (k, 2, oo))": series(lambda k: (-1) ** k / k**4, 2),
+    "Sum(1/(2*k + 3)^2, (k, 1, oo))": series(lambda k: 1 / (2 * k + 3) ** 2, 1),
+    "Sum(2^k/factorial(2*k), (k, 2, oo))": series(lambda k: 2**k / mp.factorial(2 * k), 2),
+    "Sum((-2)^k/factorial(2*k + 1), (k, 0, oo))": series(lambda k: F(-2) ** k / mp.factorial(2 * k + 1)),
     "Sum(1/((k + 1/3)^3*(2*k + 5)), (k, 2, oo))": series(
         lambda k: 1 / ((k + F(1) / 3) ** 3 * (2 * k + 5)), 2
     ),
@@ -52,7 +63,12 @@ VALUES = {
 
 def replaced(part, **forall):
     goal = statement(f"{part} == 0", forall=forall).core()
-    *needs, rest = apply("integrals.gammas", goal, {"part": goal.conclusion.args[0]}).subgoals
+    part = goal.conclusion.args[0]
+    if part.op in ("sum", "product"):
+        formulas = citations(Setting(Signs(goal).holds, part, goal.domains), part)
+        *needs, rest = apply("series.cite", goal, {"part": part, "formulas": formulas}).subgoals
+    else:
+        *needs, rest = apply("integrals.evaluate", goal, {"part": part}).subgoals
     return needs, rest.conclusion.args[0]
 
 
@@ -73,6 +89,13 @@ def test_a_formula_has_the_value(part):
         ("Sum(1/(k + 9), (k, 1, x))", "2", "-2"),
         ("Sum(x^k/(2*k + 1), (k, 0, oo))", "1/2", "1"),
         ("Sum(x^k/(2*k + 1), (k, 0, oo))", "-1", "-2"),
+        ("Sum(k*x^k, (k, 0, oo))", "1/2", "2"),
+        ("Sum(x^k, (k, 0, oo))", "-1/2", "-1"),
+        ("Sum(x^k/k, (k, 1, oo))", "-1", "1"),
+        ("Sum(x^k/k, (k, 1, oo))", "1/2", "-2"),
+        ("Sum((x/2)^(k - 1), (k, 0, oo))", "1", "0"),
+        ("Sum(binomial(k + 1/2, k)*x^k, (k, 0, oo))", "1/2", "-2"),
+        ("Sum(binomial(k + 1, k)*x^k, (k, 0, oo))", "1/2", "2"),
         ("Sum(binomial(3/2, k)*x^k, (k, 0, oo))", "1/2", "2"),
         ("Sum(binomial(-3, k)*x^k, (k, 0, oo))", "1/2", "-2"),
         ("Sum(binomial(2*k, k)*x^k, (k, 0, oo))", "1/5", "-1/2"),
@@ -93,3 +116,22 @@ def test_a_formula_needs_its_conditions(part, good, bad):
 
     assert met(good)
     assert not met(bad)
+
+
+@pytest.mark.parametrize(
+    "part",
+    [
+        "Sum(1/(k^2 + 1), (k, 0, oo))",
+        "Sum(k/(k + 1), (k, 0, oo))",
+        "Sum(1/(k + 1), (k, 0, oo))",
+        "Sum(sin(k)/(k + 1)^2, (k, 0, oo))",
+        "Sum(2^k/(k + 1), (k, 0, 9))",
+        "Sum(1/(2^k*(k + 1)^2), (k, 0, oo))",
+        "Sum(1/factorial(3*k), (k, 0, oo))",
+        "Sum(binomial(3*k, k)/9^k, (k, 0, oo))",
+        "Product(k/(k + 1), (k, 1, oo))",
+    ],
+)
+def test_no_formula_is_found_for_other_terms(part):
+    with pytest.raises(NotTabled):
+        replaced(part)
