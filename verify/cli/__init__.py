@@ -1,5 +1,7 @@
 """The ``lemmacheck`` command. Each subcommand imports what it needs when it runs."""
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -38,6 +40,9 @@ def main() -> None:
     # Work is spread over processes, and threads inside each would only compete.
     for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
         os.environ.setdefault(name, "1")
+    # Imports and claims make many objects that stay, which the collector need not go through again and again.
+    gc.set_threshold(200_000, 20, 20)
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

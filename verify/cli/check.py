@@ -75,8 +75,8 @@ def check(
     """
     from verify.report.folder import prepare
     from verify.run.options import Options
-    from verify.run.papers import is_paper
     from verify.run.result import document
+    from verify.run.targets import is_paper
 
     options = Options(budget, seed, effort, plots=out is not None)
     if show is None and (forall or assume):

@@ -33,8 +33,9 @@ def check_papers(
     """The exit status. Targets that are no papers are checked after those."""
     from verify.report.folder import prepare
     from verify.report.steps import paper_summary
-    from verify.run.papers import Checker, is_paper, placed
+    from verify.run.papers import Checker, placed
     from verify.run.result import document, exit_status
+    from verify.run.targets import is_paper
 
     papers, others = list(filter(is_paper, targets)), [target for target in targets if not is_paper(target)]
     claims, left_out = selected(others) if others else ([], [])

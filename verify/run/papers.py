@@ -18,10 +18,6 @@ from verify.run.result import Result
 Json = dict[str, Any]
 
 
-def is_paper(target: str) -> bool:
-    return target.lower().endswith((".tex", ".ltx")) and not os.path.isdir(target)
-
-
 def _title(step: Step) -> str:
     return f"step {step.number}" + (f" of {step.label}" if step.label else "")
 

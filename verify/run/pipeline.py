@@ -21,7 +21,7 @@ from verify.judge.evidence import (
 )
 from verify.judge.examine import examine
 from verify.judge.kernel import Refused
-from verify.judge.support import members, trials
+from verify.judge.support import trials
 from verify.judge.verdicts import Verdict
 from verify.judge.witnesses import obligation
 from verify.language.statement import Statement
@@ -303,6 +303,8 @@ class Inquiry:
 
     def _run_on_members(self) -> None:
         """Where members drawn at random miss the hypotheses, those that the search finds are run."""
+        from verify.judge.support import members
+
         statement, seed = self.statement, self.options.seed
         evidence = members.examine(
             statement, settings_to_run(statement, seed, thorough=self.options.thorough), seed

@@ -15,7 +15,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
-from pebble import ProcessExpired, ProcessPool
+from pebble import CONSTS, ProcessExpired, ProcessPool
 
 from numerics.errors import InputError
 
@@ -96,7 +96,7 @@ def _prepare(shared: object, parent: int) -> None:
     threadpool_limits(1)
     # The work allocates many small objects and few cycles, and what was inherited is never garbage.
     gc.freeze()
-    gc.set_threshold(50_000, 20, 20)
+    gc.set_threshold(200_000, 20, 20)
     for number in (signal.SIGALRM, signal.SIGPROF, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, signal.SIG_DFL)
     signal.signal(signal.SIGTTOU, signal.SIG_IGN)  # a group in the background may still print
@@ -138,6 +138,7 @@ class Pool(Generic[T]):
 
     def __init__(self, size: int, seconds: float, shared: object = None) -> None:
         self.seconds = min(seconds, _LONGEST)
+        CONSTS.sleep_unit = 0.02  # how often the pool looks at its workers, and so how long it takes to close
         context: Any = _Context()
         self._pool = ProcessPool(
             max(1, size), initializer=_prepare, initargs=[shared, os.getpid()], context=context

@@ -17,10 +17,13 @@ from verify.notation.text.claimfile import read_claim_file
 from verify.run import bundles
 from verify.run.claim import Claim, description, from_entry
 from verify.run.modules import Modules, module_claims
-from verify.run.papers import is_paper, paper_claims
 
 # Folders of libraries, and of copies that a tool keeps.
 _NOT_THE_USERS = (".git", ".hg", ".ipynb_checkpoints", "__pycache__", "node_modules", "site-packages")
+
+
+def is_paper(target: str) -> bool:
+    return target.lower().endswith((".tex", ".ltx")) and not os.path.isdir(target)
 
 
 @dataclass(frozen=True)
@@ -97,6 +100,8 @@ class _Gathering:
     def _file(self, path: Path) -> list[Claim]:
         self.read.add(path.resolve())
         if is_paper(str(path)):
+            from verify.run.papers import paper_claims
+
             claims, left_out = paper_claims(str(path))
             self.unread += left_out
             return _some(claims, f"{path} has no step that can be checked; `lemmacheck check` says why")

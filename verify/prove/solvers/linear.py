@@ -22,6 +22,24 @@ Column: TypeAlias = tuple[int, Powers]  # the index of a row, and the monomial t
 _WEAK = 200
 
 
+def _cheapest(
+    costs: list[float], cells: list[tuple[int, int, fmpq]], wanted: list[int]
+) -> list[float] | None:
+    """A vertex x >= 0 of A x = wanted with the least cost. The cells of A come column by column."""
+    from highspy import Highs, HighsModelStatus
+
+    solver, count = Highs(), len(costs)
+    settings = {"output_flag": False, "threads": 1, "solver": "simplex", "simplex_iteration_limit": 5000}
+    for name, value in settings.items():
+        solver.setOptionValue(name, value)
+    down, across, values = zip(*cells, strict=True)
+    starts, entries = np.searchsorted(across, range(count)), list(map(float, values))
+    solver.addRows(len(wanted), wanted, wanted, 0, [], [], [])
+    solver.addCols(count, costs, [0] * count, [np.inf] * count, len(cells), starts, down, entries)
+    solver.run()
+    return solver.getSolution().col_value if solver.getModelStatus() == HighsModelStatus.kOptimal else None
+
+
 @dataclass(frozen=True)
 class Row:
     """A polynomial that is positive ("lt"), not negative ("le") or zero ("eq")."""
@@ -91,9 +109,6 @@ class Cone:
 
     def combination(self, columns: list[Column]) -> dict[Column, fmpq] | None:
         """Positive weights under which some of the columns, one of a positive row, add up to zero."""
-        from scipy.optimize import linprog
-        from scipy.sparse import coo_matrix
-
         worth = [
             0 if self.rows[index].relation != "lt" else 1 if self._weak(by, bool) else _WEAK
             for index, by in columns
@@ -101,19 +116,17 @@ class Cone:
         if not any(worth):
             return None
         place: dict[Powers, int] = {}
-        cells = [(0, j, fmpq(w)) for j, w in enumerate(worth) if w]
+        cells: list[tuple[int, int, fmpq]] = []
         for j, column in enumerate(columns):
             terms = zip(self._terms(column), self.rows[column[0]].terms.values(), strict=True)
+            cells += [(0, j, fmpq(worth[j]))] * (worth[j] > 0)
             cells += ((place.setdefault(m, len(place) + 1), j, c) for (m, _), c in terms)
-        down, across, values = zip(*cells, strict=True)
-        matrix = coo_matrix((list(map(float, values)), (down, across)), shape=(len(place) + 1, len(columns)))
         costs = [_WEAK if self._weak(by, lambda k: k < 0) else 1 + sum(map(abs, by)) / 8 for _, by in columns]
-        wanted = [_WEAK] + [0] * len(place)
-        result = linprog(costs, A_eq=matrix, b_eq=wanted, method="highs-ds", options={"maxiter": 5000})
-        if result.status != 0:
+        vertex = _cheapest(costs, cells, [_WEAK] + [0] * len(place))
+        if vertex is None:
             return None
         # The columns of a vertex are independent, so they determine its exact weights.
-        used = {j: k for k, j in enumerate(j for j, x in enumerate(result.x) if x > 1e-11)}
+        used = {j: k for k, j in enumerate(j for j, x in enumerate(vertex) if x > 1e-11)}
         lines = {i: k for k, i in enumerate(sorted({0, *(i for i, j, _ in cells if j in used)}))}
         system = fmpq_mat(len(lines), len(used) + 1)
         system[0, len(used)] = 1
