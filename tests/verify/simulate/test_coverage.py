@@ -193,3 +193,10 @@ def test_a_declined_mean_says_why(reading, reason):
 def test_impossible_readings_are_refused(build):
     with pytest.raises(InputError):
         build()
+
+
+@pytest.mark.parametrize(("count", "level"), [(20, 0.5), (40, 0.5), (400, 0.1), (400, 0.9)])
+def test_spare_draws_are_the_most_that_the_binomial_tail_allows(count, level):
+    chances = [math.comb(count, k) * level**k * (1 - level) ** (count - k) for k in range(count + 1)]
+    spare = intervals.spare_draws(count, level)
+    assert sum(chances[:spare]) <= intervals.MISS_PROBABILITY / 2 < sum(chances[: spare + 1])

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from bisect import bisect_right
 from typing import Any
 
 import numpy as np
@@ -43,8 +44,8 @@ def spare_draws(count: int, level: float) -> int:
     """How many of the least of ``count`` draws are all but certain to be at or below the quantile."""
     from scipy.special import betaincc
 
-    ranks = np.arange(1, count + 1)
-    return int(np.count_nonzero(betaincc(ranks, count - ranks + 1, level) <= _TAIL))
+    # The chance that the draw of a rank lies above the quantile rises with the rank.
+    return bisect_right(range(1, count + 1), _TAIL, key=lambda rank: betaincc(rank, count - rank + 1, level))
 
 
 def student(samples: int) -> float:
