@@ -304,10 +304,10 @@ class Table:
         cell = np.clip(np.nan_to_num(edge) + _REACH * _CELLS_A_UNIT, 0, len(self.met) - 1).astype(np.intp)
         if not (met := self.met[cell]).all():
             self._fit(np.unique(cell[~met]))
-        first, last = cell.min(initial=len(self.met)), cell.max(initial=0)
-        columns = self.coefficients[:, first : last + 1]
+        used = np.bincount(cell) > 0  # no other cell may bear on the result
+        columns = self.coefficients[:, np.flatnonzero(used)]
         tolerance = ROUNDING * np.abs(columns.high).sum(axis=0)
-        values = polynomials(columns, cell - first, scaled - (2 * edge + 1), tolerance)
+        values = polynomials(columns, np.cumsum(used)[cell] - 1, scaled - (2 * edge + 1), tolerance)
         if (rough := on_edge | ~self.smooth[cell]).any():
             values[rough] = flat[rough].through(self.f)
         return values.reshape(z.shape)

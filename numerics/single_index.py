@@ -56,7 +56,10 @@ def _array(x: Any) -> Any:
 
 
 def _dot(a: Any, b: Any) -> np.ndarray:
-    return (_array(a) * _array(b)).sum(axis=-1, keepdims=True)
+    a, b = _array(a), _array(b)
+    if isinstance(a, np.ndarray) and isinstance(b, np.ndarray) and a.dtype == b.dtype == float:
+        return np.einsum("...i,...i", a, b)[..., None]  # `sum` is slow along a short axis
+    return (a * b).sum(axis=-1, keepdims=True)
 
 
 def _unit(x: np.ndarray) -> np.ndarray:
@@ -85,7 +88,7 @@ def step(optimizer: str, sigma: str | Activation, w: Any, teacher: Any, x: Any, 
 
 def alignment(w: Any, teacher: Any) -> Any:
     """ρ, the cosine of the angle between w and the teacher."""
-    return (_unit(np.asarray(w)) * _unit(np.asarray(teacher))).sum(axis=-1)
+    return _dot(_unit(np.asarray(w)), _unit(np.asarray(teacher)))[..., 0][()]
 
 
 def pair_at_angle(theta: float, difference: Any, bisector: Any) -> tuple[np.ndarray, np.ndarray]:

@@ -46,6 +46,13 @@ _CHUNK = 2**20  # entries of the largest array that a sampler holds
 _HERMITE_TERMS = 400
 
 
+def _times(X: np.ndarray, A: np.ndarray) -> np.ndarray:
+    """X @ A. For a stack of batches and one A, NumPy would make a small product of each batch."""
+    if A.ndim > 2 or np.ndim(X) < 3:
+        return X @ A
+    return (X.reshape(-1, X.shape[-1]) @ A).reshape(*X.shape[:-1], A.shape[-1])
+
+
 @dataclass(frozen=True, eq=False)
 class Teacher:
     """The basis U, the link σ* from (…, r) to (…), and its gradient from (…, r) to (…, r)."""
@@ -60,7 +67,7 @@ class Teacher:
             raise InputError("the teacher's basis must be a p×r matrix with orthonormal columns")
 
     def __call__(self, X: np.ndarray) -> np.ndarray:
-        return self.link(X @ self.basis)
+        return self.link(_times(X, self.basis))
 
 
 def additive_teacher(basis: np.ndarray, sigma: str | Activation, scales: float | np.ndarray = 1.0) -> Teacher:
@@ -71,7 +78,7 @@ def additive_teacher(basis: np.ndarray, sigma: str | Activation, scales: float |
 
 def predict(phi: str | Activation, W: np.ndarray, X: np.ndarray) -> np.ndarray:
     """The student's output on each row of X."""
-    return activation(phi).value(X @ W.mT).sum(axis=-1) / math.sqrt(W.shape[-2])
+    return activation(phi).value(_times(X, W.mT)).sum(axis=-1) / math.sqrt(W.shape[-2])
 
 
 def input_gradient(phi: str | Activation, W: np.ndarray, X: np.ndarray) -> np.ndarray:
@@ -86,8 +93,9 @@ def loss(phi: str | Activation, W: np.ndarray, teacher: Teacher, X: np.ndarray) 
 
 def row_coefficients(phi: str | Activation, W: np.ndarray, teacher: Teacher, X: np.ndarray) -> np.ndarray:
     """The m×B matrix C with entries (f(x_b) − y(x_b)) φ′(wⱼ·x_b)/√m."""
-    residuals = predict(phi, W, X) - teacher(X)
-    return activation(phi).slope(W @ X.mT) * residuals[..., None, :] / math.sqrt(W.shape[-2])
+    function, root, inputs = activation(phi), math.sqrt(W.shape[-2]), _times(X, W.mT)
+    residuals = function.value(inputs).sum(axis=-1) / root - teacher(X)
+    return (function.slope(inputs) * (residuals / root)[..., None]).mT
 
 
 def gradient(phi: str | Activation, W: np.ndarray, teacher: Teacher, X: np.ndarray) -> np.ndarray:
@@ -102,6 +110,13 @@ def _inverse_root(S: np.ndarray) -> np.ndarray:
     return (vectors * (kept / np.sqrt(np.where(kept, values, 1)))[..., None, :]) @ vectors.mT
 
 
+def _direction(A: np.ndarray) -> np.ndarray:
+    """Each matrix over its Frobenius norm, or 0 if it vanishes. No square underflows."""
+    size = np.einsum("...ij->...", np.abs(A))[..., None, None]
+    A = A / np.where(size > 0, size, 1)
+    return A / np.where(size > 0, np.sqrt(np.einsum("...ij,...ij->...", A, A))[..., None, None], 1)
+
+
 def _factors(
     optimizer: str, phi: str | Activation, W: np.ndarray, teacher: Teacher, X: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -111,6 +126,9 @@ def _factors(
     C = row_coefficients(phi, W, teacher, X) / X.shape[-2]
     if optimizer == "sgd":
         return C, X
+    if optimizer == "muon" and X.shape[-2] == 1:
+        # G is a column times a row, and its polar factor is the product of their directions.
+        return _direction(C), _direction(X)
     if optimizer == "muon":
         # With Xᵀ = QR, G = (CRᵀ)Qᵀ, and a factor with orthonormal rows passes through the polar map.
         Q, R = np.linalg.qr(X.mT)
@@ -128,7 +146,7 @@ def update_direction(
     "muon", but squaring G loses singular values below about 1e-7 of the largest.
     """
     left, right = _factors(optimizer, phi, W, teacher, X)
-    return left @ right
+    return left * right if left.shape[-1] == 1 else left @ right
 
 
 def _unit(v: np.ndarray) -> np.ndarray:

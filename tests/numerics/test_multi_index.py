@@ -5,6 +5,7 @@ import pytest
 
 from numerics import multi_index as model
 from numerics.errors import InputError
+from numerics.polar import polar
 
 RNG = np.random.default_rng(0)
 W, X = RNG.standard_normal((7, 9)) / 3, RNG.standard_normal((3, 9))
@@ -96,3 +97,12 @@ def test_unusable_models_are_refused():
         model.student_agop("relu", W)
     with pytest.raises(InputError):
         model.student_agop("tanh", 100 * W)
+
+
+@pytest.mark.parametrize("scale", [0, 1e-200, 1])
+def test_muon_on_one_sample_is_the_polar_factor_of_the_gradient(scale):
+    rng = np.random.default_rng(0)
+    W, X = scale * rng.standard_normal((3, 4)), rng.standard_normal((5, 1, 4))
+    teacher = model.additive_teacher(np.eye(4)[0], "sin", scale)
+    found = model.update_direction("muon", "tanh", W, teacher, X)
+    assert found == pytest.approx(polar(model.gradient("tanh", W, teacher, X)), abs=1e-14)

@@ -7,7 +7,7 @@ import operator
 import re
 from collections.abc import Callable
 from fractions import Fraction
-from functools import reduce
+from functools import lru_cache, reduce
 from typing import Any
 
 import numpy as np
@@ -39,12 +39,20 @@ _CALLABLE = {
 }
 _FUNCTIONS = [name for name, f in FUNCTIONS.items() if f.continuous]
 _COMPARISONS = ("lt", "le", "eq", "ne")
+
+
+def _float_power(base: Any, exponent: Any) -> Any:
+    """NumPy's power of a negative base costs as much as fifty products."""
+    is_small = np.ndim(exponent) == 0 and exponent in range(3, 9)
+    return reduce(operator.mul, [base] * int(exponent)) if is_small else base**exponent
+
+
 _ON_FLOATS: dict[str, Callable[..., Any]] = {
     **FIELD,
     **{name: on_floats(name) for name in (*_FUNCTIONS, "sign")},
     **{name: getattr(operator, name) for name in _COMPARISONS},
     "pi": lambda: np.float64(math.pi),
-    "pow": operator.pow,
+    "pow": _float_power,
     "min": np.minimum,
     "true": lambda: np.True_,
     "false": lambda: np.False_,
@@ -153,6 +161,7 @@ def _plain(e: Expr, subject: str) -> Expr:
     return e
 
 
+@lru_cache(maxsize=32)
 def activation_from_tree(formula: Expr, name: str) -> Activation:
     """The activation that a scalar formula in one variable defines. It must be continuous everywhere."""
     e = transform(expand_derivatives(core(formula)), _without_max)

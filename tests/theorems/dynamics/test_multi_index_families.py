@@ -41,7 +41,8 @@ def test_anisotropy_agrees_with_the_row_statistics():
     now, before = model.row_statistics(W), model.row_statistics(V)
     assert families.anisotropy(W) == pytest.approx(now.anisotropy)
     change = np.linalg.matrix_norm(model.trace_centred(now.covariance - before.covariance))
-    assert families.anisotropy(W, V) == pytest.approx(change)
+    moved = families.centred_covariance(W) - families.centred_covariance(V)
+    assert np.linalg.matrix_norm(moved) == pytest.approx(change)
     assert families.anisotropy(families.opposite_rows(8)) == pytest.approx(1 / 4)
 
 

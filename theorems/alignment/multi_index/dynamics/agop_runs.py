@@ -13,12 +13,6 @@ from theorems.alignment.multi_index.dynamics import families
 from verify.simulate import Approximate, Lab
 
 ERROR = 1e-7
-_FUNCTIONS: dict[str, Activation] = {}
-
-
-def _same(f: Activation) -> Activation:
-    """One object for each formula, so that the readings of a claim share their cached kernels."""
-    return _FUNCTIONS.setdefault(f.name, f)
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,7 +72,7 @@ def _link_moment(link: Activation, ratio: Fraction) -> np.ndarray:
 
 def link_moment(lab: Lab, link: Activation, ratio: Fraction) -> Approximate:
     """A*, the AGOP of σ*(z) = link(z₁) + ratio·link(z₂)."""
-    return Approximate(_link_moment(_same(link), ratio), ERROR)
+    return Approximate(_link_moment(link, ratio), ERROR)
 
 
 def teacher_agop(lab: Lab, link: Activation, U: np.ndarray, ratio: Fraction) -> Approximate:
@@ -105,9 +99,9 @@ class Alignment:
         ratio: Fraction,
         draw: int,
     ) -> Approximate:
-        student, U = _student(lab, _same(phi), p, spread, draw), _basis(p)
+        student, U = _student(lab, phi, p, spread, draw), _basis(p)
         centred = network.trace_centred(student.agop)
-        target = network.trace_centred(U @ _link_moment(_same(link), ratio) @ U.T)
+        target = network.trace_centred(U @ _link_moment(link, ratio) @ U.T)
         values: dict[str, Any] = {
             "cosine": float(network.frobenius_cosine(centred, target)),
             "strength": float(np.linalg.norm(centred)),

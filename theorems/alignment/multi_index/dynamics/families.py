@@ -68,16 +68,17 @@ def gaussian_grid(p: int) -> tuple[np.ndarray, np.ndarray]:
     return X, masses / masses.sum()
 
 
-def anisotropy(W: np.ndarray, earlier: np.ndarray | None = None) -> np.ndarray:
-    """‖S − (tr S/p) I‖_F for the covariance S of the rows, or for its change since `earlier`."""
-
-    def covariance(rows: np.ndarray) -> np.ndarray:
-        centred = rows - rows.mean(axis=-2, keepdims=True)
-        return centred.mT @ centred / rows.shape[-2]
-
-    S = covariance(W) if earlier is None else covariance(W) - covariance(earlier)
-    p = S.shape[-1]
+def centred_covariance(W: np.ndarray) -> np.ndarray:
+    """S′ = S − (tr S/p) I, for the covariance S of the rows."""
+    centred, p = (W - W.mean(axis=-2, keepdims=True)) / math.sqrt(W.shape[-2]), W.shape[-1]
+    S = centred.mT @ centred
     S[..., range(p), range(p)] -= np.linalg.trace(S)[..., None] / p
+    return S
+
+
+def anisotropy(W: np.ndarray) -> np.ndarray:
+    """‖S′‖_F."""
+    S = centred_covariance(W)
     return np.sqrt(np.einsum("...ij,...ij->...", S, S))
 
 

@@ -56,13 +56,15 @@ def _teacher(p: int) -> network.Teacher:
 def _horizon(lab: Lab, optimizer: str, p: int, eta: float) -> tuple[Quantile, Quantile]:
     rng, teacher = lab.rng(), _teacher(p)
     start, runs = families.sphere_rows((p, p), rng), lab.pick(80, 400)
-    largest, moved = np.full(runs, families.anisotropy(start)), np.zeros(runs)
+    initial = families.centred_covariance(start)
+    largest, moved = np.full(runs, np.linalg.norm(initial)), np.zeros(runs)
     for run in range(runs):
         W = start
         for _ in range(HORIZON):
             W = network.step(optimizer, "tanh", W, teacher, rng.standard_normal((4, p)), eta)
-            largest[run] = max(largest[run], float(families.anisotropy(W)))
-            moved[run] = max(moved[run], float(families.anisotropy(W, start)))
+            S = families.centred_covariance(W)
+            largest[run] = max(largest[run], np.linalg.norm(S))
+            moved[run] = max(moved[run], np.linalg.norm(S - initial))
     return Quantile.of(largest), Quantile.of(moved)
 
 
