@@ -116,6 +116,7 @@ def _pictures(result: Result) -> list[Plot]:
 
 def _drawn(plot: Plot, home: Home | None, lab: Lab) -> dict[str, str]:
     import matplotlib
+    from matplotlib.backends.backend_svg import FigureCanvasSVG
     from matplotlib.figure import Figure
 
     style: Any = {
@@ -126,8 +127,13 @@ def _drawn(plot: Plot, home: Home | None, lab: Lab) -> dict[str, str]:
         "axes.spines.right": False,
     }
     with matplotlib.rc_context(style):
-        figure = Figure(figsize=(6.4, 3.4), layout="constrained")
+        figure = Figure(figsize=(6.4, 3.4), dpi=72, layout="constrained")
+        FigureCanvasSVG(figure)
         at_home(home, plot.draw, figure, lab)
+        # Laid out here, since `savefig` would draw everything once more to do it.
+        if engine := figure.get_layout_engine():
+            engine.execute(figure)
+            figure.set_layout_engine(None)
         image = io.StringIO()
         figure.savefig(image, format="svg", metadata={"Date": None, "Creator": None})
     return {"caption": plot.caption, "svg": image.getvalue()}

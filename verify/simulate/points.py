@@ -12,12 +12,14 @@ from verify.evaluate.point.ball import Outcome, Point
 from verify.judge.evidence import Shows
 from verify.judge.witnesses import at, obligation
 from verify.language.domains import FUNCTION_DOMAINS
+from verify.language.rewrite import core
 from verify.language.statement import Statement
-from verify.language.tree import Expr
+from verify.language.tree import Expr, all_of
 
 POINTS = 6
 POINTS_BEYOND = 3
 _ATTEMPTS = 200
+_QUICK_STEPS = 2000
 
 
 def usual(domain: Statement, given: Sequence[Point], surveyed: Sequence[Point], seed: int) -> list[Point]:
@@ -49,6 +51,10 @@ def _completions(domain: Statement, start: Point, rng: Random) -> Iterator[Point
 
 
 def _excluded(domain: Statement, point: Point) -> bool:
+    # Most random points miss a hypothesis, which is far cheaper to evaluate at a point than to rewrite.
+    plain = [h for h in domain.hypotheses if not any(point[name].kind == "function" for name in h.free)]
+    if decide(core(all_of(plain)), point, precisions=(128,), steps=_QUICK_STEPS) is Outcome.FALSE:
+        return True
     return _fails(obligation(domain, Shows.EXAMPLE, point).conclusion)
 
 

@@ -26,7 +26,7 @@ from verify.judge.support.power import EXACT, WEAKEST
 from verify.language.errors import TooCostly, Undecided
 from verify.language.rewrite import core, substitute
 from verify.language.statement import Statement
-from verify.language.tree import Expr, all_of, infinity, node, walk
+from verify.language.tree import Expr, infinity, node, walk
 from verify.notation.text.printer import to_text
 
 _TOWARDS_INFINITY = tuple(Fraction(10**k) for k in range(1, 6))
@@ -229,10 +229,13 @@ def _run(statement: Statement, point: Point, arithmetic: _Measuring) -> Outcome:
 
     try:
         # The example's own proof covers the other hypotheses, which evaluation may be unable to decide.
-        with suppress(TooCostly):
-            outcome(all_of(statement.hypotheses))  # holds their quantities against the simulators
-        if any(outcome(h) is not Outcome.TRUE for h in statement.hypotheses if "measured" in h.ops):
-            return Outcome.UNKNOWN
+        for h in statement.hypotheses:
+            if "measured" in h.ops:
+                if outcome(h) is not Outcome.TRUE:
+                    return Outcome.UNKNOWN
+            elif "quantity" in h.ops and not arithmetic.lenient:
+                with suppress(TooCostly):
+                    outcome(h)  # holds its quantities against the simulators
         return outcome(statement.conclusion)
     except TooCostly:
         return Outcome.UNKNOWN
@@ -285,6 +288,8 @@ def examine(statement: Statement, trial: Trial) -> list[Evidence]:
             simulated = strict.relied or (strict.consulted and log.rates)
             if simulated and outcome is Outcome.FALSE:
                 contradicted = example.point
+            elif simulated and outcome is Outcome.TRUE:
+                agreeing.append(strict.resolution)
             elif simulated and _run(statement, example.point, lenient) is Outcome.TRUE:
                 agreeing.append(lenient.resolution)
         if log.mismatches:
