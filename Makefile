@@ -5,7 +5,7 @@ BIN := $(VENV)/bin
 export OMP_NUM_THREADS ?= 1
 export OPENBLAS_NUM_THREADS ?= 1
 
-.PHONY: report audit test lint
+.PHONY: report audit test theorems lint
 
 report: $(VENV)/installed
 	$(BIN)/lemmacheck check --out reports
@@ -15,6 +15,8 @@ audit: $(VENV)/installed
 
 test: $(VENV)/installed
 	$(BIN)/pytest -n auto tests examples
+
+theorems: $(VENV)/installed
 	$(BIN)/pytest -n auto theorems
 
 lint: $(VENV)/installed
