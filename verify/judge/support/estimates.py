@@ -206,7 +206,7 @@ class Estimating(AnalyticArithmetic):
             found = self._floats(body, {**values, x.value: draws}, noisy=noisy)
             return np.broadcast_to(found, (len(draws), *found.shape[found.ndim - len(e.shape) :]))
 
-        if law.op != "sphere" and prod(shape) <= 5 and body.ops.isdisjoint(_NUMERICAL | _STEPPED):
+        if law.op != "sphere" and prod(shape) <= 5 and body.ops.isdisjoint(_NUMERICAL) and not _jumps(e):
             order = min(60, int(DRAWS ** (1 / prod(shape))))
             rules = (_gauss_hermite(k, shape) for k in (order, order + 1))
             terms = [(at(nodes).T * weights).T for nodes, weights in rules]
@@ -217,8 +217,9 @@ class Estimating(AnalyticArithmetic):
         draws = np.random.default_rng(0).standard_normal((DRAWS, *shape))
         samples = at(draws)
         error = 6 * samples.std(0) / DRAWS**0.5 + np.abs(samples).max(0) / DRAWS
-        if not body.ops.isdisjoint(_NUMERICAL):
-            error = error + 6 * np.abs(at(draws, noisy=True) - samples).mean(0)
+        # Rounding can shift every draw alike, which their spread does not show. A few draws measure it.
+        some = DRAWS // 40 if body.ops.isdisjoint(_NUMERICAL) else DRAWS
+        error = error + 6 * np.abs(at(draws[:some], noisy=True) - samples[:some]).mean(0)
         if not (error > 0).any():
             raise Undecided("no draw shows the event")
         self.liberties[f"means of {DRAWS} draws, allowing six standard errors"] = None
@@ -339,6 +340,14 @@ class Estimating(AnalyticArithmetic):
                 except Undefined:
                     answers.add(None)
         return False if False in answers else None if None in answers else True
+
+
+def _jumps(mean: Expr) -> bool:
+    """Whether the integrand may jump with the draw. A case that only an index decides does not."""
+    indices = {e.args[0].value for e in walk(mean) if e.op in ("tabulate", "sum")}
+    fixed = (mean.free | indices) - {mean.args[0].value}
+    steps = (e.args[1::2] if e.op == "piecewise" else e.args for e in walk(mean) if e.op in _STEPPED)
+    return any(test.free - fixed for tests in steps for test in tests)
 
 
 def _swings(x: Expr, f: Expr) -> bool:
