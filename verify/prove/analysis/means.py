@@ -11,6 +11,7 @@ from verify.judge.rules.analysis.means import MAX_ORDER, slope
 from verify.language.rewrite import canonical, core, fresh, replace
 from verify.language.tree import Expr, infinity, node, num, var, walk
 from verify.prove.analysis.integrals import outermost
+from verify.prove.analysis.maxima import sums_under_means
 from verify.prove.chains import then
 from verify.prove.engine import Prover, tactic
 
@@ -24,6 +25,11 @@ def as_numbers(goal: Goal, prover: Prover) -> Proof | None:
     return prover.by(goal, "logic.assumption") or prover.by(
         goal, "induction.generalise", parts=[e for e in _means(*goal.formulas) if not e.shape]
     )
+
+
+@tactic(22)
+def by_a_lemma_on_each_term(goal: Goal, prover: Prover) -> Proof | None:
+    return sums_under_means(goal, prover) if prover.lemmas and goal.conclusion.op in ("eq", "le") else None
 
 
 @tactic(112)
@@ -41,8 +47,35 @@ def dominated(goal: Goal, prover: Prover) -> Proof | None:
         return None
     part, law = found[0], found[0].args[1]
     normals = [core(h) for h in prover.hints if h.kind == "number" and h.shape and law.op == "gaussian"]
-    attempt = partial(prover.by, goal, "means.dominate", part=part, off=next(iter(normals), None))
-    return prover.within(prover.remaining // 2, attempt)
+    move = "means.dominate", {"part": part, "off": next(iter(normals), None)}
+    return prover.within(
+        prover.remaining // 2, partial(then, prover, goal, move, partial(_at_a_draw, prover))
+    )
+
+
+def _at_a_draw(prover: Prover, goal: Goal) -> Proof | None:
+    """What is assumed of means seldom bears on one draw, and sends the tables to look for their values."""
+    kept = [h for h in goal.hypotheses if "expect" not in h.ops]
+    if "expect" in goal.conclusion.ops or len(kept) == len(goal.hypotheses):
+        return prover.prove(goal)
+    attempt = partial(prover.by, goal, "logic.forget", kept=kept)
+    return prover.within(prover.remaining * 3 // 4, attempt) or prover.prove(goal)
+
+
+@tactic(27)
+def at_each_index(goal: Goal, prover: Prover) -> Proof | None:
+    """What is assumed of the means of a family is used at the variables that range over its indices."""
+    if "expect" not in goal.conclusion.ops or goal.conclusion.op in ("and", "forall"):
+        return None
+    uses = [
+        (h, [goal.variable(name)])
+        for h in goal.hypotheses
+        if h.op == "forall" and h.args[1].op == "integers" and "expect" in h.ops
+        for name, domain in goal.variables
+        if domain is h.args[1] and name in goal.conclusion.free
+    ]
+    attempt = partial(prover.by, goal, "quantifiers.instances", uses=uses)
+    return prover.within(prover.remaining // 2, attempt) if uses else None
 
 
 def _of_one_form(goal: Goal, x: Expr, e: Expr) -> tuple[Expr, Expr] | None:
@@ -71,12 +104,20 @@ def _steps(goal: Goal) -> Iterator[tuple[str, dict[str, object]]]:
             shapes = (_of_one_form(goal, y, square.args[0]) for y, _, square in squares)
             named = {canonical(found[0]) for found in shapes if found}
             order = max((k for k in range(MAX_ORDER + 1) if canonical(slope(f, k)) in named), default=0)
-            yield "means.price", {"function": f, "first": a, "second": factors[1][1], "order": order}
+            fields: dict[str, object] = {"function": f, "first": a, "second": factors[1][1], "order": order}
+            for other in _means(claim):
+                pair = [_of_one_form(goal, other.args[0], e) for e in other.args[2].args]
+                if other is not part and other.args[2].op == "mul" and pair[0] == (f, a) and pair[1]:
+                    yield "means.price", fields | {"about": pair[1][1]}
+            yield "means.price", fields
 
 
 @tactic(111)
 def gaussian_kernel(goal: Goal, prover: Prover) -> Proof | None:
-    """E f(u) f(v) is expanded as far as the derivatives of f that the conclusion mentions."""
+    """E f(u) f(v) is expanded as far as the derivatives of f that the conclusion mentions.
+
+    The centre is the correlation of another such mean in it, or else 1.
+    """
     if goal.conclusion.op not in ("le", "lt") or not {"gaussian", "call"} <= goal.conclusion.ops:
         return None
     for move in _steps(goal):

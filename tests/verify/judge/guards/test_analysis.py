@@ -463,6 +463,7 @@ ROWS = {
         ("0 <= 1", kernel("x", order=-1), "no such expansion"),
         ("0 <= 1", kernel("sin(x)", first="[1, 1]"), 0),
         ("0 <= 1", kernel("sin(x)", second="[1, 1]"), 1),
+        ("0 <= 1", kernel("sin(x)") | {"about": "[1, 1]"}, 2),
     ],
     "means.positive": [
         ("0 <= 1", somewhere_not_zero("cos(x)"), None),
@@ -563,10 +564,10 @@ def test_a_kernel_is_expanded_only_for_a_smooth_function_with_mean_squares(f, op
 
 @pytest.mark.parametrize("order", range(4))
 @pytest.mark.parametrize("second", ["[3/5, 4/5]", "[-1, 0]", "[99/101, 20/101]"])
-def test_the_expansion_of_a_kernel_is_true_of_a_cubic(order, second):
-    rest = step("means.price", goal("0 <= 1"), kernel("x^3 - x^2 + 2", second=second, order=order)).subgoals[
-        -1
-    ]
+@pytest.mark.parametrize("centre", [{}, {"about": "[4/5, -3/5]"}, {"about": "[-3/5, 4/5]"}])
+def test_the_expansion_of_a_kernel_is_true_of_a_cubic(order, second, centre):
+    fields = kernel("x^3 - x^2 + 2", second=second, order=order) | centre
+    rest = step("means.price", goal("0 <= 1"), fields).subgoals[-1]
     assert decide(rest.hypotheses[-1]) is Outcome.TRUE
 
 

@@ -87,13 +87,16 @@ def _rest(e: Expr, found: dict[Expr, Expr], part: Expr, names: dict[str, Expr]) 
     return rebuild(e, [_rest(e.args[0], found, part, names), _unaveraged(e.args[1], found, part, names)])
 
 
-def _along(goal: Goal, f: Expr, *axes: Expr) -> tuple[Expr, list[Goal]]:
+def _along(f: Expr, *axes: Expr) -> Expr:
     """The mean product of f at the inner products of a standard Gaussian with one or two unit vectors."""
-    x = fresh(var("x", *axes[0].shape), {*goal.domains, f.args[0].value})
+    x = fresh(var("x", *axes[0].shape), f.free.union(*(a.free for a in axes)))
     values = [substitute(f.args[1], {f.args[0].value: node("dot", a, x)}) for a in axes]
     body = values[0] * values[1] if values[1:] else values[0] ** 2
-    units = [goal.showing(eq(node("dot", a, a), 1)) for a in axes]
-    return node("expect", x, node("gaussian", *x.shape), body), units
+    return node("expect", x, node("gaussian", *x.shape), body)
+
+
+def _units(goal: Goal, *axes: Expr) -> list[Goal]:
+    return [goal.showing(eq(node("dot", a, a), 1)) for a in axes]
 
 
 def _function(goal: Goal, function: Expr) -> Expr:
@@ -116,25 +119,27 @@ def slope(f: Expr, order: int) -> Expr:
 
 
 @rule("means.price", "Price's identity")
-def price(goal: Goal, *, function: Expr, first: Expr, second: Expr, order: int) -> Step:
-    """E f(u) f(v) has a Taylor expansion about the correlation ρ = 1, in mean squares of f's derivatives.
+def price(
+    goal: Goal, *, function: Expr, first: Expr, second: Expr, order: int, about: Expr | None = None
+) -> Step:
+    """E f(u) f(v) has a Taylor expansion in the correlation ρ, by the same means of f's derivatives.
 
-    u and v are the inner products of a standard Gaussian with two unit vectors. The derivative in ρ is the
-    same mean for f′, and none of these exceeds its value at 1.
+    u and v are the inner products of a standard Gaussian with two unit vectors. The centre is ρ = 1, or the
+    correlation with a third, ``about``. The derivative in ρ is that mean for f′, which is greatest at 1.
     """
     f, a, b = _function(goal, function), term(goal, first), term(goal, second)
     require(0 <= order <= MAX_ORDER and len(a.shape) == 1, "no such expansion")
-    kernel, units = _along(goal, f, a, b)
+    centre = [a] if about is None else [a, term(goal, about)]
     slopes = [slope(f, k) for k in range(order + 1)]
-    *squares, last = (_along(goal, g, a)[0] for g in slopes)
-    gap = node("dot", a, b) - 1
-    terms = (gap**k / factorial(k) * square if k else square for k, square in enumerate(squares))
-    bound = le(
-        node("abs", kernel - total(terms)), (-gap) ** order / factorial(order) * last if order else last
-    )
+    squares = [_along(g, a) for g in slopes]
+    gap = node("dot", a, b) - (1 if about is None else node("dot", *centre))
+    terms = (gap**k / factorial(k) * _along(g, *centre) for k, g in enumerate(slopes[:-1]))
+    rest = (-gap if about is None else node("abs", gap)) ** order / factorial(order) * squares[-1]
+    bound = le(node("abs", _along(f, a, b) - total(terms)), rest)
     line, y = goal.introducing(f.args[0], interval())
     smooth = defined(line, *(substitute(g.args[1], {g.args[0].value: y}) for g in slopes))
-    return Step((*units, *smooth, *defined(goal, *squares, last), goal.assuming(bound)), ("price",))
+    needs = (*_units(goal, a, b, *centre[1:]), *smooth, *defined(goal, *squares))
+    return Step((*needs, goal.assuming(bound)), ("price",))
 
 
 @rule("means.positive", "continuity")
@@ -145,7 +150,7 @@ def positive(goal: Goal, *, function: Expr, axis: Expr, point: Expr) -> Step:
     """
     f, a, point = _function(goal, function), term(goal, axis), scalar(goal, point)
     require(len(a.shape) == 1, "the axis is no vector")
-    square, units = _along(goal, f, a)
+    square, units = _along(f, a), _units(goal, a)
     value, change = (substitute(g.args[1], {g.args[0].value: point}) for g in (f, slope(f, 1)))
     return Step(
         (*units, goal.showing(ne(value, 0)), *defined(goal, change, square), goal.assuming(lt(0, square)))
