@@ -54,12 +54,14 @@ from verify.math import (
     Ne,
     Rational,
     Real,
+    Vectors,
     acos,
     asymptotic,
     bigO,
     cos,
     erfc,
     littleo,
+    norm,
     oo,
     pi,
     quantity,
@@ -207,26 +209,48 @@ def near_the_angle() -> Claim:
     a, b = symbols("a b")
     scaled = Claim(
         "alignment/theorem-1.muon-scaling",
-        forall={D: Real, k: Real.above(0), a: Real, b: Real, eta: Real.above(0)},
-        assume=[abs(D - eta * (k * b)) <= second_order, abs(b - a) <= a**3 / 3],
+        forall={D: Real, g: Real, k: Real.above(0), a: Real, b: Real, eta: Real.above(0)},
+        assume=[abs(D - eta * g) <= second_order, Eq(g, k * b), abs(b - a) <= a**3 / 3],
         show=abs(D - k * eta * a) <= k * eta * a**3 / 3 + second_order,
+    )
+    rewritten = Claim(
+        "alignment/theorem-1.muon-arccosine",
+        forall={a: Real, b: Real, q: Real.open(-1, 1)},
+        assume=[Eq(b, q), abs(profile(b) - a) <= a**3 / 3],
+        show=abs(profile(q) - a) <= a**3 / 3,
     )
     return Claim(
         "alignment/theorem-1.muon-scalars",
         forall={D: Real, g: Real, k: Real.above(0), q: Real.open(-1, 1), eta: Real.above(0)},
         assume=[abs(D - eta * g) <= second_order, Eq(g, k * profile(q))],
         show=abs(D - k * eta * acos(q)) <= k * eta * acos(q) ** 3 / 3 + second_order,
-        uses=[arccosine(), (cubic, {theta: acos(q)}), (scaled, {a: acos(q), b: profile(q)})],
+        uses=[
+            arccosine(),
+            (cubic, {theta: acos(q)}),
+            (rewritten, {a: acos(q), b: cos(acos(q))}),
+            (scaled, {a: acos(q), b: profile(q)}),
+        ],
     )
 
 
 def first_order_drift() -> Claim:
+    d, k = first_order.d, symbols("k")
+    positive = Claim("alignment/theorem-1.muon-constant", forall={p: weights[p]}, show=kappa > 0)
+    apart = Claim(
+        "alignment/theorem-1.muon-chord", forall=first_order.pair, assume=[rho**2 < 1], show=Ne(w - w_star, 0)
+    )
+    along_the_chord = Claim(
+        "alignment/theorem-1.muon-gain",
+        forall={**first_order.pair, d: Vectors(p), k: Real},
+        assume=[Eq(d, k * (w - w_star) / norm(w - w_star))],
+        show=Eq(first_order_gain(d), k * profile(rho)),
+    )
     return Claim(
         "alignment/theorem-1.muon-coefficient",
         forall=weights,
         assume=[increasing, rho**2 < 1],
         show=Eq(first_order_gain(mean_muon_step), kappa * profile(rho)) & (kappa > 0),
-        uses=[mean_gaussian_step],
+        uses=[positive, apart, mean_gaussian_step, (along_the_chord, {d: mean_muon_step, k: kappa})],
     )
 
 

@@ -1,6 +1,7 @@
 """The alignment after a short step d in any direction: Lemma 1."""
 
 from theorems.alignment.single_index.dynamics import steps
+from theorems.alignment.single_index.lemmas.bounds import products, within
 from theorems.alignment.single_index.model import (
     PAIRS,
     eta,
@@ -51,21 +52,40 @@ in_scalars = {
 
 
 def scalar_bound() -> Claim:
+    """The error is c (1 − n − a) + (c − q) a, and each of these factors is bounded in turn."""
+    root = Claim(
+        "alignment/lemma-1.root",
+        forall={a: Real, r: Real.at_least(0)},
+        assume=[a**2 <= r**2],
+        show=within(a, r),
+    )
+    lengths, law_of_cosines = {r: Real.at_least(0), n: Real.above(0), a: Real}, Eq(n**2, 1 - 2 * a + r**2)
+    length = Claim(
+        "alignment/lemma-1.length",
+        forall=lengths,
+        assume=[law_of_cosines, within(a, r)],
+        show=within(1 - n, r) & within(1 - n - a, r**2 / 2),
+    )
+    product, cosines = products(), {b: Real, c: Real, q: Real}
+    factors = [within(a, r), within(b, r), within(c, 1), within(1 - n, r), within(1 - n - a, r**2 / 2)]
+    show = abs(c - q + b - q * a) <= Rational(5, 2) * r**2
+    error = Claim(
+        "alignment/lemma-1.factors",
+        forall={**lengths, **cosines},
+        assume=[*factors, Eq(c * n, q - b)],
+        show=show,
+        uses=[
+            (product, {"x": c, "X": 1, "y": 1 - n, "Y": r}),
+            (product, {"x": c - q, "X": 2 * r, "y": a, "Y": r}),
+            (product, {"x": c, "X": 1, "y": 1 - n - a, "Y": r**2 / 2}),
+        ],
+    )
     return Claim(
         "alignment/lemma-1.scalars",
-        forall={r: Real.at_least(0), n: Real.above(0), a: Real, b: Real, c: Real, q: Real},
-        assume=[Eq(n**2, 1 - 2 * a + r**2), a**2 <= r**2, b**2 <= r**2, c**2 <= 1, Eq(c * n, q - b)],
-        show=abs(c - q + b - q * a) <= Rational(5, 2) * r**2,
-        hints=[
-            abs(1 - n) <= r,
-            abs(c * (1 - n)) <= r,
-            abs(b) <= r,
-            Eq(c - q, c * (1 - n) - b),
-            abs(c - q) <= 2 * r,
-            abs(1 - n - a) <= r**2 / 2,
-            abs((c - q) * a) <= 2 * r**2,
-            abs(c * (1 - n - a)) <= r**2 / 2,
-        ],
+        forall={**lengths, **cosines},
+        assume=[law_of_cosines, a**2 <= r**2, b**2 <= r**2, c**2 <= 1, Eq(c * n, q - b)],
+        show=show,
+        uses=[root, (root, {a: b}), (root, {a: c, r: 1}), length, error],
     )
 
 

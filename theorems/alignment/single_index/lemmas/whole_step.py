@@ -108,12 +108,25 @@ def muon_averaged() -> Claim:
 
 def oblique_step() -> Claim:
     """A step along almost any direction misses the origin."""
+    after, probe = w - eta * (c * y), dot(across, y) * w - dot(w, y) * across
+    steps = {**pair, eta: Real.above(0), c: Real, y: Vectors(p)}
+    pairing = Claim("alignment/lemma-1.pairing", forall=steps, show=Eq(dot(after, probe), dot(across, y)))
+    nonzero = Claim(
+        "alignment/lemma-1.nonzero",
+        forall={p: pair[p], d: Vectors(p), y: Vectors(p), c: Real},
+        assume=[Eq(dot(d, y), c), Ne(c, 0)],
+        show=Ne(d, 0),
+    )
     return Claim(
         "alignment/lemma-1.oblique-step",
-        forall={**pair, eta: Real.above(0), c: Real, y: Vectors(p)},
+        forall=steps,
         assume=[Ne(dot(across, y), 0)],
         show=rest(c * y) <= second_order * norm(c * y) ** 2,
-        uses=[(drift_to_first_order, {d: c * y})],
+        uses=[
+            pairing,
+            (nonzero, {d: after, y: probe, c: dot(across, y)}),
+            (drift_to_first_order, {d: c * y}),
+        ],
     )
 
 
