@@ -5,11 +5,12 @@ Neither lemma assumes those parities, so they are checked on functions that lack
 """
 
 from theorems.alignment.multi_index.dynamics import gaussian_runs as runs
-from theorems.alignment.multi_index.model import W, m, ones, p, row_mean, weights
+from theorems.alignment.multi_index.model import W, m, p, row_mean, weights
 from verify import Claim
 from verify.math import (
     E,
     Eq,
+    ForAll,
     Functions,
     Gaussian,
     Held,
@@ -18,8 +19,10 @@ from verify.math import (
     Matrices,
     Matrix,
     Normal,
+    Piecewise,
     Rational,
     Real,
+    Sum,
     Unit,
     Vectors,
     bigO,
@@ -32,10 +35,12 @@ from verify.math import (
     matrix,
     measured,
     norm,
+    quantity,
     random,
     sin,
     sqrt,
     symbols,
+    tabulate,
     tanh,
     vector,
 )
@@ -149,22 +154,55 @@ derivative_is_one_mean = Claim(
     at=[{rho: Rational(3, 5)}, {rho: Rational(-4, 5)}],
 )
 
-common, n = symbols("c n")
-table, chances = matrix("H", m, n), vector("q", n)
+c, b, i, j, k = symbols("c b i j k")
+h, y, each_row = function("h", p + 1), vector("y", 2), (k, 0, m - 1)
+# A family of functions of x is one function, which takes its index as a last argument.
+h_k = quantity("h_k(x)", h(tabulate(Piecewise((x[j], j < p), (k, True)), (j, p + 1))))
+families = {**weights, h: Functions(p + 1), c: Real}
+entries = {**families, i: Integer.closed(0, p - 1)}
+equal_means = ForAll(k, Integer.closed(0, m - 1), Eq(E(h_k), c))
+weighted_rows, mean_weight = E(Sum(h_k * (W[k, i] / sqrt(m)), each_row)), E(Sum(h_k * (1 / m), each_row))
+
+
+def term_by_term() -> Claim:
+    term = Claim(
+        "alignment/lemma-20.term",
+        forall={p: families[p], h: families[h], c: Real, k: Real, b: Real},
+        assume=[Eq(E(h_k), c)],
+        show=Eq(E(h_k * b), c * b),
+    )
+    return Claim(
+        "alignment/lemma-20.sums",
+        forall=entries,
+        assume=[equal_means],
+        show=Eq(weighted_rows, Sum(c * (W[k, i] / sqrt(m)), each_row))
+        & Eq(mean_weight, Sum(c * (1 / m), each_row)),
+        uses=[(term, {k: ..., b: ...})],
+    )
+
+
+def collected() -> Claim:
+    return Claim(
+        "alignment/lemma-20.collected",
+        forall={**weights, i: entries[i], c: Real, b: Real, z: Real},
+        assume=[Eq(z, Sum(c * (W[k, i] / sqrt(m)), each_row)), Eq(b, Sum(c * (1 / m), each_row))],
+        show=Eq(z, sqrt(m) * b * row_mean(W)[i]),
+    )
+
 
 exchangeable_weights_collapse = Claim(
     "alignment/lemma-20",
     title="If the weights h_k(x) share one mean, the mean of m^(−1/2) Σ h_k(x) w_k is √m E[h̄] w̄",
     source="Lemma 20",
-    note="Exchangeability is read as given W, since the paper's probabilities are over the data, and only "
-    "the equal means that it implies are assumed. Rows in random order would not be enough. The lemma is "
-    "not used.",
-    special_case="an input with finitely many values, where h_k is H[k, i] with probability q[i]",
-    forall={**weights, n: Integer.at_least(1), table: Matrices(m, n), chances: Vectors(n), common: Real},
-    show=Eq((W.T @ table / sqrt(m)) @ chances, sqrt(m) * dot(table.T @ ones / m, chances) * row_mean(W)),
-    hints=[Eq(dot(ones, ones), m), Eq(dot(table.T @ ones, chances), common * m)],
-    assume=[Eq(table @ chances, common * ones)],
-    starts=[{m: 2, p: 2, n: 2, table: Matrix([[1, 3], [3, 1]]), chances: Matrix([1, 1]) / 2, common: 2}],
+    expect="proved",
+    note="The equation is stated entry by entry. Exchangeability is read as given W, since the paper's "
+    "probabilities are over the data. Bounded, exchangeable weights have equal means, and only that is "
+    "assumed. Rows in random order would not be enough. The lemma is not used.",
+    forall=entries,
+    assume=[equal_means],
+    show=Eq(weighted_rows, sqrt(m) * mean_weight * row_mean(W)[i]),
+    uses=[term_by_term(), (collected(), {z: weighted_rows, b: mean_weight})],
+    starts=[{m: 2, p: 1, i: 0, W: Matrix([[2], [5]]), c: 1, h: Lambda(y, y[0] ** 2 + y[1] * y[0])}],
 )
 
 first, second = symbols("l_1 l_2")

@@ -1,16 +1,35 @@
 """The size of an SGD step (Lemmas 5, 6, 7 and 9).
 
-Every side is homogeneous in η, so η = 1. A bound with an unnamed constant is checked by its shape, once as p
-grows and once as B does. Those of order p/B are tight, and that of Lemma 9 is loose by a factor p.
+Every side is homogeneous in η, so η = 1. Lemmas 5 and 9 hold for any residual e, with explicit constants. On
+a network, a bound with an unnamed constant is checked by its shape, once as p grows and once as B does. Those
+of order p/B are tight, and that of Lemma 9 is loose by a factor p.
 """
 
 from theorems.alignment.multi_index.dynamics import sine_runs
-from theorems.alignment.multi_index.model import B, p
+from theorems.alignment.multi_index.lemmas import moments
+from theorems.alignment.multi_index.lemmas.moments import M, e, phi, x, z
+from theorems.alignment.multi_index.model import B, W, m, p, weights
 from theorems.alignment.multi_index.model import linear_family as linear
 from theorems.alignment.multi_index.model import sine_family as sine
 from theorems.alignment.multi_index.model.linear_family import K
 from verify import Claim
-from verify.math import E, Eq, Gaussian, Held, Integer, bigO, measured, norm, oo, random, sqrt
+from verify.math import (
+    E,
+    Eq,
+    Held,
+    Integer,
+    Lambda,
+    Matrix,
+    Real,
+    bigO,
+    measured,
+    norm,
+    oo,
+    sin,
+    sqrt,
+    symbols,
+    vector,
+)
 
 
 def energy(name: str, field: str) -> Held:
@@ -32,20 +51,36 @@ sizes = {p: Integer.at_least(3), B: Integer.at_least(1)}
 smallest = [{p: 4, B: 1}]
 ladders = {p: [4, 6, 10, 32, 100], B: [1, 2, 4, 16, 64]}
 
+C4, y = symbols("C_4"), vector("y", 2)
+C = sqrt(3 * C4)
+bounded_moment = moments.fourth_moment <= C4
+a_residual = {p: 2, e: Lambda(y, y[0] - 2 * y[1]), C4: 75}
+
 residual_moment_is_linear = Claim(
     "alignment/lemma-5",
-    title="If E e⁴ is bounded, then E e²‖x‖² is O(p)",
+    title="If E e⁴ ≤ C₄, then E e²‖x‖² ≤ √(3C₄) p",
+    source="Lemma 5",
+    expect="proved",
+    note="The residual e is any function of the input, so the bound is uniform in the time.",
+    forall={**moments.residuals, C4: Real.above(0)},
+    assume=[bounded_moment],
+    show=moments.weighted_residual <= C * p,
+    uses=[(moments.split_moments(), {"t": p * sqrt(3 / C4)})],
+    starts=[a_residual],
+)
+
+sampled_moment_is_linear = Claim(
+    "alignment/lemma-5.sampled",
+    title="On a network, the sampled E e²‖x‖² is O(p)",
     source="Lemma 5",
     special_case=sine.DESCRIPTION,
     show=bigO(weighted_residual, p, p, oo),
     ladders={p: ladders[p]},
 )
 
-x = random("x", Gaussian(p))
-
 gaussian_length = Claim(
     "alignment/lemma-5.fourth-moment",
-    title="E ‖x‖⁴ = p² + 2p, which with Cauchy–Schwarz gives Lemma 5 for every network",
+    title="E ‖x‖⁴ = p² + 2p",
     source="Proof of Lemma 5",
     forall={p: Integer.at_least(1)},
     show=Eq(E(norm(x) ** 4), p**2 + 2 * p),
@@ -106,11 +141,40 @@ mean_step_is_bias_plus_noise = Claim(
     ladders=ladders,
 )
 
+
+def scaled() -> Claim:
+    a, b = symbols("a b")
+    return Claim(
+        "alignment/lemma-9.scaled",
+        forall={a: Real, b: Real, M: Real},
+        assume=[a <= b],
+        show=M**2 * a <= M**2 * b,
+    )
+
+
 population_gradient_is_bounded = Claim(
     "alignment/lemma-9",
-    title="‖∇L‖² is at most ‖g‖∞² E e²‖x‖², and so O(p)",
+    title="If |φ′| ≤ M and E e⁴ ≤ C₄, then ‖∇L‖² ≤ M² E e²‖x‖² ≤ M² √(3C₄) p",
     source="Lemma 9",
+    expect="proved",
     cites=["alignment/lemma-5"],
+    note="The residual e is any function of the input, such as f − y for any teacher. The means exist.",
+    forall={**moments.students, **weights, C4: Real.above(0)},
+    assume=[moments.bounded_slope, bounded_moment],
+    show=(moments.gradient_energy <= M**2 * moments.weighted_residual)
+    & (M**2 * moments.weighted_residual <= M**2 * (C * p)),
+    uses=[
+        residual_moment_is_linear,
+        moments.all_rows(),
+        (scaled(), {"a": moments.weighted_residual, "b": C * p}),
+    ],
+    starts=[{**a_residual, m: 2, W: Matrix([[1, 0], [1, -1]]), phi: Lambda(z, sin(z)), M: 1}],
+)
+
+sampled_gradient_is_bounded = Claim(
+    "alignment/lemma-9.sampled",
+    title="On a network, ‖∇L‖² is at most the sampled E e²‖x‖², which is O(p)",
+    source="Lemma 9",
     special_case=f"{sine.DESCRIPTION}, for which ‖g‖∞ = 1",
     forall={p: sizes[p]},
     show=(gradient_norm**2 <= weighted_residual) & bigO(weighted_residual, p, p, oo),

@@ -16,18 +16,22 @@ from verify.math import (
     Integral,
     Lambda,
     Limit,
+    Matrix,
     Rational,
     Real,
+    Unit,
     Vectors,
     cos,
     defined,
     diff,
+    dot,
     exp,
     eye,
     function,
     measured,
     oo,
     pi,
+    quantity,
     sqrt,
     symbols,
     tanh,
@@ -115,10 +119,70 @@ def kernel(correlation: Held) -> Held:
 kernel_slope = measured(r"\kappa'", measure=integrals.kernel_derivative, of=(g, r))
 slope_kernel = measured(r"E[g'(Z_1) g'(Z_2)]", measure=integrals.slope_kernel, of=(g, r))
 
-price = Claim(
+a, b, c, G = vector("a", p), vector("b", p), vector("c", p), symbols("G")
+axes = {p: Integer.at_least(1), g: Functions(), a: Unit(p), b: Unit(p), c: Unit(p)}
+steep = E(prime(g, dot(a, x)) ** 2)
+
+
+def kappa(axis: Held) -> Held:
+    """E g(Z₁) g(Z₂), where Z₁ = a·x and Z₂ = axis·x have the correlation a·axis."""
+    mean = E(g(dot(a, x)) * g(dot(axis, x)))
+    return quantity(r"\kappa", mean, measure=integrals.value_kernel, of=(g, dot(a, axis)))
+
+
+change, distance = abs(kappa(b) - kappa(c)), abs(dot(a, b) - dot(a, c))
+
+
+def mean_square() -> Claim:
+    given = [ForAll(s, Real, abs(f(s)) <= M)]
+    square = Claim(
+        "alignment/assumption-4.square",
+        forall={f: Functions(), M: Real, t: Real},
+        assume=given,
+        show=abs(f(t) ** 2) <= M**2,
+        hints=[abs(f(t)) <= M],
+    )
+    return Claim(
+        "alignment/assumption-4.mean-square",
+        forall={p: axes[p], a: axes[a], f: Functions(), M: Real},
+        assume=given,
+        show=abs(E(f(dot(a, x)) ** 2)) <= M**2,
+        uses=[(square, {t: ...})],
+    )
+
+
+def mean_value() -> Claim:
+    return Claim(
+        "alignment/assumption-4.mean-value",
+        forall=axes,
+        assume=[ForAll(s, Real, defined(prime(g, s))), defined(E(g(dot(a, x)) ** 2)), defined(steep)],
+        show=change <= distance * steep,
+    )
+
+
+bounded = mean_square()
+kernel_is_lipschitz = Claim(
     "alignment/assumption-4.price",
-    title="Price's identity, and the Lipschitz bound that it gives the kernel",
+    title="By Price's theorem, |κ(ρ) − κ(ρ′)| ≤ ‖g′‖∞² |ρ − ρ′|",
     source="Assumption 4",
+    expect="proved",
+    note="The correlations ρ = a·b and ρ′ = a·c are any in [−1, 1], and g need not be even. The paper cites "
+    "Price's identity, and this proof takes it on trust. It is tested in "
+    "alignment/assumption-4.price.identity.",
+    forall={**axes, G: Real, M: Real},
+    assume=[ForAll(s, Real, abs(g(s)) <= G), ForAll(s, Real, abs(prime(g, s)) <= M)],
+    show=change <= M**2 * distance,
+    uses=[(bounded, {f: g, M: G}), (bounded, {f: Lambda(t, prime(g, t))}), mean_value()],
+    at=[
+        {p: 2, g: Lambda(z, cos(z)), G: 1, M: 1, a: Matrix([1, 0]), b: Matrix([3, 4]) / 5, c: Matrix([0, 1])}
+    ],
+)
+
+price = Claim(
+    "alignment/assumption-4.price.identity",
+    title="Price's identity κ′(ρ) = E g′(Z₁) g′(Z₂) and the Lipschitz bound, by quadrature",
+    source="Assumption 4",
+    note="The identity is a classical fact, so it is tested here and not proved from itself.",
     forall={g: Functions(), M: Real.above(0), r: Real.open(-1, 1), q: Real.closed(-1, 1)},
     assume=[ForAll(s, Real, Eq(g(-s), g(s))), ForAll(s, Real, abs(prime(g, s)) <= M)],
     show=Eq(kernel_slope, slope_kernel) & (abs(kernel(r) - kernel(q)) <= M**2 * abs(r - q)),
