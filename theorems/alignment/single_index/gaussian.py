@@ -160,7 +160,6 @@ def mean_value() -> Claim:
     )
 
 
-bounded = mean_square()
 kernel_is_lipschitz = Claim(
     "alignment/assumption-4.price",
     title="By Price's theorem, |κ(ρ) − κ(ρ′)| ≤ ‖g′‖∞² |ρ − ρ′|",
@@ -172,7 +171,7 @@ kernel_is_lipschitz = Claim(
     forall={**axes, G: Real, M: Real},
     assume=[ForAll(s, Real, abs(g(s)) <= G), ForAll(s, Real, abs(prime(g, s)) <= M)],
     show=change <= M**2 * distance,
-    uses=[(bounded, {f: g, M: G}), (bounded, {f: Lambda(t, prime(g, t))}), mean_value()],
+    uses=[(mean_square(), {f: g, M: G}), (mean_square(), {f: Lambda(t, prime(g, t))}), mean_value()],
     at=[
         {p: 2, g: Lambda(z, cos(z)), G: 1, M: 1, a: Matrix([1, 0]), b: Matrix([3, 4]) / 5, c: Matrix([0, 1])}
     ],
