@@ -16,6 +16,7 @@ from typing import Any
 
 from flint import ctx
 
+from verify.evaluate.analysis.curves import Curves
 from verify.evaluate.analysis.enclosures import enclosure
 from verify.evaluate.analysis.paths import Undrawn, along_a_run
 from verify.evaluate.analysis.roots import infimum, only_zero
@@ -24,7 +25,7 @@ from verify.evaluate.point import ball, spectral
 from verify.evaluate.point.compiled import long_run
 from verify.evaluate.point.derivatives import Differentiating
 from verify.evaluate.point.interpreter import Scope
-from verify.language.errors import TooCostly, Undecided
+from verify.language.errors import TooCostly, Undecided, Undefined
 from verify.language.tree import Expr, node
 from verify.symbolic.noise.chains import is_noisy
 
@@ -61,10 +62,9 @@ class AnalyticArithmetic(Differentiating, ball.BallArithmetic):
         k, low, high, body = e.args
         plain = not e.shape and body.size <= 200 and ctx.prec <= BLOCK_BITS
         if plain and (run := self.indices(low, high, scope)) and run[-1] - run[0] >= BLOCK_TERMS:
-            with suppress(Undecided):
-                found = long_sum(
-                    self, k, run[0], run[-1], body if e.op == "sum" else node("log", body), scope
-                )
+            with suppress(Undecided, Undefined):
+                curves = Curves(k, self, scope.only(body.free - {k.value}))
+                found = long_sum(curves, body if e.op == "sum" else node("log", body), run[0], run[-1])
                 self.rounded = True
                 return found if e.op == "sum" else found.exp()
         return self._run(e, scope, super()._sum)

@@ -7,12 +7,14 @@ from typing import Any
 
 from flint import arb, fmpq
 
-from verify.evaluate.analysis import tails
+from verify.evaluate.analysis.quotients import QuotientTail
+from verify.evaluate.analysis.tails import START
 from verify.evaluate.boxes.iterated import StagewiseArithmetic
 from verify.evaluate.boxes.ranges import INF, MINUS_INF, Interval
 from verify.evaluate.boxes.taylor import TaylorArithmetic, coefficients
 from verify.evaluate.point.ball import BallArithmetic
 from verify.evaluate.point.interpreter import Array, Scope, array
+from verify.evaluate.point.scalars import Scalar
 from verify.language.errors import TooCostly, Undecided, Undefined
 from verify.language.tree import Expr, infinity
 
@@ -38,6 +40,9 @@ class Curves:
         self.x, self.balls, self.scope = x, balls, scope
         self._box = Scope({name: _interval(value) for name, value in scope.values.items()})
 
+    def at(self, e: Expr, x: Scalar) -> Any:
+        return self.balls.value(e, self.scope.bind((self.x, x)))
+
     def over(self, e: Expr, span: Interval) -> Any:
         """The value in intervals. It is ``Undefined`` only if it is so throughout."""
         intervals = StagewiseArithmetic(steps=self.balls.steps, constants=self.balls.rigorous)
@@ -46,13 +51,15 @@ class Curves:
         finally:
             self.balls.spend(2 * (self.balls.steps - intervals.steps))
 
-    def far_out(self, e: Expr, span: Interval) -> tuple[tails.Tail, tails.Bound]:
-        """The growth on a half-line. Raises ``Undecided``, as on any other span."""
+    def beyond(self, start: fmpq, sign: int = 1, *, whole: bool = False) -> QuotientTail:
+        return QuotientTail(self.x, sign, start, self.balls, self.scope, whole=whole)
+
+    def far_out(self, span: Interval) -> QuotientTail:
+        """Growth on a half-line. Raises ``Undecided`` on any other span."""
         sign, start = (1, span.low) if span.high is INF else (-1, -span.high)
-        if span.bounded or not start >= tails.START:
+        if span.bounded or not start >= START:
             raise Undecided("a tail")
-        tail = tails.Tail(start, self.balls, self.scope)
-        return tail, tail.bound(e, {self.x: tails.power_of_y(1, sign)})
+        return self.beyond(start, sign)
 
     def values(self, e: Expr, span: Interval) -> Interval | None:
         """The range, or None if the function may be undefined. Intervals alone cannot bound x exp(-x)."""
@@ -64,16 +71,23 @@ class Curves:
             return None
         with suppress(Undecided):
             if not found.bounded or found.holds(0):
-                tail, bound = self.far_out(e, span)
-                return found.meet(tail.range(bound))
+                tail = self.far_out(span)
+                return found.meet(tail.range(tail.of(e)))
         return found
+
+    def series(self, e: Expr, x: Scalar, order: int) -> list[arb] | None:
+        """The Taylor coefficients, if the function is seen to be smooth near all of a ball."""
+        taylor = TaylorArithmetic(steps=self.balls.steps, constants=self.balls.rigorous)
+        try:
+            return coefficients(
+                e, self.x.value, {**self.scope.values, self.x.value: x}, order, arithmetic=taylor
+            )
+        except (Undecided, Undefined):
+            return None
+        finally:
+            self.balls.spend((self.balls.steps - taylor.steps) * (1 + order // 20))
 
     def slope(self, e: Expr, span: Interval) -> arb | None:
         """The derivative, if the function is smooth on the closure of the span and strictly monotone."""
-        taylor = TaylorArithmetic(steps=self.balls.steps, constants=self.balls.rigorous)
-        with suppress(Undecided, Undefined):
-            at = {**self.scope.values, self.x.value: span.ball()}
-            rate = coefficients(e, self.x.value, at, 1, arithmetic=taylor)[1]
-            self.balls.spend(self.balls.steps - taylor.steps)
-            return rate if rate > 0 or rate < 0 else None
-        return None
+        found = span.bounded and self.series(e, span.ball(), 1)
+        return found[1] if found and (found[1] > 0 or found[1] < 0) else None

@@ -178,8 +178,8 @@ class Quadrature(Curves):
         bounded = False
         with suppress(Undecided):
             if not span.bounded:
-                tail, growth = self.far_out(body, span)
-                yield tail.integral(growth).ball()
+                tail = self.far_out(span)
+                yield tail.integral(tail.of(body)).ball()
                 return
             yield (reach := self.over(body, span)).ball() * (span.high - span.low)
             bounded = True
@@ -197,7 +197,7 @@ class Quadrature(Curves):
 
     def _singular(self, body: Expr, end: fmpq) -> bool:
         try:
-            self.balls.value(body, self.scope.bind((self.x, end)))
+            self.at(body, end)
         except (Undefined, Undecided):
             return True
         return False

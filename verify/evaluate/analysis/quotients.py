@@ -1,7 +1,7 @@
-"""Sharper tails for the terms of a series, whose variable is the tail's own y and an integer.
+"""Sharper tails for functions of the tail's own variable.
 
-A quotient of polynomials is reduced exactly, so nothing is lost where its terms cancel. A binomial
-coefficient is bounded through the ratio of one term to the one before.
+A quotient of polynomials is reduced exactly, so nothing is lost where its terms cancel. In a series, a
+binomial coefficient is bounded through the ratio of one term to the one before.
 """
 
 from __future__ import annotations
@@ -22,13 +22,18 @@ MAX_DEGREE = 40
 _ONE = fmpq_poly([1])
 
 
-class SeriesTail(Tail):
-    """``bound`` has to be given ``power_of_y(1)`` for the index ``k``."""
+class QuotientTail(Tail):
+    """The variable ``k`` is y with a sign. With ``whole``, it takes only the integers from the start."""
 
-    def __init__(self, k: Expr, start: fmpq, constants: BallArithmetic, scope: Scope) -> None:
+    def __init__(
+        self, k: Expr, sign: int, start: fmpq, constants: BallArithmetic, scope: Scope, *, whole: bool
+    ) -> None:
         super().__init__(start, constants, scope)
-        self.k = k
-        self._quotients: dict[Expr, tuple[fmpq_poly, fmpq_poly] | None] = {k: (fmpq_poly([0, 1]), _ONE)}
+        self.k, self.sign, self.whole = k, sign, whole
+        self._quotients: dict[Expr, tuple[fmpq_poly, fmpq_poly] | None] = {k: (fmpq_poly([0, sign]), _ONE)}
+
+    def of(self, e: Expr) -> Bound:
+        return self.bound(e, {self.k: power_of_y(1, self.sign)})
 
     def _quotient(self, e: Expr) -> tuple[fmpq_poly, fmpq_poly] | None:
         """The numerator and denominator of what is defined, if their coefficients are rational."""
@@ -61,7 +66,7 @@ class SeriesTail(Tail):
         return found
 
     def _apply(self, e: Expr, visit: Any) -> Bound:
-        if e.op == "binomial":
+        if e.op == "binomial" and self.whole:
             for part in e.args:
                 visit(part)
             return self._binomial(e)

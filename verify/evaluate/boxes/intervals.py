@@ -113,14 +113,17 @@ class IntervalArithmetic(Differentiating):
         return found
 
 
-def box_of(statement: Statement, constants: Maker = BallArithmetic) -> dict[str, Interval] | None:
-    """A box around the domains of a core statement's scalar variables, or None if one is empty."""
-    box: dict[str, Interval] = {}
+def box_of(statement: Statement, constants: Maker = BallArithmetic, within: Box | None = None) -> Box | None:
+    """A box around the domains of a core statement's scalar variables, or None if one is empty.
+
+    ``within`` is a part of such a box, in which the domains that depend on other variables may be narrower.
+    """
+    box = dict(within or {})
     with ctx.workprec(PRECISION):
         for name, domain in statement.variables:
-            if domain.op in SCALAR_DOMAINS:
+            if domain.op in SCALAR_DOMAINS and (domain.free or name not in box):
                 members = IntervalArithmetic(steps=20_000, constants=constants).members(domain, Scope(box))
-                if members is None:
+                if (members := members and members.meet(box.get(name, members))) is None:
                     return None
                 box[name] = members
     return box

@@ -121,7 +121,9 @@ def _polygamma(x: arb, order: int) -> arb:
         return x.digamma()
     if not x > 0:
         raise Undecided("polygamma left of 0")
-    return (-1) ** (order + 1) * factorial(order) * arb(order + 1).zeta(x)
+    # It is monotone, and Arb would labour over a wide ball for nothing.
+    low, high = (arb(order + 1).zeta(end) for end in (x.lower(), x.upper()))
+    return (-1) ** (order + 1) * factorial(order) * low.union(high)
 
 
 def apply(op: str, args: list[Scalar], datum: Any = None) -> Scalar:

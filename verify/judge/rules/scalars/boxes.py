@@ -9,7 +9,7 @@ from functools import lru_cache
 from flint import ctx
 
 from verify.evaluate.analysis.arithmetic import AnalyticArithmetic
-from verify.evaluate.boxes.intervals import PRECISION, Box, Interval, IntervalArithmetic, box_of
+from verify.evaluate.boxes.intervals import PRECISION, Box, Interval, box_of
 from verify.evaluate.boxes.ranges import INF, MINUS_INF
 from verify.evaluate.boxes.taylor_forms import TaylorForms
 from verify.evaluate.point.interpreter import Scope
@@ -25,33 +25,20 @@ class Region:
     """A goal seen box by box. Variables that are not scalars have no box, so nothing about them is used."""
 
     def __init__(self, goal: Goal) -> None:
-        self.forms = TaylorForms(AnalyticArithmetic)
+        self.goal, self.forms = goal, TaylorForms(AnalyticArithmetic)
         self.conclusion = normal(goal.conclusion)
-        self.linked = [(n, d) for n, d in goal.variables if d.op in SCALAR_DOMAINS and d.free]
-        inside = [c for name, domain in self.linked for c in bounds(goal.variable(name), domain)]
+        linked = [(n, d) for n, d in goal.variables if d.op in SCALAR_DOMAINS and d.free]
+        inside = [c for name, domain in linked for c in bounds(goal.variable(name), domain)]
         scalars = {name for name, domain in goal.variables if domain.op in SCALAR_DOMAINS}
         self.constraints = [normal(c) for c in (*inside, *goal.hypotheses) if c.free <= scalars]
         self._settled: set[tuple[Interval, ...]] = set()
-
-    def narrowed(self, box: Box) -> dict[str, Interval] | None:
-        """A box around the admissible points of this one, or None if it is seen to have none."""
-        result = dict(box)
-        for name, domain in self.linked:
-            members = IntervalArithmetic(steps=20_000, constants=AnalyticArithmetic).members(
-                domain, Scope(result)
-            )
-            part = None if members is None else members.meet(result[name])
-            if part is None:
-                return None
-            result[name] = part
-        return result
 
     def settles(self, box: Box) -> bool:
         """Whether the conclusion is defined and true at every admissible point of the box."""
         key = tuple(box.values())
         if key not in self._settled:
             with ctx.workprec(PRECISION):
-                narrow = self.narrowed(box)
+                narrow = box_of(self.goal, AnalyticArithmetic, box)
                 scope = Scope(narrow or {})
                 if (
                     narrow is None
