@@ -38,6 +38,8 @@ class Curves:
 
     def __init__(self, x: Expr, balls: BallArithmetic, scope: Scope) -> None:
         self.x, self.balls, self.scope = x, balls, scope
+        # A subclass of the balls may take liberties, so its values are kept apart.
+        self._exact = Scope(scope.values)
         self._box = Scope({name: _interval(value) for name, value in scope.values.items()})
 
     def at(self, e: Expr, x: Scalar) -> Any:
@@ -45,11 +47,14 @@ class Curves:
 
     def over(self, e: Expr, span: Interval) -> Any:
         """The value in intervals. It is ``Undefined`` only if it is so throughout."""
-        intervals = StagewiseArithmetic(steps=self.balls.steps, constants=self.balls.rigorous)
+        make, steps = self.balls.rigorous, self.balls.steps
+        arithmetic = make(steps=steps) if span.is_point else StagewiseArithmetic(steps=steps, constants=make)
         try:
-            return intervals.value(e, self._box.bind((self.x, span)))
+            if span.is_point:
+                return Interval.of(arithmetic.value(e, self._exact.bind((self.x, span.low))))
+            return arithmetic.value(e, self._box.bind((self.x, span)))
         finally:
-            self.balls.spend(2 * (self.balls.steps - intervals.steps))
+            self.balls.spend(2 * (steps - arithmetic.steps))
 
     def beyond(self, start: fmpq, sign: int = 1, *, whole: bool = False) -> QuotientTail:
         return QuotientTail(self.x, sign, start, self.balls, self.scope, whole=whole)

@@ -59,7 +59,7 @@ class IntervalArithmetic(Differentiating):
         return True if gap.low >= 0 else False if gap.negative else None
 
     def whole(self, x: Interval) -> int | None:
-        if x.meet(REALS._replace(integral=True)) is None:
+        if not x.integral and x.meet(REALS._replace(integral=True)) is None:
             return None
         if not x.is_point:
             raise Undecided("an integer that varies over the box")

@@ -10,7 +10,7 @@ from __future__ import annotations
 from functools import lru_cache
 from typing import Any
 
-from flint import ctx, fmpq, fmpq_poly
+from flint import arb_poly, ctx, fmpq, fmpq_poly
 
 from verify.evaluate.boxes.intervals import IntervalArithmetic
 from verify.evaluate.boxes.ranges import Infinite, Interval, spanned
@@ -53,37 +53,37 @@ def _polynomial(e: Expr, u: Expr) -> fmpq_poly | None:
     return p if p.degree() <= MAX_DEGREE else None
 
 
+@lru_cache(maxsize=20_000)
+def _stage(e: Expr) -> tuple[Expr, fmpq_poly] | None:
+    """The nearest input, if ``e`` has it more than once, and the polynomial in it."""
+    inputs = _inputs(e)
+    p = _polynomial(e, inputs[1]) if len(inputs) > 1 and len(_operands(e)) == 2 else None
+    return None if p is None else (inputs[1], p)
+
+
 @lru_cache(maxsize=2000)
-def _turns(p_of: tuple[Expr, Expr], precision: int) -> list[tuple[Interval, Interval]]:
-    """An enclosure of each real critical point, and of the value there."""
-    p = _polynomial(*p_of)
-    found = []
-    with ctx.workprec(precision):
-        for factor, _ in p.derivative().factor()[1] if p is not None else ():
-            # flint gives each real root, and no other, an imaginary part that is exactly 0.
-            linear = [-factor[0] / factor[1]] if factor.degree() == 1 else []
-            roots: Any = [] if linear else factor.complex_roots()
-            for x in linear or [z.real for z, _ in roots if z.imag.is_zero()]:
-                found.append((Interval.of(x), Interval.of(_horner(p, x))))
-    return found
-
-
-def _horner(p: Any, x: Any) -> Any:
-    value = fmpq(0)
-    for c in reversed(p.coeffs()):
-        value = value * x + c
-    return value
+def _turns(e: Expr, _bits: int) -> list[tuple[Interval, Interval]]:
+    """An enclosure of each real critical point of a stage, and of the value there."""
+    p: Any = _polynomial(e, _inputs(e)[1])
+    slope = p.derivative()
+    exact = [x for x, _ in slope.roots()]
+    # flint gives each real root, and no other, an imaginary part that is exactly 0.
+    others = (
+        z for f, _ in slope.factor()[1] if f.degree() > 1 for z, _ in f.complex_roots() if z.imag.is_zero()
+    )
+    return [
+        (Interval.of(x), Interval.of(p(x) if isinstance(x, fmpq) else arb_poly(p)(x)))
+        for x in (*exact, *(z.real for z in others))
+    ]
 
 
 class StagewiseArithmetic(IntervalArithmetic):
     """Interval arithmetic in which a polynomial in one subexpression has its exact range."""
 
     def _add(self, e: Expr, scope: Scope) -> Any:
-        inputs = _inputs(e)
-        p = _polynomial(e, inputs[1]) if len(inputs) > 1 and len(_operands(e)) == 2 else None
-        if p is None:
+        if (stage := _stage(e)) is None:
             return super()._mul(e, scope) if e.op == "mul" else self._strict(e, scope)
-        x = self.value(inputs[1], scope)
+        x, p = self.value(stage[0], scope), stage[1]
         if x.is_point or p.degree() < 1:
             return Interval.of(p(x.low) if x.is_point else p[0])
         self.spend(p.degree())
@@ -95,7 +95,7 @@ class StagewiseArithmetic(IntervalArithmetic):
             return Interval(limit, limit)
 
         inner = Interval(x.low, x.high, True, True)
-        turns = [y for where, y in _turns((e, inputs[1]), ctx.prec) if where.meet(inner)]
+        turns = [y for where, y in _turns(e, ctx.prec) if where.meet(inner)]
         self.rounded = self.rounded or not all(y.is_point for y in turns)
         return spanned(x, at(x.low), at(x.high), *turns)._replace(integral=x.integral and p.denom() == 1)
 

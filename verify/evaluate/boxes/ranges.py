@@ -160,6 +160,11 @@ class Interval(NamedTuple):
         return self + -other
 
     def __mul__(self, other: Interval) -> Interval:  # type: ignore[override]
+        if self.low > 0 < other.low:
+            low_open, high_open = self.low_open or other.low_open, self.high_open or other.high_open
+            return Interval(
+                self.low * other.low, self.high * other.high, low_open, high_open, self[4] and other[4]
+            )
         # An extreme product is reached only at a corner, or along an edge where a factor is 0.
         corners = [
             (a * b, (a_open or b_open) and (a_open or a != 0) and (b_open or b != 0))
@@ -212,7 +217,7 @@ def spanned(x: Interval, first: Interval, last: Interval, *turns: Interval) -> I
 
 
 def _within(y: Interval, known: Interval) -> Interval:
-    return y.meet(known) or known
+    return y if known.low < y.low and y.high < known.high else y.meet(known) or known
 
 
 def _enclosed(end: Expr) -> Interval:
@@ -227,9 +232,10 @@ def _ends(known: Expr, _bits: int) -> tuple[Interval, ...]:
     return tuple(map(_enclosed, known.args))
 
 
-def _values(f: Function) -> Interval:
-    low_closed, high_closed = f.values.value
-    return spanned(Interval(None, None, not low_closed, not high_closed), *_ends(f.values, ctx.prec))
+@lru_cache(maxsize=500)
+def _values(known: Expr, bits: int) -> Interval:
+    low_closed, high_closed = known.value
+    return spanned(Interval(None, None, not low_closed, not high_closed), *_ends(known, bits))
 
 
 def _monotone(
@@ -244,7 +250,7 @@ def _monotone(
 
 def _recorded(f: Function, x: Interval) -> Interval:
     """What follows from a function's record."""
-    known = _values(f)
+    known = _values(f.values, ctx.prec)
     if f.direction:
         low, high = _ends(f.domain, ctx.prec)
         limits = _ends(f.values, ctx.prec)[:: f.direction]

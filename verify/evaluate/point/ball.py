@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from enum import Enum
 from fractions import Fraction
+from functools import lru_cache
 from types import MappingProxyType
 from typing import Any, TypeAlias
 
@@ -35,6 +36,12 @@ class Outcome(Enum):
     FALSE = "false"
     UNDEFINED = "undefined"
     UNKNOWN = "unknown"
+
+
+@lru_cache(maxsize=5000)
+def _literal(e: Expr) -> Any:
+    """A rational, or an array of them that is written out."""
+    return array(map(_literal, e.args), e.value) if e.shape else fmpq(e.value.numerator, e.value.denominator)
 
 
 def to_flint(a: Array) -> fmpq_mat | arb_mat:
@@ -71,8 +78,14 @@ class BallArithmetic(Interpreter):
         self.rounded = self.rounded or isinstance(x, arb)
         return x
 
+    def _num(self, e: Expr, _: Scope) -> Scalar:
+        return _literal(e)
+
+    def _array(self, e: Expr, scope: Scope) -> Array:
+        return _literal(e) if e.ops <= {"array", "num"} else self._strict(e, scope)
+
     def scalar(self, op: str, args: list[Scalar], datum: Any = None) -> Scalar:
-        return self.tidy(scalars.apply(op, args, datum))
+        return scalars.apply(op, args, datum)
 
     def compare(self, op: str, a: Scalar, b: Scalar) -> bool | None:
         return scalars.compare(op, a, b)

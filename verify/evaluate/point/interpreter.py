@@ -9,9 +9,11 @@ from __future__ import annotations
 import operator
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterable, Mapping
+from contextlib import suppress
 from fractions import Fraction
 from functools import cache, lru_cache, reduce
 from itertools import product
+from math import prod
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -161,7 +163,7 @@ class Interpreter(ABC):
         found = tuple(self.integer(size, scope) for size in shape)
         if min(found) < 1:
             raise Undefined("a size is not positive")
-        if reduce(operator.mul, found) > MAX_ENTRIES:
+        if prod(found) > MAX_ENTRIES:
             raise TooCostly(f"the limit of {MAX_ENTRIES} entries in an array")
         return found
 
@@ -211,8 +213,6 @@ class Interpreter(ABC):
                 shape = self.sizes(e.shape, scope)
                 cells = np.ndindex(*shape)
                 return array((self.constant(Fraction(e.op == "eye" and c[0] == c[1])) for c in cells), shape)
-            case "entry":
-                return a[tuple(self.integer(i, scope) for i in e.args[1:])]
             case "matmul":
                 self.spend(a.size * args[1].size // a.shape[-1] // 4)
                 return a @ args[1]
@@ -249,6 +249,15 @@ class Interpreter(ABC):
 
     def _var(self, e: Expr, scope: Scope) -> Any:
         return scope[e.value]
+
+    def _entry(self, e: Expr, scope: Scope) -> Any:
+        a, *indices = (self.value(part, scope) for part in e.args)
+        with suppress(Undecided):
+            place = tuple(map(self.whole, indices))
+            if all(i is not None and 0 <= i < n for i, n in zip(place, a.shape, strict=True)):
+                return a[place]
+        self.require(e, scope)
+        raise Undecided("an index")
 
     def _oo(self, *_: Any) -> Any:
         raise TooCostly("oo is not a number")
