@@ -7,6 +7,7 @@ are shifted when the arithmetic is disturbed, so that their error shows as noise
 from __future__ import annotations
 
 from collections.abc import Iterable
+from functools import lru_cache
 from itertools import accumulate
 from math import prod
 from typing import Protocol
@@ -42,12 +43,16 @@ def _axis(values: np.ndarray, scope: Scope) -> np.ndarray:
     return values.reshape((len(values),) + (1,) * _depth(scope) + values.shape[1:])
 
 
+@lru_cache(maxsize=2000)
+def _outer(body: Expr, bound: tuple[Expr, ...]) -> list[Expr]:
+    names = body.free - {v.value for v in bound}
+    return [e for e in walk(body) if e.op == "var" and e.value in names]
+
+
 def _width(batch: Floats, body: Expr, bound: tuple[Expr, ...], scope: Scope) -> int:
     """The number of points at which a body is needed for each value of its bound variables."""
-    names = body.free - {v.value for v in bound}
-    outer = {e for e in walk(body) if e.op == "var" and e.value in names}
-    shapes = [(v := np.shape(batch.value(e, scope)))[: len(v) - len(e.shape)] for e in outer]
-    return prod(np.broadcast_shapes(*shapes))
+    shapes = {(v := batch.value(e, scope).shape)[: len(v) - len(e.shape)] for e in _outer(body, bound)}
+    return prod(np.broadcast_shapes(*shapes) if len(shapes) != 1 else shapes.pop())
 
 
 def _over(batch: Floats, x: Expr, values: np.ndarray, body: Expr, scope: Scope) -> np.ndarray:
@@ -56,6 +61,8 @@ def _over(batch: Floats, x: Expr, values: np.ndarray, body: Expr, scope: Scope) 
         raise TooCostly("the limit on the size of a batch")
     result = batch.value(body, scope.bind((x, values)))
     axes = _depth(scope) + len(body.shape)
+    if result.ndim == axes + 1 and len(result) == len(values):
+        return result
     return np.broadcast_to(result, np.broadcast_shapes(np.shape(result), (len(values),) + (1,) * axes))
 
 

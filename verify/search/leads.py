@@ -14,7 +14,7 @@ from verify.judge.support.survey import edges
 from verify.language.domains import FUNCTION_DOMAINS
 from verify.language.tree import Expr, num
 from verify.search.finders import Finders
-from verify.search.trials import UNDECIDED, Result, height, is_rational
+from verify.search.trials import UNDECIDED, Result, height, is_irrational
 
 SURVEYED = 12
 CONSIDERED = 60
@@ -45,7 +45,7 @@ def leftovers(find: Finders, stage: int, *, brief: bool = False) -> Iterator[Wit
         return
     suspects = _varied(sorted(trials.points(Result.SUSPECT), key=height))[:4]
     proposed = sorted(find.suspects, key=height)
-    irrational = [point for point in points if _is_irrational(point)]
+    irrational = [point for point in points if is_irrational(point)]
     earliest = trials.points(Result.OPEN)[:4]  # these include the ends of the domains
     large = [p for p in points if any(x.op == "num" and abs(x.value) >= 30 for x in p.values())]
     spread = points[4 : len(points) // 2 : 1 + len(points) // 12]
@@ -74,7 +74,7 @@ def leftovers(find: Finders, stage: int, *, brief: bool = False) -> Iterator[Wit
     failing.sort(key=lambda point: (point not in find.given, point not in suspects[:2], height(point)))
     warnings = (failing + undefined)[:2]
     # The judge cannot tell a true tie from one in the digits kept, so it is not asked to support the claim.
-    doubtful = any(map(_is_irrational, failing))
+    doubtful = any(map(is_irrational, failing))
     if not find.statement.conclusion.ops.isdisjoint(_ANALYTIC):
         blind.sort(key=lambda p: (p not in find.given, p not in proposed[:1] or height(p) > 24, height(p)))
         failing += blind[: 2 if stage else 1]
@@ -89,7 +89,7 @@ def leftovers(find: Finders, stage: int, *, brief: bool = False) -> Iterator[Wit
         yield Witness(Shows.COUNTEREXAMPLE, find.doubt[0], None)
         yield Survey((find.doubt[0],), doubt=find.doubt[1])
     elif stage and doubtful:
-        point = next(filter(_is_irrational, failing))
+        point = next(filter(is_irrational, failing))
         yield Survey((point,), doubt="the conclusion seems to be false, or to hang on a tie")
     elif stage:
         slow = brief and not find.statement.ops.isdisjoint(("integral", "expect", "root"))
@@ -102,10 +102,6 @@ def _extremes(points: list[Point]) -> list[Point]:
     names = [name for name in (simple[0] if simple else ()) if all(p[name].op == "num" for p in simple)]
     found = (end(simple, key=lambda p: p[name].value) for name in names for end in (max, min))
     return list({tuple(point.values()): point for point in found}.values())
-
-
-def _is_irrational(point: Point) -> bool:
-    return not is_rational({name: x for name, x in point.items() if x.op != "lambda"})
 
 
 def _varied(points: list[Point]) -> list[Point]:

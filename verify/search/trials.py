@@ -53,6 +53,10 @@ def is_rational(point: Point) -> bool:
     return all(value.ops <= {"num", "array"} for value in point.values())
 
 
+def is_irrational(point: Point) -> bool:
+    return not is_rational({name: x for name, x in point.items() if x.op != "lambda"})
+
+
 def height(point: Point) -> int:
     """About the number of bits needed to write the point down."""
     return sum(map(_bits, point.values()))
@@ -193,7 +197,11 @@ class Trials:
         """The result if numbers that agree to many digits are equal, and with ``estimate`` if integrals,
         limits and quantifiers are what they seem. It only suggests.
         """
-        _, conclusion, values = self._conditions(point)
+        admissible, conclusion, values = self._conditions(point)
+        # A point that was solved for may lie on the edge of a strict hypothesis, which balls cannot show.
+        unsure = is_irrational(point) and self.results.get(self.key(point)) in (Result.UNSURE, Result.SUSPECT)
+        if unsure and any(self._seeming(c, values, False) == (Outcome.FALSE, True) for c in admissible):
+            return Result.OUTSIDE
         outcome, tied = self._seeming(conclusion, values, estimate)
         # Far from 1, two sides that differ can agree in every digit that is kept, as tanh(1000) and 1 do.
         saturated = tied and any(x.op == "num" and _bits(x) > 8 for x in point.values())
