@@ -13,13 +13,12 @@ from verify.explain.prose import Line, Symbols, Words, listed, phrase
 from verify.judge import kernel
 from verify.judge.catalogue import method, sentence
 from verify.judge.kernel import REFERENCE, Goal, Proof
-from verify.judge.rules.arrays.matrices import read
+from verify.judge.rules.arrays.matrices import reduced
 from verify.language.definedness import conditions
 from verify.language.domains import bounds
 from verify.language.logic import parts
 from verify.language.tree import Expr, node, var, walk
 from verify.symbolic.scalars.field import Algebra
-from verify.symbolic.words.reader import Invariants
 
 _EASY = frozenset(["algebra.signs", "logic.evaluate"])
 _CASEWORK = frozenset(
@@ -192,9 +191,9 @@ def _generalised(part: Part) -> dict[str, Expr]:
 
 def _traces(part: Part) -> dict[str, Expr]:
     """The numbers that the rule named, as far as they are parts of the goal."""
-    ring = Invariants(part.goal)
-    read(ring, distance=part.fields.get("distance", False))
-    named = {name for name, _ in ring.variables} - part.goal.domains.keys()
+    laws = tuple((name, tuple(operands)) for name, operands in part.fields.get("laws", ()))
+    scalar, *_, ring = reduced(part.goal, laws, part.fields.get("distance", False))
+    named = scalar.domains.keys() - part.goal.domains.keys()
     found: dict[str, Expr] = {}
     arrays = [part.goal.variable(name) for name in sorted(part.goal.conclusion.free)]
     pairs = combinations_with_replacement([x for x in arrays if x.op == "var" and x.shape], 2)

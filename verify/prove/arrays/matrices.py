@@ -32,7 +32,7 @@ def symbolic_arrays(goal: Goal) -> bool:
 def _drafted(goal: Goal, level: int) -> tuple[Goal, Sources, int]:
     """The goal about scalars with the laws of a level, where its facts come from, and the work done."""
     if not level:
-        scalar, _, work = reduced(goal, (), False)
+        scalar, _, work, _ = reduced(goal, (), False)
         return scalar, {}, work
     ring = Draft(goal)
     conclusion, bounds = read(ring, distance=True), Bounds(ring)

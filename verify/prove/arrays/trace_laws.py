@@ -99,14 +99,14 @@ class Bounds:
         ring = self.ring
         for a, value in list(ring.seen.determinants) if ring.seen.ranks else ():
             with self._by(("singular", (a,))):
-                deficit, det = self._scalars(ring.count(a.rows) - ring.rank(a), value)
+                deficit, det = self._scalars(ring.value(a.rows) - ring.rank(a), value)
                 cases = [all_of([eq(deficit, 0), ne(det, 0)]), all_of([le(1, deficit), eq(det, 0)])]
                 ring.facts[any_of(cases)] = None
         projectors = [ring.times(u, back) for u, back in ring.pairs]
         for rank, a in list(ring.seen.ranks):
             with self._by(("rank-size", (a,))):
                 for size in a.shape:
-                    ring.record("le", rank, ring.count(size))
+                    ring.record("le", rank, ring.value(size))
             for p in projectors:
                 left = p.columns is a.rows and ring.equal(ring.times(p, a), a)
                 if left or (p.rows is a.columns and ring.equal(ring.times(a, p), a)):

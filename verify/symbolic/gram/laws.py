@@ -85,11 +85,8 @@ def _length(e: Expr) -> tuple[Expr, Expr | None] | None:
 
 def compared(comparison: Expr) -> tuple[tuple[Expr, Expr] | None, tuple[Expr, Expr]]:
     """The sides of a comparison. Lengths come as their squares, after the factors of their norms."""
-    if (
-        comparison.op not in ("lt", "le", "eq")
-        or comparison.args[0].shape
-        or any(map(infinity, comparison.args))
-    ):
+    sides = comparison.args
+    if comparison.op not in ("lt", "le", "eq") or sides[0].shape or any(map(infinity, sides)):
         raise Undecided("not a comparison of numbers")
     a, b = map(_length, comparison.args)
     if not (a and b) or a[1] is b[1] is None:

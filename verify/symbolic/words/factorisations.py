@@ -10,7 +10,8 @@ from collections.abc import Hashable, Iterator
 from fractions import Fraction
 from math import isqrt
 
-from verify.language.tree import Expr, ne, node, truth
+from verify.language.tree import Expr, ne, node
+from verify.symbolic.entries.lowering import where
 from verify.symbolic.scalars.field import Ratio, factors
 from verify.symbolic.scalars.signs import NEGATIVE, NONNEGATIVE, NONPOSITIVE, POSITIVE
 from verify.symbolic.words.words import Matrix, Word, Words
@@ -50,7 +51,7 @@ class Factorisations(Words):
         if 0 not in self.sign(x):
             return self.one / x
         e = self.algebra.expression(x)
-        return self.algebra.form(node("piecewise", 1 / e, ne(e, 0), 0, truth(True)))
+        return self.algebra.form(where(ne(e, 0), 1 / e))
 
     def radical(self, x: Ratio) -> Ratio:
         """√|x|, with square factors taken out."""
@@ -70,13 +71,9 @@ class Factorisations(Words):
     # New letters
 
     def pair(self, a: Matrix, b: Matrix) -> None:
-        for x, y in (
-            (a, b),
-            (b, a),
-            (self.transpose(a), self.transpose(b)),
-            (self.transpose(b), self.transpose(a)),
-        ):
-            self.pairs += [(x, y)] * ((x, y) not in self.pairs)
+        c, d = self.transpose(a), self.transpose(b)
+        for found in ((a, b), (b, a), (c, d), (d, c)):
+            self.pairs += [found] * (found not in self.pairs)
         self._cores.clear()
 
     def _semidefinite_letter(self, size: Expr, weight: int) -> Matrix:
@@ -134,6 +131,11 @@ class Factorisations(Words):
                     return True
         return len(a.terms) < 6 and self.symmetric(a) and self.equal(self.times(a, a), a)
 
+    def upright(self, a: Matrix) -> tuple[Ratio, Matrix]:
+        """As ``primitive``, with the sign that makes the matrix semidefinite if there is one."""
+        c, b = self.primitive(a)
+        return (-c, -b) if self.is_psd(-b) else (c, b)
+
     def invertible(self, a: Matrix) -> bool:
         """It has the rank of the identity, or it is semidefinite with a definite term to spare."""
         a = self.reduced(a)
@@ -172,9 +174,7 @@ class Factorisations(Words):
 
     def inverse(self, a: Matrix) -> Matrix:
         """The inverse of a matrix that is known to have one."""
-        c, b = self.primitive(a)
-        if self.is_psd(-b):
-            c, b = -c, -b
+        c, b = self.upright(a)
         word, eye = b.word, self.eye(a.rows)
         if word == ():
             return eye.scaled(self.one / (c * b.terms[()]))
@@ -210,9 +210,7 @@ class Factorisations(Words):
         return None
 
     def pinv(self, a: Matrix) -> Matrix:
-        c, b = self.primitive(a)
-        if self.is_psd(-b):
-            c, b = -c, -b
+        c, b = self.upright(a)
         return self._pinv(b).scaled(self.reciprocal(c))
 
     def _pinv(self, a: Matrix) -> Matrix:
@@ -228,9 +226,8 @@ class Factorisations(Words):
             r, q = self.polar(a)
             return self.times(self.transpose(q), self.pinv(r))
         # The root of w wᵀ for a vector w is a multiple of it, which would lead back here.
-        if (w := self._gram_factor(a)) is not None and self.primitive(
-            self._known_root(a) or self.eye(a.rows)
-        )[1] != a:
+        w = self._gram_factor(a)
+        if w is not None and self.primitive(self._known_root(a) or self.eye(a.rows))[1] != a:
             inverse = self.pinv(self.polar(w)[0])
             return self.times(inverse, inverse)
         r, _ = self.positive(a.rows, MODULUS)
@@ -297,9 +294,7 @@ class Factorisations(Words):
             (p, x), (rest, y) = levels
             r, q = (p.scaled(f(x)) + rest.scaled(f(y)) for f in (self.absolute, self.signum))
             return r, q
-        c, b = self.primitive(a)
-        if self.is_psd(-b):
-            c, b = -c, -b
+        c, b = self.upright(a)
         r, q = self._polar(b)
         return self.reduced(r).scaled(self.absolute(c)), self.reduced(q).scaled(self.signum(c))
 

@@ -7,6 +7,8 @@ binders are read, since only those are sure to be defined there.
 
 from __future__ import annotations
 
+from functools import partial
+
 from verify.language.operators import OPERATORS
 from verify.language.rewrite import canonical, core, fresh, rebuild
 from verify.language.statement import Statement
@@ -144,12 +146,10 @@ class Invariants(Traces):
 
     def determinant(self, a: Matrix) -> Ratio:
         """Multiplicative over square letters, and homogeneous."""
-        c, b = self.primitive(a)
-        if self.is_psd(-b):
-            c, b = -c, -b
+        c, b = self.upright(a)
         if not b.terms:
             return self.zero
-        size = self.algebra.expression(self.count(a.rows))
+        size = self.algebra.expression(self.value(a.rows))
         if b.word is not None:
             c, b = c * b.terms[b.word], b.like({b.word: self.one})
         found = self.one if c == self.one else self.algebra.form(self.algebra.expression(c) ** size)
@@ -162,11 +162,14 @@ class Invariants(Traces):
             self.record("le", self.zero, found)
         return found
 
+    def _cancel(self, a: Matrix, b: Matrix) -> bool:
+        return a.shape == b.shape and self.equal(self.times(a, b), self.eye(a.rows))
+
     def _determinant(self, a: Matrix) -> Ratio:
         for other, value in self.seen.determinants:
             if self.equal(other, a) or self.equal(other, self.transpose(a)):
                 return value
-            if other.shape == a.shape and self.equal(self.times(other, a), self.eye(a.rows)):
+            if self._cancel(other, a):
                 return self.one / value
         value = self.unknown()
         self.seen.determinants.append((a, value))
@@ -174,7 +177,7 @@ class Invariants(Traces):
             self.record("lt" if self.invertible(a) else "le", self.zero, value)
         elif self.invertible(a):
             self.record("ne", value, self.zero)
-        if len(a.terms) < 3 and self.equal(self.times(self.transpose(a), a), self.eye(a.rows)):
+        if len(a.terms) < 3 and self._cancel(self.transpose(a), a):
             self.record("eq", value**2, self.one)
         return value
 
@@ -198,7 +201,7 @@ class Invariants(Traces):
             low, high = self.spectrum(self.spelled(word[:1]))
             return low ** len(word), high ** len(word)
         for u in self.isometries:
-            if u.shape == a.shape and self.equal(self.times(u, self.transpose(u)), self.eye(a.rows)):
+            if u.shape == a.shape and self._cancel(u, self.transpose(u)):
                 b = self.times(self.transpose(u), a, u)
                 if self.lighter(b, a):
                     return self.spectrum(b)
@@ -208,11 +211,7 @@ class Invariants(Traces):
         for other, low, high in self.seen.spectra:
             if self.equal(other, a):
                 return low, high
-            if (
-                other.shape == a.shape
-                and self.equal(self.times(other, a), self.eye(a.rows))
-                and self.is_psd(a)
-            ):
+            if self._cancel(other, a) and self.is_psd(a):
                 return self.one / high, self.one / low
         low, high = self.unknown(), self.unknown()
         self.seen.spectra.append((a, low, high))
@@ -256,21 +255,13 @@ class Invariants(Traces):
                 self._opaque[e] = self.positive(rows, STRUCTURED, definite=kind == "pd")[0]
             elif kind == "unit":
                 self._opaque[e] = self._unit(rows)
-            elif kind == "orthogonal":
-                self._opaque[e] = self.letter(rows, columns, ISOMETRY)
             else:
                 symmetric = kind in ("symmetric", "diag") and len(e.shape) == 2
-                self._opaque[e] = self.letter(
-                    rows, columns, STRUCTURED if symmetric else GENERAL, symmetric=symmetric
-                )
-            if kind == "diag" and len(e.shape) == 2:
-                a = self._opaque[e]
-                others = [
-                    b
-                    for f, b in self._opaque.items()
-                    if f.op == "diag" and f.shape[1:] and b.shape == a.shape
-                ]
-                self.relate(*(self.times(a, b) - self.times(b, a) for b in others))
+                weight = STRUCTURED if symmetric else ISOMETRY if kind == "orthogonal" else GENERAL
+                a = self._opaque[e] = self.letter(rows, columns, weight, symmetric=symmetric)
+                others = [b for f, b in self._opaque.items() if f.op == kind == "diag" and f.shape[1:]]
+                if symmetric and others:
+                    self.relate(*(self.times(a, b) - self.times(b, a) for b in others if b.shape == a.shape))
         return self._opaque[e]
 
     def _matrix(self, e: Expr) -> Matrix | None:
@@ -359,7 +350,7 @@ class Invariants(Traces):
         for e, a in list(self._opaque.items()) if low is num(0) and not infinity(high) else ():
             if e.op == "diag" and e.args[0].op == "tabulate":
                 same = canonical(node("diag", node("tabulate", k, e.args[0].args[1], body))) is e
-                if same and self.value(high + 1) == self.count(a.rows):
+                if same and self.value(high + 1) == self.value(a.rows):
                     return self.trace(a)
         return None
 
@@ -381,27 +372,23 @@ class Invariants(Traces):
         self.trusts_svd = True
         return None if p is None else self._traced_chain([p, *[self.polar(a)[0]] * int(power.value)])
 
-    def _diagonal(self, k: Expr, body: Expr, size: Expr) -> Matrix | None:
+    def _diagonal(self, k: Expr, body: Expr, size: Expr) -> Matrix:
         """The diagonal matrix whose entry k is the body, which is defined for each k."""
         if k.value not in body.free:
             return self.eye(size).scaled(self.value(body))
-        if body.op == "entry" and body.args[1:] == (k,) and k.value not in body.args[0].free:
-            return (
-                self.matrix(node("diag", body.args[0])) if self.size(body.args[0].shape[0]) is size else None
-            )
-        if body.op not in ("add", "sub", "mul", "div", "neg", "sqrt", "pow"):
-            return self._symbol(node("diag", node("tabulate", k, size, body)))
-        found = [a for part in body.args if (a := self._diagonal(k, part, size)) is not None]
-        match body.op, found if len(found) == len(body.args) else None:
-            case "add" | "sub", [a, b]:
-                return a + b if body.op == "add" else a - b
-            case "mul" | "div", [a, b]:
-                return self.times(a, b if body.op == "mul" else self.inverse(b))
-            case "neg" | "sqrt", [a]:
-                return -a if body.op == "neg" else self.root(a)
-            case "pow", [a, _] if 0 < (n := integer(body.args[1]) or 0) <= MAX_POWER:
-                return self.times(*[a] * n)
-        return None
+        part = partial(self._diagonal, k, size=size)
+        match body.op, body.args:
+            case "entry", (v, i) if i is k and k.value not in v.free and self.size(v.shape[0]) is size:
+                return self.matrix(node("diag", v))
+            case "add" | "sub", (a, b):
+                return part(a) + part(b) if body.op == "add" else part(a) - part(b)
+            case "mul" | "div", (a, b):
+                return self.times(part(a), part(b) if body.op == "mul" else self.inverse(part(b)))
+            case "neg" | "sqrt", (a,):
+                return -part(a) if body.op == "neg" else self.root(part(a))
+            case "pow", (a, b) if 0 < (n := integer(b) or 0) <= MAX_POWER:
+                return self.times(*[part(a)] * n)
+        return self._symbol(node("diag", node("tabulate", k, size, body)))
 
     def _entrywise(self, op: str, a: Matrix) -> Matrix:
         """sign(c A) = sign(c) sign(A), and likewise for abs."""

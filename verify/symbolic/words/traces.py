@@ -10,7 +10,7 @@ from verify.language.rewrite import core, fresh
 from verify.language.statement import Statement
 from verify.language.tree import Expr, all_of, any_of, eq, lt, node, truth, var, walk
 from verify.symbolic.scalars.field import Ratio, generators
-from verify.symbolic.scalars.signs import ANY, NONNEGATIVE, Sign, Signs
+from verify.symbolic.scalars.signs import ANY, Sign, Signs
 from verify.symbolic.words.factorisations import Factorisations
 from verify.symbolic.words.words import Matrix
 
@@ -52,17 +52,11 @@ class Traces(Factorisations):
         self._settling = False
         self._settled: Hashable = None
 
-    def value(self, e: Expr) -> Ratio:
-        raise NotImplementedError
-
     def statement(self, conclusion: Expr) -> Statement:
         return Statement(tuple(self.variables), tuple(self.facts), conclusion)
 
     def is_plain(self, e: Expr) -> bool:
         return e.free <= self._scalars and not has_arrays(e)
-
-    def at_least(self, a: Expr, b: Expr) -> bool:
-        return self.is_plain(a - b) and self.sign(self.value(a - b)) <= NONNEGATIVE
 
     def finish(self) -> None:
         """Tie the traces that were named early to their latest forms, and state what was left unsolved."""
@@ -76,9 +70,6 @@ class Traces(Factorisations):
         self._taken.add(x.value)
         self.variables.append((x.value, interval()))
         return self.algebra.atom(x)
-
-    def count(self, size: Expr) -> Ratio:
-        return self.value(size)
 
     def record(self, op: str, a: Ratio, b: Ratio) -> None:
         if (b - a).constant() is None or (op == "eq" and a != b):
@@ -122,9 +113,8 @@ class Traces(Factorisations):
             if positive:
                 self.facts.update((lt(0, x), None) for x in members if x.free)
             elif final and len(members) > 1:
-                self.facts[any_of([all_of(lt(0, x) for x in members), all_of(eq(x, 0) for x in members)])] = (
-                    None
-                )
+                cases = [all_of(lt(0, x) for x in members), all_of(eq(x, 0) for x in members)]
+                self.facts[any_of(cases)] = None
         self._settling = False
         self._settled = len(self.traces), len(self.seen.norms), len(self.facts), final
 

@@ -99,7 +99,7 @@ class Words:
         self.unsolved: list[Matrix] = []
         self.work = 0
         self.version = 0
-        self._sizes = [num(1)]
+        self._sizes, self._vectors = [num(1)], False
         self._rules: dict[Word, Terms] = {}
         self._overlaps: list[tuple[int, Word, Word, Word]] = []
         self._normal: dict[Word, Terms] = {}
@@ -112,7 +112,7 @@ class Words:
         """A new scalar."""
         raise NotImplementedError
 
-    def count(self, size: Expr) -> Ratio:
+    def value(self, e: Expr) -> Ratio:
         raise NotImplementedError
 
     def vanishes(self, x: Ratio) -> None:
@@ -133,7 +133,7 @@ class Words:
         return e
 
     def letter(self, rows: Expr, columns: Expr, weight: int, *, symmetric: bool = False) -> Matrix:
-        index = len(self.letters)
+        index, self._vectors = len(self.letters), self._vectors or num(1) in (rows, columns)
         self.letters.append(Letter(rows, columns, index + (not symmetric), weight))
         if not symmetric:
             self.letters.append(Letter(columns, rows, index, weight))
@@ -172,8 +172,11 @@ class Words:
 
     def reduced(self, a: Matrix) -> Matrix:
         """Rewritten as far as possible, with each inner product taken out as a scalar."""
+        rewritten = self._rewritten(a.terms.items()) if self._rules else a.terms
+        if not self._vectors:
+            return a.like(rewritten)
         terms: list[tuple[Word, Ratio]] = []
-        for word, c in self._rewritten(a.terms.items()).items():
+        for word, c in rewritten.items():
             joints = self._joints(word)
             if len(joints) < 2:
                 terms.append((word, c))
@@ -233,12 +236,13 @@ class Words:
         if 0 in self.sign(a.terms[lead]):
             self.unsolved += [a] * (not derived)
             return
-        stale = [w for w in self._rules if any(w[i : i + len(lead)] == lead for i in range(len(w)))]
+        longer = (w for w in self._rules if len(w) > len(lead))
+        stale = [w for w in longer if any(w[i : i + len(lead)] == lead for i in range(len(w)))]
         again = [self.spelled(w) - self.spelled(w).like(self._rules.pop(w)) for w in stale]
         self._rules[lead] = {w: -c / a.terms[lead] for w, c in a.terms.items() if w != lead}
         self._normal, self._traced = {}, {}
         self.version += 1
-        for other in self._rules:
+        for other in (w for w in self._rules if w[-1] in lead or w[0] in lead):
             for left, right in dict.fromkeys([(lead, other), (other, lead)]):
                 for k in range(1, min(len(left), len(right))):
                     if left[-k:] == right[:k] and len(word := left + right[k:]) <= MAX_OVERLAP:
@@ -253,7 +257,7 @@ class Words:
         return self._trace_of(a.terms, a.rows)
 
     def _trace_of(self, terms: Terms, size: Expr) -> Ratio:
-        return sum((c * (self._trace(w) if w else self.count(size)) for w, c in terms.items()), self.zero)
+        return sum((c * (self._trace(w) if w else self.value(size)) for w, c in terms.items()), self.zero)
 
     def turns(self, word: Word) -> Iterator[Word]:
         """The words that have the same trace by rotation and transposition."""

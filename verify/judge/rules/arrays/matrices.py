@@ -7,8 +7,7 @@ from functools import lru_cache
 
 from verify.judge.kernel import Goal, Step, require, rule, term
 from verify.judge.rules.arrays.matrix_laws import Use, defined_in_turn, instance, trusted
-from verify.language.definedness import conditions, consequences
-from verify.language.logic import normal, parts
+from verify.language.definedness import conditions, implied
 from verify.language.rewrite import core, unguarded
 from verify.language.tree import Expr, all_of, eq, infinity, lt, node, num, truth
 from verify.symbolic.scalars.signs import RELATIONS
@@ -82,7 +81,11 @@ def _assume(ring: Invariants, fact: Expr) -> None:
                 ring.inverse(ring.matrix(x.args[0]))
             if x.op == "rank" and (fact.op == "eq" or (fact.op == "le" and x is fact.args[1])):
                 for size in x.args[0].shape:
-                    if not infinity(y) and ring.at_least(y, size):
+                    if (
+                        not infinity(y)
+                        and ring.is_plain(y - size)
+                        and -1 not in ring.sign(ring.value(y - size))
+                    ):
                         _assume_full_rank(ring, x, size)
         if fact.op != "ne" or fact.args[0].op != "det" or "det" in ring.goal.conclusion.ops:
             ring.facts[_condition(ring, fact)] = None
@@ -99,8 +102,7 @@ def _stage(fact: Expr) -> int:
 
 def _read_hypotheses(ring: Invariants, goal: Goal) -> None:
     """All that is known where the conclusion is defined."""
-    stated = [p for f in (*goal.facts(), *conditions(goal.conclusion)) for p in parts(normal(core(f)), "and")]
-    facts = list(dict.fromkeys([*stated, *(normal(c) for f in stated for c in consequences(f))]))
+    facts = list(implied(*goal.facts(), *conditions(goal.conclusion)))
     ring.facts.update((f, None) for f in facts if ring.is_plain(f) and f.op not in ("forall", "defined"))
     facts = [f for f in facts if not ring.is_plain(f)]
     for stage in range(5):
@@ -149,17 +151,17 @@ def _cite(ring: Invariants, name: str, operands: Sequence[Expr]) -> None:
 
 
 @lru_cache(maxsize=256)
-def reduced(goal: Goal, laws: tuple[Use, ...], distance: bool) -> tuple[Goal, bool, int]:
-    """The goal about scalars, whether the SVD was used, and the work done."""
+def reduced(goal: Goal, laws: tuple[Use, ...], distance: bool) -> tuple[Goal, bool, int, Invariants]:
+    """The goal about scalars, whether the SVD was used, the work done, and the reader that did it."""
     ring = Invariants(goal)
     conclusion = read(ring, distance=distance)
     if conclusion.op == "true":
-        return Goal((), (), conclusion), ring.trusts_svd, ring.work
+        return Goal((), (), conclusion), ring.trusts_svd, ring.work, ring
     ring.finish()
     for use in laws:
         _cite(ring, *use)
     ring.settle(final=True)
-    return ring.statement(conclusion).core(), ring.trusts_svd, ring.work
+    return ring.statement(conclusion).core(), ring.trusts_svd, ring.work, ring
 
 
 @rule("matrices.traces", "matrix algebra at every size")
@@ -169,6 +171,6 @@ def traces(goal: Goal, *, laws: Sequence[Use] = (), distance: bool = False) -> S
     Where the conclusion and the operands are defined, the true values of the scalars meet all the new
     hypotheses. Two matrices are compared by their ``distance``, or else by their coefficients.
     """
-    scalar, svd, _ = reduced(goal, tuple((name, tuple(operands)) for name, operands in laws), distance)
+    scalar, svd, *_ = reduced(goal, tuple((name, tuple(operands)) for name, operands in laws), distance)
     operands = [term(goal, e) for _, listed in laws for e in listed]
     return Step((scalar, *defined_in_turn(goal, goal.conclusion, *operands)), ("svd",) * svd + trusted(laws))
