@@ -130,8 +130,8 @@ class IndexFacts(IndexForms):
         seeing, self._forms, self._blind = self._forms, self._blind or {}, None
         try:
             simple = (h for h in self.hypotheses if h.size < 60 and not (h.op == "ne" and h.args[0].shape))
-            # Products of matrices are slow to read, and bear only on sums.
-            relevant = (h for h in simple if summed or "matmul" not in h.ops)
+            # An equation between products of matrices is slow to read, and bears only on sums.
+            relevant = (h for h in simple if summed or not (h.op == "eq" and "matmul" in h.ops))
             return [c for h in relevant for c in self.instances(h, indices)]
         finally:
             self._forms, self._blind = seeing, self._forms
