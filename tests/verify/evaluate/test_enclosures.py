@@ -1,5 +1,7 @@
 """Every ball must hold a value that is known by other means."""
 
+from math import prod
+
 import mpmath
 import pytest
 from flint import arb, ctx, fmpq
@@ -62,6 +64,14 @@ KNOWN = {
     "Sum(1/(1 + k^2), (k, -oo, oo))": "pi/tanh(pi)",
     "Product(1 - 1/(4*k^2), (k, 1, oo))": "2/pi",
     "Product(1 - 9/(4*k^2), (k, 1, oo))": "-2/(3*pi)",
+    "Product(4*k^2/(4*k^2 - 1), (k, 1, oo))": "pi/2",
+    "Product(1 - 1/(2*k)^2, (k, -oo, -1))": "2/pi",
+    "Integral(1/t - 1/(t + 1), (t, 1, oo))": "log(2)",
+    "Integral(1/(t - 1) - 1/t, (t, -oo, -1))": "log(2)",
+    "Integral(Sum(1/(t + k)^2, (k, 1, 3)), (t, 0, oo))": "11/6",
+    "root(t - Sum(sqrt(k^2*t), (k, 1, 4)), (t, 1, oo))": "100",
+    "root(t^2 - exp(t)/10^6, (t, 1, oo)) - 2*log(root(t^2 - exp(t)/10^6, (t, 1, oo)))": "6*log(10)",
+    "inf(-t*exp(-t), (t, 0, oo))": "-exp(-1)",
     "E(erf(z)^2)": "2*asin(2/3)/pi",
     "E(1/(1 + exp(1 - y)))": "1/2",
     "E(1/v)": "log(3)/2",
@@ -190,6 +200,22 @@ def test_a_product_may_tend_to_zero(factor):
 def test_a_product_with_late_changes_of_sign_is_left_open(factor):
     with pytest.raises(Undecided):
         ball(f"Product({factor}, (k, 2, oo))")
+
+
+def test_polygamma_of_a_wide_ball_is_bounded_by_its_ends():
+    with ctx.workprec(128):
+        found = AnalyticArithmetic().value(formula("polygamma(1, a)"), Scope({"a": arb(1000, 100)}))
+    assert found.contains(ball("polygamma(1, 901)")) and found.contains(ball("polygamma(1, 1099)"))
+    assert found < 0.002
+
+
+def test_partial_sums_are_shared_only_between_equal_series():
+    nested = "Sum(Sum(i*j, (j, 1, 5 - i)) + Sum(j, (j, 1, abs(3 - i))) + Product(j, (j, i, 4)), (i, 1, 6))"
+    by_python = sum(
+        sum(i * j for j in range(1, 6 - i)) + sum(range(abs(3 - i) + 1)) + prod(range(i, 5))
+        for i in range(1, 7)
+    )
+    assert ball(nested) == by_python
 
 
 def test_a_huge_exponent_in_an_integrand_is_too_costly(without_tables):

@@ -10,6 +10,7 @@ import operator
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cache, reduce
+from heapq import nlargest
 from itertools import pairwise
 from typing import Any
 
@@ -114,6 +115,8 @@ class Quadrature(Curves):
                 errors.append(error := (rest := sum(rough.values(), arb(0))).rad())
                 goal = sum((value.abs_lower() for value in rough.values()), size) / 2 ** wanted_bits()
                 worst = [piece for piece, value in rough.items() if value.rad() * 2 * len(rough) > error]
+                # A round is short, so that it does not run far into the spare steps.
+                worst = nlargest(4 + len(rough) // 8, worst, key=lambda piece: rough[piece].rad())
                 # Parameters that are wide balls leave a radius that no cutting removes.
                 stalled = wide and len(errors) > STALL and error > errors[-STALL] * fmpq(3, 4)
                 if (
