@@ -16,8 +16,7 @@ from verify.judge.evidence import Shows, Witness
 from verify.judge.kernel import Refused, check
 from verify.judge.verdicts import verdict
 from verify.judge.witnesses import examine
-from verify.language.rewrite import core
-from verify.language.tree import eq, node, num
+from verify.language.tree import node, num
 from verify.notation.text.claimfile import read_entry, statement
 from verify.prove.engine import Prover
 from verify.run.options import Options
@@ -25,8 +24,6 @@ from verify.run.pipeline import Inquiry
 from verify.run.targets import load
 from verify.simulate import runs
 from verify.simulate.lab import Lab
-from verify.symbolic.tables.integrands import Setting
-from verify.symbolic.tables.wick import matrix_mean
 
 ROOT = Path(__file__).parents[2]
 COIN = "discrete([2, -1], [1/3, 2/3])"
@@ -137,26 +134,6 @@ def test_a_finite_law_is_a_witness_only_if_it_is_centred(values, weights, centre
     else:
         with pytest.raises(Refused):
             examine(said, witness)
-
-
-@pytest.mark.parametrize(
-    "body",
-    [
-        "norm(X.T @ X @ u - X.T @ v)^2",
-        "trace(X @ A @ X.T @ X @ A.T @ X.T) + dot(X, X)^2",
-        "dot(v, X @ u)^2*trace(X @ A @ X.T)/3",
-        "dot(X @ B @ X @ u, v) + trace(X @ B)*dot(v @ X, u) + fro(X @ B - outer(v, v))^2",
-        "dot(v, X @ u)*(A @ X.T @ v) + X.T @ X @ A @ u",
-    ],
-)
-def test_wick_s_theorem_agrees_with_the_moments_of_the_entries(body):
-    given = {"u": "[1, -2, 3]", "v": "[2, 5]", "A": "[[1, 2, 0], [0, 3, -1], [4, 1, 1]]"}
-    given["B"] = "[[1, 2], [-3, 0], [5, 7]]"
-    plain = statement(f"defined(E({body}))", let=given, random={"X": "gaussian(2, 3)"}).core()
-    streamed = statement(f"defined(E({body.replace('X', 'X[0]')}))", let=given, noise={"X": "gaussian(2, 3)"})
-    mean = plain.conclusion.args[0]
-    formula = core(matrix_mean(Setting(lambda _: False, mean), mean.args[0], mean.args[2]))
-    assert decide(eq(formula, streamed.core().conclusion.args[0])) is Outcome.TRUE
 
 
 BATCH = {"d": "integer [1, oo)", "B": "integer [1, oo)", "u": "vector(d)", "N": "integer [0, oo)"}

@@ -1,22 +1,38 @@
-"""Integrability that can be read from an expression's form."""
+"""Integrability that can be read from an expression's form.
+
+The *degree* of an expression is (a, b, 0) if, where defined, it is at most a constant times Rᵃ Zᵇ, for two
+sizes R, Z ≥ 1. It is (a, b, ∞) if that takes another factor exp(C (R + Z)).
+"""
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from functools import cache
+from math import inf
+from operator import add
 
+from verify.language.classes import CLASSES
 from verify.language.functions import FUNCTIONS
 from verify.language.laws import LAWS
 from verify.language.means import averaged
-from verify.language.tree import Expr, infinity, integer
+from verify.language.statement import Statement
+from verify.language.tree import Expr, infinity, le, lt, truth
+from verify.symbolic.scalars.signs import Signs
 
-_BOUNDED = {"polar", *(name for name, f in FUNCTIONS.items() if not any(map(infinity, f.values.args)))}
+Degree = tuple[float, ...]
+BOUNDED, EXPONENTIAL, UNKNOWN = (0.0, 0.0, 0.0), (0.0, 0.0, inf), (inf, inf, inf)
+_NEVER_LARGE = {"polar", *(name for name, f in FUNCTIONS.items() if not any(map(infinity, f.values.args)))}
+_NO_FASTER = frozenset(
+    "add sub neg abs min max floor piecewise entry array transpose trace diag fro opnorm nuclear largest "  # noqa: SIM905
+    "tabulate tabulate2".split()
+)
 
 
 def grows_slowly(e: Expr, names: Collection[str], laws: Iterable[Expr]) -> bool:
     """Whether ``e``, where it is defined, is bounded by a function that independent laws integrate."""
     light = all(law.op in LAWS and LAWS[law.op].exponential_moments for law in laws)
-    return _growth(e, names) <= (3 if light else 0)
+    found = degree(Statement((), (), truth(True)), e, dict.fromkeys(names, (1, 0, 0)))
+    return found[0] < inf if light else found == BOUNDED
 
 
 def jointly_integrable(e: Expr) -> bool:
@@ -29,60 +45,83 @@ def jointly_integrable(e: Expr) -> bool:
     return len(laws) == 1 or finite or grows_slowly(body, names, (law for _, law in laws))
 
 
-def _growth(e: Expr, names: Collection[str]) -> int:
-    """How fast ``e`` can grow in these variables, where it is defined.
+def degree(goal: Statement, e: Expr, given: Mapping[str, Degree]) -> Degree:
+    """``given`` has the degree of each variable that takes infinitely many values."""
+    signs = cache(lambda: Signs(goal))
 
-    0 is bounded, 1 at most linearly, 2 polynomially, 3 exponentially, and 4 in an unknown way.
-    """
+    def fixed(part: Expr) -> bool:
+        return part.free.isdisjoint(given)
+
+    def positive(part: Expr) -> bool:
+        """Whether it stays above a positive constant."""
+        if fixed(part):
+            return part.free <= goal.domains.keys() and signs().holds(lt(0, part))
+        if part.op in ("add", "max"):
+            return any(
+                positive(a) and (part.op == "max" or never_negative(b))
+                for a, b in (part.args, part.args[::-1])
+            )
+        raised = part.op == "pow" and part.args[1].op == "num" and part.args[1].value > 0
+        return part.op == "cosh" or ((raised or part.op == "sqrt") and positive(part.args[0]))
+
+    def never_negative(part: Expr) -> bool:
+        even = part.op == "pow" and part.args[1].op == "num" and part.args[1].value % 2 == 0
+        if part.op in ("add", "mul", "div") and all(map(never_negative, part.args)):
+            return True
+        if even or part.op in ("sqrt", "abs", "fro", "exp", "cosh"):
+            return True
+        return part.free <= goal.domains.keys() and signs().holds(le(0, part))
+
+    def never_positive(part: Expr) -> bool:
+        if part.op in ("mul", "div"):
+            return any(never_positive(a) and never_negative(b) for a, b in (part.args, part.args[::-1]))
+        return never_negative(part.args[0]) if part.op == "neg" else part.op == "num" and part.value <= 0
+
+    def power(own: Degree, k: float) -> Degree:
+        return tuple(k * x for x in own) if k else BOUNDED
+
+    def oracle(part: Expr) -> Degree:
+        domain = goal.domains.get(part.args[0].value) if part.args[0].op == "fvar" else None
+        if domain is None or domain.op not in CLASSES or not all(map(fixed, part.args[1:-1])):
+            return UNKNOWN
+        point, called = of(part.args[-1]), part.op == "call"
+        if part.op not in ("call", "grad") or CLASSES[domain.op].smooth:
+            return power(point, 1 + called)
+        return UNKNOWN if domain.op != "lipschitz_convex" else point if called else BOUNDED
 
     @cache
-    def of(part: Expr) -> int:
-        if part.free.isdisjoint(names) or part.kind == "truth" or part.op in _BOUNDED:
-            return 0
-        if part.op == "var":
-            return 1
-        if part.op == "exp" and _never_positive(part.args[0]):
-            return 0
-        rates = [of(a) for a in part.args]
-        match part.op:
-            case "mul" | "dot" | "matmul" | "outer":
-                return max(2, *rates) if min(rates) else max(rates)
-            case "div" if part.args[1].free.isdisjoint(names) or _above_constant(part.args[1]):
-                return rates[0]
-            case "pow" if part.args[1].op == "num" and part.args[1].value >= 0:
-                return max(2, rates[0]) if rates[0] and part.args[1].value > 1 else rates[0]
-            case "exp" | "sinh" | "cosh":
-                return (0, 3, 4, 4, 4)[rates[0]]
-            case "log" if _above_constant(part.args[0]):
-                return (0, 1, 1, 1, 4)[rates[0]]
-        return max(rates) if part.op in _NO_FASTER else 4
+    def of(part: Expr) -> Degree:
+        if not all(map(fixed, part.shape)):
+            return UNKNOWN
+        if fixed(part) or part.kind == "truth" or part.op in _NEVER_LARGE:
+            return BOUNDED
+        match part.op, part.args:
+            case "var", _:
+                return given[part.value]
+            case "mul" | "dot" | "matmul" | "outer", (a, b):
+                return tuple(map(add, of(a), of(b)))
+            case "div", (a, b) if b.op == "fro" and b.args[0] is a:
+                return BOUNDED
+            case "div", (a, b) if fixed(b) or positive(b):
+                return of(a)
+            case "sqrt", (a,):
+                return power(of(a), 1 / 2)
+            case "pow", (a, k) if k.op == "num" and k.value >= 0:
+                return power(of(a), float(k.value))
+            case "exp" | "sinh" | "cosh", (a,) if of(a) == BOUNDED or (
+                part.op == "exp" and never_positive(a)
+            ):
+                return BOUNDED
+            case "exp" | "sinh" | "cosh", (a,) if sum(of(a)) <= 1:
+                return EXPONENTIAL
+            case "log", (a,) if positive(a) and of(a)[0] < inf:
+                return min(1, of(a)[0] + of(a)[2]), min(1, of(a)[1] + of(a)[2]), 0
+            case "sum", (_, low, high, body) if fixed(low + high) and "oo" not in low.ops | high.ops:
+                return of(body)
+            case "call" | "grad" | "image" | "prox" | "project" | "resolvent", _:
+                return oracle(part)
+        if part.op not in _NO_FASTER:
+            return UNKNOWN
+        return tuple(map(max, BOUNDED, *map(of, part.args)))
 
     return of(e)
-
-
-_NO_FASTER = frozenset(
-    "add sub neg abs min max sqrt floor piecewise entry array transpose trace diag fro opnorm nuclear "  # noqa: SIM905
-    "largest".split()
-)
-
-
-def _never_negative(e: Expr) -> bool:
-    if e.op in ("add", "mul", "div"):
-        return all(map(_never_negative, e.args))
-    even = e.op == "pow" and (integer(e.args[1]) or 1) % 2 == 0
-    return even or e.op in ("abs", "exp", "sqrt", "cosh", "fro") or (e.op == "num" and e.value >= 0)
-
-
-def _never_positive(e: Expr) -> bool:
-    if e.op in ("mul", "div"):
-        return any(_never_positive(a) and _never_negative(b) for a, b in (e.args, e.args[::-1]))
-    return (e.op == "neg" and _never_negative(e.args[0])) or (e.op == "num" and e.value <= 0)
-
-
-def _above_constant(e: Expr) -> bool:
-    """Whether ``e`` is seen to stay above a positive constant."""
-    if e.op == "add":
-        return any(_above_constant(a) and _never_negative(b) for a, b in (e.args, e.args[::-1]))
-    if e.op == "sqrt" or (e.op == "pow" and e.args[1].op == "num" and e.args[1].value > 0):
-        return _above_constant(e.args[0])
-    return e.op == "cosh" or (e.op == "num" and e.value > 0)

@@ -23,12 +23,11 @@ class Summand(NamedTuple):
 
 
 class LinearForms:
-    """``variables`` names each form met. ``length`` stands for |x|, and ``squares`` for each xᵀ A x."""
+    """``variables`` names each form met. ``length`` stands for |x|."""
 
     def __init__(self, setting: Setting, x: Expr, covariance: Expr | None = None) -> None:
         self.setting, self.x, self.covariance = setting, x, covariance
         self.variables: dict[Form, Expr] = {}
-        self.squares: dict[Expr, Expr] = {}
         self.length = setting.fresh()
         self._scalars: dict[Expr, Expr] = {}
 
@@ -143,9 +142,5 @@ class LinearForms:
             else:
                 value = self._variable(s.array if t.array is None else t.array.T @ s.array)
         else:
-            first, *rest = (a for a in (s.array, t.array) if a is not None)
-            matrix = first.T @ rest[0] if rest else first
-            if matrix not in self.squares:
-                self.squares[matrix] = self.setting.fresh()
-            value = self.squares[matrix]
+            raise NotTabled("a quadratic form")
         return s.scale * t.scale * value

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
 from itertools import pairwise
 
-from verify.language.calculus import derivative, expand_derivatives
+from verify.language.calculus import expand_derivatives
 from verify.language.definedness import conditions
 from verify.language.domains import everywhere
 from verify.language.laws import LAWS
@@ -22,10 +21,9 @@ from verify.symbolic.tables.integrability import jointly_integrable
 from verify.symbolic.tables.integral_table import OO, PI, integral
 from verify.symbolic.tables.integrands import ONE, ZERO, NotTabled, Setting
 from verify.symbolic.tables.linear_forms import Form, LinearForms, Summand
-from verify.symbolic.tables.wick import matrix_mean
+from verify.symbolic.tables.wick import radial, wick_mean
 
 MAX_DEGREE = 16
-MAX_PAIRED = 8
 _UNEVEN = ("exp", "log")
 
 
@@ -68,7 +66,7 @@ def in_scalars(setting: Setting, e: Expr) -> Expr:
     if law.op == "gaussian" and not body.shape and body.op != "expect":
         forms = LinearForms(setting, x)
         radial = forms.scalar(body)
-        if not forms.variables and not forms.squares:
+        if not forms.variables:
             # A divergence of this integral is one of the expectation. The range of a wave is cut, since
             # over the whole half-line the table accepts one that does not converge absolutely.
             f = radial * _chi(forms.length, product(x.shape))
@@ -179,10 +177,9 @@ def _of_array(setting: Setting, x: Expr, law: Expr, body: Expr) -> Expr:
     try:
         return _Vector(setting, x, law).mean(body)
     except NotTabled:
-        if len(x.shape) == 2:
-            setting.needs = dict(before)
-            with suppress(NotTabled):
-                return matrix_mean(setting, x, body)
+        setting.needs = dict(before)
+        with suppress(NotTabled):
+            return wick_mean(setting, x, law, body)
         if dimensions(x) is None or any(x.value in c.free for c in conditions(body)):
             raise
     setting.needs = before
@@ -213,8 +210,6 @@ class _Vector:
         scale = self._scalar(s.scale)
         if s.array is not None and not s.random:
             return scale * s.array
-        if any(v.value in s.scale.free for v in self.forms.squares.values()):
-            raise NotTabled("a vector weighted by a quadratic form")
         terms = []
         for form, self.probed in self._used(s.scale).items():  # noqa: B020
             terms.append(self._scalar(s.scale * self.probe) * self.forms.vector(form))
@@ -225,60 +220,24 @@ class _Vector:
             found = found if matrix is None else matrix @ found
         return found
 
-    def _matrix(self, body: Expr) -> Expr:
-        if self.forms.x.value not in body.free:
-            return self.setting.defined(body)
-        if body.op in ("add", "sub", "neg"):
-            return rebuild(body, [self._matrix(a) for a in body.args])
-        if body.op in ("mul", "div"):
+    def _matrix(self, body: Expr, scale: Expr = ONE) -> Expr:
+        """A multiple of an outer product with one fixed vector."""
+        if body.op == "mul":
             a, b = body.args if body.args[0].shape else body.args[::-1]
-            if a.op == "outer":
-                return self._matrix(node("outer", node(body.op, a.args[0], b), a.args[1]))
-        if body.op != "outer":
+            return self._matrix(a, scale * b)
+        moving = [self.forms.x.value in a.free for a in body.args]
+        if body.op != "outer" or sum(moving) != 1:
             raise NotTabled("a random matrix")
-        left, right = (self.forms.summands(v) for v in body.args)
-        return total(self._outer(s, t) for s in left for t in right)
-
-    def _outer(self, s: Summand, t: Summand) -> Expr:
-        weight = s.scale * t.scale
-        if s.array is not None and not s.random:
-            return node("outer", s.array, self._summand(t._replace(scale=weight)))
-        if t.array is not None and not t.random:
-            return node("outer", self._summand(s._replace(scale=weight)), t.array)
-        used, covariance = self._used(weight), self.forms.covariance
-        squares = {t: a for a, t in self.forms.squares.items() if t.value in weight.free and not used}
-        others = self._names() - {v.value for v in (*used.values(), *squares)}
-        if (
-            _leaves(weight, self._names()) is None
-            or weight.free & others
-            or (self.sphere and (used or squares))
-        ):
-            raise NotTabled("a weighted outer product")
-        # Integration by parts, twice.
-        found = self._scalar(weight) * (node("eye", self.size) if covariance is None else covariance)
-        vectors = {v: self.forms.vector(form) for form, v in used.items()}
-        vectors = {v: a if covariance is None else covariance @ a for v, a in vectors.items()}
-        for u, a in vectors.items():
-            for v, b in vectors.items():
-                bend = derivative(derivative(core(weight), u.value), v.value)
-                found += self._scalar(bend) * node("outer", a, b)
-        for square, a in squares.items():
-            slope = derivative(core(weight), square.value)
-            if not slope.free.isdisjoint(self._names()):
-                raise NotTabled("a product of quadratic forms")
-            found += slope * (a + a.T if covariance is None else covariance @ (a + a.T) @ covariance)
-        found = found if s.array is None else s.array @ found
-        found = found if t.array is None else found @ t.array.T
-        return found / self.size if self.sphere else found
+        pairs = zip(body.args, moving, strict=True)
+        return node(
+            "outer", *(self.mean(scale * a) if moves else self.setting.defined(a) for a, moves in pairs)
+        )
 
     def _used(self, e: Expr) -> dict[Form, Expr]:
         return {form: t for form, t in self.forms.variables.items() if t.value in e.free}
 
     def _names(self) -> set[str]:
-        forms = self.forms
-        return {
-            t.value for t in (*forms.variables.values(), *forms.squares.values(), forms.length, self.probe)
-        }
+        return {t.value for t in (*self.forms.variables.values(), self.forms.length, self.probe)}
 
     def _scalar(self, e: Expr) -> Expr:
         """A homogeneous function of a Gaussian is one of its direction times a power of its length."""
@@ -295,7 +254,9 @@ class _Vector:
         for term, degree in [(e, ZERO)] if self.sphere else self._homogeneous(e):
             for part, own in self._homogeneous(core(substitute(term, {length.value: ONE}))):
                 terms.append(
-                    self._gaussian(part) * self._radial(degree, self.size) / self._radial(own, self.size)
+                    self._gaussian(part)
+                    * radial(self.setting, degree, self.size)
+                    / radial(self.setting, own, self.size)
                 )
         return self.setting.simple(total(terms))
 
@@ -305,19 +266,9 @@ class _Vector:
         angle, radius = setting.fresh(), self._root(self._covariance(t, t))
         values = {t.value: radius * node("cos", angle), self.probe.value: node("cos", angle) / radius}
         body = substitute(e, values) * node("sin", angle) ** (n - 2)
-        if not body.free.isdisjoint(self._names()):
-            raise NotTabled("a quadratic form")
         setting.need(le(2, n))
         scale = node("gamma", n / 2) / (node("sqrt", PI) * node("gamma", (n - 1) / 2))
         return setting.defined(scale * node("integral", angle, 0, PI, body))
-
-    def _radial(self, degree: Expr, n: Expr) -> Expr:
-        """The mean of this power of the length of n standard normals."""
-        k = integer(degree)
-        if k is not None and k % 2 == 0 and 0 <= k <= 4 * MAX_DEGREE:
-            return product(n + j for j in range(0, k, 2))
-        self.setting.need(lt(0, n + degree))
-        return 2 ** (degree / 2) * node("gamma", (n + degree) / 2) / node("gamma", n / 2)
 
     def _homogeneous(self, e: Expr) -> list[tuple[Expr, Expr]]:
         """Positively homogeneous terms that add up to ``e``, with their degrees."""
@@ -350,7 +301,7 @@ class _Vector:
             if names.isdisjoint(part.free):
                 degree = ZERO
             elif part.op == "var":
-                degree = num(2) if part in self.forms.squares.values() else ONE
+                degree = ONE
             elif part.op in ("mul", "div"):
                 degree = setting.simple(inner[0] + inner[1] if part.op == "mul" else inner[0] - inner[1])
             elif part.op == "sqrt" or (part.op == "pow" and names.isdisjoint(part.args[1].free)):
@@ -372,13 +323,12 @@ class _Vector:
 
     def _gaussian(self, e: Expr) -> Expr:
         variables = [*self._used(e).values(), *[self.probe] * (self.probe.value in e.free)]
-        squares = {t: a for a, t in self.forms.squares.items() if t.value in e.free}
         leaves = _leaves(e, self._names())
         if leaves is not None:
             for leaf in leaves:
                 self.setting.defined(leaf)
-            return self._polynomial(e, variables, squares)
-        if squares or len(variables) > 3:
+            return self._polynomial(e, variables)
+        if len(variables) > 3:
             raise NotTabled("too many forms")
         # The forms under a kink or a function come first, so that they depend on the fewest normals.
         variables.sort(key=lambda t: (t is self.probe, _leaves(e, {t.value}) is not None))
@@ -389,7 +339,7 @@ class _Vector:
             before = dict(self.setting.needs)
             with suppress(NotTabled):
                 on_circle = circle_mean(self.setting, body, x, y, k)
-                return self.setting.simple(core(self._radial(num(k), num(2)) * on_circle))
+                return self.setting.simple(core(radial(self.setting, num(k), num(2)) * on_circle))
             self.setting.needs = before
         if reduced.op != "expect" or self.setting.numeric:
             return self.setting.defined(reduced)
@@ -421,7 +371,7 @@ class _Vector:
             self.setting.grant(le(0, e))
         return e if e in (ZERO, ONE) else self.setting.defined(node("sqrt", e))
 
-    def _polynomial(self, e: Expr, variables: list[Expr], squares: dict[Expr, Expr]) -> Expr:
+    def _polynomial(self, e: Expr, variables: list[Expr]) -> Expr:
         """Isserlis' theorem, as a recursion on the powers of the forms."""
         setting, algebra = self.setting, self.setting.algebra
 
@@ -438,51 +388,16 @@ class _Vector:
             return found
 
         ratio, found = algebra.form(e), algebra.number(0)
-        unknowns = [*variables, *squares]
-        for t in unknowns:
+        for t in variables:
             algebra.atom(t)
-        places = [algebra.atoms.index(t) for t in unknowns]
+        places = [algebra.atoms.index(t) for t in variables]
         if ratio.top.total_degree() > 10 * MAX_DEGREE:
             raise NotTabled("a high degree")
         for exponents, c in ratio.top.terms():
             setting.spend(1)
-            powers = [int(exponents[i]) for i in places]
             others = algebra.ring.term(c, [0 if i in places else k for i, k in enumerate(exponents)])
-            if any(powers[len(variables) :]):
-                listed = [t for t, k in zip(unknowns, powers, strict=True) for _ in range(k)]
-                found += Ratio.whole(others) * algebra.form(self._paired(listed, squares))
-            else:
-                found += Ratio.whole(others) * moment(tuple(powers[: len(variables)]))
+            found += Ratio.whole(others) * moment(tuple(int(exponents[i]) for i in places))
         return setting.written(found / Ratio.whole(ratio.bottom))
-
-    def _paired(self, factors: list[Expr], squares: dict[Expr, Expr]) -> Expr:
-        """Isserlis' theorem with quadratic forms: pairs of x join into chains aᵀ A B b and traces."""
-        vectors = {t: form for form, t in self.forms.variables.items()}
-        ends = [self.forms.vector(vectors[t]) for t in factors if t not in squares]
-        matrices = [squares[t] for t in factors if t in squares]
-        if len(ends) + 2 * len(matrices) > MAX_PAIRED:
-            raise NotTabled("a long product of quadratic forms")
-
-        def pairings(ends: list[Expr], matrices: list[Expr]) -> Iterator[Expr]:
-            self.setting.spend(2)
-            if not ends and not matrices:
-                yield ONE
-                return
-            first, ends, matrices = (ends[0], ends[1:], matrices) if ends else (matrices[0], [], matrices[1:])
-            first = first if self.forms.covariance is None else self.forms.covariance @ first
-            if len(first.shape) == 2:
-                yield from (node("trace", first) * rest for rest in pairings([], matrices))
-            for i, end in enumerate(ends):
-                yield from (node("dot", first, end) * r for r in pairings(ends[:i] + ends[i + 1 :], matrices))
-            for i, matrix in enumerate(matrices):
-                others = matrices[:i] + matrices[i + 1 :]
-                for joined in (matrix @ first, matrix.T @ first):
-                    vector = len(first.shape) == 1
-                    yield from (
-                        pairings([joined, *ends], others) if vector else pairings([], [joined, *others])
-                    )
-
-        return total(pairings(ends, matrices))
 
 
 def _leaves(e: Expr, names: set[str]) -> list[Expr] | None:
