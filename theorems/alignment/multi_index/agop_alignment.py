@@ -195,7 +195,7 @@ is_isotropic = fro(A_star - trace(A_star) / 2 * eye(2)) <= Rational(1, 10**5)
 
 random_rows_with_an_isotropic_teacher = Claim(
     "alignment/theorem-3.i.sampled",
-    title="On random rows and an isotropic teacher, the cosine has that value up to O(p^(−1/2))",
+    title="On random rows, the cosine with an isotropic teacher has its leading term, up to O(p^(−1/2))",
     source="Theorem 3(i)",
     special_case=f"{RANDOM_ROWS}; r = 2",
     forall=setting,
@@ -207,7 +207,7 @@ random_rows_with_an_isotropic_teacher = Claim(
 
 random_rows_with_any_teacher = Claim(
     "alignment/theorem-3.ii.sampled",
-    title="On random rows and an anisotropic teacher, the cosine has that value up to O(p^(−1/2))",
+    title="On random rows, the cosine with an anisotropic teacher has its leading term, up to O(p^(−1/2))",
     source="Theorem 3(ii)",
     special_case=f"{RANDOM_ROWS}; r = 2",
     forall=setting,
