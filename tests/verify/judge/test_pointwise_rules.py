@@ -59,9 +59,6 @@ def test_steins_identity_needs_the_right_side_a_derivative_and_the_means():
 @pytest.mark.parametrize(
     "show",
     [
-        Eq(mean, slope * slope * a),
-        Eq(mean, a / slope),
-        Eq(mean, E(f(dot(a, U))) * a),
         Eq(E(f(dot(a, U)) * U), E(diff(f(z), z, at=dot(a, U))) * a),
         Eq(E(f(dot(a, x)) * norm(x) * x), slope * a),
         Eq(E(f(dot(x, x)) * x), slope * a),
@@ -70,6 +67,12 @@ def test_steins_identity_needs_the_right_side_a_derivative_and_the_means():
 def test_steins_rule_refuses_other_shapes_and_laws(show):
     with pytest.raises(Refused):
         apply("pointwise.stein", claim(show).statement.core())
+
+
+@pytest.mark.parametrize("value", [slope * slope * a, a / slope, E(f(dot(a, U))) * a])
+def test_steins_rule_takes_any_other_mean_for_a_constant(value):
+    same, *_ = apply("pointwise.stein", claim(Eq(mean, value)).statement.core()).subgoals
+    assert "expect" in same.conclusion.args[1].ops
 
 
 def test_steins_rule_leaves_a_jump_undefined():

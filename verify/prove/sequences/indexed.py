@@ -13,10 +13,11 @@ from verify.judge.rules.conditions import is_comparison
 from verify.judge.rules.logic import normalised
 from verify.judge.rules.sequences.induction import RANGED, index_form
 from verify.language.calculus import derivative
+from verify.language.domains import membership
 from verify.language.errors import NoDerivative
 from verify.language.operators import OPERATORS
 from verify.language.rewrite import canonical, core, rebuild, substitute
-from verify.language.tree import Expr, infinity, integer, le, num, walk
+from verify.language.tree import Expr, infinity, integer, le, node, num, walk
 from verify.prove.analysis.existence import plausible
 from verify.prove.chains import Move, following, main_subgoal, then
 from verify.prove.engine import Prover, tactic
@@ -97,7 +98,18 @@ def _sequence_facts(goal: Goal) -> Iterator[Move]:
             back = max(gap for gap in gaps if gap is not None and gap <= MAX_MOVES)
             wanted += [index_form(i - d) for d in range(1, back + 1)]
         wanted += (i for i in indices if i not in wanted and index_form(i - 1) not in wanted)
-        yield "induction.bounded_terms", {"name": name, "indices": list(dict.fromkeys(wanted))}
+        yield from _from_the_domain(goal, name, list(dict.fromkeys(wanted)))
+
+
+def _from_the_domain(goal: Goal, name: str, indices: list[Expr]) -> list[Move]:
+    """Assume what a sequence's domain says of its start, and of the steps from some indices."""
+    *_, start, signed, bounded = map(core, membership(goal.variable(name), goal.domains[name]))
+    first, signs = goal.domains[name].args[3], Signs(goal)
+    terms = dict.fromkeys([first, *indices, *(index_form(i + 1) for i in indices)])
+    inside = dict.fromkeys(core(c) for i in terms for c in (node("is_integer", i), le(first, i)))
+    uses = [(signed, [i]) for i in terms] + [(bounded, [i]) for i in indices]
+    statements = [*(c for c in inside if not signs.holds(c)), start, signed, *[bounded] * bool(indices)]
+    return [("logic.lemmas", {"statements": statements}), ("quantifiers.instances", {"uses": uses})]
 
 
 def _known_arrays(goal: Goal) -> list[tuple[Expr, Expr]]:
@@ -120,8 +132,10 @@ def preparation(goal: Goal, prover: Prover) -> tuple[list[Move], Goal]:
         moves.append(move)
         goal = apply(move[0], goal, move[1]).subgoals[main_subgoal(move)]
 
-    for move in list(_sequence_facts(goal)):
+    for move in (facts := list(_sequence_facts(goal))):
         make(move)
+    if facts:
+        make(("induction.tidy", None))
     while len(moves) < MAX_MOVES and (closer := unfolding(goal, 1)):
         make(closer)
     if any(h.op == "forall" and "call" in h.ops for h in goal.hypotheses) and (uses := matching(goal)):
@@ -255,9 +269,11 @@ def sequence_terms(goal: Goal, prover: Prover) -> Proof | None:
     if not any(is_sequence(goal, e) for e in indexed(claim)):
         return None
     if claim.op == "defined":
-        return (
-            prover.by(goal, "induction.bounded_terms", _only(claim)) if claim.args[0].op == "call" else None
-        )
+        if not is_sequence(goal, claim.args[0]):
+            return None
+        function, index = claim.args[0].args
+        moves = _from_the_domain(goal, function.value, [index])
+        return following(prover, goal, moves, lambda g: prover.by(g, "logic.assumption"))
     return prover.within(
         prover.remaining // (4 if claim.free - _names(goal) else 1), partial(as_unknowns, prover, goal)
     )
@@ -266,11 +282,6 @@ def sequence_terms(goal: Goal, prover: Prover) -> Proof | None:
 def _names(goal: Goal) -> set[str]:
     """The variables that are not integers. A claim about no others is beyond the help of induction."""
     return {name for name, domain in goal.variables if domain.op != "integers"}
-
-
-def _only(claim: Expr) -> dict[str, object]:
-    function, index = claim.args[0].args
-    return {"name": function.value, "indices": [index]}
 
 
 @tactic(560)

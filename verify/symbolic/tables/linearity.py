@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from functools import cache
 
 from verify.language.functions import FUNCTIONS
 from verify.language.laws import LAWS
 from verify.language.means import averaged, mean
-from verify.language.rewrite import core, substitute
+from verify.language.rewrite import core, rebuild, substitute
 from verify.language.statement import connected
 from verify.language.tree import Expr, infinity, integer, node, num, product, total, walk
 from verify.symbolic.scalars.field import Algebra
@@ -16,6 +16,24 @@ from verify.symbolic.tables.integrands import ONE, ZERO, NotTabled, Setting
 
 MAX_TERMS = 64
 _PARITY = {name: f.parity for name, f in FUNCTIONS.items()} | {"neg": -1, "transpose": -1, "fro": 1}
+
+
+def unaveraged(e: Expr, opened: Callable[[Expr], Expr], fresh: Callable[[Expr], Expr] | None = None) -> Expr:
+    """What has ``e`` for its mean, by linearity. ``opened`` gives a mean's body, or leaves it as a constant.
+
+    Finite sums are entered only if there is a way to give their index a ``fresh`` name.
+    """
+    if e.op == "expect":
+        return opened(e)
+    places = [i for i, a in enumerate(e.args) if "expect" in a.ops]
+    if e.op == "sum" and fresh and places == [3] and "oo" not in e.args[1].ops | e.args[2].ops:
+        k = fresh(e.args[0])
+        e = rebuild(e, [k, *e.args[1:3], substitute(e.args[3], {e.args[0].value: k})])
+    elif e.op in ("mul", "matmul", "dot", "outer"):
+        places = places[-1:]
+    elif e.op not in ("add", "sub"):
+        places = [0] * (e.op in ("neg", "div", "trace", "transpose", "entry", "diag"))
+    return rebuild(e, [unaveraged(a, opened, fresh) if i in places else a for i, a in enumerate(e.args)])
 
 
 def joint_law(setting: Setting, e: Expr) -> tuple[dict[Expr, Expr], Expr]:

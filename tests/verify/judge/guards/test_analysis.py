@@ -297,8 +297,8 @@ ROWS = {
         ("E(dot(a, g)*a) == a", {}, "not a multiple"),
         ("E(dot(g, g)*g) == a", {}, "no linear forms"),
         ("E(dot(a, g)*norm(g)*g) == a", {}, "outside the forms"),
-        ("E(dot(a, g)^3*g) == E(3*dot(a, p)^2)*a", {}, "another law"),
-        ("E(dot(a, g)^3*g) == 3*E(dot(a, g))*E(dot(a, g))*a", {}, "not affine"),
+        ("E(dot(a, g)^3*g) == E(3*dot(a, p)^2)*a", {}, 0),
+        ("E(dot(a, g)^3*g) == 3*E(dot(a, g))*E(dot(a, g))*a", {}, 0),
         ("E(dot(a, g)*g) == 2*a", {}, 0),
         ("E(sign(dot(a, g))*g) == 0*a", {}, [0, 1]),
     ],
@@ -493,12 +493,6 @@ ROWS = {
         ("defined(recur(x, t, 0, 2, n, x))", {}, 0),
         ("defined(recur(x, t, 1/c, 0, n, x))", {}, 1),
         ("defined(recur(x, t, 2, 0, n, 1/(x - 1)))", {}, 1),
-    ],
-    "induction.bounded_terms": [
-        ("b[n] >= 0", {"name": "b", "indices": ["n"]}, None),
-        ("f(n) >= 0", {"name": "f", "indices": ["n"]}, "not a sequence"),
-        ("b[n - 2] >= 0", {"name": "b", "indices": ["n - 2"]}, 1),
-        ("b[n/2] >= 0", {"name": "b", "indices": ["n/2"]}, 1),
     ],
     "induction.generalise": [
         ("f(n)^2 >= 0", {"parts": ["f(n)"]}, None),

@@ -12,9 +12,9 @@ from verify.language.domains import interval
 from verify.language.means import averaged
 from verify.language.rewrite import fresh, rebuild, substitute
 from verify.language.tree import Expr, eq, le, lt, ne, node, num, total, var
+from verify.symbolic.tables.linearity import unaveraged
 
 MAX_ORDER = 6
-_LINEAR_IN_FIRST = ("neg", "div", "trace", "transpose", "entry")
 
 
 def _independent(e: Expr) -> list[Expr]:
@@ -24,23 +24,6 @@ def _independent(e: Expr) -> list[Expr]:
     plain = all(x.op == "var" and law.free.isdisjoint(names) for x, law in pairs)
     require(plain and len(names) == len(pairs), "not independent draws")
     return [law for _, law in pairs]
-
-
-def _unaveraged(e: Expr, found: dict[Expr, Expr], first: Expr, names: dict[str, Expr]) -> Expr:
-    """What has ``e`` for its mean, by linearity. ``found`` collects the means, each with its integrand."""
-    if e.op == "expect":
-        if _independent(e) == _independent(first):
-            pairs, body = averaged(e)
-            found[e] = substitute(body, dict(zip((x.value for x, _ in pairs), names.values(), strict=True)))
-        return found.get(e, e)
-    places = [i for i, a in enumerate(e.args) if "expect" in a.ops]
-    if e.op in ("mul", "dot", "matmul"):
-        places = places[-1:]
-    elif e.op not in ("add", "sub"):
-        places = [0] * (e.op in _LINEAR_IN_FIRST)
-    return rebuild(
-        e, [_unaveraged(a, found, first, names) if i in places else a for i, a in enumerate(e.args)]
-    )
 
 
 @rule("means.dominate", "comparison of integrands")
@@ -67,24 +50,20 @@ def dominate(goal: Goal, *, part: Expr, off: Expr | None = None) -> Step:
     inner = leading = small.args[0] if sized else small
     while leading.op in ("add", "sub"):
         leading = leading.args[0]
-    found: dict[Expr, Expr] = {}
-    # Any other occurrence of the leading mean is listed, and so has to exist beforehand.
-    lesser = (
-        _rest(inner, found, part, draws)
-        if sized and leading is part
-        else _unaveraged(inner, found, part, draws)
-    )
-    pointwise = node(
-        claim.op, rebuild(small, [lesser]) if sized else lesser, _unaveraged(large, found, part, draws)
-    )
-    return Step((wider.showing(pointwise), *needs, *(goal.showing(node("defined", e)) for e in found)))
+    found: list[Expr] = []
 
+    def opened(e: Expr) -> Expr:
+        if _independent(e) != laws:
+            return e
+        found.append(e)
+        pairs, body = averaged(e)
+        return substitute(body, dict(zip((x.value for x, _ in pairs), draws.values(), strict=True)))
 
-def _rest(e: Expr, found: dict[Expr, Expr], part: Expr, names: dict[str, Expr]) -> Expr:
-    """As ``_unaveraged``, without collecting the first term."""
-    if e is part:
-        return _unaveraged(e, {}, part, names)
-    return rebuild(e, [_rest(e.args[0], found, part, names), _unaveraged(e.args[1], found, part, names)])
+    lesser = unaveraged(inner, opened)
+    pointwise = node(claim.op, rebuild(small, [lesser]) if sized else lesser, unaveraged(large, opened))
+    # The leading mean is opened first. Any other occurrence of it is listed, and so has to exist beforehand.
+    existing = dict.fromkeys(found[sized and leading is part :])
+    return Step((wider.showing(pointwise), *needs, *(goal.showing(node("defined", e)) for e in existing)))
 
 
 def _along(f: Expr, *axes: Expr) -> Expr:

@@ -8,19 +8,7 @@ from verify.language.calculus import derivative
 from verify.language.domains import interval
 from verify.language.rewrite import fresh, rebuild, replace, substitute, transform
 from verify.language.tree import Expr, eq, node, total, var, walk
-
-
-def _unaveraged(e: Expr, law: Expr, y: Expr) -> Expr:
-    """A function of ``y`` whose mean is ``e``, which must be affine in expectations over the law."""
-    averaged = ["expect" in a.ops for a in e.args]
-    if e.op == "expect":
-        require(e.args[1] is law and not averaged[2], "another law")
-        return substitute(e.args[2], {e.args[0].value: y})
-    if not any(averaged):
-        return e
-    scaled = (e.op == "mul" and not all(averaged)) or (e.op == "div" and not averaged[1])
-    require(scaled or e.op in ("add", "sub", "neg"), "not affine in the expectations")
-    return rebuild(e, [_unaveraged(a, law, y) for a in e.args])
+from verify.symbolic.tables.linearity import unaveraged
 
 
 @rule("pointwise.stein", "Gaussian integration by parts")
@@ -50,7 +38,11 @@ def stein(goal: Goal) -> Step:
     slopes = [derivative(outer, u.value) for u in names.values()]
     back = {u.value: form for form, u in names.items()}
     gradient = total(substitute(slope, back) * axis for slope, axis in zip(slopes, axes, strict=True))
-    same = wider.showing(eq(gradient, _unaveraged(value, law, y)))
+
+    def opened(e: Expr) -> Expr:
+        return substitute(e.args[2], {e.args[0].value: y}) if e.args[1] is law and not e.value else e
+
+    same = wider.showing(eq(gradient, unaveraged(value, opened)))
     return Step((same, *defined(free, outer, *slopes), *defined(goal, mean, value)), ("gaussian-moments",))
 
 

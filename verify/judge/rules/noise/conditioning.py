@@ -34,26 +34,12 @@ from verify.language.tree import (
 )
 from verify.symbolic.noise.chains import Chain, is_noisy, offset
 from verify.symbolic.noise.growth import is_integrable, is_measurable
+from verify.symbolic.tables.linearity import unaveraged
 
 ALWAYS = truth(True)
 # For each draw z in turn, u and q in u·z + q (v - |z|²), where v bounds the mean of |z|².
 Controls: TypeAlias = Sequence[tuple[Expr, Expr]]
 _TRUSTS = ("conditioning",)
-
-
-def unaveraged(chain: Chain, e: Expr) -> Expr:
-    """What has ``e`` for its mean, by linearity. A mean that is left in it is a constant."""
-    if is_noisy(e):
-        return chain.opened(e)
-    places = [i for i, a in enumerate(e.args) if "expect" in a.ops]
-    if e.op == "sum" and places == [3] and "oo" not in e.args[1].ops | e.args[2].ops:
-        k = chain.fresh(e.args[0])
-        return rebuild(e, [k, *e.args[1:3], unaveraged(chain, substitute(e.args[3], {e.args[0].value: k}))])
-    if e.op in ("mul", "matmul", "dot", "outer"):
-        places = places[-1:]
-    elif e.op not in ("add", "sub"):
-        places = [0] * (e.op in ("neg", "div", "trace", "transpose", "entry", "diag"))
-    return rebuild(e, [unaveraged(chain, a) if i in places else a for i, a in enumerate(e.args)])
 
 
 def at_any_state(goal: Goal, chain: Chain, last: Expr | None = None) -> Goal:
@@ -159,9 +145,12 @@ def compared(goal: Goal, using: Sequence[tuple[Expr, Expr]] = ()) -> tuple[Chain
     require(finite, "not a comparison")
     require(goal.conclusion.op != "eq" or all(c.op == "eq" for c in claims), "an equation needs equations")
     chain = Chain(goal.domains, *claims)
-    small, large = (unaveraged(chain, side) for side in goal.conclusion.args)
-    for h, weight in using:
-        small += scalar(goal, weight) * (unaveraged(chain, h.args[1]) - unaveraged(chain, h.args[0]))
+    (small, large), *given = (
+        [unaveraged(side, lambda e: chain.opened(e) if is_noisy(e) else e, chain.fresh) for side in c.args]
+        for c in claims
+    )
+    for (low, high), (_, weight) in zip(given, using, strict=True):
+        small += scalar(goal, weight) * (high - low)
     return chain, rebuild(goal.conclusion, [small, large])
 
 

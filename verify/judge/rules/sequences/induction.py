@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Literal
 
 from verify.judge.kernel import Goal, Step, require, rule, term
@@ -17,6 +18,7 @@ RANGED = ("sum", "product", "recur")
 _POLYNOMIAL = frozenset(["num", "var", "add", "sub", "mul", "neg"])
 
 
+@lru_cache(maxsize=5000)
 def index_form(e: Expr) -> Expr:
     """A polynomial written in one fixed way, and anything else as it is."""
     if not e.ops <= _POLYNOMIAL or e.shape or e.size > 60:
@@ -138,27 +140,6 @@ def total_step(goal: Goal) -> Step:
         wider, values[a.value] = wider.introducing(a, everywhere(*a.shape))
     ends = goal.showing(all_of([*_whole(first, last), le(first, last)]))
     return Step((ends, *defined(goal, *starts), *defined(wider, *(substitute(e, values) for e in steps))))
-
-
-@rule("induction.bounded_terms")
-def bounded_terms(goal: Goal, *, name: str, indices: Sequence[Expr]) -> Step:
-    """What a sequence's domain says of its start, and of the steps from some indices, is assumed."""
-    indices = [term(goal, i) for i in indices]
-    require(name in goal.domains and goal.domains[name].op == "sequences", "not a sequence")
-    a, t, start, first, step = goal.domains[name].args
-
-    def at(i: Expr) -> Expr:
-        return node("call", goal.variable(name), i)
-
-    facts = [eq(at(first), start), le(0, at(first))]
-    for i in indices:
-        facts += [
-            le(0, at(i)),
-            le(0, at(i + 1)),
-            le(at(i + 1), substitute(step, {a.value: at(i), t.value: i})),
-        ]
-    inside = all_of([*_whole(first), *(c for i in indices for c in (*_whole(i), le(first, i)))])
-    return Step((tidied(goal.assuming(*facts)), goal.showing(inside)))
 
 
 @rule("induction.generalise")
