@@ -9,6 +9,7 @@ from typing import Any
 from verify.judge.evidence import Survey, Witness
 from verify.judge.storage import restored
 from verify.judge.support import trials
+from verify.judge.support.measuring import Trial
 from verify.judge.verdicts import Verdict
 from verify.notation.text.printer import to_text
 from verify.run.claim import Claim, restated, simulators
@@ -88,7 +89,7 @@ def _probe(claim: Claim, certificate: dict[str, Any], options: Options) -> Probe
     """The points at which the claim was checked, with its simulators if only they know some of its values."""
     if "measured" in claim.statement.ops:
         domain = trials.without_measurements(claim.statement.core())
-        trial = trials.Trial((), instrument(simulators(claim), Lab(options.seed, options.thorough)))
+        trial = Trial((), instrument(simulators(claim), Lab(options.seed, options.thorough)))
         return Probe(tuple(points.usual(domain, claim.at, (), options.seed)), trials.reader(trial))
     if has_classes(claim.statement):
         return Probe(tuple(generic_points(claim.statement.core(), options.seed)))

@@ -22,6 +22,7 @@ from verify.judge.evidence import (
 from verify.judge.examine import examine
 from verify.judge.kernel import Refused
 from verify.judge.support import trials
+from verify.judge.support.measuring import Trial
 from verify.judge.verdicts import Verdict
 from verify.judge.witnesses import obligation
 from verify.language.statement import Statement
@@ -346,7 +347,7 @@ class Inquiry:
                     )
         lab = Lab(self.options.seed, self.options.thorough, self.spread)
         meter = Meter(instrument(simulators(self.claim), lab))
-        trial = trials.Trial(admissible, meter.instrument, self.claim.ladders)
+        trial = Trial(admissible, meter.instrument, self.claim.ladders)
         examine = trials.examine if self.claim.lost is None else trials.examine_beyond
         found = examine(self.claim.statement, trial)
         if "measured" in self.statement.ops and not self.claim.at and self.claim.lost is None:
@@ -358,7 +359,7 @@ class Inquiry:
             self._record(evidence)
 
     def _search_by_simulation(
-        self, trial: trials.Trial, meter: Meter, found: list[Evidence]
+        self, trial: Trial, meter: Meter, found: list[Evidence]
     ) -> list[Evidence]:
         """A simulator that draws nothing at random can decide many more points, as far as it is cheap."""
         agreed = any(evidence.shows is Shows.AGREEMENT for evidence in found)

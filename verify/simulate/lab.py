@@ -11,8 +11,8 @@ from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 
+from verify.judge.support.measuring import Instrument
 from verify.judge.support.readings import DIGITS, is_random
-from verify.judge.support.trials import Instrument
 from verify.language.tree import Expr
 from verify.notation.text.printer import to_text
 

@@ -20,6 +20,7 @@ from verify.evaluate.point.ball import Outcome, Point
 from verify.evaluate.point.interpreter import Scope
 from verify.judge.evidence import Evidence, Shows, Witness
 from verify.judge.support import trials
+from verify.judge.support.measuring import Trial
 from verify.judge.support.readings import Approximate, Estimate, Frequency
 from verify.judge.witnesses import at
 from verify.language.domains import FUNCTION_DOMAINS, interval
@@ -183,7 +184,7 @@ def _span(value: Any) -> str:
     return middle if low == high else f"{middle} (interval {low} to {high})"
 
 
-def _disagreement(claim: Expr, trial: trials.Trial) -> str:
+def _disagreement(claim: Expr, trial: Trial) -> str:
     """The sides of the first comparison that the readings break."""
     read = trials.reader(trial)
     for e in walk(claim):
@@ -227,7 +228,7 @@ def _at_a_point(statement: Statement, point: Point, lab: Lab, failing: bool) -> 
         claim = simulator.measured(_early(claim) if far else claim)
     except (Undecided, Undefined):
         return Evidence(Shows.NOTHING, "simulation", "no run of finite length bears on the conclusion")
-    trial = trials.Trial(
+    trial = Trial(
         (Witness(Shows.EXAMPLE, {}),), {name: cache(read) for name, read in simulator.instrument.items()}
     )
     *_, found = trials.examine(Statement((), (), claim), trial)

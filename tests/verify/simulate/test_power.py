@@ -8,7 +8,8 @@ import pytest
 
 from verify import Claim, check
 from verify.judge.evidence import Shows, Witness
-from verify.judge.support.trials import Trial, examine
+from verify.judge.support.measuring import Trial
+from verify.judge.support.trials import examine
 from verify.math import Eq, Limit, Rational, Real, littleo, log, measured, oo, quantity, symbols
 from verify.simulate import Approximate, Estimate, Frequency, Lab, Quantile, fitted_exponent
 from verify.simulate.lab import instrument
@@ -118,4 +119,4 @@ def test_a_definition_out_of_its_simulator_s_reach_is_named():
 
     near = quantity("q", x, measure=lambda lab, x: x if abs(x) < 10 else None, of=(x,))
     assert untested(Claim("c", forall={x: Real}, show=near < 1000, at=[{x: 1}])) == ("refuted", [["q"]])
-    assert untested(Claim("c", show=Eq(Limit(near, x, 1), 2))) == ("refuted", [["q"]])
+    assert untested(Claim("c", show=Eq(Limit(near, x, 11), 2))) == ("refuted", [["q"]])

@@ -7,7 +7,8 @@ import pytest
 from numerics.errors import InputError
 from verify import Claim, check
 from verify.judge.evidence import Shows, Witness
-from verify.judge.support.trials import Trial, examine
+from verify.judge.support.measuring import Trial
+from verify.judge.support.trials import examine
 from verify.math import (
     Eq,
     ForAll,

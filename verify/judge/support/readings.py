@@ -15,6 +15,7 @@ from numerics.errors import InputError
 from verify.judge.support import intervals
 
 DIGITS = 50
+NO_RARE_VALUES = "a mean's law has no rare values far beyond those drawn"
 
 
 @dataclass(frozen=True)
@@ -82,8 +83,7 @@ class Estimate:
         elif not np.all(index <= intervals.MAX_TAIL_INDEX):
             flaw = "has draws with a heavy tail; draw more, declare their bounds, or read a quantile"
         else:
-            assumes = "a mean's law has no rare values far beyond those drawn"
-            return within(error * intervals.widened(count, ratio, index), assumes=assumes)
+            return within(error * intervals.widened(count, ratio, index), assumes=NO_RARE_VALUES)
         return Estimate(mean, error, count, flaw=flaw)
 
 
