@@ -91,7 +91,9 @@ def _spread_term(s: Any, k: int, digits: int | None, guard: int) -> tuple[Any, f
     panels, errors = zip(*(_table_panel(k, *pair, digits, guard, doubled) for pair in ends), strict=True)
     error = float((errors * np.exp(np.minimum(highs, 0))).max())
     if doubled:
-        return polynomials(np.stack(list(panels), axis=1), which, x, np.array(errors) / 2), 2 * error
+        return polynomials(
+            Doubled.of(np.stack(list(panels), axis=1)), which, x, np.array(errors) / 2
+        ), 2 * error
     for n, panel in enumerate(panels):
         x[which == n] = panel(x[which == n])
     return x, error

@@ -358,9 +358,7 @@ class Inquiry:
         for evidence in found:
             self._record(evidence)
 
-    def _search_by_simulation(
-        self, trial: Trial, meter: Meter, found: list[Evidence]
-    ) -> list[Evidence]:
+    def _search_by_simulation(self, trial: Trial, meter: Meter, found: list[Evidence]) -> list[Evidence]:
         """A simulator that draws nothing at random can decide many more points, as far as it is cheap."""
         agreed = any(evidence.shows is Shows.AGREEMENT for evidence in found)
         if not agreed or meter.random or not self.statement.ops.isdisjoint(APPROACHES):

@@ -11,6 +11,7 @@ from random import Random
 from verify.estimate.samples import literal, midpoint
 from verify.evaluate.point.ball import Point
 from verify.judge.support import trials as simulation
+from verify.judge.support.measuring import Instrument
 from verify.judge.witnesses import at
 from verify.language.errors import Undecided, Undefined
 from verify.language.statement import Statement
@@ -27,7 +28,7 @@ SIMPLE, RANDOM, STEPS = 80, 60, 160
 class Probing:
     """``agreed`` counts the points at which the simulator bore the conclusion out."""
 
-    def __init__(self, statement: Statement, instrument: simulation.Instrument, seed: int) -> None:
+    def __init__(self, statement: Statement, instrument: Instrument, seed: int) -> None:
         self.statement, self.read = statement, simulation.reader(simulation.Trial((), instrument))
         self.trials = Trials(simulation.without_measurements(statement))
         self.candidates = Candidates(self.trials, Random(seed))
