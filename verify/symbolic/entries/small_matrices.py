@@ -125,7 +125,8 @@ def formula(op: str, a: Grid, i: int = 0, j: int = 0) -> Expr:
             return (whole - gap if i else whole + gap) / 2
         case "polar" if min(m, n) == 1 or m == n == 2:
             # For order 2, A + sign(det A) cof(A) = (σ₁ + σ₂) polar(A).
-            turned = a[i][j] + node("sign", determinant(a)) * _cofactor(a, i, j) if m == n else a[i][j]
+            turn = node("sign", determinant(a)) * a[1 - i][1 - j] if m == n else ZERO
+            turned = added([a[i][j], turn]) if i == j else minus(a[i][j], turn)
             return where(ne(scale := formula("nuclear", a), 0), turned / scale)
         case "spectral_radius" if m == 2:
             # Eigenvalues that are conjugate have the determinant as their squared size.
