@@ -181,8 +181,8 @@ class Quadrature(Curves):
         bounded = False
         with suppress(Undecided):
             if not span.bounded:
-                tail = self.far_out(span)
-                yield tail.integral(tail.of(body)).ball()
+                far = self.far_out(span)
+                yield far.integral(far.of(body)).ball()
                 return
             yield (reach := self.over(body, span)).ball() * (span.high - span.low)
             bounded = True

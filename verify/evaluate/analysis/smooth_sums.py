@@ -47,10 +47,8 @@ def smooth_sum(curves: Curves, body: Expr, first: int, last: int) -> arb:
         room = min(2 * count, abs(first) // 3, last + 1 - first)
         if room < LEAST_BLOCK:
             count = min(LEAST_BLOCK, last + 1 - first)
-            part, singles = (
-                sum(map(arb, (curves.at(body, fmpq(first + i)) for i in range(count)))),
-                singles + count,
-            )
+            part: arb | None = sum((curves.at(body, fmpq(first + i)) for i in range(count)), arb(0))
+            singles += count
         elif (part := _block(curves, body, first, count := 1 << (room.bit_length() - 1), size)) is None:
             refusals, count = refusals + 1, count // 8
         if part is not None:

@@ -297,7 +297,7 @@ class Tail:
                     return self._either(options)
             raise Undecided("a branch")
         if e.op == "sum" and e.args[1].free | e.args[2].free <= self.scope.values.keys() - self._moving:
-            k, run = args[0].value, self.constants.indices(*args[1:3], self.scope)
+            k, run = args[0].value, self.constants.indices(args[1], args[2], self.scope)
             if run is not None and run.stop - run.start <= MAX_TERMS:
                 return visit(total(substitute(args[3], {k: num(i)}) for i in run))
         if e.op not in _KNOWN:

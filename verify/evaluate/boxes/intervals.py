@@ -113,7 +113,9 @@ class IntervalArithmetic(Differentiating):
         return found
 
 
-def box_of(statement: Statement, constants: Maker = BallArithmetic, within: Box | None = None) -> Box | None:
+def box_of(
+    statement: Statement, constants: Maker = BallArithmetic, within: Box | None = None
+) -> dict[str, Interval] | None:
     """A box around the domains of a core statement's scalar variables, or None if one is empty.
 
     ``within`` is a part of such a box, in which the domains that depend on other variables may be narrower.

@@ -137,7 +137,7 @@ def radius(A: Matrix) -> arb:
     return reduce(arb.max, map(abs, values))
 
 
-def _gram(A: Matrix) -> Matrix:
+def _gram(A: Matrix) -> Any:
     """Squaring costs half the digits of a small singular value, so it is done with twice as many."""
     with ctx.workprec(2 * ctx.prec):
         return A.transpose() * A
@@ -184,12 +184,12 @@ def _power(S: Matrix, p: Scalar, skip: int) -> Matrix:
         errors = []
         if low > 0 and gap > 0:
             # The power and its slope are monotone, so each is largest at an end. Below the gap, f is 0.
-            within = abs(p) * (low ** (p - 1)).max(high ** (p - 1))
+            within = abs(arb(p)) * (low ** (p - 1)).max(high ** (p - 1))
             errors.append((within.max((low**p).max(high**p) / gap) if skip else within) * distance)
         if p > 0 and distance > 0 and not skip:
             # For p ≤ 1, ‖Sᵖ − Tᵖ‖ ≤ ‖S − T‖ᵖ (Bhatia, Matrix Analysis, Theorem X.1.1).
             # For p ≥ 1, the slope on [0, high] is largest at high.
-            concave, convex = distance**p, p * high ** (p - 1) * distance
+            concave, convex = distance**p, high ** (p - 1) * p * distance
             errors.append(concave if p <= 1 else convex if p >= 1 else concave.max(convex))
         if not (bounds := [error.upper() for error in errors if error.is_finite()]):
             raise Undecided("a power of a matrix")
@@ -227,7 +227,7 @@ def pinv(A: Matrix) -> Matrix:
     if A.nrows() < A.ncols():
         return pinv(A.transpose()).transpose()
     gram = _gram(A)
-    if isinstance(gram, fmpq_mat):
+    if isinstance(A, fmpq_mat):
         # Adding the kernel's projector makes AᵀA invertible and leaves it unchanged on the range of Aᵀ.
         return (gram + _projector(gram, fmpq(0))).solve(A.transpose())
     with ctx.workprec(2 * ctx.prec):
