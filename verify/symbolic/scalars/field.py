@@ -8,7 +8,10 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import lru_cache
+from itertools import compress, count
 from math import comb
+from typing import Any
 
 from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx
 
@@ -20,7 +23,6 @@ from verify.language.tree import Expr, num, product, total
 MAX_ATOMS = 96
 MAX_DEGREE = 400
 MAX_WORK = 20_000_000
-_factored: dict[tuple[fmpq_mpoly_ctx, str], tuple[fmpq, list[tuple[fmpq_mpoly, int]]]] = {}
 
 
 def fraction(x: fmpq) -> Fraction:
@@ -47,7 +49,7 @@ def _raised(p: fmpq_mpoly, k: int) -> fmpq_mpoly:
 
 def generators(p: fmpq_mpoly) -> list[int]:
     """The indices of the atoms that occur in a polynomial."""
-    return [i for i, k in enumerate(p.degrees()) if k > 0]
+    return [] if p.is_zero() else list(compress(count(), p.degrees()))
 
 
 def coefficients(p: fmpq_mpoly, index: int) -> list[fmpq_mpoly]:
@@ -63,13 +65,17 @@ def factors(p: fmpq_mpoly) -> tuple[Fraction, list[tuple[fmpq_mpoly, int]]]:
     """A constant, and polynomials with multiplicities, whose product is ``p``. A large one is left whole."""
     if len(p) > 300 or (len(p) > 1 and p.total_degree() > 60):
         return Fraction(1), [(p, 1)]
-    key = p.context(), str(p)
-    if key not in _factored:
-        if len(_factored) > 20_000:
-            _factored.clear()
-        _factored[key] = p.factor()
-    content, found = _factored[key]
-    return fraction(content), [(f, int(k)) for f, k in found]
+    # FLINT's time grows with the unknowns of the ring, used or not.
+    ring, used = p.context(), generators(p)
+    small = fmpq_mpoly_ctx.get(("y", len(used) or 1), ring.ordering())
+    packed = p.project_to_context(small, dict(zip(used, count())))
+    content, found = _factored(small, tuple(packed.terms()))
+    return fraction(content), [(f.project_to_context(ring, dict(enumerate(used))), int(k)) for f, k in found]
+
+
+@lru_cache(maxsize=20_000)
+def _factored(ring: fmpq_mpoly_ctx, terms: tuple[Any, ...]) -> Any:
+    return ring.from_dict(dict(terms)).factor()
 
 
 @dataclass(frozen=True)
@@ -135,6 +141,11 @@ class Algebra:
         self.atoms: list[Expr] = []
         self._known: dict[Expr, Ratio] = {}
 
+    def copy(self) -> Algebra:
+        other = Algebra()
+        other.atoms, other._known = list(self.atoms), dict(self._known)
+        return other
+
     def number(self, value: Fraction | int) -> Ratio:
         return Ratio(self.ring.constant(fmpq(value.numerator, value.denominator)), self.ring.constant(1))
 
@@ -176,8 +187,9 @@ class Algebra:
 
     def polynomial(self, p: fmpq_mpoly) -> Expr:
         terms = []
-        for powers, coefficient in p.terms():
-            used = [a if k == 1 else a ** int(k) for a, k in zip(self.atoms, powers, strict=False) if k]
+        for place, coefficient in enumerate(p.coeffs()):
+            powers = zip(self.atoms, p.monomial(place), strict=False)
+            used = [a if k == 1 else a ** int(k) for a, k in powers if k]
             terms.append(product(used if coefficient == 1 else [num(fraction(coefficient)), *used]))
         return total(terms)
 

@@ -9,10 +9,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from fractions import Fraction
-from functools import lru_cache, reduce
+from functools import cache, lru_cache, reduce
 from itertools import product
-from math import ceil, comb, floor, lcm
-from typing import TypeAlias
+from math import ceil, floor, lcm
+from typing import Any, TypeAlias
 
 from flint import fmpq_mpoly
 
@@ -40,16 +40,20 @@ _THROUGH = {"exp": (0, 1), "log": (1, 0), "sqrt": (1, 1), "erfc": (0, 1)}
 FIELD = ("num", "add", "sub", "mul", "div", "neg")
 MAX_SIZE = 3000
 _PATIENCE = 150
+_readings: dict[tuple[Any, ...], tuple[Any, ...]] = {}
 
 
+@cache
 def times(a: Sign, b: Sign) -> Sign:
     return frozenset(x * y for x in a for y in b)
 
 
+@cache
 def plus(a: Sign, b: Sign) -> Sign:
     return frozenset(s for x in a for y in b for s in (ANY if x * y < 0 else [x or y]))
 
 
+@cache
 def power(a: Sign, k: int) -> Sign:
     return frozenset(x ** abs(k) for x in a if x or k >= 0)
 
@@ -91,21 +95,18 @@ class Signs:
     """What a goal's domains and hypotheses, and any further true conditions, show without search."""
 
     def __init__(self, goal: Statement, further: Iterable[Expr] = ()) -> None:
-        self.algebra = Algebra()
-        self.work = 0
+        self._facts = implied(*goal.facts(), *further)
         self._order = {name: i for i, name in enumerate(goal.domains)}
+        self._integers = {fact.args[0] for fact in self._facts if fact.op == "is_integer"}
+        self._fractions = [
+            f.args[0].args[0] for f in self._facts if f.op == "not" and f.args[0].op == "is_integer"
+        ]
+        self.algebra, self._unread, self.work, self._deadline = Algebra(), True, 0, 0
         self._stated: dict[tuple[int, ...], list[tuple[fmpq_mpoly, Sign]]] = defaultdict(list)  # by atoms
         self._bounds: dict[int, tuple[list[Bound], list[Bound]]] = defaultdict(lambda: ([], []))
         self._expressions: dict[Expr, Sign] = {}
         self._polynomials: dict[str, Sign] = {}
         self._wholes: dict[Expr, bool] = {}
-        self._deadline = 0
-        self._facts = implied(*goal.facts(), *further)
-        self._integers = {fact.args[0] for fact in self._facts if fact.op == "is_integer"}
-        self._fractions = [
-            f.args[0].args[0] for f in self._facts if f.op == "not" and f.args[0].op == "is_integer"
-        ]
-        self._unread = [f for f in self._facts if f.op in RELATIONS and not f.args[0].shape and f.size < 400]
 
     def holds(self, condition: Expr) -> bool:
         """Whether a condition in negation normal form is seen to be true wherever it is defined."""
@@ -146,7 +147,7 @@ class Signs:
             self._wholes[e] = False
             with suppress(TooCostly, Undefined):
                 self._wholes[e] = self._whole(e)
-        return self._wholes[e]
+        return self._wholes.get(e, False)
 
     def fractional(self, e: Expr) -> bool:
         """Whether ``e`` is seen not to be an integer."""
@@ -177,6 +178,7 @@ class Signs:
 
     def _residues(self, e: Expr) -> set[int] | None:
         """For a polynomial in integers with common denominator d, the values of d e modulo d."""
+        self._read()
         ratio = self.algebra.form(e)
         used = generators(ratio.top)
         if not ratio.bottom.is_one() or not all(self.whole(self.algebra.atoms[i]) for i in used):
@@ -277,13 +279,23 @@ class Signs:
         return frozenset(found)
 
     def _read(self) -> None:
-        unread, self._unread = self._unread, []
-        for fact in unread:
-            self._deadline = self.work + _PATIENCE // 5
-            with suppress(TooCostly, Undefined):
-                self._learn(fact.args[1] - fact.args[0], RELATIONS[fact.op])
-            self._expressions.clear()
-            self._polynomials.clear()
+        """Learn from the comparisons among the facts. Goals with the same facts share that work."""
+        if not self._unread:
+            return
+        self._unread, self._wholes, key = False, {}, (*self._order, *self._facts)
+        if key not in _readings:
+            comparisons = [f for f in self._facts if f.op in RELATIONS and not f.args[0].shape]
+            for fact in (f for f in comparisons if f.size < 400):
+                self._deadline = self.work + _PATIENCE // 5
+                with suppress(TooCostly, Undefined):
+                    self._learn(fact.args[1] - fact.args[0], RELATIONS[fact.op])
+                self._expressions.clear()
+                self._polynomials.clear()
+            if len(_readings) > 2000:
+                _readings.clear()
+            _readings[key] = self.algebra, self._stated, self._bounds
+        algebra, self._stated, self._bounds = _readings[key]
+        self.algebra, self._wholes = algebra.copy(), {}
 
     def _learn(self, e: Expr, signs: Sign) -> None:
         if signs == POSITIVE and self.whole(e):
@@ -292,10 +304,10 @@ class Signs:
         p, signs = ratio.top, times(signs, self._polynomial(ratio.bottom) - ZERO)
         if p.is_constant():
             return
-        nonzero = [] if 0 in signs else [(f, NONZERO) for f, _ in factors(p)[1]]
+        nonzero = [] if 0 in signs or p.total_degree() == 1 else [(f, NONZERO) for f, _ in factors(p)[1]]
         for fact in [(p, signs), *nonzero]:
             self._stated[tuple(generators(fact[0]))].append(fact)
-        index = self._leading(p)
+        index = self._leading(generators(p))
         rest, slope, *higher = coefficients(p, index)
         direction = ANY if higher else self._polynomial(slope)
         if direction in (POSITIVE, NEGATIVE):
@@ -306,14 +318,14 @@ class Signs:
                     bound = root if value is None else self.algebra.number(rounded(value))
                     self._bounds[index][side].insert(0, (bound, 0 not in signs and bound == root))
 
-    def _leading(self, p: fmpq_mpoly) -> int:
+    def _leading(self, used: list[int]) -> int:
         """The atom to eliminate first: the largest function value, or the variable declared last."""
 
         def rank(index: int) -> tuple[bool, int, int]:
             atom = self.algebra.atoms[index]
             return bool(atom.free), atom.size, self._order.get(atom.value, 0) if atom.op == "var" else index
 
-        return max(generators(p), key=rank)
+        return max(used, key=rank)
 
     def _ratio(self, ratio: Ratio) -> Sign:
         return times(self._polynomial(ratio.top), self._polynomial(ratio.bottom) - ZERO)
@@ -336,7 +348,7 @@ class Signs:
     def _arguments(self, p: fmpq_mpoly) -> Iterator[Sign]:
         """Sets that each contain the signs of ``p``, the cheapest first."""
         used, ring = generators(p), self.algebra.ring
-        for stated, signs in self._stated[tuple(used)]:
+        for stated, signs in self._stated.get(tuple(used), ()):
             scale = p.leading_coefficient() / stated.leading_coefficient()
             rest = p - stated * scale
             if rest.is_constant():
@@ -357,7 +369,7 @@ class Signs:
         content, found = factors(p) if p.total_degree() > 1 else (1, [(p, 1)])
         if len(found) > 1 or found[0][1] > 1:
             yield reduce(times, (power(self._polynomial(f), k) for f, k in found), _of(content))
-        yield from self._by_bounds(p, self._leading(p))
+        yield from self._by_bounds(p, self._leading(used))
 
     def _by_bounds(self, p: fmpq_mpoly, index: int) -> Iterator[Sign]:
         """Expand in the distances from an atom to its bounds, which are not negative."""
@@ -380,13 +392,7 @@ class Signs:
         for (low, low_strict), (high, high_strict) in product(lows[:2], highs[:2]):
             # The Bernstein form in t, where the atom is low + t (high - low).
             scaled = [c * (high - low) ** k for k, c in enumerate(_shifted(terms, low))]
-            control = [
-                reduce(
-                    Ratio.__add__,
-                    (scaled[j] * self.algebra.number(comb(degree - j, k - j)) for j in range(k + 1)),
-                )
-                for k in range(degree + 1)
-            ]
+            control = _shifted(scaled[::-1], self.algebra.number(1))[::-1]
             inside = self._sum((c, POSITIVE) for c in control)
             reached = [
                 c for c, strict in ((control[0], low_strict), (control[-1], high_strict)) if not strict
@@ -416,7 +422,7 @@ class Signs:
             relation = le if 0 in signs else lt
             found += [relation(level, atom)] * (signs <= NONNEGATIVE)
             found += [relation(atom, level)] * (signs <= NONPOSITIVE)
-        lows, highs = map(list, self._bounds[index])
+        lows, highs = map(list, self._bounds.get(index, ([], [])))
         for bound in dict.fromkeys(found):
             above = bound.args[0] is atom
             (highs if above else lows).append((self.algebra.form(bound.args[above]), bound.op == "lt"))
