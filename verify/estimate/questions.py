@@ -3,15 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import lru_cache
 from itertools import combinations
 from typing import Any, Literal, TypeAlias
 
+from flint import arb, ctx
+
+from verify.evaluate.analysis.arithmetic import enclose
 from verify.evaluate.smt.axioms import LAWS, relations
 from verify.evaluate.smt.smt import Solver, Translation, answer, ask
 from verify.language.domains import SCALAR_DOMAINS
+from verify.language.errors import Undecided, Undefined
 from verify.language.statement import Statement
 from verify.language.tree import Expr, negation, node, num, total, var
 
@@ -30,6 +35,16 @@ class Answer:
     laws: tuple[Law, ...]
 
 
+@lru_cache(maxsize=2000)
+def _rational_bounds(y: Expr) -> tuple[Expr, ...]:
+    """Close bounds on a constant, or none."""
+    with suppress(Undecided, Undefined), ctx.workprec(128):
+        if not y.free and abs(ball := arb(enclose(y, precision=128, steps=2000))) < 10**30:
+            low, high = (int((end * 2**60).floor().mid().fmpz()) for end in (ball.lower(), ball.upper()))
+            return num(Fraction(low - 2, 2**60)), num(Fraction(high + 2, 2**60))
+    return ()
+
+
 def add_laws(translation: Translation, *, rich: bool) -> tuple[Law, ...]:
     """Tell z3 about each of its unknowns. ``rich`` adds tangents, enclosures and relations between pairs."""
     added: list[Law] = []
@@ -46,7 +61,7 @@ def add_laws(translation: Translation, *, rich: bool) -> tuple[Law, ...]:
         done.append(y)
         if not add("definition", y):
             add("range", y)
-            if rich and not add("enclosure", y):
+            if rich and not ((ends := _rational_bounds(y)) and add("enclosure", y, *ends)):
                 add("tangents", y)
     if rich:
         # The order of two square roots follows from their definitions.

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeAlias
 
 from verify.judge.kernel import Goal, Proof, Refused, apply
@@ -28,6 +28,21 @@ def then(prover: Prover, goal: Goal, move: Move, rest: Rest, main: int = 0) -> P
             return None
         premises[i] = premise
     return Proof(*move, tuple(premises[i] for i in sorted(premises)))
+
+
+def each_by(prover: Prover, goal: Goal, move: Move, ways: Mapping[int, Rest]) -> Proof | None:
+    """As ``prover.by``, but the subgoals at some places are left to the given ways."""
+    prover.spend(2)
+    try:
+        subgoals = apply(move[0], goal, move[1]).subgoals
+    except Refused:
+        return None
+    premises = []
+    for i, subgoal in enumerate(subgoals):
+        if (premise := ways.get(i, prover.prove)(subgoal)) is None:
+            return None
+        premises.append(premise)
+    return Proof(*move, tuple(premises))
 
 
 def main_subgoal(move: Move) -> int:

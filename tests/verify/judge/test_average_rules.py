@@ -27,6 +27,7 @@ def goal(show, *assume):
             "max(x) > 1",
             "Sum(p[i]*log(x[i]), (i, 0, m - 1)) < 0",
         ),
+        (f"defined(root({POWERS}, (t, 0, oo)))", "min(p) > 0", "min(x) == 0", "max(x) > 1"),
     ],
 )
 def test_true_claims_are_proved(claim):

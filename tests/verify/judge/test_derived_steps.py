@@ -5,13 +5,16 @@ import pytest
 from verify.judge.kernel import check
 from verify.notation.text.claimfile import statement
 from verify.prove.engine import Prover
-from verify.prove.scalars import branches, identities
+from verify.prove.scalars import branches, enumeration, identities, roots
 
 HUBER = "Piecewise((x**2/2, abs(x) <= 1), (abs(x) - 1/2, True))"
 
 
-def attempt(tactic, show, **domains):
-    goal, prover = statement(show, forall=domains or {"x": "real", "y": "real"}).core(), Prover()
+def attempt(tactic, show, *assume, **domains):
+    goal, prover = (
+        statement(show, forall=domains or {"x": "real", "y": "real"}, assume=list(assume)).core(),
+        Prover(),
+    )
     prover.limit = 3000
     proof = tactic(goal, prover)
     return proof and check(proof, goal)
@@ -33,6 +36,18 @@ def attempt(tactic, show, **domains):
 )
 def test_cases_give_the_true_claim_and_not_the_false(tactic, true, false):
     assert attempt(tactic, true) and not attempt(tactic, false)
+
+
+def test_a_root_lies_between_points_with_opposite_signs():
+    root = "root((t - 1)*(2 + sin(3*t)) - x, (t, 0, 4))"
+    assert attempt(roots.named_root, f"{root} < 3", f"defined({root})", x="real [0, 1]")
+    assert not attempt(roots.named_root, f"{root} < 1", f"defined({root})", x="real [0, 1]")
+
+
+def test_ranges_may_depend_on_one_another():
+    domains = {"n": "integer [1, 30]", "m": "integer (n, 2*n]"}
+    assert attempt(enumeration.few_points, "m**2 != 2*n**2", **domains)
+    assert not attempt(enumeration.few_points, "m**2 != 4*n**2", **domains)
 
 
 def test_remainders_give_the_true_claim_and_not_the_false():

@@ -9,12 +9,11 @@ from collections.abc import Callable
 from fractions import Fraction
 from math import factorial
 
-from flint import arb, ctx
-
-from verify.evaluate.analysis.arithmetic import enclose
-from verify.language.errors import Undecided, Undefined
+from verify.evaluate.analysis.arithmetic import decide
+from verify.evaluate.point.ball import Outcome
+from verify.language.domains import bounds, interval
 from verify.language.functions import FUNCTIONS
-from verify.language.rewrite import substitute
+from verify.language.rewrite import core, substitute
 from verify.language.tree import (
     Expr,
     all_of,
@@ -60,7 +59,7 @@ def definition(y: Expr) -> list[Expr]:
         case "floor", _:
             return ends(y)
         case "root", (x, low, high, body):
-            return [le(low, y), le(y, high), eq(substitute(body, {x.value: y}), 0)]
+            return [lt(low, y), lt(y, high), eq(substitute(body, {x.value: y}), 0)]
         case "piecewise", _:
             values, tests = y.args[::2], y.args[1::2]
             return [
@@ -188,18 +187,21 @@ def relations(y: Expr, z: Expr) -> list[Expr]:
     return []
 
 
-def enclosure(y: Expr) -> list[Expr]:
-    """Rational bounds on a constant, from ball arithmetic."""
-    try:
-        with ctx.workprec(128):
-            ball = arb(enclose(y, precision=128, steps=2000))
-            if abs(ball) < 10**30:
-                low, high = (int((end * 2**60).floor().mid().fmpz()) for end in (ball.lower(), ball.upper()))
-                # One more unit on each side covers the rounding of `floor`.
-                return [lt(Fraction(low - 2, 2**60), y), lt(y, Fraction(high + 2, 2**60))]
-    except (Undecided, Undefined):
-        pass
-    return []
+def only_zero(y: Expr, z: Expr, value: Expr) -> list[Expr]:
+    """A root is the only point of its range where its function, which has this value at z, is zero."""
+    if y.op != "root" or core(substitute(y.args[3], {y.args[0].value: z})) is not value:
+        return []
+    return [
+        implies(all_of([*bounds(z, interval(*y.args[1:3], closed=(False, False))), eq(value, 0)]), eq(y, z))
+    ]
+
+
+def enclosure(y: Expr, low: Expr, high: Expr) -> list[Expr]:
+    """Bounds on a constant, if ball arithmetic confirms them."""
+    both = all_of([lt(low, y), lt(y, high)])
+    return (
+        [*both.args] if not both.free and decide(both, precisions=(128,), steps=2100) is Outcome.TRUE else []
+    )
 
 
 # Each law by its name, with the number of scalars that it is about. It may have nothing to say of them.
@@ -210,6 +212,7 @@ LAWS: dict[tuple[str, int], Callable[..., list[Expr]]] = {
     ("tangents", 1): tangents,
     ("taylor", 2): taylor,
     ("stirling", 3): stirling_bound,
-    ("enclosure", 1): lambda y: [] if y.free else enclosure(y),
+    ("enclosure", 3): enclosure,
+    ("only zero", 3): only_zero,
     ("relation", 2): relations,
 }

@@ -27,8 +27,6 @@ RENAMED: dict[str, Callable[[Any], Move]] = {
     "pointwise.integrand": lambda data: ("integrals.inside", [data[0], data[0].args[2], data[1]]),
     "logic.evaluate": lambda _: ("integrals.enclose", None),
     "algebra.z3": lambda method: ("algebra.z3", [method[0], method[2]]),
-    "convexity.descent": lambda _: ("convexity.somewhere", "descent"),
-    "convexity.one_term": lambda _: ("convexity.somewhere", "one term"),
     "monotone.logarithms": lambda sides: ("monotone.factor", [num(1), *sides[::-1], "log"]),
     "matrices.traces": lambda level: ("matrices.traces", level or None),
     "induction.telescope": lambda data: ("averages.combination", [data[0], data[2] == "eq", data[1]]),

@@ -271,7 +271,7 @@ class Signs:
             return (
                 power(signs, int(k)) if k.denominator == 1 else signs & (NONNEGATIVE if k > 0 else POSITIVE)
             )
-        found = {1}
+        found = {1} if signs != ZERO or 0 in self._sign(exponent) else set()
         if 0 in signs and 1 in self._sign(exponent):
             found.add(0)
         if -1 in signs and not self.whole(exponent / 2):

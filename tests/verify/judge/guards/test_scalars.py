@@ -71,13 +71,15 @@ def stirling(value="loggamma(x)", shift=0, count=0):
     return {"laws": [("stirling", [e(value), num(shift), num(count)])]}
 
 
-def somewhere(body, low=0, high="oo"):
-    return f'exists(t, "real ({low}, {high})", {body})'
+def only(root, convex):
+    return {"root": root, "scale": num(1), "convex": convex}
+
+
+def within(*ranges):
+    return {"ranges": list(ranges)}
 
 
 X, Z3, FLAT = var("x"), {"solver": "nlsat", "steps": 50}, {"name": "x", "curved": False}
-DESCENT, ONE_TERM, WORK = {"by": "descent"}, {"by": "one term"}, {"work": 10**7}
-POWERS = "Sum(({})*({})**t, (i, 0, 1))"
 
 PAIR = "x: real (0, oo); y: real (0, oo)"
 ROOTS = cited(("root", "x", "2"), ("root", "y", "2"), ("abs", "1", "x"), ("abs", "1", "y"),
@@ -95,19 +97,15 @@ ACCEPTED = [
     ("algebra.laws", "x <= abs(x)", {"laws": [("definition", [e("abs(x)")])]}),
     ("algebra.z3", "1 + x <= exp(x)", Z3 | {"laws": [(law, [e("exp(x)")]) for law in ("range", "tangents")]}),
     ("boxes.cover", "x*(1 - x) <= 0.6; x: real [0, 1]", {"cuts": [("x", Fraction(1, 2)), None, None]}),
-    ("convexity.somewhere", somewhere("t**2 < t"), DESCENT),
-    ("convexity.somewhere", somewhere(f"0 < {POWERS.format(1, '2*i')} - 9"), ONE_TERM),
-    ("convexity.somewhere", somewhere(f"{POWERS.format(1, '2*i')} - 2 < 0"), ONE_TERM),
-    ("enumeration.every_point", "n**40 > 0; n: integer [1, 9]", WORK),
+    ("enumeration.every_point", "n**40 > 0; n: integer [1, 9]", within((1, 9))),
+    ("enumeration.every_point", "mod(n, m) < m; n: integer [0,3]; m: integer (n, 4]", within((0, 3), (0, 4))),
     ("identities.equal", "x*y**2 == 0; x*y == 0", {"multiples": [(e("y"), fact("x*y == 0"))]}),
     ("identities.simplify", "exp(2*x) <= exp(x)**2", cited(("exp of a sum", "x", "2"))),
     ("monotone.slope", "log(1 + x) <= x; x: real [0, oo)", slope()),
     ("monotone.concave", "x <= sqrt(x); x: real [0, 1]", FLAT),
     ("monotone.factor", "x <= 2*x; 0 < x", {"scale": num(1), "small": X, "large": 2 * X, "through": "log"}),
-    ("roots.name", "root(t - 3, (t, 0, 4)) < 4", {"root": root("t - 3"), "between": (num(2), num(4))}),
-    ("roots.unique", "0 < 1", {"root": root("3 - t"), "by": "slope", "scale": num(-1), "points": [num(1)]}),
-    ("roots.unique", "0 < 1", {"root": root("t**2 - t"), "by": "curvature"}),
-    ("roots.unique", "0 < 1", {"root": root("2**t - 2*t - 1"), "by": "form"}),
+    ("roots.unique", "0 < 1", only(root("3 - t"), False) | {"scale": num(-1), "points": [num(1)]}),
+    ("roots.unique", "0 < 1", only(root("t**2 - t"), True)),
     ("squares.weighted", "x < 2; x <= y; y < 2", terms(("1", "y < 2"), ("1", "x <= y"), ("1", "2 <= x"))),
     ("squares.weighted", "0 <= x**2 + 2*x + 2", square("x**2 + 2*x + 2 < 0", [[1, 1], [1, 2]])),
 ]  # fmt: skip
@@ -140,23 +138,17 @@ REFUSED = [
     ("boxes.cover", "1/x != 0; x: real [0, 1]", {"cuts": [None]}, "not seen to hold"),
     ("boxes.cover", "0 < x", {"cuts": [("y", Fraction(0))]}, "no such cut"),
     ("boxes.cover", "x <= 0.5; x: real [0, 1]", {"cuts": [("x", Fraction(1, 2)), None]}, "leaves a box out"),
-    ("convexity.somewhere", 'exists(t, "integer (0, oo)", t**2 < t)', DESCENT, "real number exists"),
-    ("convexity.somewhere", somewhere("-t == 0"), DESCENT, "not a strict"),
-    ("convexity.somewhere", somewhere("exp(t) < 0", "-oo"), DESCENT, "no start"),
-    ("convexity.somewhere", somewhere(f"0 < {POWERS.format(1, 2)} - 9", 0, 1), ONE_TERM, "not a sign on"),
-    ("convexity.somewhere", somewhere(f"0 < {POWERS.format(1, 2)} - 3**(t + 1)"), ONE_TERM, "finite sum"),
-    ("convexity.somewhere", somewhere(f"0 < {POWERS.format('4**(-t)', 2)} - 9"), ONE_TERM, "sum of powers"),
-    ("enumeration.every_point", "1 < 0", WORK, "no ranges"),
-    ("enumeration.every_point", "x == x**2; x: real [0, 1]", WORK, "not a range of integers"),
-    ("enumeration.every_point", "n < 0; n: integer [0, 10**11]", WORK, "too many points"),
-    ("enumeration.every_point", "n < 0; n: integer [0, 2**64]", WORK, "too wide"),
-    ("enumeration.every_point", "eye(n) == 2*eye(n); n: integer [1, 2]", WORK, "not a scalar"),
-    ("enumeration.every_point", "n/2 <= 1; n: integer [0, 3]", WORK, "not integer arithmetic"),
-    ("enumeration.every_point", "2**n == 0; n: integer [-2, -1]", WORK, "no small whole power"),
-    ("enumeration.every_point", "n**900*n**900*n**900 < 0; n: integer [3, 3]", WORK, "too long"),
-    ("enumeration.every_point", "mod(1, n) < 9; n: integer [0, 4]", WORK, "divisor vanishes"),
-    ("enumeration.every_point", "n**32*n**32 == 0; n: integer [2, 2]", WORK, "fails at a point"),
-    ("enumeration.every_point", "n*m != 450000; n: integer (0, 3]; m: integer [n, 150000]", WORK, "fails at"),
+    ("enumeration.every_point", "1 < 0", within(), "one range for each"),
+    ("enumeration.every_point", "x == x**2; x: real [0, 1]", within((0, 1)), "not a range of integers"),
+    ("enumeration.every_point", "n < 0; n: integer", within((0, 10**11)), "too many points"),
+    ("enumeration.every_point", "n < 0; n: integer", within((2**63, 2**63)), "too wide"),
+    ("enumeration.every_point", "eye(n) == 2*eye(n); n: integer", within((1, 2)), "not integer arithmetic"),
+    ("enumeration.every_point", "n/2 <= 1; n: integer", within((0, 3)), "not integer arithmetic"),
+    ("enumeration.every_point", "2**n == 0; n: integer", within((-2, -1)), "no small whole power"),
+    ("enumeration.every_point", "n**900*n**900*n**900 < 0; n: integer", within((3, 3)), "too long"),
+    ("enumeration.every_point", "mod(1, n) < 9; n: integer", within((0, 4)), "divisor vanishes"),
+    ("enumeration.every_point", "n**32*n**32 == 0; n: integer", within((2, 2)), "fails at a point"),
+    ("enumeration.every_point", "n*m < 450000; n: integer; m: integer", within((1, 3), (1, 150000)), "fails"),
     ("identities.equal", "x < x", {}, "not a scalar equation"),
     ("identities.equal", "x == 0", {"multiples": [(num(1), fact("x == 0"))]}, "no such hypothesis"),
     ("identities.equal", "x == 0; x <= 0", {"multiples": [(num(1), fact("x <= 0"))]}, "a hypothesis is not"),
@@ -177,10 +169,8 @@ REFUSED = [
     ("monotone.concave", "0 <= -x**2", FLAT, "not bounded"),
     ("monotone.concave", "0 < x*(1 - x); x: real [0, 1]", FLAT | {"curved": True}, "belongs to the domain"),
     ("monotone.factor", "x <= 0", {"scale": num(1), "small": X, "large": num(0), "through": "cos"}, "incr"),
-    ("roots.name", "0 < x", {"root": X}, "not a root"),
-    ("roots.unique", "1 < 0", {"root": root("t**2 - 1", "-oo"), "by": "curvature"}, "no start"),
-    ("roots.unique", "1 < 0", {"root": root("-sin(t)", 0, 9), "by": "form"}, "not seen to be convex"),
-    ("roots.unique", "1 < 0", {"root": root("t**2 - t - abs(t - 3)"), "by": "form"}, "not seen to be convex"),
+    ("roots.unique", "0 < x", only(X, True), "not a root"),
+    ("roots.unique", "1 < 0", only(root("t**2 - 1", "-oo"), True), "no start"),
     ("squares.weighted", "0 < x; 0 <= x", terms(("1", "x <= 0"), ("1", "0 <= x")), "may be zero"),
     ("squares.weighted", "0 < x", {"terms": []}, "may be zero"),
     ("squares.weighted", "0 < x", terms(("1", "x < oo")), "does not compare"),
@@ -196,13 +186,13 @@ REFUSED = [
 STOPPED = [
     ("cones.cover", f"x*y <= 1; {PAIR}", {"cuts": ORDERS, "unit": e("(x + y)/2")}, "(x + y)/2 == 1"),
     ("cones.cover", "0 <= x/x; x: real [0, 1]", {"cuts": [None]}, "x != 0"),
+    ("enumeration.every_point", "n < 2; n: integer [0, 2]", within((0, 1)), "0 <= n <= 1"),
+    ("algebra.laws", "x == 3", {"laws": [("only zero", [root("t - 3"), X, num(0)])]}, "x == 3"),
+    ("algebra.laws", "x < 1", {"laws": [("enclosure", [e("exp(1)"), num(1), num(2)])]}, "x < 1"),
     ("algebra.signs", "0 <= sqrt(x)", {}, "0 <= x"),
     ("algebra.laws", "0 <= x", {"laws": [("definition", [e("sqrt(x)")])]}, "0 <= x"),
     ("algebra.laws", "0 <= x; x < 0 or 0 <= sqrt(x)", {"laws": [("definition", [e("sqrt(x)")])]}, "0 <= x"),
     ("algebra.z3", "x/x == 1", Z3, "x != 0"),
-    ("convexity.somewhere", somewhere("t < 0"), DESCENT, "1 < 0"),
-    ("convexity.somewhere", somewhere("-t < 0", 0, 0), DESCENT, "0 < 0"),
-    ("convexity.somewhere", somewhere("2 - t < 0", 0, 1), DESCENT, "2 <= 0"),
     ("identities.equal", "x/x == 1", {}, "x != 0"),
     ("identities.equal", "y == 0; x*y == 0", {"multiples": [(1 / X, fact("x*y == 0"))]}, "x != 0"),
     ("identities.equal", "abs(x) == x", cited(("abs", "1", "x")), "0 <= 1*x"),
@@ -277,24 +267,13 @@ def test_one_subgoal_stops_a_false_step(rule, text, fields, failing):
 
 # Claims of existence have no counterexample on a grid. The last entry is the place of the false subgoal.
 UNFOUNDED = [
-    ("convexity.somewhere", somewhere("sqrt(-t)*0 - t < 0"), DESCENT, -1),
-    ("convexity.somewhere", somewhere(f"0 < {POWERS.format(1, 'i')} - 9"), ONE_TERM, 0),
-    ("convexity.somewhere", somewhere(f"0 < {POWERS.format('1 - 2*i', '2 + i')}"), ONE_TERM, 1),
-    ("convexity.somewhere", somewhere(f"{POWERS.format(1, '-i')} - 2 < 0"), ONE_TERM, 2),
-    ("convexity.somewhere", somewhere(f"{POWERS.format(1, 'i')} - 1 < 0"), ONE_TERM, 3),
-    ("convexity.somewhere", somewhere(f"0 < {POWERS.format(1, 2)} - 1/0"), ONE_TERM, 3),
-    ("roots.name", "0 < root(t**2 + 1, (t, 0, 4))", {"root": root("t**2 + 1")}, 0),
-    ("roots.name", "1 < 0", {"root": root("t**2 - 1"), "between": (num(-2), num(0))}, 1),
-    ("roots.name", "1 < 0", {"root": root("t - 3"), "between": (num(1), num(2))}, 2),
-    ("roots.name", "1 < 0", {"root": root("(t - 3)/(t - 1)", 1), "between": (num(1), num(4))}, 3),
-    ("roots.unique", "1 < 0", {"root": root("t + 1"), "by": "slope"}, 0),
-    ("roots.unique", "1 < 0", {"root": root("t - 9"), "by": "slope"}, 1),
-    ("roots.unique", "1 < 0", {"root": root("1/(1 - t)"), "by": "slope"}, 2),
-    ("roots.unique", "1 < 0", {"root": root("(t - 1)*(t - 2)*(t - 3)"), "by": "slope"}, 2),
-    ("roots.unique", "1 < 0", {"root": root("(t - 1)*(t - 2)*(t - 3)"), "by": "curvature"}, 2),
-    ("roots.unique", "1 < 0", {"root": root("(t - 1)*(t - 2)"), "by": "curvature"}, 3),
-    ("roots.unique", "1 < 0", {"root": root("(-1)*(t - 2)**2 + 1"), "by": "form"}, 2),
-    ("roots.unique", "1 < 0", {"root": root("t - 1"), "by": "slope", "points": [e("1/0")]}, 3),
+    ("roots.unique", "1 < 0", only(root("t + 1"), False), 0),
+    ("roots.unique", "1 < 0", only(root("t - 9"), False), 1),
+    ("roots.unique", "1 < 0", only(root("1/(1 - t)"), False), 2),
+    ("roots.unique", "1 < 0", only(root("(t - 1)*(t - 2)*(t - 3)"), False), 2),
+    ("roots.unique", "1 < 0", only(root("(t - 1)*(t - 2)*(t - 3)"), True), 2),
+    ("roots.unique", "1 < 0", only(root("(t - 1)*(t - 2)"), True), 3),
+    ("roots.unique", "1 < 0", only(root("t - 1"), False) | {"points": [e("1/0")]}, 3),
 ]  # fmt: skip
 
 
