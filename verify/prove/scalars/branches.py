@@ -14,7 +14,7 @@ from verify.language.tree import Expr, eq, le, lt, node, num, var, walk
 from verify.prove.chains import Rest
 from verify.prove.engine import Cost, Prover, tactic
 from verify.prove.ranges import generalised, peel, special_case
-from verify.prove.scalars.identities import eliminated
+from verify.prove.scalars.identities import eliminated, equal
 from verify.symbolic.scalars.field import Algebra
 from verify.symbolic.scalars.rewriting import Instances
 from verify.symbolic.scalars.signs import Signs
@@ -86,6 +86,9 @@ def _branching(goal: Goal) -> list[Expr]:
 def settled(goal: Goal, prover: Prover) -> Proof | None:
     """Remove a case distinction of which only one case can occur."""
     parts = _branching(goal)[: 4 * MAX_BRANCHING]
+    # The normal form removes all such cases of an equation at once.
+    if parts and goal.conclusion.op == "eq" and (proof := equal(goal, prover)):
+        return proof
     known = Signs(goal) if parts else None
     for part in parts:
         prover.spend(1)
