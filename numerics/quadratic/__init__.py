@@ -65,11 +65,13 @@ class Optimizer:
     """A rule from the gradient G to a direction D.
 
     If `normalised`, D has size about 1 in the optimiser's own norm, and ⟨G, D⟩ is the dual norm of G.
+    If `contraction`, no singular value of D exceeds 1.
     """
 
     name: str
     direction: Callable[[np.ndarray], np.ndarray]
     normalised: bool = True
+    contraction: bool = False
 
 
 def _sign(G: np.ndarray) -> np.ndarray:
@@ -82,8 +84,8 @@ def _sign(G: np.ndarray) -> np.ndarray:
 
 GD = Optimizer("GD", np.copy, normalised=False)
 SIGN_GD = Optimizer("SignGD", _sign)
-POLAR_GD = Optimizer("PolarGD", polar.polar)
-FULL_SVD_POLAR_GD = Optimizer("PolarGD (full SVD)", polar.full_polar)
+POLAR_GD = Optimizer("PolarGD", polar.polar, contraction=True)
+FULL_SVD_POLAR_GD = Optimizer("PolarGD (full SVD)", polar.full_polar, contraction=True)
 
 
 def polar_gd(*, rtol: float) -> Optimizer:
@@ -92,15 +94,15 @@ def polar_gd(*, rtol: float) -> Optimizer:
     A long float64 run on a low-rank problem needs one, such as 1e-6: early rounding errors stay in the
     null space while the gradient shrinks, and would come to count as rank.
     """
-    return Optimizer("PolarGD", partial(polar.polar, rtol=rtol))
+    return Optimizer("PolarGD", partial(polar.polar, rtol=rtol), contraction=True)
 
 
 def truncated_polar_gd(rank: int) -> Optimizer:
-    return Optimizer("truncated PolarGD", partial(polar.truncated_polar, rank=rank))
+    return Optimizer("truncated PolarGD", partial(polar.truncated_polar, rank=rank), contraction=True)
 
 
 def damped_polar_gd(damping: Any) -> Optimizer:
-    return Optimizer("damped PolarGD", partial(polar.damped_polar, damping=damping))
+    return Optimizer("damped PolarGD", partial(polar.damped_polar, damping=damping), contraction=True)
 
 
 def newton_schulz_gd(steps: Iterable[Sequence[Any]], *, divisor: Any = 1) -> Optimizer:

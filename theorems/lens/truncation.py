@@ -136,6 +136,13 @@ truncated_decrease = Claim(
 isotropic = alpha * eye(d)
 isotropic_step = along(isotropic, X, Q, "Q")
 
+
+def is_not_zero() -> Claim:
+    return Claim(
+        "lens/eq-23.lemma", forall={**sizes, X: Matrices(d, m)}, assume=[svals(X)[0] > 0], show=dot(X, X) > 0
+    )
+
+
 isotropic_truncated_decrease = Claim(
     "lens/eq-23",
     title="The loss after a truncated step when H = αI",
@@ -148,7 +155,8 @@ isotropic_truncated_decrease = Claim(
         Eq(isotropic_step.loss / loss(isotropic, X), 1 - ky_fan(X) ** 2 / (s * fro(X) ** 2)),
     ),
     cites=["lens/eq-22"],
-    hints=[*gain_of(X), ky_fan(X) > 0, dot(X, X) > 0],
+    uses=[is_not_zero()],
+    hints=[*gain_of(X), ky_fan(X) > 0],
     at=[{**point, X: start} for point, start in planted],
     expect="proved",
 )

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from numpy.random import default_rng
@@ -26,6 +28,35 @@ def test_tuning_finds_the_classical_rate_of_gradient_descent():
     assert tuned.rate == pytest.approx(2 / (1 + 9), rel=0.1)
     assert tuned.losses[tuned.steps_to_threshold] <= 1e-8 < tuned.losses[-2]
     assert experiments.tune_rate(problem, np.diag([1.0, 2.0]), POLAR_GD, steps=2).steps_to_threshold is None
+
+
+@pytest.mark.parametrize("threshold", [0, 1e-2, 1e-8, 1e9])
+@pytest.mark.parametrize(("hessian", "start"), [("dense", "gaussian"), ("isotropic", "orthogonal")])
+def test_stopping_the_runs_that_cannot_win_saves_steps_and_changes_nothing(
+    hessian, start, threshold, monkeypatch
+):
+    monkeypatch.setattr(experiments, "_BATCH_ENTRIES", 40)
+    problem, X = (
+        Quadratic(experiments.hessian(hessian, 5, default_rng(0))),
+        experiments.start(start, 5, default_rng(1)),
+    )
+
+    def tuned(contraction):
+        sizes = []
+
+        def counted(G):
+            sizes.append(G.size)
+            return POLAR_GD.direction(G)
+
+        optimizer = replace(POLAR_GD, direction=counted, contraction=contraction)
+        return experiments.tune_rate(problem, X, optimizer, steps=40, threshold=threshold, points=20), sum(
+            sizes
+        )
+
+    (short, few), (full, many) = tuned(True), tuned(False)
+    assert (short.rate, short.steps_to_threshold) == (full.rate, full.steps_to_threshold)
+    np.testing.assert_array_equal(short.losses, full.losses)
+    assert few < many
 
 
 def test_on_a_rank_one_target_polar_gd_is_gd_unless_the_svd_is_completed():

@@ -16,6 +16,9 @@ HESSIANS: tuple[HessianKind, ...] = ("isotropic", "dense", "diagonal")
 STARTS: tuple[StartKind, ...] = ("gaussian", "orthogonal", "vertex")
 
 _DIVERGED = 1e12  # a run whose loss has grown by this factor is abandoned
+_NOISE = 1e-20  # below this share of the first loss, rounding may decide a race
+_SLACK = 1.01  # for the rounding errors of a step
+_BATCH_ENTRIES = 2000  # enough work in a step to hide Python's
 
 
 def orthogonal(d: int, rng: np.random.Generator) -> np.ndarray:
@@ -114,16 +117,32 @@ def tune_rate(
 def _race(
     problem: Quadratic, start: np.ndarray, optimizer: Optimizer, rates: np.ndarray, steps: int, level: float
 ) -> np.ndarray:
-    """Losses by step and rate, until some run reaches `level`; inf for a run that has diverged."""
+    """Losses by step and rate, until some run reaches `level`; inf for a run that diverged or cannot win.
+
+    Along a contraction D, a step has length η⟨G, D⟩‖D‖ ≤ η tr(H) ‖X − X*‖ in the norm of H. That bounds how
+    fast a loss can fall, so the large rates run first, and a small one stops once it cannot catch up.
+    """
     first = problem.loss(start)
     losses = np.full((steps + 1, len(rates)), np.inf)
     losses[0] = first
-    X, running = start, np.arange(len(rates))
-    for k in range(1, steps + 1):
-        if losses[k - 1].min() <= level:
-            return losses[:k]
-        taken = step(problem, X, optimizer, rate=rates[running], dual_adapted=True)
-        stable = taken.loss <= _DIVERGED * first
-        X, running = taken.X[stable], running[stable]
-        losses[k, running] = taken.loss[stable]
-    return losses
+    shrink, batch = np.zeros(len(rates)), len(rates)
+    if optimizer.contraction:
+        shrink = np.maximum(1 - _SLACK * rates * np.trace(problem.hessian), 0) ** 2
+        batch = 1 + _BATCH_ENTRIES // start.size
+    last, order = 0 if first <= level else steps, np.argsort(-rates)
+    for running in np.split(order, range(batch, len(rates), batch)):
+        X = np.broadcast_to(start, (len(running), *start.shape))
+        to_beat = max(losses[last].min(), level, _NOISE * first)
+        for k in range(last):
+            hopeful = losses[k, running] * shrink[running] ** (last - k) <= to_beat
+            X, running = X[hopeful], running[hopeful]
+            if not len(running):
+                break
+            taken = step(problem, X, optimizer, rate=rates[running], dual_adapted=True)
+            stable = taken.loss <= _DIVERGED * first
+            X, running = taken.X[stable], running[stable]
+            losses[k + 1, running] = taken.loss[stable]
+            if losses[k + 1].min() <= level:
+                last = k + 1
+                break
+    return losses[: last + 1]

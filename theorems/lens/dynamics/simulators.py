@@ -1,13 +1,16 @@
 """The real steps, taken in mpmath. The line search reads values of the loss, and uses no closed form."""
 
 from dataclasses import dataclass
-from typing import Any
+from functools import lru_cache
+from typing import Any, TypeAlias
 
 import numpy as np
 from flint import fmpq, fmpq_mat
 
 from numerics import quadratic
 from verify.simulate import Lab
+
+Rows: TypeAlias = tuple[tuple[Any, ...], ...]
 
 MAX_STEPS = 200
 
@@ -19,6 +22,21 @@ def _is_convex(H: np.ndarray) -> bool:
     return np.array_equal(H, H.T) and all(c >= 0 for c in (-exact).charpoly().coeffs())
 
 
+def _rows(A: np.ndarray) -> Rows:
+    return tuple(map(tuple, A))
+
+
+@lru_cache(maxsize=8)
+def _step(
+    lab: Lab, check: int, optimizer: quadratic.Optimizer, hessian: Rows, point: Rows
+) -> quadratic.Step | None:
+    """A claim reads several attributes of one step. Each check has its own lab, and takes its own steps."""
+    H, X = np.array(hessian, dtype=object), np.array(point, dtype=object)
+    if not _is_convex(H) or not np.any(H @ X):
+        return None  # rounding noise would pass for a gradient
+    return quadratic.step(quadratic.Quadratic(H), X, optimizer)
+
+
 @dataclass(frozen=True)
 class StepReading:
     """Reads one attribute of `quadratic.Step` after a step of the optimiser from X."""
@@ -27,9 +45,8 @@ class StepReading:
     attribute: str
 
     def __call__(self, lab: Lab, H: Any, X: Any) -> Any:
-        if not _is_convex(H) or not np.any(H @ X):
-            return None  # rounding noise would pass for a gradient
-        return getattr(quadratic.step(quadratic.Quadratic(H), X, self.optimizer), self.attribute)
+        taken = _step(lab, id(lab), self.optimizer, _rows(H), _rows(X))
+        return taken and getattr(taken, self.attribute)
 
 
 @dataclass(frozen=True)

@@ -58,7 +58,7 @@ def _norm_laws(claim: Expr) -> Iterator[Sequence[Use]]:
     ends = [e.args[2] for e in inside if e.op == "sum" and "svals" in e.ops]
     yield from ([("ky-fan", [*p, ends[0]])] for pair in pairs[:1] if ends for p in (pair, pair[::-1]))
     others += [("von-neumann", list(p)) for p in pairs if "svals" in claim.ops and p[0].shape[1:]]
-    others += [("holder", list(p)) for p in pairs if norms]
+    others += [("holder", list(p)) for p in pairs if any(e.op in _NORMS for e in norms)]
     yield from (uses[:MAX_USES] for uses in (splits[:1], splits, others, [*splits[:4], *others]) if uses)
 
 
@@ -150,13 +150,18 @@ def universal_arrays(goal: Goal, prover: Prover) -> Proof | None:
         shared, shape = h.free & goal.conclusion.free, h.args[1].shape
         kinds = ("symmetric", "psd", "pd")
         names = [v for v, d in goal.variables if v in shared and d.op in kinds and d.shape[0] is shape[0]]
-        for ops in (["eigmin"], ["eigmax"], ["eigmin", "eigmax"]) if names else ():
+        options = [["eigmin"], ["eigmax"], ["eigmin", "eigmax"]]
+        if goal.conclusion.op == "eq" and goal.conclusion.args[0].shape:
+            options.reverse()  # one eigenvector says little about a whole matrix
+        for ops in options if names else ():
             prover.spend(30)
             attempt = partial(
                 _at_extremes, goal, prover, h, [node(op, goal.variable(names[0])) for op in ops]
             )
             with suppress(Refused):
-                if proof := prover.within(prover.remaining // (6 if len(ops) == 1 else 1), attempt):
+                if proof := prover.within(
+                    prover.remaining // (1 if ops is options[-1] else 6 if len(ops) == 1 else 2), attempt
+                ):
                     return proof
     return None
 
