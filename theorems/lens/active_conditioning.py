@@ -6,9 +6,34 @@ Only positive singular values count, so X is not 0.
 from theorems.lens.model import G, H, X, d, definite, m, not_stationary, sizes
 from theorems.lens.model.active import A, R, kappa, least_positive, points, positive_condition
 from verify import Claim
-from verify.math import And, Eq, Matrices, eigmax, eigmin, inv, matrix, opnorm, pinv, sqrtm
+from verify.math import And, Eq, Held, Matrices, Ne, eigmax, eigmin, inv, matrix, opnorm, pinv, sqrtm
 
 M, N = matrix("M", d, m), matrix("N", m, d)
+
+
+def norms_of_products() -> Claim:
+    """The greatest and least singular values of H bound those of HX, for any N in place of X⁺."""
+    return Claim(
+        "lens/proposition-17.products",
+        forall={**definite, N: Matrices(m, d)},
+        show=And(
+            eigmin(H) > 0,
+            eigmax(H) > 0,
+            opnorm(G) <= eigmax(H) * opnorm(X),
+            opnorm(N @ inv(H)) <= opnorm(N) / eigmin(H),
+        ),
+    )
+
+
+def nonzero(array: Held) -> tuple[Claim, dict[Held, Held]]:
+    lemma = Claim(
+        "lens/proposition-17.nonzero",
+        forall={**sizes, M: Matrices(d, m)},
+        assume=[Ne(M, 0)],
+        show=(opnorm(M) > 0) & (opnorm(pinv(M)) > 0),
+    )
+    return lemma, {M: array, m: array.shape[1]}
+
 
 pseudoinverse_is_least = Claim(
     "lens/proposition-17.least-inverse",
@@ -53,12 +78,11 @@ gradient_condition = Claim(
     forall=definite,
     assume=[not_stationary],
     show=positive_condition(G) <= kappa * positive_condition(X),
-    uses=[(pseudoinverse_is_least, {M: G, N: pinv(X) @ inv(H)})],
-    hints=[
-        opnorm(G) <= opnorm(H) * opnorm(X),
-        opnorm(pinv(X) @ inv(H)) <= opnorm(pinv(X)) * opnorm(inv(H)),
-        And(eigmin(H) > 0, Eq(opnorm(H), eigmax(H)), Eq(opnorm(inv(H)), 1 / eigmin(H))),
-        And(opnorm(G) >= 0, opnorm(pinv(G)) >= 0),
+    uses=[
+        (pseudoinverse_is_least, {M: G, N: pinv(X) @ inv(H)}),
+        (norms_of_products(), {N: pinv(X)}),
+        nonzero(G),
+        nonzero(X),
     ],
     starts=points,
     expect="proved",
@@ -74,8 +98,14 @@ condition_number = Claim(
     show=(positive_condition(A) <= kappa * positive_condition(G))
     & (kappa * positive_condition(G) <= kappa**2 * positive_condition(X)),
     cites=["lens/proposition-17.sigma-max", "lens/proposition-17.sigma-min"],
-    uses=[largest_singular_value, least_singular_value, gradient_condition],
-    hints=[And(eigmin(H) > 0, eigmax(H) > 0, opnorm(G) > 0, opnorm(pinv(G)) > 0, opnorm(pinv(A)) > 0)],
+    uses=[
+        largest_singular_value,
+        least_singular_value,
+        gradient_condition,
+        (norms_of_products(), {N: pinv(X)}),
+        nonzero(G),
+        nonzero(A),
+    ],
     starts=points,
     expect="proved",
 )
