@@ -176,6 +176,7 @@ ROWS = {
         ("Product(2, (k, 0, 1/2)) == 2^(3/2)", citing("constant", "2"), 1),
         ("Product(2, (k, 0, -2)) == 1/2", citing("constant", "2"), 2),
         ("Sum(1, (k, 0, -1)) == Piecewise((1/2, 0 <= -1), (0, True))", citing("binomial", "1", "1", "0"), 3),
+        ("not defined(Sum((-1)^k/factorial(2*k), (k, 0, oo)))", citing("cosh", "-1") | {"part": ".."}, 1),
     ],
     "integrals.enclose": [
         ("Integral(t, (t, 0, 1)) < 1", {}, None),
@@ -196,6 +197,8 @@ ROWS = {
         ("E(g) == a", PART, "expected a scalar"),
         ("E(z*exp(z^4)) == 0", PART, 0),
         (f'E(E(x, (x, "normal(w^2, 1)")), (w, {N})) == 0', PART, "a law that depends"),
+        ("E(u) == 0", PART, 1),
+        ('E(Sum(x, (k, 1, 0)), (x, "normal(0, c)")) == 0', PART, [0, 1]),
     ],
     "integrals.inside": [
         ("Integral(abs(t), (t, 0, 1)) == 1/2", inside("abs(t)", "t"), None),
@@ -212,14 +215,17 @@ ROWS = {
         ("tabulate(t, (t, 2)) == [0, 0]", inside("t", "0"), "no such binder"),
         ("E(z*exp(w^4)) == 0", inside(f"E(z*exp(w^4), (z, {N}))", "0"), 1),
         ("Sum(k, (k, 0, 1)) == 0", inside("k", "x"), "unknown variable"),
+        ('Limit(sign(t), t, 0, "-") == 1', inside("sign(t)", "1"), 0),
+        ("Limit(sign(t), t, -oo) == 1", inside("sign(t)", "1"), 0),
+        ("not defined(root(t, (t, 1, -1)))", inside("t", "t", binder=".."), 0),
     ],
     "integrals.integral_test": [
         ("Sum(1/k^2, (k, 1, oo)) <= 2", TEST, None),
         ("Sum(1/k^2, (k, 1, 2)) >= 1/2 + 1", TEST, "not a series"),
-        ("Sum(k^9*exp(-9*k), (k, 0, oo)) <= Integral(k^9*exp(-9*k), (k, 0, oo))", TEST, 1),
-        ("Sum(1/k^2, (k, 3/2, oo)) <= 2", TEST, 2),
-        ("defined(Sum(1/k, (k, 1, oo)))", TEST, 3),
-        ("defined(Sum(-k, (k, 1, oo)))", TEST, [0, 3]),
+        ("Sum(k^9*exp(-9*k), (k, 0, oo)) <= Integral(k^9*exp(-9*k), (k, 0, oo))", TEST, 0),
+        ("Sum(1/k^2, (k, 3/2, oo)) <= 2", TEST, 1),
+        ("defined(Sum(1/k, (k, 1, oo)))", TEST, 2),
+        ("defined(Sum(-k, (k, 1, oo)))", TEST, 2),
     ],
     "integrals.antiderivative": [
         ("Integral(1/(1 + t^2), (t, 0, 1)) == pi/4", primitive("atan(t)"), None),
@@ -238,6 +244,7 @@ ROWS = {
         ("Sum(1/(t*(t + 1)), (t, 1, oo)) == 2", primitive("-2/t", None, "0"), 2),
         ("Integral(1/t, (t, 0, 1)) == 0", primitive("log(t)"), [1, 3]),
         ("Integral(1/t^2, (t, -1, 1)) == -2", primitive("-1/t"), [1, 2]),
+        ("defined(Integral(1, (t, 0, 1)))", primitive("t + floor(t + 1/2)", "0", "2"), 3),
     ],
     "integrals.fundamental": [
         ("diff(Integral(exp(-t^4), (t, 0, x)), (x, 0)) == 1", PART, None),
@@ -259,6 +266,12 @@ ROWS = {
         ("defined(Integral(1/t, (t, 1, -1)))", {}, 0),
         ("defined(Integral(1/t, (t, 0, 1)))", {}, 1),
         ('defined(E(x, (x, "normal(0, c)")))', {}, 0),
+        ("defined(E(tanh(1/floor(z))))", {}, 0),
+        ("defined(E(exp(z*w)))", {}, "too fast"),
+        ("defined(E(exp(exp(z))))", {}, "too fast"),
+        ("defined(E(exp(-(z^3))))", {}, "too fast"),
+        ("defined(E(1/(z^2 + 0)))", {}, "too fast"),
+        ("defined(E(exp(log(1 + exp(z^2)))))", {}, "too fast"),
     ],
     "integrals.unfold": [
         (f"E(0, (k, {TABLE.format('1/n')})) == 0", {"part": "."}, None),
@@ -274,6 +287,8 @@ ROWS = {
         ('not defined(E(1, (x, "normal(0, 0)")))', {"part": 'E(1, (x, "normal(0, 0)"))', "sign": 1}, 0),
         ("defined(E(sin(z)/z*exp(z^2/2)))", {"part": ".", "sign": 0}, 1),
         ("defined(E(sin(z)/z*exp(z^2/2)))", {"part": ".", "sign": 1}, 1),
+        ('defined(E(0, (x, "normal(1/c, 1)")))', {"part": ".", "sign": 1}, [1, 3]),
+        ('defined(E(0, (k, "discrete(tabulate(1/t, (t, 1)), tabulate(1, (t, 1)))")))', PART, 2),
     ],
     "integrals.compare": [
         ("E(tanh(z)) <= 1", compare("-1", "-1"), None),
@@ -289,6 +304,8 @@ ROWS = {
         ("E(-exp(z^2)) <= 0", compare("-1", "0"), [1, 2]),
         ("Integral(t, (t, 1, 0)) <= -1", compare("-1", "-1"), 3),
         ("Integral(t, (t, 0, 0)) < 0", compare("-1", "0"), 3),
+        ("E(z) <= 1", compare("-1", "0") | {"weights": []}, "no comparison"),
+        ("E(tanh(z)) <= 1 + 0/c", compare("-1", "-1"), [1, 3]),
     ],
     "pointwise.stein": [
         (f"{SMOOTH}; defined(E(f(dot(a, g))*g)); defined({SLOPE}); E(f(dot(a, g))*g) == {SLOPE}*a", {}, None),

@@ -232,6 +232,21 @@ def test_the_bounds_on_an_exponential(drift, bound, a, b, unmet):
     )
 
 
+@pytest.mark.parametrize(
+    ("show", "c", "left"),
+    [
+        ("E(-exp(z - 1)) <= -1", -1, "0 <= -1"),
+        ("E(exp(z - 1)) <= 0", 1, "1 <= 0"),
+        ("E(9*exp(z - 1)) <= 1", 1, "9*exp("),
+    ],
+)
+def test_a_sum_of_exponentials_has_to_be_the_body_and_below_the_bound(show, c, left):
+    claim = statement(show, random={"z": COIN}).core()
+    y = next(e for e in walk(claim.conclusion) if e.op == "exp").args[0]
+    found = unproved(claim, "noise.exponential", terms=[(num(c), y, "range", num(-2), num(2))])
+    assert found and all(left in text for text in found)
+
+
 def recursion(show, step, **forall):
     sequence = {"x": {"index": "t", "from": 0, "start": "1", "next": step}}
     return statement(show, forall=forall, sequence=sequence).core()
@@ -269,3 +284,13 @@ def test_only_an_unstable_recursion_grows():
     ]:
         with pytest.raises(Refused, match=reason):
             apply("linear.grows", recursion(show, step), None)
+
+
+def test_a_rate_needs_a_scale_that_is_defined_and_for_a_bound_positive():
+    falling = recursion("bigO(x[n], 0, n, oo)", "x[t]/2")
+    rate = falling.conclusion
+    run = next(e for e in walk(rate) if e.op == "recur")
+    assert "0 < 0" in unproved(falling, "linear.settles", part=rate, trends=[(run, [], [[num(-1) / 2]])])
+    assert len(unproved(recursion("not bigO(x[n], 1/c, n, oo)", "2*x[t]", c="real"), "linear.grows")) == 1
+    undefined = recursion("not bigO(x[n], 1, n, oo)", "2*x[t] + 0/c", c="real")
+    assert unproved(undefined, "linear.grows") == ["c != 0"]

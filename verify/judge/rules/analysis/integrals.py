@@ -116,9 +116,10 @@ def integral_test(goal: Goal, *, part: Expr, earlier: bool) -> Step:
     f = substitute(body, {k.value: y})
     lower, upper = (node("integral", y, end, high, f) for end in (low, start))
     bounds = le(lower, part), le(part, upper if earlier else upper + substitute(f, {y.value: low}))
-    falling = (wider.showing(c) for c in (le(0, f), le(derivative(f, y.value), 0)))
+    # A falling function whose integral converges is never negative.
+    falling = wider.showing(le(derivative(f, y.value), 0))
     needs = (goal.showing(c) for c in (node("is_integer", low), node("defined", upper)))
-    return Step((*falling, *needs, goal.assuming(*bounds)))
+    return Step((falling, *needs, goal.assuming(*bounds)))
 
 
 @rule("integrals.antiderivative", "a checked antiderivative")
