@@ -8,6 +8,7 @@ from verify.language.rewrite import core
 from verify.language.tree import all_of, eq
 from verify.notation.text.claimfile import statement
 from verify.symbolic.tables.integrands import NotTabled, Setting
+from verify.symbolic.tables.moments import _Vector
 from verify.symbolic.tables.wick import wick_mean
 
 GIVEN = {"u": "[1, -2, 3]", "v": "[2, 5]", "A": "[[1, 2, 0], [0, 3, -1], [4, 1, 1]]"}
@@ -54,11 +55,26 @@ def test_the_mean_of_a_matrix_polynomial(body):
         "dot(X, A @ X)^2*dot(u, X)^2 + norm(X)^4 + norm(X @ B - v)^2",
         "dot(X, A @ X)*dot(u, X)*(X + u) + dot(X, X)*X",
         "outer(X, X) @ A @ outer(X + u, X) + eye(3)*dot(X, X)",
+        "(A @ X)[1]*(X + u)[0]*dot(X, A @ X)",
         "dot(u, X)^2*outer(X @ B, A @ X)",
     ],
 )
 def test_the_mean_of_a_vector_polynomial(body, law):
     assert agrees(body, law)
+
+
+@pytest.mark.parametrize("law", ["gaussian(3)", CORRELATED])
+@pytest.mark.parametrize(
+    "body",
+    [
+        "dot(u, X)^3*(A @ X)[1]^2*(X + u)[0]/3",
+        "dot(v, X @ B)*dot(u, outer(X, u) @ u)*(outer(v, A @ X) - outer(X @ B, u) + B.T)",
+    ],
+)
+def test_linear_forms_give_the_same_means(body, law):
+    mean = part(f"E({body})", random={"X": law})
+    value = _Vector(Setting(lambda _: False, mean), *mean.args[:2]).mean(mean.args[2])
+    assert decide(eq(core(value), tabled(body, law)[0])) is Outcome.TRUE
 
 
 def test_a_power_of_the_length_is_independent_of_the_direction():

@@ -60,6 +60,9 @@ VALUES = [
     ("E(g*sign(dot(a, g)))", "sqrt(2/pi)*a", "a"),
     ("E(dot(g, A @ g)^2)", "trace(A)^2 + 2*trace(A @ A)", "3*trace(A)^2"),
     ("E(dot(g, a)^2*outer(g, g))", "eye(n) + 2*outer(a, a)", "eye(n) + outer(a, a)"),
+    ("E(g[0]^2*dot(g, A @ g))", "trace(A) + 2*A[0, 0]", "trace(A)"),
+    ("E(outer(g, g)/dot(g, g))", "eye(n)/n", "eye(n)"),
+    ("E(g/norm(g))", "zeros(n)", "a"),
     ("E(norm(g)^4)", "n*(n + 2)", "3*n^2"),
     ("P(w[0] > 0 and w[1] > 0)", "1/4 + asin(r)/(2*pi)", "(1 + r)/4"),
     ("E(max(y, z))", "1/sqrt(pi)", "sqrt(2/pi)"),
@@ -85,6 +88,7 @@ def test_the_table_gives_the_value(left, right, wrong):
         ("E(y/z)", {}),
         ("E(sqrt(m*z^2))", {"m": -1}),
         ("E(1/norm(g))", {"n": 1}),
+        ("E(g[1]*dot(g, A @ g))", {"n": 1}),
         ("E(g[1]^2)", {"n": 1}),
         ("Integral(t^m, (t, 1, oo))", {"m": -1}),
         ("Integral(exp(m*t), (t, 0, oo))", {"m": 0}),
@@ -124,6 +128,11 @@ def test_a_formula_is_not_granted_where_there_is_no_value(text, point):
 def test_a_true_claim_is_proved_and_a_false_one_is_not(true, false):
     check(proof(goal(true)), goal(true))
     assert proof(goal(false), 400) is None
+
+
+def test_a_vector_with_mean_zero_has_to_be_integrable():
+    g = goal("E(g/dot(g, g)) == zeros(n)")
+    assert not closes(g, "evaluate", g.conclusion.args[0])
 
 
 def test_symmetry_needs_integrability():

@@ -210,7 +210,9 @@ def _keeps_swinging(balls: BallArithmetic, e: Expr, x: Expr, body: Expr, scope: 
             return False
         for t, c in terms.items():
             lasting = any_of(le(0, side * t.b) for side in ends if side)
-            present = any_of(ne(setting.written(part), 0) for part in (c.re, c.im))
+            present = any_of(
+                ne(setting.written(setting.real(z)), 0) for z in (c, setting.times(c, setting.i))
+            )
             alone = (apart(s, t) for s in terms if s != t and s.p is t.p)
             if all(map(setting.holds, (lasting, present, *alone))):
                 return all(map(setting.holds, setting.needs))

@@ -6,7 +6,6 @@ Every entry but Dirichlet's converges absolutely under the needs that it notes.
 from __future__ import annotations
 
 from fractions import Fraction
-from functools import reduce
 from itertools import pairwise
 from math import ceil, floor
 
@@ -19,7 +18,6 @@ from verify.symbolic.tables.integrands import (
     MAX_POWER,
     ONE,
     ZERO,
-    Complex,
     Expander,
     NeedsSide,
     NotTabled,
@@ -170,7 +168,7 @@ class Table:
             return self._dirichlet(terms, order)
         for term, c in terms.items():
             self.setting.spend(5)
-            found += (c * self._entry(term, low, high)).re
+            found += self.setting.real(self.setting.times(c, self._entry(term, low, high)))
         return found
 
     def _dirichlet(self, terms: Terms, n: int) -> Ratio:
@@ -183,23 +181,23 @@ class Table:
         waves = [(term.w, c) for term, c in terms.items()]
         for j in range(n):
             setting.spend(len(waves))
-            if not sum((c.re for _, c in waves), self.zero).top.is_zero():
+            if not setting.real(sum((c for _, c in waves), self.zero)).top.is_zero():
                 raise NotTabled("a pole at 0")
             if j < n - 1:
-                waves = [(w, c * Complex(self.zero, setting.form(w / (j + 1)))) for w, c in waves]
+                waves = [(w, setting.times(c, setting.i * setting.form(w / (j + 1)))) for w, c in waves]
         for w, c in waves:
-            if not (c.re.top.is_zero() and c.im.top.is_zero()):
+            if not c.top.is_zero():
                 sign = 1 if setting.holds(lt(0, w)) else -1
                 setting.need(lt(0, sign * w))
-                found -= c.im * setting.form(sign * PI / 2)
-                found -= c.re if c.re.top.is_zero() else c.re * setting.function("log", sign * w)
+                size = setting.function("log", sign * w) if len(setting.real(c).top) else self.zero
+                found += setting.real(setting.times(c, setting.i * setting.form(sign * PI / 2) - size))
         return found
 
-    def _entry(self, term: Term, low: Expr, high: Expr) -> Complex:
+    def _entry(self, term: Term, low: Expr, high: Expr) -> Ratio:
         k = integer(term.p)
         if k is not None and 0 <= k <= MAX_POWER and term.logs is term.q is ZERO:
             if term == Term(term.p) and not (infinity(low) or infinity(high)):
-                return Complex.real(self.setting.form((high ** (k + 1) - low ** (k + 1)) / (k + 1)))
+                return self.setting.form((high ** (k + 1) - low ** (k + 1)) / (k + 1))
             return (self._exponential if term.a is ZERO else self._gaussian)(term, k, low, high)
         # Each logarithm is a derivative in p, and the conditions on p are strict.
         p = self.setting.fresh()
@@ -207,7 +205,7 @@ class Table:
         formula = derivative(core(formula), p.value, integer(term.logs) or 0)
         formula, *needs = (core(substitute(e, {p.value: term.p})) for e in (formula, *needs))
         self.setting.need(*needs)
-        return Complex.real(self.setting.form(self.setting.defined(formula)))
+        return self.setting.form(self.setting.defined(formula))
 
     def _real_power(self, term: Term, p: Expr, low: Expr, high: Expr) -> tuple[Expr, list[Expr]]:
         present = {name for name in "qabw" if getattr(term, name) is not ZERO}
@@ -229,32 +227,32 @@ class Table:
             return node("gamma", s) / (order * self.setting.simple(rate) ** s), [lt(-1, p), lt(0, rate)]
         raise NotTabled("a power with no formula")
 
-    def _exp(self, re: Expr, im: Expr) -> Complex:
+    def _exp(self, re: Expr, im: Expr) -> Ratio:
         function = self.setting.function
-        return Complex(function("cos", im), function("sin", im)) * function("exp", re)
+        return (function("cos", im) + self.setting.i * function("sin", im)) * function("exp", re)
 
-    def _jump(self, term: Term, k: int, low: Expr, high: Expr) -> Complex:
+    def _jump(self, term: Term, k: int, low: Expr, high: Expr) -> Ratio:
         """The change of x^k exp(a x² + b x + i w x) between the ends. It vanishes at an infinite one."""
         values = [
             self._exp(term.a * end**2 + term.b * end, term.w * end) * self.setting.form(sign * end**k)
             for sign, end in ((-1, low), (1, high))
             if not infinity(end)
         ]
-        return reduce(Complex.__add__, values, Complex.real(self.zero))
+        return sum(values, self.zero)
 
-    def _exponential(self, term: Term, k: int, low: Expr, high: Expr) -> Complex:
+    def _exponential(self, term: Term, k: int, low: Expr, high: Expr) -> Ratio:
         setting, size = self.setting, term.b**2 + term.w**2
         if term.b is term.w is ZERO:
             raise NotTabled("a polynomial on an infinite range")
         setting.need(*(lt(infinity(end) * term.b, 0) for end in (low, high) if infinity(end)), ne(size, 0))
-        inverse = Complex(setting.form(term.b / size), setting.form(-term.w / size))
-        found = Complex.real(self.zero)
+        inverse = setting.form(term.b / size) - setting.i * setting.form(term.w / size)
+        found = self.zero
         for j in range(k + 1):
             setting.spend(5)
-            found = (self._jump(term, j, low, high) + found * setting.algebra.number(-j)) * inverse
+            found = setting.times(self._jump(term, j, low, high) - found * setting.algebra.number(j), inverse)
         return found
 
-    def _gaussian(self, term: Term, k: int, low: Expr, high: Expr) -> Complex:
+    def _gaussian(self, term: Term, k: int, low: Expr, high: Expr) -> Ratio:
         setting, b, w = self.setting, term.b, term.w
         rate = setting.simple(-term.a)
         setting.need(lt(0, rate))
@@ -271,11 +269,11 @@ class Table:
                 mass = last - first
             mass *= setting.form(ONE / 2)
         scale = setting.function("sqrt", PI / rate) * mass
-        before = Complex.real(self.zero)
+        before = self.zero
         found = self._exp((b * b - w * w) / (4 * rate), b * w / (2 * rate)) * scale
-        slope, spread = Complex(setting.form(b), setting.form(w)), setting.form(1 / (2 * rate))
+        slope, spread = setting.form(b) + setting.i * setting.form(w), setting.form(1 / (2 * rate))
         for j in range(k):
             setting.spend(5)
-            by_parts = found * slope + before * setting.algebra.number(j) + -self._jump(term, j, low, high)
-            before, found = found, by_parts * spread
+            by_parts = setting.times(found, slope) + before * setting.algebra.number(j)
+            before, found = found, (by_parts - self._jump(term, j, low, high)) * spread
         return found

@@ -6,8 +6,7 @@ parameters is written down. So where the needs hold, the integrand equals its te
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Set
 from functools import reduce
 from typing import NamedTuple, TypeAlias
 
@@ -46,6 +45,8 @@ class Setting:
         self.work = 0
         # Whether a formula may leave integrals to quadrature.
         self.numeric = False
+        # The imaginary unit, which no denominator holds.
+        self.i = self.algebra.atom(self.fresh())
 
     def spend(self, work: int) -> None:
         self.work += work
@@ -86,6 +87,14 @@ class Setting:
         self.spend(len(ratio.top))
         return core(self.algebra.expression(ratio))
 
+    def times(self, a: Ratio, b: Ratio) -> Ratio:
+        """The product of complex numbers, with i² = -1."""
+        return Ratio.of(divmod((c := a * b).top, self.i.top**2 + 1)[1], c.bottom)
+
+    def real(self, c: Ratio) -> Ratio:
+        """The real part of a number that is linear in i."""
+        return Ratio.of(divmod(c.top, self.i.top)[1], c.bottom)
+
     def function(self, op: str, *args: Expr) -> Ratio:
         """A function of parameters, which is noted as having to be defined."""
         args = tuple(map(self.simple, args))
@@ -94,27 +103,6 @@ class Setting:
         if op in ("pow", "sqrt", "log") and args[0] is ONE:
             return self.algebra.number(int(op != "log"))
         return self.form(self.defined(core(node(op, *args))))
-
-
-@dataclass(frozen=True)
-class Complex:
-    re: Ratio
-    im: Ratio
-
-    @staticmethod
-    def real(x: Ratio) -> Complex:
-        return Complex(x, x - x)
-
-    def __add__(self, other: Complex) -> Complex:
-        return Complex(self.re + other.re, self.im + other.im)
-
-    def __neg__(self) -> Complex:
-        return Complex(-self.re, -self.im)
-
-    def __mul__(self, other: Complex | Ratio) -> Complex:
-        if isinstance(other, Ratio):
-            return Complex(self.re * other, self.im * other)
-        return Complex(self.re * other.re - self.im * other.im, self.re * other.im + self.im * other.re)
 
 
 class Term(NamedTuple):
@@ -129,7 +117,7 @@ class Term(NamedTuple):
 
 
 # A coefficient that cancels is kept, so that each term that was written has to be integrable.
-Terms: TypeAlias = dict[Term, Complex]
+Terms: TypeAlias = dict[Term, Ratio]
 
 
 class Expander:
@@ -152,13 +140,13 @@ class Expander:
         for term, c in self.terms(e).items():
             k = integer(term.p)
             if k is not None and 0 <= k <= degree and term == Term(term.p):
-                found[k] = self.setting.written(c.re)
-            elif not (c.re.top.is_zero() and c.im.top.is_zero()):
+                found[k] = self.setting.written(self.setting.real(c))
+            elif not c.top.is_zero():
                 raise NotTabled("not a polynomial of low degree")
         return found
 
     def _single(self, c: Ratio, **exponents: Expr) -> Terms:
-        return {Term(**exponents): Complex.real(c)}
+        return {Term(**exponents): c}
 
     def _terms(self, e: Expr) -> Terms:
         setting, args = self.setting, e.args
@@ -192,8 +180,8 @@ class Expander:
             case "sin" | "cos":
                 phase, w = self.polynomial(args[0], 1)
                 cos, sin = (setting.function(op, phase) / (self.one + self.one) for op in ("cos", "sin"))
-                z = Complex(cos, sin) if e.op == "cos" else Complex(sin, -cos)
-                return _sum({Term(w=w): z}, {Term(w=setting.simple(-w)): Complex(z.re, -z.im)})
+                re, im = (cos, sin * setting.i) if e.op == "cos" else (sin, -cos * setting.i)
+                return _sum({Term(w=w): re + im}, {Term(w=setting.simple(-w)): re - im})
             case "log":
                 term, scale = self._alone(args[0])
                 if term != Term(term.p):
@@ -228,7 +216,8 @@ class Expander:
         for s, c in left.items():
             for t, d in right.items():
                 term = Term(*map(self._plus, s, t))
-                found[term] = found[term] + c * d if term in found else c * d
+                both = self.setting.times(c, d)
+                found[term] = found[term] + both if term in found else both
         return found
 
     def _plus(self, a: Expr, b: Expr) -> Expr:
@@ -239,11 +228,11 @@ class Expander:
     def _alone(self, e: Expr) -> tuple[Term, Expr]:
         """``e`` as one real term that does not vanish unless its coefficient does."""
         setting = self.setting
-        live = {t: c for t, c in self.terms(e).items() if not (c.re.top.is_zero() and c.im.top.is_zero())}
+        live = {t: c for t, c in self.terms(e).items() if not c.top.is_zero()}
         if len(live) == 1:
             ((term, c),) = live.items()
             if term.w is term.logs is ZERO:
-                return term, setting.written(c.re)
+                return term, setting.written(setting.real(c))
         if live.keys() == {Term(), Term(p=ONE)} and self.end is not None:
             constant, slope = self.polynomial(e, 1)
             if setting.simple(constant + slope * self.end) is ZERO:
@@ -261,8 +250,24 @@ class Expander:
             self._right_of_zero()
         # All of the term but its coefficient is positive, so the power is defined if the coefficient's is.
         raised = Term(*(part if part is ZERO else setting.simple(part * exponent) for part in term))
-        return {raised: Complex.real(setting.function("pow", c, exponent))}
+        return {raised: setting.function("pow", c, exponent)}
 
 
 def _sum(left: Terms, right: Terms) -> Terms:
     return left | {term: left[term] + c if term in left else c for term, c in right.items()}
+
+
+def leaves_of(e: Expr, names: Set[str]) -> list[Expr] | None:
+    """If ``e`` is a polynomial in the names, parts without them that are all defined exactly if it is."""
+    found: list[Expr] = []
+    for part in walk(e):
+        if names.isdisjoint(part.free):
+            found += [part] * (part is e)
+            continue
+        natural = part.op == "pow" and part.args[1].op == "num" and (integer(part.args[1]) or 0) > 0
+        if part.op == "div" and names.isdisjoint(part.args[1].free):
+            found.append(1 / part.args[1])
+        elif not natural and part.op not in ("var", "add", "sub", "mul", "neg"):
+            return None
+        found += (a for a in part.args if names.isdisjoint(a.free))
+    return found

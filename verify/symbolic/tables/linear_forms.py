@@ -2,24 +2,15 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
 from verify.language.operators import OPERATORS
 from verify.language.rewrite import core, rebuild
-from verify.language.tree import Expr, all_of, eq, node, total, truth
+from verify.language.tree import Expr, Shape, all_of, eq, node, product, total, truth
 from verify.symbolic.entries.entries import Expansion
 from verify.symbolic.tables.integrands import ONE, ZERO, NotTabled, Setting
+from verify.symbolic.tables.wick import Term, Word, factors, unit, words
 
 # A form is the inner product with an array, or the entry at some indices.
 Form = Expr | tuple[Expr, ...]
-
-
-class Summand(NamedTuple):
-    """A scalar times a fixed array, or if ``random`` times x, to which ``array`` is applied unless None."""
-
-    scale: Expr
-    array: Expr | None
-    random: bool
 
 
 class LinearForms:
@@ -44,8 +35,7 @@ class LinearForms:
             return form
         if len(form) > 1:
             raise NotTabled("an entry of a matrix")
-        i = self.setting.fresh()
-        return node("tabulate", i, self.x.shape[0], node("piecewise", 1, eq(i, form[0]), 0, truth(True)))
+        return unit(self.setting, self.x.shape[0], form[0])
 
     def applied(self, form: Form, array: Expr) -> Expr:
         value = node("dot", form, array) if isinstance(form, Expr) else node("entry", array, *form)
@@ -64,28 +54,14 @@ class LinearForms:
         value = self.applied(form, array if self.covariance is None else self.covariance @ array)
         return next((c for c in (ONE, ZERO) if self.setting.holds(eq(value, c))), value)
 
-    def summands(self, e: Expr) -> list[Summand]:
-        self.setting.spend(1)
-        if not self._moves(e):
-            return [Summand(ONE, self.setting.defined(e), False)]
-        match e.op, e.args:
-            case "var", _:
-                return [Summand(ONE, None, True)]
-            case "add" | "sub", (a, b):
-                return self.summands(a) + self.summands(b if e.op == "add" else -b)
-            case "neg", (a,):
-                return [s._replace(scale=-s.scale) for s in self.summands(a)]
-            case "mul" | "div", (a, b):
-                a, b = (a, b) if a.shape else (b, a)
-                return [s._replace(scale=node(e.op, s.scale, self.scalar(b))) for s in self.summands(a)]
-            case "matmul", (a, b) if a.op == "outer" and len(b.shape) == 1:
-                return self.summands(node("dot", a.args[1], b) * a.args[0])
-            case "matmul", (a, b) if len(a.shape) == 2 and len(b.shape) == 1 and not self._moves(a):
-                self.setting.defined(a)
-                return [s._replace(array=a if s.array is None else a @ s.array) for s in self.summands(b)]
-            case "matmul", (a, b) if len(a.shape) == 1 and len(b.shape) == 2 and not self._moves(b):
-                return self.summands(b.T @ a)
-        raise NotTabled(f"{e.op} of a random array")
+    def terms(self, e: Expr) -> list[Term]:
+        """Those of an array or of an inner product, with scales that are in the variables."""
+        return words(self.setting, self.x, e, lambda part: None if part is e else Term((self.scalar(part),)))
+
+    def array(self, word: Word, shape: Shape) -> Expr:
+        """What a word multiplies out to."""
+        probe = self.setting.fresh(*shape)
+        return product(factors(((probe, True), *word), probe))
 
     def scalar(self, e: Expr) -> Expr:
         """A scalar or a condition, which is defined exactly where the result is, given the needs."""
@@ -96,8 +72,8 @@ class LinearForms:
     def _scalar(self, e: Expr) -> Expr:
         self.setting.spend(1)
         match e.op, e.args:
-            case "dot" | "matmul", (a, b):
-                return total(self._dot(s, t) for s in self.summands(a) for t in self.summands(b))
+            case "dot" | "matmul" | "trace", _:
+                return total(product([*t.scales, *map(self._trace, t.traces)]) for t in self.terms(e))
             case "add" | "sub", (a, b) if (left := self._linear(a)) and (right := self._linear(b)):
                 # One form in place of two, which may leave a function of a single variable.
                 if left[0] is right[0]:
@@ -109,7 +85,9 @@ class LinearForms:
                 return self.scalar(node("dot", a.args[0], a.args[0])) ** (k.value / 2)
             case "entry", (a, *indices) if not any(map(self._moves, indices)):
                 self.setting.defined(node("entry", node("zeros", *a.shape), *indices))
-                return total(self._entry(s, tuple(indices)) for s in self.summands(a))
+                return total(
+                    product([*t.scales, self._entry(t.word, a, tuple(indices))]) for t in self.terms(a)
+                )
         if OPERATORS[e.op].binds or any(a.shape for a in e.args if self._moves(a)):
             raise NotTabled(f"{e.op} of a random array")
         return rebuild(e, [self.scalar(a) for a in e.args])
@@ -123,24 +101,20 @@ class LinearForms:
                 return self.setting.defined(b.args[0]), self.setting.defined(a)
         return None
 
-    def _entry(self, s: Summand, indices: tuple[Expr, ...]) -> Expr:
-        if s.array is None:
-            return s.scale * self._variable(indices)
-        if not s.random:
-            return s.scale * node("entry", s.array, *indices)
-        j = self.setting.fresh()
-        row = node("tabulate", j, self.x.shape[0], node("entry", s.array, *indices, j))
-        return s.scale * self._variable(row)
+    def _entry(self, word: Word, like: Expr, indices: tuple[Expr, ...]) -> Expr:
+        if word == ((self.x, False),):
+            return self._variable(indices)
+        if all(a is not self.x for a, _ in word):
+            return node("entry", self.array(word, like.shape), *indices)
+        if len(indices) > 1:
+            raise NotTabled("an entry of a product of matrices")
+        return self._trace(((unit(self.setting, like.shape[0], indices[0]), True), *word))
 
-    def _dot(self, s: Summand, t: Summand) -> Expr:
-        s, t = (t, s) if s.random else (s, t)
-        if s.array is None and t.array is None:
-            value = self.length**2
-        elif s.array is not None and not s.random:
-            if t.array is not None and not t.random:
-                value = node("dot", s.array, t.array)
-            else:
-                value = self._variable(s.array if t.array is None else t.array.T @ s.array)
-        else:
+    def _trace(self, word: Word) -> Expr:
+        count = sum(a is self.x for a, _ in word)
+        if count == len(word) == 2 and word[0][1] != word[1][1]:
+            return self.length**2
+        if count > 1:
             raise NotTabled("a quadratic form")
-        return s.scale * t.scale * value
+        *scales, last = factors(word, self.x)
+        return product([*scales, self._variable(last) if count else last])

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from contextlib import suppress
-from functools import cache
-from itertools import pairwise
+from functools import partial
+from itertools import combinations_with_replacement, pairwise
 
 from verify.language.calculus import expand_derivatives
 from verify.language.definedness import conditions
@@ -15,13 +15,13 @@ from verify.language.operators import OPERATORS
 from verify.language.rewrite import core, rebuild, substitute
 from verify.language.tree import Expr, integer, le, lt, ne, node, num, product, total, walk
 from verify.symbolic.entries.entries import Expansion, dimensions
-from verify.symbolic.scalars.field import Ratio
+from verify.symbolic.scalars.field import Ratio, generators
 from verify.symbolic.tables.arcs import circle_mean
 from verify.symbolic.tables.integrability import jointly_integrable
 from verify.symbolic.tables.integral_table import OO, PI, integral
-from verify.symbolic.tables.integrands import ONE, ZERO, NotTabled, Setting
-from verify.symbolic.tables.linear_forms import Form, LinearForms, Summand
-from verify.symbolic.tables.wick import radial, wick_mean
+from verify.symbolic.tables.integrands import ONE, ZERO, NotTabled, Setting, leaves_of
+from verify.symbolic.tables.linear_forms import Form, LinearForms
+from verify.symbolic.tables.wick import Term, radial, wick_mean
 
 MAX_DEGREE = 16
 _UNEVEN = ("exp", "log")
@@ -124,7 +124,7 @@ def _almost_everywhere(setting: Setting, x: Expr, need: Expr) -> bool:
     """Whether a need asks only that some nonzero polynomials in ``x`` do not vanish."""
     for c in conditions(need.args[0]) if need.op == "defined" else [*conditions(need), need]:
         gap = c.args[0] - c.args[1] if c.op == "ne" and not c.args[0].shape else ZERO
-        leaves = _leaves(gap, {x.value})
+        leaves = leaves_of(gap, {x.value})
         if leaves is None or any(leaf.op != "num" for leaf in leaves) or setting.algebra.is_zero(gap):
             return False
     return True
@@ -174,15 +174,13 @@ def _of_array(setting: Setting, x: Expr, law: Expr, body: Expr) -> Expr:
     if law.op == "mvnormal" and law.args[0].op != "zeros":
         body = substitute(body, {x.value: law.args[0] + x})
     before = dict(setting.needs)
-    try:
-        return _Vector(setting, x, law).mean(body)
-    except NotTabled:
-        setting.needs = dict(before)
+    methods = [partial(_Vector(setting, x, law).mean, body), partial(wick_mean, setting, x, law, body)]
+    for method in methods if len(x.shape) == 1 else reversed(methods):
         with suppress(NotTabled):
-            return wick_mean(setting, x, law, body)
-        if dimensions(x) is None or any(x.value in c.free for c in conditions(body)):
-            raise
-    setting.needs = before
+            return method()
+        setting.needs = dict(before)
+    if dimensions(x) is None or any(x.value in c.free for c in conditions(body)):
+        raise NotTabled("this function of a random array")
     setting.need(*conditions(body))
     return _Vector(setting, x, law).mean(core(Expansion().written(body)))
 
@@ -201,37 +199,30 @@ class _Vector:
             return node("array", *map(self.mean, body.args), value=body.value)
         if not body.shape:
             return self._scalar(self.forms.scalar(body))
-        if len(body.shape) == 2:
-            return self._matrix(body)
-        return total(self._summand(s) for s in self.forms.summands(body))
+        return total(self._term(term, body) for term in self.forms.terms(body))
 
-    def _summand(self, s: Summand) -> Expr:
-        """E[f x] lies in the span of the forms on which f depends, and is linear in the probe."""
-        scale = self._scalar(s.scale)
-        if s.array is not None and not s.random:
-            return scale * s.array
-        terms = []
-        for form, self.probed in self._used(s.scale).items():  # noqa: B020
-            terms.append(self._scalar(s.scale * self.probe) * self.forms.vector(form))
-        if not terms:
-            self._scalar(s.scale * self.forms.length if self.forms.covariance is None else s.scale)
-        found = total(terms) if terms else node("zeros", *self.forms.x.shape)
-        for matrix in (self.forms.covariance, s.array):
-            found = found if matrix is None else matrix @ found
-        return found
-
-    def _matrix(self, body: Expr, scale: Expr = ONE) -> Expr:
-        """A multiple of an outer product with one fixed vector."""
-        if body.op == "mul":
-            a, b = body.args if body.args[0].shape else body.args[::-1]
-            return self._matrix(a, scale * b)
-        moving = [self.forms.x.value in a.free for a in body.args]
-        if body.op != "outer" or sum(moving) != 1:
-            raise NotTabled("a random matrix")
-        pairs = zip(body.args, moving, strict=True)
-        return node(
-            "outer", *(self.mean(scale * a) if moves else self.setting.defined(a) for a, moves in pairs)
+    def _term(self, term: Term, body: Expr) -> Expr:
+        """A scale times an array that is fixed, or linear in x."""
+        x, scale = self.forms.x, product(term.scales)
+        count = sum(a is x for a, _ in term.word)
+        if count > 1:
+            raise NotTabled("a product of random arrays")
+        if not count:
+            return self._scalar(scale) * self.forms.array(term.word, body.shape)
+        weighted = self._weighted(scale)
+        return self.forms.array(
+            tuple((weighted if a is x else a, turned) for a, turned in term.word), body.shape
         )
+
+    def _weighted(self, scale: Expr) -> Expr:
+        """E[f x] lies in the span of the forms on which f depends, and is linear in the probe."""
+        terms, covariance = [], self.forms.covariance
+        for form, self.probed in self._used(scale).items():  # noqa: B020
+            terms.append(self._scalar(scale * self.probe) * self.forms.vector(form))
+        # The rest of x has mean 0, if this mean exists.
+        self._scalar(scale * self.forms.length if covariance is None and not terms else scale)
+        found = total(terms) if terms else node("zeros", *self.forms.x.shape)
+        return found if covariance is None else covariance @ found
 
     def _used(self, e: Expr) -> dict[Form, Expr]:
         return {form: t for form, t in self.forms.variables.items() if t.value in e.free}
@@ -323,7 +314,7 @@ class _Vector:
 
     def _gaussian(self, e: Expr) -> Expr:
         variables = [*self._used(e).values(), *[self.probe] * (self.probe.value in e.free)]
-        leaves = _leaves(e, self._names())
+        leaves = leaves_of(e, self._names())
         if leaves is not None:
             for leaf in leaves:
                 self.setting.defined(leaf)
@@ -331,7 +322,7 @@ class _Vector:
         if len(variables) > 3:
             raise NotTabled("too many forms")
         # The forms under a kink or a function come first, so that they depend on the fewest normals.
-        variables.sort(key=lambda t: (t is self.probe, _leaves(e, {t.value}) is not None))
+        variables.sort(key=lambda t: (t is self.probe, leaves_of(e, {t.value}) is not None))
         reduced, degree = self._independent(e, variables), self._degree(e)
         k = -1 if degree is None or (whole := integer(degree)) is None else whole
         if reduced.op == "expect" and reduced.value and len(variables) == 2 and 0 <= k <= MAX_DEGREE:
@@ -372,45 +363,18 @@ class _Vector:
         return e if e in (ZERO, ONE) else self.setting.defined(node("sqrt", e))
 
     def _polynomial(self, e: Expr, variables: list[Expr]) -> Expr:
-        """Isserlis' theorem, as a recursion on the powers of the forms."""
+        """Isserlis' theorem: the mean is exp(Δ/2) at 0, where Δ is the Laplacian of the covariance."""
         setting, algebra = self.setting, self.setting.algebra
-
-        @cache
-        def moment(powers: tuple[int, ...]) -> Ratio:
-            setting.spend(2)
-            if sum(powers) % 2 or not any(powers):
-                return algebra.number(int(not any(powers)))
-            first, found = next(i for i, k in enumerate(powers) if k), algebra.number(0)
-            rest = tuple(k - (i == first) for i, k in enumerate(powers))
-            for j, count in enumerate(rest):
-                if count and (c := self._covariance(variables[first], variables[j])) is not ZERO:
-                    found += algebra.form(count * c) * moment(tuple(k - (i == j) for i, k in enumerate(rest)))
-            return found
-
-        ratio, found = algebra.form(e), algebra.number(0)
-        for t in variables:
-            algebra.atom(t)
-        places = [algebra.atoms.index(t) for t in variables]
-        if ratio.top.total_degree() > 10 * MAX_DEGREE:
+        term, found, n = algebra.form(e), algebra.number(0), 0
+        places = {t: generators(algebra.atom(t).top)[0] for t in variables}
+        if term.top.total_degree() > 10 * MAX_DEGREE:
             raise NotTabled("a high degree")
-        for exponents, c in ratio.top.terms():
-            setting.spend(1)
-            others = algebra.ring.term(c, [0 if i in places else k for i, k in enumerate(exponents)])
-            found += Ratio.whole(others) * moment(tuple(int(exponents[i]) for i in places))
-        return setting.written(found / Ratio.whole(ratio.bottom))
-
-
-def _leaves(e: Expr, names: set[str]) -> list[Expr] | None:
-    """If ``e`` is a polynomial in the names, parts without them that are all defined exactly if it is."""
-    found: list[Expr] = []
-    for part in walk(e):
-        if names.isdisjoint(part.free):
-            found += [part] * (part is e)
-            continue
-        natural = part.op == "pow" and part.args[1].op == "num" and (integer(part.args[1]) or 0) > 0
-        if part.op == "div" and names.isdisjoint(part.args[1].free):
-            found.append(1 / part.args[1])
-        elif not natural and part.op not in ("var", "add", "sub", "mul", "neg"):
-            return None
-        found += (a for a in part.args if names.isdisjoint(a.free))
-    return found
+        while not term.top.is_zero():
+            setting.spend(len(term.top))
+            found += Ratio.of(term.top.subs(dict.fromkeys(places.values(), 0)), term.bottom)
+            last, term, n = term, algebra.number(0), n + 1
+            for (s, i), (t, j) in combinations_with_replacement(places.items(), 2):
+                if not (bend := last.top.derivative(i).derivative(j)).is_zero():
+                    weight = algebra.form(self._covariance(s, t) / (2 * n if s is t else n))
+                    term += weight * Ratio.of(bend, last.bottom)
+        return setting.written(found)

@@ -6,13 +6,13 @@ A number is a sum of products of traces of words, in which a vector is a matrix 
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import reduce
 from typing import NamedTuple, TypeAlias
 
 from verify.language.rewrite import core
-from verify.language.tree import Expr, integer, lt, node, num, product, total
-from verify.symbolic.tables.integrands import ZERO, NotTabled, Setting
+from verify.language.tree import Expr, eq, integer, lt, node, num, product, total, truth
+from verify.symbolic.tables.integrands import ONE, ZERO, NotTabled, Setting
 
 MAX_FACTORS = 10
 # Each array, and whether it is transposed.
@@ -37,6 +37,12 @@ def radial(setting: Setting, degree: Expr, n: Expr) -> Expr:
     return 2 ** (degree / 2) * node("gamma", (n + degree) / 2) / node("gamma", n / 2)
 
 
+def unit(setting: Setting, size: Expr, index: Expr) -> Expr:
+    """The vector whose inner product with another is that one's entry."""
+    i = setting.fresh()
+    return node("tabulate", i, size, node("piecewise", 1, eq(i, index), 0, truth(True)))
+
+
 def _flipped(word: Word) -> Word:
     return tuple((a, not turned) for a, turned in reversed(word))
 
@@ -45,14 +51,17 @@ def _power(x: Expr, e: Expr) -> Expr | None:
     """The p for which ``e`` is ‖x‖ᵖ."""
     if e.op in ("fro", "dot") and set(e.args) == {x}:
         return num(len(e.args))
+    if e.op == "div" and e.args[0] is ONE:
+        return _power(x, e.args[1] ** -1)
     inner = _power(x, e.args[0]) if e.op == "pow" and x.value not in e.args[1].free else None
     return None if inner is None else inner * e.args[1]
 
 
-def _terms(setting: Setting, x: Expr, e: Expr, *, standard: bool) -> list[Term]:
+def words(setting: Setting, x: Expr, e: Expr, number: Callable[[Expr], Term | None]) -> list[Term]:
+    """Terms that add up to ``e``. A number that depends on x is taken apart unless ``number`` knows it."""
+
     def of(part: Expr, *, turned: bool = False) -> list[Term]:
-        terms = _terms(setting, x, part, standard=standard)
-        return [t._replace(word=_flipped(t.word)) if turned else t for t in terms]
+        return [t._replace(word=_flipped(t.word)) if turned else t for t in words(setting, x, part, number)]
 
     def times(left: list[Term], right: list[Term]) -> list[Term]:
         setting.spend(len(left) * len(right))
@@ -63,8 +72,8 @@ def _terms(setting: Setting, x: Expr, e: Expr, *, standard: bool) -> list[Term]:
 
     if e is x or x.value not in e.free:
         return [Term(word=((setting.defined(e), False),)) if e.shape else Term((setting.defined(e),))]
-    if standard and (p := _power(x, e)) is not None:
-        return [Term(powers=(setting.defined(p),))]
+    if not e.shape and (known := number(e)) is not None:
+        return [known]
     match e.op, e.args:
         case "add" | "sub", (a, b):
             return of(a) + of(b if e.op == "add" else -b)
@@ -72,16 +81,21 @@ def _terms(setting: Setting, x: Expr, e: Expr, *, standard: bool) -> list[Term]:
             return times(of(num(-1)), of(a))
         case "mul", (a, b):
             return times(of(a), of(b))
-        case "div", (a, b) if x.value not in b.free or _power(x, b) is not None:
-            return times(of(a), of(b**-1 if x.value in b.free else 1 / b))
+        case "div", (a, b) if a is not ONE:
+            return times(of(a), of(1 / b))
         case "transpose", (a,):
             return of(a, turned=True)
         case "outer", (a, b):
             return times(of(a), of(b, turned=True))
+        case "entry", (a, i) if x.value not in i.free:
+            setting.defined(node("entry", node("zeros", *a.shape), i))
+            return closed(times(of(unit(setting, a.shape[0], i), turned=True), of(a)))
         case "trace", (a,):
             return closed(of(a))
         case "dot" | "matmul", (a, b) if not e.shape:
             return closed(times(of(a, turned=True), of(b)))
+        case "matmul", (a, b) if a.op == "outer" and len(b.shape) == 1:
+            return of(node("dot", a.args[1], b) * a.args[0])
         case "matmul", (a, b):
             return times(of(a), of(b)) if len(a.shape) == 2 else times(of(b, turned=True), of(a))
         case "pow", (a, k) if 1 <= (count := integer(k) or 0) <= MAX_FACTORS:
@@ -125,7 +139,7 @@ def _paired(
             yield from _paired(setting, x, covariance, others[:n] + others[n + 1 :] + joined)
 
 
-def _factors(word: Word, probe: Expr) -> Iterator[Expr]:
+def factors(word: Word, probe: Expr) -> Iterator[Expr]:
     """Those of a fixed trace. The inner product of an array with the probe is given as that array."""
     place = next((i for i, (a, _) in enumerate(word) if a is probe), None)
     # From the right, what has been multiplied so far is ``left`` times the transpose of ``row``.
@@ -155,7 +169,12 @@ def wick_mean(setting: Setting, x: Expr, law: Expr, body: Expr) -> Expr:
     probe, n, found = setting.fresh(*body.shape), product(x.shape), list[Expr]()
     covariance = law.args[1] if law.op == "mvnormal" else node("eye", x.shape[0])
     paired = node("dot", probe, body) if body.shape else body
-    for term in _terms(setting, x, paired, standard=law.op != "mvnormal"):
+
+    def of_the_norm(e: Expr) -> Term | None:
+        p = None if law.op == "mvnormal" else _power(x, e)
+        return None if p is None else Term(powers=(setting.defined(p),))
+
+    for term in words(setting, x, paired, of_the_norm):
         scales = list(term.scales)
         if term.powers or law.op == "sphere":
             # The direction of X is independent of its length.
@@ -163,6 +182,6 @@ def wick_mean(setting: Setting, x: Expr, law: Expr, body: Expr) -> Expr:
             whole = ZERO if law.op == "sphere" else setting.simple(core(total([degree, *term.powers])))
             scales.append(radial(setting, whole, n) / radial(setting, degree, n))
         pairings = _paired(setting, x, covariance, term.traces)
-        counts = Counter(product(f for word in traces for f in _factors(word, probe)) for traces in pairings)
+        counts = Counter(product(f for word in traces for f in factors(word, probe)) for traces in pairings)
         found += (product([*[num(k)] * (k > 1), *scales, value]) for value, k in counts.items())
     return total(found) if found or not body.shape else node("zeros", *body.shape)

@@ -266,7 +266,9 @@ def test_only_a_stable_recursion_settles():
     assert settled(recursion(zero, "x[t]/2 + 0/c", c="real"), [], [half]) == ["c != 0"]
     for show, step, reason in [
         (zero, "x[t]/2 + 1", "does not hold"),
-        (zero, "x[t]/2 + t*(t - 1)*(t - 2)*(t - 3)", "steady affine"),
+        (zero, "x[t]/2 + t*(t - 1)*(t - 2)*(t - 3)", "steady"),
+        (zero, "x[t]/2 + x[t]^2 - x[t]^3", "affine"),
+        (zero, "x[t]/2 + 0/(x[t] - 1/8)", "steady"),
         ("Limit(2^n*x[n], n, oo) == 0", "x[t]/2", "magnify"),
         ("Limit(1/(x[n] + 1/n), n, oo) == 0", "x[t]/2", "magnify"),
     ]:

@@ -15,21 +15,9 @@ from verify.language.operators import OPERATORS
 from verify.language.rewrite import core, rebuild, replace, substitute
 from verify.language.tree import Expr, infinity, integer, lt, node, num, total, walk
 from verify.symbolic.scalars.field import Algebra, Ratio
+from verify.symbolic.tables.integrands import leaves_of
 
 MAX_ORDER = 24
-
-
-def _degree(e: Expr, names: frozenset[str]) -> int:
-    """That of a polynomial in the names, whose coefficients may be any scalars."""
-    if e.free.isdisjoint(names) or e.op == "var":
-        return int(not e.free.isdisjoint(names))
-    if e.op == "pow":
-        require((k := integer(e.args[1]) or 0) > 0, "not a polynomial")
-        return k * _degree(e.args[0], names)
-    require(e.op in ("add", "sub", "neg", "mul", "div"), "not a polynomial")
-    degrees = [_degree(a, names) for a in e.args]
-    require(e.op != "div" or not degrees[1], "not a polynomial")
-    return sum(degrees) if e.op == "mul" else max(degrees)
 
 
 def first_terms(algebra: Algebra, run: Expr, count: int) -> tuple[list[Ratio], int, list[Expr]]:
@@ -38,13 +26,17 @@ def first_terms(algebra: Algebra, run: Expr, count: int) -> tuple[list[Ratio], i
     (*states, t), (*starts, first, _), steps = OPERATORS[run.op].split(run.args)
     names = frozenset(s.value for s in states)
     require(first is num(0) and not any(s.shape for s in states), "not numbers from the index 0")
-    require(all(t.value not in e.free and _degree(e, names) <= 1 for e in steps), "not a steady affine step")
+    require(
+        all(t.value not in e.free and leaves_of(e, names) is not None for e in steps), "not a steady step"
+    )
     require(len(states) + count <= 3 * MAX_ORDER, "too long a recurrence")
     needed, rows = list(starts), []
     for step in steps:
         values = [core(substitute(step, {s.value: num(int(s is u)) for s in states})) for u in (*states, t)]
         needed.append(values[-1])
         rows.append([algebra.form(v - values[-1]) for v in values[:-1]] + [algebra.form(values[-1])])
+        affine = sum((c * algebra.form(s) for c, s in zip(rows[-1], states, strict=False)), rows[-1][-1])
+        require(algebra.form(step) == affine, "not an affine step")
     state, terms = [algebra.form(e) for e in starts], []
     for _ in range(len(states) + 1 + count):
         terms.append(state[run.value or 0])
