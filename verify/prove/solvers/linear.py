@@ -29,7 +29,8 @@ def _cheapest(
     from highspy import Highs, HighsModelStatus
 
     solver, count = Highs(), len(costs)
-    settings = {"output_flag": False, "threads": 1, "solver": "simplex", "simplex_iteration_limit": 5000}
+    # A solution takes a few hundred iterations at most, and far beyond that HiGHS can stall for seconds.
+    settings = {"output_flag": False, "threads": 1, "solver": "simplex", "simplex_iteration_limit": 1500}
     for name, value in settings.items():
         solver.setOptionValue(name, value)
     down, across, values = zip(*cells, strict=True)
