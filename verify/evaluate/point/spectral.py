@@ -28,17 +28,22 @@ _HALF = fmpq(1, 2)
 
 
 def _diagonal(values: list[Any], kind: Any = fmpq_mat) -> Any:
-    return kind([[x if i == j else 0 for j in range(len(values))] for i, x in enumerate(values)])
+    D = kind(len(values), len(values))
+    for i, value in enumerate(values):
+        D[i, i] = value
+    return D
 
 
 def _size(A: arb_mat | acb_mat) -> arb:
     """An exact upper bound on the Frobenius norm, and so the operator norm, of every matrix in A."""
-    return sum((x.abs_upper() ** 2 for x in A.entries()), arb(0)).upper().sqrt().upper()
+    sizes = [x.abs_upper() for x in A.entries()]
+    return sum(map(arb.__mul__, sizes, sizes), arb(0)).upper().sqrt().upper()
 
 
 def _widened(A: arb_mat, distance: arb) -> arb_mat:
     """All matrices within a distance of A in the operator or Frobenius norm, which bound each entry."""
-    return arb_mat(A.nrows(), A.ncols(), [x + distance * arb(0, 1) for x in A.entries()])
+    slack = distance * arb(0, 1)
+    return arb_mat(A.nrows(), A.ncols(), [x + slack for x in A.entries()])
 
 
 class _Eigenbasis:
@@ -63,8 +68,10 @@ class _Eigenbasis:
             rest, pairs = _diagonal([1] * n, acb_mat), []
             for value, column in zip(values, vectors.transpose().tolist(), strict=True):
                 q = rest * acb_mat(n, 1, column)
-                q *= (q.conjugate().transpose() * q)[0, 0].real.rsqrt()
-                rest -= q * q.conjugate().transpose()
+                adjoint = q.conjugate().transpose()
+                scale = (adjoint * q)[0, 0].real.rsqrt()
+                q *= scale
+                rest -= q * (adjoint * scale)
                 centre = (value.real - shift).mid()
                 pairs.append((arb(0) if nonnegative and centre < 0 else centre, q.entries()))
             pairs.sort(key=lambda pair: pair[0])
