@@ -10,7 +10,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
-from functools import cache
+from functools import cache, reduce
 from typing import Any
 
 import numpy as np
@@ -36,6 +36,8 @@ class Doubled(NDArrayOperatorsMixin):
         """Floats, integers, fractions or the centres of balls, alone or in an array."""
         if isinstance(values, Doubled):
             return values
+        if isinstance(values, float) or (isinstance(values, int) and abs(values) < 2**53):
+            return Doubled(np.float64(values), np.float64(0))
         values = np.asarray(values)
         if values.dtype.kind == "f" or (values.dtype.kind == "i" and np.abs(values).max(initial=0) < 2**53):
             return Doubled(values.astype(float), np.zeros(values.shape))
@@ -134,26 +136,36 @@ def _normalised(large: Any, small: Any) -> Doubled:
     return Doubled(high, small)
 
 
-def _add(a: Doubled, b: Doubled) -> Doubled:
-    """Knuth's two-sum finds the rounding error of a sum exactly."""
-    total = a.high + b.high
-    share = total - a.high
-    error = share - total
-    error += a.high
-    share -= b.high
+def _sum(a: Any, b: Any) -> tuple[Any, Any]:
+    """The sum of floats and its rounding error, after Knuth."""
+    rounded = a + b
+    share = rounded - a
+    error = share - rounded
+    error += a
+    share -= b
     error -= share
+    return rounded, error
+
+
+def _add(a: Doubled, b: Doubled) -> Doubled:
+    rounded, error = _sum(a.high, b.high)
     error += a.low + b.low
-    return _normalised(total, error)
+    return _normalised(rounded, error)
 
 
 def _negative(a: Doubled) -> Doubled:
     return Doubled(-a.high, -a.low)
 
 
-def _product(a: Any, b: Any) -> tuple[Any, Any]:
-    """The product of floats and its rounding error, after Dekker: halves of mantissas multiply exactly."""
-    a1, b1 = (a.view(np.int64) & _UPPER_BITS).view(float), (b.view(np.int64) & _UPPER_BITS).view(float)
-    a2, b2, rounded, error = a - a1, b - b1, a * b, a1 * b1
+def _halves(a: Any) -> tuple[Any, Any]:
+    upper = (a.view(np.int64) & _UPPER_BITS).view(float)
+    return upper, a - upper
+
+
+def _product(a: Any, b: Any, halves: tuple[Any, Any] | None = None) -> tuple[Any, Any]:
+    """The product of floats and its rounding error, after Dekker. `halves` are those of b, if known."""
+    (a1, a2), (b1, b2) = _halves(a), halves or _halves(b)
+    rounded, error = a * b, a1 * b1
     error -= rounded
     error += a1 * b2
     error += a2 * b1
@@ -166,6 +178,15 @@ def _multiply(a: Doubled, b: Doubled) -> Doubled:
     error += a.high * b.low
     error += a.low * b.high
     return _normalised(rounded, error)
+
+
+def _times_vector(a: Doubled, b: Doubled) -> Any:
+    """a @ b. The zeros of a sparse vector cost nothing."""
+    if b.shape != a.shape[-1:]:
+        return NotImplemented
+    if b.high.all() or not b.high.any():
+        return _multiply(a, b).sum(-1)
+    return reduce(_add, (_multiply(a[..., i], b[i]) for i in np.flatnonzero(b.high)))
 
 
 def _divide(a: Doubled, b: Doubled) -> Doubled:
@@ -197,14 +218,20 @@ def polynomials(coefficients: Doubled, which: Any, x: Doubled, tolerance: Any) -
     """
     tails = np.cumsum(np.abs(coefficients.high[::-1]), axis=0)
     large, needed = (int((tails * unit > tolerance).any(axis=1).sum()) for unit in (2.0**-52, 8))
-    rough = np.zeros(x.shape)
-    for n in reversed(range(large, needed)):
-        rough = rough * x.high + coefficients.high[n].take(which)
-    total = Doubled.of(rough)
-    for n in reversed(range(large)):
-        term = Doubled(coefficients.high[n].take(which), coefficients.low[n].take(which))
-        total = _add(_multiply(total, x), term) if n + 1 < needed else term
-    return total
+    high, low, halves = np.zeros(x.shape), np.zeros(x.shape), _halves(x.high)
+    for n in reversed(range(needed)):
+        term = coefficients.high[n].take(which)
+        if n >= large:
+            high = high * x.high + term
+        else:  # `low` gathers the rounding errors
+            rounded, error = _product(high, x.high, halves)
+            error += high * x.low
+            low *= x.high
+            low += error
+            high, error = _sum(rounded, term)
+            low += error
+            low += coefficients.low[n].take(which)
+    return Doubled(*_sum(high, low))
 
 
 @cache
@@ -239,7 +266,7 @@ _NATIVE: dict[np.ufunc, Callable[..., Any]] = {
     np.negative: _negative,
     np.multiply: _multiply,
     np.divide: _divide,
-    np.matmul: lambda a, b: _multiply(a, b).sum(-1) if len(b.shape) == 1 else NotImplemented,
+    np.matmul: _times_vector,
     np.sqrt: _sqrt,
     np.exp: _exp,
     np.log: _log,
@@ -250,8 +277,8 @@ _NATIVE: dict[np.ufunc, Callable[..., Any]] = {
     },
 }
 
-_CELLS_A_UNIT = 16
-_TERMS = 24
+_CELLS_A_UNIT = 8
+_TERMS = 26
 _REACH = 64
 
 

@@ -153,8 +153,9 @@ def integrate(
     """Many integrals at once, one for each row of increasing panel `edges`: their values and errors.
 
     ``f(x, row)`` gets flat arrays of abscissae and of the rows that they belong to. It returns values,
-    or a pair of values and their errors, so that integrals nest. A panel is halved until two rules
-    agree on it to a fraction of the absolute `tolerance`, or to the noise in the integrand.
+    or a pair of values and their errors, so that integrals nest. A panel is split until two rules
+    agree on it to a fraction of the absolute `tolerance`, or to the noise in the integrand. It is halved,
+    or cut at a quarter if the last two splits closed in on the same end.
     """
     bits = numbers.bits if numbers.balls else None
     split = numbers.order
@@ -166,6 +167,7 @@ def integrate(
     wide = floats(right - left) != 0  # edges that tie in float64 may be reversed, which cancels out
     left, right, row = left[wide], right[wide], row[wide]
     totals, errors = numbers.array(np.zeros(count)), np.zeros(count)
+    run = np.zeros(len(row), int)  # how many splits in a row kept the right end; negative for the left
     for levels_left in reversed(range(4 * numbers.digits)):
         if not len(row):
             break
@@ -181,13 +183,16 @@ def integrate(
         gap = np.abs(floats(fine - (y[:, :split] @ w1) * half))
         noise = (noise[:, split:] @ floats(w2)) * np.abs(floats(half))
         again = gap > np.maximum(tolerance / 8, 2 * noise)
+        if not levels_left:  # beside a pole the rules nearly agree, and every level adds about as much
+            gap[again] += 4 * numbers.digits * np.abs(floats(fine))[again]
         if not levels_left or 2 * len(nodes) * again.sum() > numbers.budget:
             again[:] = False
         np.add.at(totals, row[~again], fine[~again])
         np.add.at(errors, row[~again], (gap + noise)[~again])
-        left = np.concatenate([left[again], centre[again]])
-        right = np.concatenate([centre[again], right[again]])
-        row = np.tile(row[again], 2)
+        run = run[again]
+        cut = centre[again] + half[again] * np.where(np.abs(run) > 1, np.sign(run) / 2, 0)
+        left, right = np.concatenate([left[again], cut]), np.concatenate([cut, right[again]])
+        row, run = np.tile(row[again], 2), np.concatenate([np.minimum(run, 0) - 1, np.maximum(run, 0) + 1])
     return totals, errors
 
 

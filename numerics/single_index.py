@@ -57,7 +57,9 @@ def _array(x: Any) -> Any:
 
 def _dot(a: Any, b: Any) -> np.ndarray:
     a, b = _array(a), _array(b)
-    if isinstance(a, np.ndarray) and isinstance(b, np.ndarray) and a.dtype == b.dtype == float:
+    if isinstance(a, Doubled) or isinstance(b, Doubled):
+        return (b @ a)[..., None] if len(a.shape) == 1 else (a * b).sum(axis=-1, keepdims=True)
+    if a.dtype == b.dtype == float:
         return np.einsum("...i,...i", a, b)[..., None]  # `sum` is slow along a short axis
     return (a * b).sum(axis=-1, keepdims=True)
 

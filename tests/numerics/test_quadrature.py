@@ -21,8 +21,16 @@ def test_an_end_point_singularity_is_resolved():
     assert abs(result.value - Fraction(2, 3)) < 1e-20
 
 
-def test_a_divergent_integral_has_no_confirmed_digit():
-    assert quad(lambda x: 1 / x, [0, 1]).digits == 0
+@pytest.mark.parametrize("digits", [None, 20, 40])
+def test_a_divergent_integral_has_no_confirmed_digit(digits):
+    assert quad(lambda x: 1 / x, [0, 1], digits=digits).digits == 0
+
+
+@pytest.mark.parametrize(("power", "confirmed"), [(0.5, 11), (0.8, 2), (0.95, 0)])
+def test_the_error_beside_an_integrable_pole_is_not_understated(power, confirmed):
+    result = quad(lambda x: x**-power, [0, 1])
+    assert result.digits >= confirmed
+    assert abs(float(result) - 1 / (1 - power)) < 10 * result.error
 
 
 def test_an_integral_that_vanishes_prints_no_noise():
