@@ -9,8 +9,8 @@ FACTS = {
     "matrices, and the monotonicity of the inverse, the square root and the determinant.",
     "beta-integral": "The Beta integral, and the law of one coordinate of a uniform point on a sphere.",
     "gaussian-moments": "The Gaussian integral, the Gaussian moments and Gaussian integration by parts.",
-    "classical-sums": "The binomial theorem, the series of the elementary functions with Abel's limit "
-    "theorem, those of ζ and ψ, Euler's product for Γ, and the integrals of Dirichlet and Frullani.",
+    "classical-sums": "The binomial theorem, the series of the elementary functions and of ψ, Abel's limit "
+    "theorem, ζ at the even integers, Euler's product for Γ, and the integrals of Dirichlet and Frullani.",
     "gamma-function": "The reflection formulas of Γ and ψ, ζ at the even integers, and Gauss's digamma "
     "theorem.",
     "interpolation": "The interpolation theorems of Taylor, Hendrickx and Glineur, of Drori and Shamir, and "

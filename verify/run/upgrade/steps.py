@@ -23,7 +23,6 @@ MAX_HINTS = 12
 # A step keeps its rule, and its data fills the fields in order. These steps become another as well.
 RENAMED: dict[str, Callable[[Any], Move]] = {
     "algebra.identity": lambda _: ("identities.equal", None),
-    "integrals.series": lambda part: ("integrals.evaluate", part),
     "pointwise.integrand": lambda data: ("integrals.inside", [data[0], data[0].args[2], data[1]]),
     "logic.evaluate": lambda _: ("integrals.enclose", None),
     "algebra.z3": lambda method: ("algebra.z3", [method[0], method[2]]),

@@ -14,7 +14,7 @@ from verify.language.tree import Expr, infinity, integer, node, num, product, to
 from verify.symbolic.scalars.field import Algebra
 from verify.symbolic.tables.integrands import ONE, ZERO, NotTabled, Setting
 
-MAX_TERMS = 64
+MAX_TERMS = 256
 _PARITY = {name: f.parity for name, f in FUNCTIONS.items()} | {"neg": -1, "transpose": -1, "fro": 1}
 
 
@@ -54,24 +54,24 @@ def joint_law(setting: Setting, e: Expr) -> tuple[dict[Expr, Expr], Expr]:
     return laws, e
 
 
-def _monomials(e: Expr, names: frozenset[str], most: int) -> list[list[Expr]]:
+def monomials(e: Expr, whole: Callable[[Expr], bool]) -> list[list[Expr]]:
     """Lists of factors whose products add up to ``e``, and which are all defined exactly if it is.
 
-    A part with ``most`` of the variables, or fewer, is left whole.
+    A part that is to stay ``whole`` is one factor.
     """
-    if len(e.free & names) <= most:
+    if whole(e):
         return [[e]]
     match e.op, e.args:
         case "add" | "sub", (a, b):
-            return _monomials(a, names, most) + _monomials(b if e.op == "add" else -b, names, most)
+            return monomials(a, whole) + monomials(b if e.op == "add" else -b, whole)
         case "neg", (a,):
-            return [[num(-1), *factors] for factors in _monomials(a, names, most)]
+            return [[num(-1), *factors] for factors in monomials(a, whole)]
         case "div", (a, b) if a is not ONE:
-            return [[*factors, 1 / b] for factors in _monomials(a, names, most)]
-        case "pow", (a, k) if k.op == "num" and 1 <= (integer(k) or 0) <= 6:
-            return _monomials(product([a] * int(k.value)), names, most)
+            return [[*factors, 1 / b] for factors in monomials(a, whole)]
+        case "pow", (a, k) if k.op == "num" and 1 <= (integer(k) or 0) <= 8:
+            return monomials(product([a] * int(k.value)), whole)
         case "mul", (a, b):
-            left, right = _monomials(a, names, most), _monomials(b, names, most)
+            left, right = monomials(a, whole), monomials(b, whole)
             if len(left) * len(right) > MAX_TERMS:
                 raise NotTabled("too many terms")
             return [f + g for f in left for g in right]
@@ -111,7 +111,7 @@ def products(setting: Setting, e: Expr, *, expand: bool = True) -> list[list[Exp
     # By Fubini's theorem, nested means equal the joint one if that exists.
     laws, body = joint_law(setting, mean(*averaged(e, nested=True)))
     names, found = frozenset(x.value for x in laws), []
-    for factors in _monomials(body, names, int(not expand)):
+    for factors in monomials(body, lambda part: len(part.free & names) <= int(not expand)):
         setting.spend(len(factors))
         found.append([f for f in factors if f.free.isdisjoint(names)])
         waiting = [f for f in factors if f.free & names]

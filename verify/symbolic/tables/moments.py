@@ -21,6 +21,7 @@ from verify.symbolic.tables.integrability import jointly_integrable
 from verify.symbolic.tables.integral_table import OO, PI, integral
 from verify.symbolic.tables.integrands import ONE, ZERO, NotTabled, Setting, leaves_of
 from verify.symbolic.tables.linear_forms import Form, LinearForms
+from verify.symbolic.tables.linearity import monomials
 from verify.symbolic.tables.wick import Term, radial, wick_mean
 
 MAX_DEGREE = 16
@@ -263,26 +264,13 @@ class _Vector:
 
     def _homogeneous(self, e: Expr) -> list[tuple[Expr, Expr]]:
         """Positively homogeneous terms that add up to ``e``, with their degrees."""
-        self.setting.spend(5)
-        degree = self._degree(e)
-        if degree is not None:
-            return [(e, degree)]
-        match e.op, e.args:
-            case "add" | "sub", (a, b):
-                return self._homogeneous(a) + self._homogeneous(b if e.op == "add" else -b)
-            case "neg", (a,):
-                return [(-f, d) for f, d in self._homogeneous(a)]
-            case "div", (a, b) if self._degree(b) is not None:
-                return self._homogeneous(a * (1 / b))
-            case "pow", (a, k) if 1 <= (integer(k) or 0) <= MAX_DEGREE:
-                return self._homogeneous(product([a] * int(k.value)))
-            case "mul", (a, b):
-                found: dict[Expr, list[Expr]] = {}
-                for f, c in self._homogeneous(a):
-                    for g, d in self._homogeneous(b):
-                        found.setdefault(self.setting.simple(c + d), []).append(f * g)
-                return [(total(terms), d) for d, terms in found.items()]
-        raise NotTabled("not a sum of homogeneous functions")
+        found: dict[Expr, list[Expr]] = {}
+        for term in map(product, monomials(e, lambda part: self._degree(part) is not None)):
+            self.setting.spend(5)
+            if (degree := self._degree(term)) is None:
+                raise NotTabled("not a sum of homogeneous functions")
+            found.setdefault(degree, []).append(term)
+        return [(total(terms), degree) for degree, terms in found.items()]
 
     def _degree(self, e: Expr) -> Expr | None:
         setting, names, degrees = self.setting, self._names(), dict[Expr, Expr]()

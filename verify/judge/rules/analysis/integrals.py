@@ -72,7 +72,7 @@ def cite(goal: Goal, *, part: Expr, formulas: Sequence[Citation]) -> Step:
     n = None if infinity(high) else high if low is num(0) else Algebra().simplified(high - low)
     wider, k = goal.introducing(x, interval(0, n, integers=True))
     needs = [node("is_integer", low), *([] if n is None else [node("is_integer", high), le(0, n + 1)])]
-    terms, values = [], []
+    terms, values = list[Expr](), list[Expr]()
     for name, given, factor, skipped in formulas:
         weight, *parameters = (scalar(goal, e) for e in (factor, *given))
         require(0 <= skipped <= MAX_ORDER * (part.op == "sum" and n is None), "no such terms to skip")
