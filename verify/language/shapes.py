@@ -28,6 +28,29 @@ def describe(e: Expr) -> str:
     return ("a number", f"a vector of length {sizes}", f"a matrix of size {sizes}")[len(e.shape)]
 
 
+def linear(size: Expr) -> dict[Expr | None, Fraction]:
+    """A size as a linear combination of opaque terms; the key None holds the constant."""
+    if (constant := rational(size)) is not None:
+        return {None: constant}
+    if size.op in ("add", "sub"):
+        form, sign = linear(size.args[0]), 1 if size.op == "add" else -1
+        for term, weight in linear(size.args[1]).items():
+            form[term] = form.get(term, Fraction(0)) + sign * weight
+        return form
+    if size.op == "mul":
+        for factor, other in (size.args, size.args[::-1]):
+            if (scale := rational(factor)) is not None:
+                return {term: scale * weight for term, weight in linear(other).items()}
+    if size.op == "min" and same_size(*size.args):
+        return linear(size.args[0])
+    return {size: Fraction(1)}
+
+
+@lru_cache(maxsize=4096)
+def same_size(a: Expr, b: Expr) -> bool:
+    return a is b or not any(linear(a - b).values())
+
+
 _LETTERS: dict[str, tuple[str, Callable[[Expr], bool]]] = {
     "x": ("a number", lambda e: e.kind == "number" and not e.shape),
     "v": ("a vector", lambda e: e.kind == "number" and len(e.shape) == 1),
@@ -65,29 +88,6 @@ def signature(pattern: str, kind: Kind = "number", shape: Callable[..., Shape] =
         return kind, shape(*args)
 
     return rule
-
-
-def linear(size: Expr) -> dict[Expr | None, Fraction]:
-    """A size as a linear combination of opaque terms; the key None holds the constant."""
-    if (constant := rational(size)) is not None:
-        return {None: constant}
-    if size.op in ("add", "sub"):
-        form, sign = linear(size.args[0]), 1 if size.op == "add" else -1
-        for term, weight in linear(size.args[1]).items():
-            form[term] = form.get(term, Fraction(0)) + sign * weight
-        return form
-    if size.op == "mul":
-        for factor, other in (size.args, size.args[::-1]):
-            if (scale := rational(factor)) is not None:
-                return {term: scale * weight for term, weight in linear(other).items()}
-    if size.op == "min" and same_size(*size.args):
-        return linear(size.args[0])
-    return {size: Fraction(1)}
-
-
-@lru_cache(maxsize=4096)
-def same_size(a: Expr, b: Expr) -> bool:
-    return a is b or not any(linear(a - b).values())
 
 
 def same_shape(a: Shape, b: Shape) -> bool:

@@ -128,9 +128,9 @@ class Lowering:
             case op if op in ON_DIAGONAL and self.is_diagonal(args[0]):
                 rest = (core(at(x)) for x in args[1:])
                 return ZERO if delta is ZERO else times(delta, ON_DIAGONAL[op](at(args[0], i, i), *rest))
-            case "mpow" if (k := rational(core(at(args[1])))) is not None and k.denominator <= 2:
-                base = args[0] if k.denominator == 1 else node("sqrtm", args[0])
-                if abs(k.numerator) <= self.most_factors:
-                    factors = [base if k > 0 else node("inv", base)] * abs(k.numerator)
-                    return at(reduce(Expr.__matmul__, factors), *cell) if k else delta
+            case "mpow" if (r := rational(core(at(args[1])))) is not None and r.denominator <= 2:
+                base = args[0] if r.denominator == 1 else node("sqrtm", args[0])
+                if abs(r.numerator) <= self.most_factors:
+                    factors = [base if r > 0 else node("inv", base)] * abs(r.numerator)
+                    return at(reduce(Expr.__matmul__, factors), *cell) if r else delta
         return None

@@ -9,6 +9,7 @@ from verify.estimate.samples import sample_points
 from verify.evaluate.analysis.arithmetic import decide
 from verify.evaluate.point.ball import Outcome
 from verify.judge.kernel import Refused, apply
+from verify.language.domains import interval
 from verify.language.tree import all_of, le, node, num, var
 from verify.notation.text.claimfile import statement
 from verify.prove.engine import Cost, Prover
@@ -119,6 +120,19 @@ REFUSED = [
 def test_a_step_is_refused(rule, text, fields, reason):
     with pytest.raises(Refused, match=reason):
         apply(rule, goal(text), fields)
+
+
+def test_only_a_sum_of_nonnegative_terms_is_at_least_each_of_them():
+    claim = goal("-1 <= {-1}; 2 <= d").introducing(var("k"), interval(0, e("d - 1"), integers=True))[0]
+    falling = sums(("1", "{-1}")) | {"function": node("lambda", var("t"), -var("t"))}
+    assert broken(claim)
+    assert [g.conclusion for g in unproved(SUMS, claim, falling)] == [claim.conclusion]
+
+
+def test_a_sum_telescopes_only_with_a_formula():
+    claim = statement("f(0) <= 0", forall={"f": "function", "d": "integer [1, oo)"}).core()
+    with pytest.raises(Refused, match="not a formula"):
+        apply(SUMS, claim, sums(("1", "{1}")) | {"function": claim.variable("f")})
 
 
 def test_arrays_are_compared_at_a_cell_only_if_they_have_one():
