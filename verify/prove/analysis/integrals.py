@@ -23,9 +23,10 @@ from verify.prove.engine import Cost, GiveUp, Prover, tactic
 from verify.prove.scalars.boxes import subdivision
 from verify.symbolic.scalars.field import Algebra, Ratio, coefficients
 from verify.symbolic.scalars.signs import Signs
-from verify.symbolic.tables.integrands import Setting
+from verify.symbolic.tables.integrands import NotTabled, Setting
 from verify.symbolic.tables.linearity import by_terms
 from verify.symbolic.tables.moments import closed_form
+from verify.symbolic.tables.series import power_series
 
 INTEGRALS = frozenset(["integral", "expect"])
 # A table of the judge gives a part's value. For sums and products, the prover finds the formulas to cite.
@@ -280,11 +281,22 @@ def unfold(goal: Goal, prover: Prover) -> Proof | None:
     return None
 
 
+def _plain_power_series(setting: Setting, part: Expr) -> Expr:
+    """The table sums from 0, so it would exclude r = 0 from a series in r^(k - 1) that starts later."""
+    value = power_series(setting, part)
+    defined = (c for need in setting.needs if need.op == "defined" for c in conditions(need.args[0]))
+    if not all(map(setting.holds, defined)):
+        raise NotTabled("a term that may be undefined")
+    return value
+
+
 @tactic(122)
 def tabled_series(goal: Goal, prover: Prover) -> Proof | None:
     if not any("sum" in e.ops and "oo" in e.ops for e in goal.formulas):
         return None
-    proof = look_up(goal, prover, parts_of(goal, is_series), elementary, "series.cite")
+    parts = parts_of(goal, is_series)
+    proof = look_up(goal, prover, parts, _plain_power_series, "integrals.evaluate")
+    proof = proof or look_up(goal, prover, parts, elementary, "series.cite")
     return proof or look_up_inside(goal, prover, is_series, elementary)
 
 

@@ -135,10 +135,11 @@ def by_ratio(setting: Setting, k: Expr, e: Expr, *, above: bool = True) -> tuple
 
 
 def power_series(setting: Setting, e: Expr) -> Expr:
-    """The sum of a polynomial times rᵏ or rᵏ/k!, whose exact value a point is often asked for."""
+    """The sum of a polynomial times rᵏ or rᵏ/k!."""
     (x, low, high, body), k = e.args, setting.fresh()
     if e.op != "sum" or e.shape or infinity(high) != 1:
         raise NotTabled("not a scalar series")
+    setting.trusts.add("classical-sums")
     body, below = substitute(body, {x.value: k}), 1 / node("gamma", k + 1)
     ratios, rest = by_ratio(setting, k, body)
     name = "exponential" if below in rest else "geometric"

@@ -187,6 +187,12 @@ ROWS = {
     "integrals.evaluate": [
         ("E(exp(c*z)) == exp(c^2/2)", PART, None),
         ("Product(1/2^k, (k, 0, oo)) == 2", PART, "not an integral"),
+        ("Sum(1/2^k, (k, 2, oo)) == 1/2", PART, None),
+        ("Sum(1/2^k, (k, 0, 3)) == 2", PART, "not a scalar series"),
+        ("Sum(1/2^k, (k, s, oo)) != 0", PART, "no such order"),
+        ("Sum(2^k, (k, 0, oo)) == -1", PART, 0),
+        ("Sum((-2)^k, (k, 0, oo)) == 1/3", PART, 0),
+        ("defined(Sum(c^(k - 1)/factorial(k), (k, 0, oo)))", PART, [0, 1]),
         ("E(z/w) == 0", PART, 0),
     ],
     "integrals.linear": [

@@ -23,10 +23,12 @@ from verify.symbolic.tables.integrability import grows_slowly
 from verify.symbolic.tables.integrands import Setting
 from verify.symbolic.tables.linearity import by_terms
 from verify.symbolic.tables.moments import closed_form
-from verify.symbolic.tables.series import MAX_ORDER, any_product, finite_sum, gamma_form, series
+from verify.symbolic.tables.series import MAX_ORDER, any_product, finite_sum, gamma_form, power_series, series
 
 # A formula's name, its parameters, its weight or power, and how many terms of a series are skipped.
 Citation: TypeAlias = tuple[str, Sequence[Expr], Expr, int]
+_TABLES = {"integral": closed_form, "expect": closed_form, "sum": power_series}
+_TABLES |= dict.fromkeys(["binomial", "gamma", "polygamma"], gamma_form)
 
 
 @rule("integrals.enclose", "evaluation")
@@ -56,10 +58,9 @@ def _looked_up(goal: Goal, part: Expr, table: Callable[[Setting, Expr], Expr]) -
 
 @rule("integrals.evaluate", "closed forms")
 def evaluate(goal: Goal, *, part: Expr) -> Step:
-    """An integral, a mean, or a value of the gamma function's kin is replaced from the table."""
-    special = part.op in ("binomial", "gamma", "polygamma")
-    require(special or part.op in ("integral", "expect"), "not an integral, a mean or a special value")
-    return _looked_up(goal, term(goal, part), gamma_form if special else closed_form)
+    """An integral, a mean, a power series or a value of the gamma function's kin is replaced from a table."""
+    require(part.op in _TABLES, "not an integral, a mean, a series or a special value")
+    return _looked_up(goal, term(goal, part), _TABLES[part.op])
 
 
 @rule("series.cite", "closed forms")
