@@ -2,16 +2,23 @@
 
 Everything here comes from the gradient of F, never from the closed recursion. Only field operations
 and, for ReLU, comparisons are used, so weights may be Fractions, mpmath numbers at any precision or
-floats. Linear networks also take SymPy expressions and balls.
+floats. Linear networks also take SymPy expressions and balls. If each weight is a NumPy array, as many
+networks step at once, on one input or on one for each.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any, Literal
+from functools import reduce
+from operator import add, mul
+from typing import Any, Literal, Self
 
 from numerics.errors import InputError
+
+
+def _dot(xs: Iterable[Any], ys: Iterable[Any]) -> Any:
+    return reduce(add, map(mul, xs, ys))
 
 
 @dataclass(frozen=True)
@@ -42,19 +49,18 @@ class Network:
         """The number n of neurons."""
         return len(self.w)
 
-    def _slope(self, z: Any) -> int:
-        """φ′(z). Both activations satisfy φ(z) = φ′(z) z."""
-        return 1 if self.activation == "linear" or z > 0 else 0
+    def _slopes(self, s: Any) -> list[Any]:
+        """For each neuron, the derivative of φ(ws) in w. For both activations φ(ws) is w times that."""
+        return [s if self.activation == "linear" else s * (1 * (w * s > 0)) for w in self.w]
 
     def unscaled_output(self, s: Any = 1) -> Any:
         """√n F(s), which is rational at every width."""
-        return sum(a * self._slope(w * s) * w * s for w, a in zip(self.w, self.a, strict=True))
+        return _dot(self.a, map(mul, self.w, self._slopes(s)))
 
     def unscaled_gradient(self, s: Any = 1) -> list[Any]:
         """√n ∇F(s): the derivatives in w, then those in a."""
-        slopes = [self._slope(w * s) for w in self.w]
-        in_w = [a * slope * s for a, slope in zip(self.a, slopes, strict=True)]
-        return in_w + [w * slope * s for w, slope in zip(self.w, slopes, strict=True)]
+        slopes = self._slopes(s)
+        return [*map(mul, self.a, slopes), *map(mul, self.w, slopes)]
 
     def prediction(self, s: Any = 1) -> Any:
         """F(s): μ or μ⁺ at s = 1, and μ⁻ at s = −1. Rational weights need a square width."""
@@ -73,18 +79,19 @@ class Network:
 
     def kernel(self, x: Any = 1, y: Any = None) -> Any:
         """The tangent kernel ∇F(x)·∇F(y), with y = x by default: λ or λ⁺ at 1, and λ⁻ at −1."""
-        pairs = zip(self.unscaled_gradient(x), self.unscaled_gradient(x if y is None else y), strict=True)
-        return sum(g * h for g, h in pairs) / self.width
+        gradient = self.unscaled_gradient(x)
+        return _dot(gradient, gradient if y is None else self.unscaled_gradient(y)) / self.width
 
-    def step(self, s: Any, *, eta: Any) -> "Network":
+    def step(self, s: Any, *, eta: Any) -> Self:
         """The network after one SGD step on the input `s`. ReLU neurons may change sign."""
         return self.batch_step([s], [1], eta=eta)
 
-    def batch_step(self, inputs: Sequence[Any], weights: Sequence[Any], *, eta: Any) -> "Network":
+    def batch_step(self, inputs: Sequence[Any], weights: Sequence[Any], *, eta: Any) -> Self:
         """The network after one gradient step on the loss Σ pᵢ F(sᵢ)² / 2."""
         parameters = [*self.w, *self.a]
         for s, p in zip(inputs, weights, strict=True):
-            # The loss has gradient F ∇F, in which the two factors 1/√n meet.
-            size = self.unscaled_output(s) * eta * p / self.width
-            parameters = [x - size * g for x, g in zip(parameters, self.unscaled_gradient(s), strict=True)]
-        return Network(parameters[: self.width], parameters[self.width :], self.activation)
+            # The loss has gradient F ∇F, in which the two factors 1/√n meet. F is linear in a.
+            gradient = self.unscaled_gradient(s)
+            size = _dot(self.a, gradient[self.width :]) * (eta * p) / self.width
+            parameters = [x - size * g for x, g in zip(parameters, gradient, strict=True)]
+        return type(self)(parameters[: self.width], parameters[self.width :], self.activation)

@@ -18,7 +18,7 @@ def test_an_ensemble_steps_like_a_network_through_a_sign_change():
     network = Network(np.repeat(nets.w, 2).tolist(), np.repeat(nets.a, 2).tolist(), "relu")
     for s in (1.4, -0.5, 1.0):
         nets, network = nets.step(s, eta=0.9), network.step(s, eta=0.9)
-    assert (nets.w < 0).all()
+    assert (np.array(nets.w) < 0).all()
     assert [2 * nets.height(-1), nets.kernel(-1)] == pytest.approx(
         [network.prediction(-1), network.kernel(-1)]
     )

@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from numerics.spikes import Network
 from verify import InputError
 
 Floats = NDArray[np.float64]
@@ -20,18 +21,13 @@ Floats = NDArray[np.float64]
 _POWERS = np.linspace(-12, 12, 12_001)
 
 
-@dataclass(frozen=True)
-class Ensemble:
-    """Weights with a row for each group of neurons and a column for each network.
+class Ensemble(Network):
+    """A network with a neuron for each group, whose weights are arrays with an entry for each path.
 
     >>> nets = Ensemble.at([(0.5, 1.25)], paths=1).step(1.0, eta=0.1)
     >>> nets.height().round(6), nets.kernel().round(6)
     (array([0.43875]), array([1.153125]))
     """
-
-    w: Floats
-    a: Floats
-    relu: bool = False
 
     @staticmethod
     def at(states: Sequence[tuple[float, float]], *, paths: int) -> "Ensemble":
@@ -42,24 +38,11 @@ class Ensemble:
         for group, (height, kernel) in enumerate(states):
             size = math.sqrt(len(states) * (kernel + math.sqrt(kernel**2 - 4 * height**2)) / 2)
             w[group], a[group] = (-1) ** group * size, len(states) * height / size
-        return Ensemble(w, a, relu=len(states) == 2)
-
-    def _slope(self, s: Any) -> Any:
-        """The derivative of φ(ws) in w."""
-        return (self.w * s > 0) * s if self.relu else s
+        return Ensemble(list(w), list(a), "relu" if len(states) == 2 else "linear")
 
     def height(self, s: Any = 1) -> Floats:
         """F(s)/√n."""
-        return np.asarray((self.a * self.w * self._slope(s)).sum(axis=0) / len(self.w))
-
-    def kernel(self, s: Any = 1) -> Floats:
-        """|∇F(s)|²."""
-        return np.asarray(((self.w**2 + self.a**2) * self._slope(s) ** 2).sum(axis=0) / len(self.w))
-
-    def step(self, s: Any, *, eta: float) -> "Ensemble":
-        """After an SGD step on one input, or on one for each network."""
-        size = eta * self.height(s) * self._slope(s)
-        return Ensemble(self.w - size * self.a, self.a - size * self.w, self.relu)
+        return np.asarray(self.unscaled_output(s) / self.width)
 
     def growth(self, inputs: Floats, *, eta: float, side: int = 1) -> Floats:
         """The factors by which each input would multiply |F(side)|, with a row for each network."""
@@ -67,7 +50,12 @@ class Ensemble:
 
     def only(self, kept: Any) -> "Ensemble":
         """Some of the networks."""
-        return Ensemble(self.w[:, kept], self.a[:, kept], self.relu)
+        return Ensemble([w[kept] for w in self.w], [a[kept] for a in self.a], self.activation)
+
+    def put(self, places: Any, others: "Ensemble") -> None:
+        """Overwrite some of the networks."""
+        for weights, new in zip((*self.w, *self.a), (*others.w, *others.a), strict=True):
+            weights[places] = new
 
 
 @dataclass(frozen=True)
@@ -103,8 +91,8 @@ def train_until(
     Each path picks one of the `laws` at random and draws all its inputs from it. A function in their place
     gives each network the law of its next input.
     """
-    paths = networks.w.shape[1]
-    last = Ensemble(networks.w.copy(), networks.a.copy(), networks.relu)
+    paths = len(networks.w[0])
+    last = networks.only(np.arange(paths))
     ends = Ends(np.full(paths, np.inf), last, np.zeros((paths, len(inputs))), np.zeros(paths))
     running, edges = np.arange(paths), np.empty((paths, 0))
     if not callable(laws):
@@ -113,7 +101,7 @@ def train_until(
         if (done := stop(networks)).any():
             ended = running[done]
             ends.time[ended] = time
-            last.w[:, ended], last.a[:, ended] = networks.w[:, done], networks.a[:, done]
+            last.put(ended, networks.only(done))
             running, networks, edges = running[~done], networks.only(~done), edges[~done]
         if time == steps or not running.size:
             break
@@ -125,7 +113,7 @@ def train_until(
         drawn = sum((uniform >= edge for edge in edges.T[:-1]), np.zeros(running.size, int))
         ends.counts[running, drawn] += 1
         networks = networks.step(inputs[drawn], eta=eta)
-    last.w[:, running], last.a[:, running] = networks.w, networks.a
+    last.put(running, networks)
     return ends
 
 
