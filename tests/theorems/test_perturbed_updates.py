@@ -1,13 +1,16 @@
 """Each update rule is perturbed in its one implementation, and the claims that simulate it must notice."""
 
 import copy
+import importlib.util
 import re
+import sys
 from fractions import Fraction
 
 import pytest
+from numba.extending import register_jitable
 
-from numerics import multi_index, polar, quadratic, single_index
-from numerics.spikes import Network
+from numerics import compiling, multi_index, polar, quadratic, single_index
+from numerics.spikes import Network, kernels, recursion
 from verify import load
 from verify.judge.evidence import Shows
 from verify.run.options import Options
@@ -17,16 +20,16 @@ CAUGHT = {Shows.CONTRADICTION, Shows.MISMATCH}
 TINY = 10**20
 
 
-def evidence(id):
+def evidence(id, **values):
     claim = copy.copy(next(claim for claim in load(id) if claim.id == id))
-    claim.at = claim.at[:1]
+    claim.at = claim.at[:1] if not values else (claim._point(values),)
     inquiry = Inquiry(claim, Options())
     inquiry._simulate()
     return list(inquiry.evidence.values())
 
 
-def caught(id):
-    return any(found.shows in CAUGHT for found in evidence(id))
+def caught(id, **values):
+    return any(found.shows in CAUGHT for found in evidence(id, **values))
 
 
 def longer(owner, name):
@@ -47,7 +50,28 @@ def tilted_polar_factor(patch, parts):
 
 def longer_network_step(patch, parts):
     right = Network.batch_step
-    patch.setattr(Network, "batch_step", lambda *args, eta: right(*args, eta=eta + eta * Fraction(1, parts)))
+    patch.setattr(
+        Network, "batch_step", lambda *args, eta: right(*args, eta=eta + eta * (1 / Fraction(parts)))
+    )
+
+
+def longer_recursion(patch, parts):
+    """The step that NumPy broadcasts and mpmath runs, at a larger ηs²."""
+    right = register_jitable(recursion.update)
+
+    def update(rate, linear, size):
+        return right(rate + rate / parts, linear - (1 - linear) / parts, size)
+
+    patch.setattr(recursion, "update", update)
+
+
+def longer_compiled_recursion(patch, parts):
+    """The kernels are read again, and compile the perturbed step without caching it."""
+    longer_recursion(patch, parts)
+    patch.setattr(compiling, "compiled", lambda calls, **options: compiling.njit(**options))
+    module = importlib.util.module_from_spec(kernels.__spec__)
+    patch.setitem(sys.modules, kernels.__name__, module)
+    kernels.__spec__.loader.exec_module(module)
 
 
 def longer_matrix_step(patch, parts):
@@ -80,6 +104,8 @@ SAMPLED = {
     "alignment/proposition-2.all-angles.sampled": longer_neuron_step,
     "alignment/lemma-4.sampled": longer_neuron_step,
     "alignment/theorem-5.expectation-step.repaired": longer_matrix_step,
+    "spikes/theorem-1.b.probability": longer_compiled_recursion,
+    "spikes/theorem-2.a.repaired": longer_network_step,
 }
 
 
@@ -87,6 +113,13 @@ SAMPLED = {
 def test_a_precise_check_notices_the_twentieth_digit(id, monkeypatch):
     PRECISE[id](monkeypatch, TINY)
     assert caught(id)
+
+
+def test_a_network_too_wide_to_build_notices_the_twentieth_digit_of_the_recursion(monkeypatch):
+    wide = {"m": 1, "s": [1], "p": [1], "eta": 1, "lambda_0": 3, "n": 1000, "mu": 5, "lambda": 3, "j": 0}
+    assert not caught("spikes/eq-1.13", **wide)
+    longer_recursion(monkeypatch, TINY)
+    assert caught("spikes/eq-1.13", **wide)
 
 
 @pytest.mark.parametrize("id", SAMPLED)
