@@ -1,5 +1,6 @@
 """Steps 1 and 2 of the proof of Theorem 3: why the kernel stays put until the spike. Source: Appendix A."""
 
+from theorems.spikes.lemmas import chords
 from theorems.spikes.model import (
     Data,
     M,
@@ -68,6 +69,7 @@ supermartingale_with_alpha = Claim(
     forall={**shifted, **state},
     assume=[moderate],
     show=mean_increment(excess) <= 0,
+    uses=[(chords.square_grows(), {"s_i": ...})],
     expect="proved",
 )
 

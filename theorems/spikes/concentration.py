@@ -7,6 +7,7 @@ logarithm of the probability has to fall at least in proportion to k. Real netwo
 from typing import Any
 
 from theorems.spikes.dynamics import network_runs
+from theorems.spikes.lemmas import one_step
 from theorems.spikes.model import (
     M,
     all_drawn,
@@ -17,6 +18,7 @@ from theorems.spikes.model import (
     lam0,
     mu,
     mu0,
+    multiplier,
     n,
     next_kernel,
     next_prediction,
@@ -93,6 +95,9 @@ spikes_have_a_ceiling = Claim(
     forall={eta: Real.open(2, 4), mu: Real, lam: Real.closed(0, 1)},
     assume=[realisable(mu, lam, 1), eta**2 * mu**2 <= _ceiling],
     show=And(eta**2 * next_prediction(*_step) ** 2 <= _ceiling, next_kernel(*_step) <= 1),
+    uses=one_step.under_the_ceiling(
+        eta**2 * mu**2, multiplier(*_step), eta**2 * next_prediction(*_step) ** 2
+    ),
     expect="proved",
     auxiliary=True,
 )

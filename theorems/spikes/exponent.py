@@ -5,6 +5,7 @@ and grows without bound under (1.6). The claims cover datasets of every size, an
 where G = −∞. Source: (1.7), (1.8), Sections 1.3.5 and 1.4, and the opening of Section 4.
 """
 
+from theorems.spikes.lemmas.roots import implying, moment, root
 from theorems.spikes.model import all_drawn, data, data_1_30, eta, factor, lam0, m, p, s, setting
 from verify import Claim
 from verify.math import And, Eq, Iff, Implies, Rational, Real, dec, symbols
@@ -29,6 +30,7 @@ supremum_is_the_positive_root = Claim(
     forall={**setting, t: Real.at_least(0)},
     assume=deflationary,
     show=And(theta > 0, Iff(data.moment(t) <= 1, t <= theta)),
+    uses=implying("spikes/eq-1.7-1.8", And(root > 0, Iff(moment <= 1, t <= root))),
     at=examples,
     expect="proved",
 )
@@ -55,6 +57,7 @@ only_positive_root = Claim(
     forall={**setting, t: Real.above(0)},
     assume=deflationary,
     show=Iff(Eq(data.moment(t), 1), Eq(t, theta)),
+    uses=implying("spikes/example-1.3.5.root", Iff(Eq(moment, 1), Eq(t, root)), t > 0),
     starts=[{**_rational_root, t: 1}],
     at=examples,
     expect="proved",
@@ -86,6 +89,7 @@ mean_square_instability = Claim(
     forall=setting,
     assume=deflationary,
     show=Iff(data.moment(2) >= 1, theta <= 2),
+    uses=implying("spikes/footnote-1", Iff(moment >= 1, root <= t), t > 0, power=2),
     at=examples,
     expect="proved",
 )

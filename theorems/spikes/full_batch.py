@@ -4,6 +4,7 @@ Full-batch descent on the weighted loss is SGD on one input whose square is the 
 """
 
 from theorems.spikes.dynamics import figures, simulators
+from theorems.spikes.lemmas.mean_square import implying, least, mean, top
 from theorems.spikes.model import (
     Data,
     all_drawn,
@@ -96,6 +97,7 @@ full_batch_threshold = Claim(
     expect="proved",
 )
 
+_sgd, _full = 2 / (eta * top), 2 / (eta * mean)
 minibatch_threshold_is_lower = Claim(
     "spikes/eq-1.22",
     title="The minibatch critical curvature is at most the full-batch one, and equal only if all |sᵢ| agree",
@@ -107,6 +109,7 @@ minibatch_threshold_is_lower = Claim(
         data.critical() <= data.full_batch_critical(),
         Iff(Eq(data.critical(), data.full_batch_critical()), all_alike),
     ),
+    uses=implying("spikes/eq-1.22", And(_sgd <= _full, Iff(Eq(_sgd, _full), Eq(least, top))), top > 0),
     expect="proved",
 )
 
@@ -119,6 +122,13 @@ both_thresholds_are_lower = Claim(
     forall={**any_data, eta: Real.above(0)},
     assume=[all_drawn, ~all_alike],
     show=And(data.critical() < data.full_batch_critical(), data.maximal() < 4 / (eta * data.mean_square)),
+    uses=implying(
+        "spikes/figure-1",
+        And(_sgd < _full, 4 / (eta * top) < 4 / (eta * mean)),
+        ~Eq(least, top),
+        mean > 0,
+        mean < top,
+    ),
     plots=[
         Plot("The phases along λ, for SGD and for full-batch descent.", figures.phases),
         Plot("Paths of the nonlinear recursion in each phase, for the dataset (1.19).", figures.paths),

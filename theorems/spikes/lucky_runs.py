@@ -3,6 +3,8 @@
 The kernel is to fall to a target, the λ of the paper, within the range (5.31). Here λ is the present kernel.
 """
 
+from typing import Any
+
 from theorems.spikes.dynamics import network_runs
 from theorems.spikes.model import (
     M,
@@ -155,6 +157,38 @@ _extremes = {
     s_i: Real.closed(-s_star, s_star),
 }
 _lowest = lam0 - delta * 4 / (eta * s_star**2) * Min(Rational(1, 4), least / (4 * s_star**2))
+_up_to_the_level: dict[str, Any] = {
+    "forall": {**_extremes, target: Real.closed(_lowest, lam0), **_state},
+    "assume": [Abs(mu) <= sqrt(n * (lam0 - target) / (least * eta))],
+}
+
+
+def _both_shifts_are_small() -> list[Any]:
+    """The fall of the kernel and the nonlinear term each move the factor by at most δ."""
+    x, y, linear, signed = *symbols("x y"), 1 - eta * lam0 * s_i**2, multiplier(mu, lam, s_i**2)
+    fall, (u, v, U, V) = eta * (lam0 - lam) * s_i**2, symbols("u v U V")
+    product = Claim(
+        "spikes/eq-5.37.product",
+        forall={**dict.fromkeys((u, v), Real.at_least(0)), **dict.fromkeys((U, V, x, y), Real)},
+        assume=[u <= U, v <= V, Eq(x, u * v), Eq(y, U * V)],
+        show=x <= y,
+    )
+    values = {u: s_i**4, U: s_star**4, v: eta**2 * mu**2 / n, V: eta * (lam0 - target) / least}
+    shifts = Claim(
+        "spikes/eq-5.37.shifts",
+        **_up_to_the_level,
+        show=And(_nonlinear <= _worst, _worst <= delta, fall >= 0, fall <= delta),
+        uses=[(product, values | {x: _nonlinear, y: _worst})],
+        hints=[eta * (lam0 - target) * s_star**2 <= delta],
+    )
+    margin = Claim(
+        "spikes/eq-5.37.margin",
+        forall={x: Real, y: Real, delta: Real},
+        assume=[x <= y, y <= x + 2 * delta],
+        show=Implies(Abs(x) > 1 + 3 * delta, Abs(y) >= 1 + delta),
+    )
+    return [shifts, (margin, {x: linear, y: signed})]
+
 
 nonlinear_term_is_small = Claim(
     "spikes/eq-5.37",
@@ -162,21 +196,13 @@ nonlinear_term_is_small = Claim(
     source="(5.37), (5.38)",
     note="a₋ is any positive number, as it must be for M⁺ to be defined.",
     cites=["spikes/eq-5.36"],
-    forall={**_extremes, target: Real.closed(_lowest, lam0), **_state},
-    assume=[Abs(mu) <= sqrt(n * (lam0 - target) / (least * eta))],
+    **_up_to_the_level,
     show=And(
         _nonlinear <= _worst,
         _worst <= delta,
         Implies(factor(s_i**2) > 1 + 3 * delta, Abs(multiplier(mu, lam, s_i**2)) >= 1 + delta),
     ),
-    hints=[
-        eta * (lam0 - target) * s_star**2 <= delta,
-        eta * (lam0 - lam) * s_i**2 <= delta,
-        _worst <= delta,
-        mu**2 <= n * (lam0 - target) / (least * eta),
-        s_i**4 <= s_star**4,
-        _nonlinear <= _worst,
-    ],
+    uses=_both_shifts_are_small(),
     expect="proved",
 )
 

@@ -8,13 +8,13 @@ itself, which is more than the second can rise.
 from functools import cache
 
 from theorems.spikes.dynamics import simulators
-from theorems.spikes.lemmas import moments, potentials
+from theorems.spikes.lemmas import moments, potentials, roots
 from theorems.spikes.lemmas.one_step import height, moderate_level, positive, theta, top
 from theorems.spikes.model import M, all_drawn, data, data_1_19, eta, lam0, mu0, n, setting
 from theorems.spikes.model.rare_spikes import run, two_points
 from theorems.spikes.model.shifted import epsilon, kappa
 from verify import Claim
-from verify.math import And, Eq, Exists, Held, Implies, Integer, Min, Real, dec, hold, quantity, sqrt, symbols
+from verify.math import And, Eq, Exists, Held, Integer, Min, Real, dec, hold, quantity, sqrt, symbols
 
 g = symbols("g")
 exponents = {**setting, theta: Real.left_open(0, 2)}
@@ -36,11 +36,8 @@ def constant(top: Held, g: Held) -> Held:
 
 @cache
 def positive_gap() -> Claim:
-    below = Claim(
-        "spikes/theorem-4.below-the-root",
-        forall=exponents,
-        assume=hypotheses[:2],
-        show=Implies(hypotheses[2], gap > 0),
+    below = roots.implying(
+        "spikes/theorem-4.gap", 1 - roots.moment > 0, roots.t > 0, roots.t < roots.root, power=theta
     )
     linear = Claim(
         "spikes/theorem-4.range",
@@ -53,7 +50,7 @@ def positive_gap() -> Claim:
         forall=exponents,
         assume=hypotheses,
         show=And(gap > 0, gap <= 1, data.max_square > 0, eta * lam0 * data.max_square <= 4),
-        uses=[below, linear],
+        uses=[*below, linear],
     )
 
 

@@ -3,7 +3,8 @@
 A start is w-biased if |wᵣ| ≥ |aᵣ| for every neuron. Inputs have either sign here.
 """
 
-from theorems.spikes.lemmas import relu_sides
+from theorems.spikes.lemmas import relu_bias, relu_sides
+from theorems.spikes.lemmas.relu_bias import inner, minus, outer, output, plus, s_star, u, v
 from theorems.spikes.lemmas.relu_sums import h, output_splits
 from theorems.spikes.model import eta, n, next_kernel, next_prediction, s_i
 from theorems.spikes.model.relu import (
@@ -13,7 +14,6 @@ from theorems.spikes.model.relu import (
     after_positive,
     any_step,
     before,
-    gradient,
     mu_plus,
     neuron,
     positive_step,
@@ -24,9 +24,7 @@ from theorems.spikes.model.relu import (
     w_next,
 )
 from verify import Claim
-from verify.math import Abs, And, Eq, Held, Implies, Real, dec, indicator, sign, sqrt, symbols
-
-s_star, u, v, plus, minus = symbols("s_star u v mu_plus mu_minus")
+from verify.math import Abs, And, Eq, Held, Implies, Real, dec, indicator, sign, sqrt
 
 
 def follows_the_linear_model(side: int) -> Held:
@@ -90,7 +88,6 @@ threshold_with_eta_squared = Claim(
     expect="proved",
 )
 
-_moved = [x - h * slope for x, slope in zip((u, v), gradient(u, v, s_i), strict=True)]
 small_step_keeps_the_sign = Claim(
     "spikes/proposition-6.2.neuron",
     title="A neuron with |w| ≥ |a| keeps that property and its sign, while |μ⁺| and |μ⁻| are below √n/(ηs⋆²)",
@@ -100,10 +97,10 @@ small_step_keeps_the_sign = Claim(
         Abs(s_i) <= s_star,
         Abs(v) <= Abs(u),
         *(Abs(x) < sqrt(n) / (eta * s_star**2) for x in (plus, minus)),
-        Eq(h, eta / sqrt(n) * (relu(s_i) * plus + relu(-s_i) * minus)),
+        Eq(h, eta / sqrt(n) * output),
     ],
-    hints=[Abs(h * s_i) < 1],
-    show=And(Eq(sign(_moved[0]), sign(u)), Abs(_moved[1]) <= Abs(_moved[0])),
+    show=And(Eq(sign(inner), sign(u)), Abs(outer) <= Abs(inner)),
+    uses=relu_bias.in_turn(),
     expect="proved",
     auxiliary=True,
 )

@@ -7,7 +7,7 @@ from functools import cache
 from typing import Any
 
 from theorems.spikes.lemmas import moments
-from theorems.spikes.lemmas.one_step import positive, theta
+from theorems.spikes.lemmas.one_step import increasing, positive, theta
 from theorems.spikes.lemmas.potentials import largest, moment
 from theorems.spikes.model import all_drawn, data, eta, lam, lam0, mu, multiplier, n, s_i
 from theorems.spikes.model.shifted import (
@@ -60,19 +60,33 @@ def bracket() -> Claim:
     return Claim("spikes/eq-2.4.bracket", **here, show=show, uses=[moves, (plain, values)])
 
 
-def moments_are_ordered() -> Claim:
-    powers = Claim(
-        "spikes/eq-4.18.powers",
-        forall={low: Real.at_least(0), f: Real, b: Real, theta: positive},
-        assume=[low <= f, f <= b],
-        show=And(low**theta <= f**theta, low**theta <= b**theta),
+def square_grows() -> Claim:
+    """A step multiplies μ² by at least the square of b⁻."""
+    z = symbols("z")
+    plain = Claim(
+        "spikes/eq-a.8.scalars",
+        forall={low: Real.at_least(0), z: Real, mu: Real},
+        assume=[low <= Abs(z)],
+        show=low**2 * mu**2 <= (z * mu) ** 2,
+        hints=[low**2 <= z**2],
     )
+    signed = multiplier(mu, lam, s_i**2)
+    return Claim(
+        "spikes/eq-a.8.input",
+        forall=near_the_start,
+        assume=[moderate],
+        show=And(factors[low] >= 0, factors[low] ** 2 * mu**2 <= (signed * mu) ** 2),
+        uses=[bracket(), (plain, {low: factors[low], z: signed})],
+    )
+
+
+def moments_are_ordered() -> Claim:
     each = Claim(
         "spikes/eq-4.18.factors",
         forall=one_input,
         assume=[moderate],
         show=And(*(factors[low] ** theta <= factors[x] ** theta for x in (f, b))),
-        uses=[bracket(), (powers, factors)],
+        uses=[bracket(), *((increasing(), {"x": factors[low], "y": factors[x]}) for x in (f, b))],
     )
     return Claim(
         "spikes/eq-4.18.moments",

@@ -3,8 +3,8 @@
 from functools import cache
 from typing import Any
 
-from theorems.spikes.lemmas.one_step import positive, square, theta, top
-from theorems.spikes.lemmas.potentials import largest, mass, moment
+from theorems.spikes.lemmas.one_step import increasing, positive, square, theta, top
+from theorems.spikes.lemmas.potentials import largest, mass, moment, squares_are_nonnegative
 from theorems.spikes.model import all_drawn, data, eta, factor, lam0, m, p, s, setting
 from theorems.spikes.model.shifted import b_plus, epsilon, kappa, shifted, theta_minus
 from theorems.spikes.model.steps import j
@@ -158,16 +158,24 @@ def near_the_linear_moment() -> Claim:
         forall={b: Real.at_least(0), d: Real.at_least(0), r: Real.left_open(0, 1)},
         show=(b + d) ** r <= b**r + d**r,
     )
+    squared = Claim(
+        "spikes/theorem-4.squared",
+        forall={b: Real.at_least(0), d: Real.at_least(0), x: Real.at_least(0), theta: upto_two},
+        assume=[b <= 3, x <= b + d, (7 * d) ** (theta / 2) <= 1],
+        show=x**2 <= b**2 + 7 * d,
+        hints=[7 * d <= 1],
+    )
     shift = Claim(
         "spikes/theorem-4.shift",
         forall={b: Real.at_least(0), d: Real.at_least(0), x: Real.at_least(0), theta: upto_two},
         assume=[b <= 3, x <= b + d, (7 * d) ** (theta / 2) <= 1],
         show=x**theta <= b**theta + (7 * d) ** (theta / 2),
-        uses=[(subadditive, {b: b**2, d: 7 * d, r: theta / 2})],
+        uses=[
+            squared,
+            (increasing(), {x: x**2, "y": b**2 + 7 * d, theta: theta / 2}),
+            (subadditive, {b: b**2, d: 7 * d, r: theta / 2}),
+        ],
         hints=[
-            7 * d <= 1,
-            x**2 <= b**2 + 7 * d,
-            (x**2) ** (theta / 2) <= (b**2 + 7 * d) ** (theta / 2),
             Eq((x**2) ** (theta / 2), x**theta),
             Eq((b**2) ** (theta / 2), b**theta),
         ],
@@ -185,7 +193,7 @@ def near_the_linear_moment() -> Claim:
         forall={**shifted, theta: upto_two},
         assume=[Eq(epsilon, kappa**2), eta * lam0 * largest <= 4, slack(largest) <= 1],
         show=moment <= data.moment(theta) + slack(largest) * mass,
-        uses=[(each, {top: largest, square: ...})],
+        uses=[squares_are_nonnegative(), (each, {top: largest, square: ...})],
     )
 
 

@@ -51,6 +51,14 @@ nonlinear = eta**2 * square**2 * mu**2 / n
 
 
 @cache
+def increasing() -> Claim:
+    """A positive power keeps the order of x ≤ y."""
+    x, y = symbols("x y")
+    forall = {x: Real.at_least(0), y: Real, theta: positive}
+    return Claim("spikes/lemma-4.1.increasing", forall=forall, assume=[x <= y], show=x**theta <= y**theta)
+
+
+@cache
 def moderate() -> Claim:
     return Claim(
         "spikes/lemma-4.1.moderate",
@@ -63,17 +71,43 @@ def moderate() -> Claim:
 
 @cache
 def stays_low() -> Claim:
+    x, size, size_next, shrinkage, lam_next = symbols("x size size_next shrinkage lambda_next")
+    after = step(mu, lam, square)
+    falls = Claim(
+        "spikes/lemma-4.1.falls",
+        forall=numbers,
+        show=Implies(And(eta * lam0 * top <= 4, lam <= lam0), after[1] <= lam),
+    )
+    shrinks = Claim(
+        "spikes/lemma-4.1.shrinks",
+        forall=numbers,
+        assume=[moderate_level, tame(), Abs(mu) < M],
+        show=Implies(rising, nonlinear <= 1),
+        uses=[moderate()],
+        hints=[nonlinear <= eta * top**2 * kappa**2, Implies(rising, eta * top**2 * kappa**2 <= 1)],
+    )
+    plain = Claim(
+        "spikes/lemma-4.1.invariant-scalars",
+        forall={
+            **dict.fromkeys((x, size, size_next, lam, lam0, lam_next), Real),
+            shrinkage: Real.at_least(0),
+        },
+        assume=[
+            And(Implies(x <= 4, lam <= lam0), (x <= 4) | (size <= lam0**2)),
+            Implies(And(x <= 4, lam <= lam0), lam_next <= lam),
+            Implies(x > 4, shrinkage <= 1),
+            Eq(size_next, size * (1 - shrinkage) ** 2),
+        ],
+        show=And(Implies(x <= 4, lam_next <= lam0), (x <= 4) | (size_next <= lam0**2)),
+        hints=[Implies(x > 4, (1 - shrinkage) ** 2 <= 1)],
+    )
+    values = {x: eta * lam0 * top, size: imbalance(mu, lam), size_next: imbalance(*after)}
     return Claim(
         "spikes/lemma-4.1.invariant",
         forall=numbers,
         assume=[*known, Abs(mu) < M],
-        show=low(*step(mu, lam, square)),
-        uses=[moderate()],
-        hints=[
-            Eq(imbalance(*step(mu, lam, square)), imbalance(mu, lam) * (1 - nonlinear) ** 2),
-            nonlinear <= eta * top**2 * kappa**2,
-            Implies(rising, (1 - nonlinear) ** 2 <= 1),
-        ],
+        show=low(*after),
+        uses=[falls, shrinks, (plain, values | {shrinkage: nonlinear, lam_next: after[1]})],
     )
 
 
@@ -119,6 +153,26 @@ def bounded_factor() -> Claim:
     )
 
 
+def under_the_ceiling(size: Held, factor: Held, after: Held) -> list[Any]:
+    """A step multiplies v = η²μ²/n by the square of its factor b. That exceeds 1 only if v < η − 2."""
+    v, b, growth, room, most, new = symbols("v b growth room most new")
+    rises = Claim(
+        "spikes/theorem-3.constants.ceiling.factor",
+        forall={eta: Real, v: Real.at_least(0), b: Real},
+        assume=[b <= 1, b >= 1 - eta + v],
+        show=(b**2 <= 1) | And(v <= eta - 2, b**2 <= (eta - 1) ** 2),
+        hints=[Implies(b >= -1, b**2 <= 1), Implies(b < -1, b**2 <= (eta - 1) ** 2)],
+    )
+    product = Claim(
+        "spikes/theorem-3.constants.ceiling.scalars",
+        forall={**dict.fromkeys((v, growth, room, most), Real.at_least(0)), new: Real},
+        assume=[v <= room * most, (growth <= 1) | And(v <= room, growth <= most), Eq(new, v * growth)],
+        show=new <= room * most,
+    )
+    values = {v: size, growth: factor**2, room: eta - 2, most: (eta - 1) ** 2, new: after}
+    return [(rises, {v: size, b: factor}), (product, values)]
+
+
 def grows_little(after: Held) -> Held:
     return height(after) <= b_plus(square) ** theta * height(mu)
 
@@ -136,6 +190,8 @@ def free_step() -> Claim:
         forall={z: Real, b: Real, mu: Real, M: positive, theta: positive},
         assume=[Abs(z) <= b],
         show=height(z * mu) <= b**theta * height(mu),
+        uses=[(increasing(), {"x": Abs(z), "y": b})],
+        hints=[Eq(height(z * mu), Abs(z) ** theta * height(mu))],
     )
     smaller = Claim(
         "spikes/lemma-4.1.square",

@@ -10,7 +10,7 @@ from typing import Any
 
 from theorems.spikes.lemmas import one_step
 from theorems.spikes.lemmas.one_step import height, low, moderate_level, positive, square, tame, theta, top
-from theorems.spikes.model import M, data, eta, lam, lam0, m, mu, mu0, n, p
+from theorems.spikes.model import M, data, eta, lam, lam0, m, mu, mu0, n, p, s
 from theorems.spikes.model.chains import Step, ever, inside, state, step, stopped_step, time
 from theorems.spikes.model.shifted import b_plus, epsilon, shifted
 from verify import Claim
@@ -60,6 +60,11 @@ heights = {
     **dict.fromkeys((U, U_next, B), Real.at_least(0)),
 }
 moves = And(U_next <= B * U, one_step.falls_little(lam_next, U), U <= 1)
+
+
+@cache
+def squares_are_nonnegative() -> Claim:
+    return Claim("spikes/lemma-4.1.largest", forall={m: shifted[m], s: shifted[s]}, show=largest >= 0)
 
 
 @cache
@@ -124,7 +129,7 @@ def on_average(
         f"{id}-sum",
         **here,
         show=total <= a * moment + (v - a * c) * mass,
-        uses=[(each, {top: largest, square: ...})],
+        uses=[squares_are_nonnegative(), (each, {top: largest, square: ...})],
     )
     parts = {"x": total, "a": a, "v": v, "power": moment, "mass": mass}
     return Claim(f"{id}-mean", **here, show=total <= v, uses=[summed, (combined(), parts)])

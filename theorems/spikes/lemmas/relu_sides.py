@@ -10,7 +10,7 @@ from theorems.spikes.model.relu import after, before, gradient, moved, relu, ste
 from verify import Claim
 from verify.math import And, Eq, Held, Integer, Real, indicator, sign, sqrt, symbols
 
-u, v, x = symbols("u v x")
+u, v, x, z = symbols("u v x z")
 stepped = moved(h)
 
 
@@ -41,15 +41,19 @@ def arguments(slope: Held) -> list[Held]:
 
 
 @cache
-def one_neuron() -> Claim:
-    """A value is its slope times its argument, and an active neuron moves just when its side is drawn."""
-    z, inner, numbers = symbols("z"), u - h * gradient(u, v, s_i)[0], dict.fromkeys((u, v, h, s_i, x), Real)
-    slopes, values = symbols("j_0 j_1 j_2 j_3"), symbols("y_0 y_1 y_2 y_3")
-    kink = Claim(
-        "spikes/section-6.decoupling.kink",
+def kink() -> Claim:
+    return Claim(
+        "spikes/section-6.kink",
         forall={z: Real},
         show=And(Eq(relu(z), active(z) * z), Eq(active(z) ** 2, active(z))),
     )
+
+
+@cache
+def one_neuron() -> Claim:
+    """A value is its slope times its argument, and an active neuron moves just when its side is drawn."""
+    inner, numbers = u - h * gradient(u, v, s_i)[0], dict.fromkeys((u, v, h, s_i, x), Real)
+    slopes, values = symbols("j_0 j_1 j_2 j_3"), symbols("y_0 y_1 y_2 y_3")
     kept = Claim(
         "spikes/section-6.decoupling.kept",
         forall=dict.fromkeys((u, z, x), Real),
@@ -88,7 +92,7 @@ def one_neuron() -> Claim:
         uses=[
             (kept, {z: inner}),
             reached,
-            *((kink, {z: point}) for point in points),
+            *((kink(), {z: point}) for point in points),
             (products, named),
             (algebra, named),
         ],
