@@ -88,7 +88,7 @@ def main() -> int:
     python = 1000 * STEPS / seconds(lambda: python_loop(1000))
     vectorised = 8192 * STEPS / seconds(lambda: numpy_loop(8192))
     print(f"Steps a second: kernel {short:.3g}, Python {python:.3g}, NumPy {vectorised:.3g}")
-    show("Kernel over a Python loop", short / python, low=200)
+    show("Kernel over a Python loop", short / python, low=250)
     show("Kernel over vectorised NumPy", short / vectorised, low=10)
     show("Kernel at 20,000 steps over 500 steps", long / short, low=0.9)
 
