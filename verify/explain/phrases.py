@@ -4,6 +4,7 @@ A name in braces is a field of the step.
 """
 
 PHRASES = {
+    "algebra.laws": "Use what is known of these functions.",
     "algebra.signs": "This follows from the signs of the terms and factors.",
     "algebra.z3": "This step was left to z3, which finds no counterexample in real algebra.",
     "boxes.cover": "This was left to interval arithmetic, over a subdivision of the ranges into boxes.",
@@ -27,6 +28,7 @@ PHRASES = {
     "matrices.traces": "Multiply out, and treat the inner products, traces and norms as numbers.",
     "matrix_laws.cite": "Use standard facts about vectors and matrices.",
     "monotone.concave": "The difference of the sides is concave in {name}, so it lies above its chord.",
+    "monotone.factor": "Factor the difference of the sides.",
     "monotone.slope": "The difference of the sides is monotone in {name}, so it is least at one end.",
     "noise.condition": "Condition on the past at {clock}.",
     "noise.moments": "The means of {features} follow a closed linear recursion, which gives {part}.",

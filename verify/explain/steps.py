@@ -148,6 +148,8 @@ def _introduction(part: Part) -> Words:
         return phrase("Completing squares gives {identity}.", identity=identity)
     if name == "averages.combination" and "function" in part.fields:
         return phrase("Telescope with {function}.", function=part.fields["function"])
+    if name == "monotone.factor" and "through" in part.fields:
+        return [f"Apply {part.fields['through']}, which increases, to both sides."]
     if name not in PHRASES:
         return [sentence(name).replace("``", "")] if method(name) else []
     values = {key: listed(x) if key == "features" else x for key, x in part.fields.items()}
@@ -161,6 +163,9 @@ def _plainly(place: _Place) -> _Place | None:
     )
     if rule == "logic.rewrite":
         told = [p for p in part.premises[:1] if not p.is_easy] + part.premises[1:]
+    if rule == "monotone.factor" and "through" in part.fields:
+        place.teller.folded.update(*(side.rules for side in part.premises[:-1]))
+        told = told[-1:]
     words = _introduction(part)
     same = [p for p in told if p.goal.conclusion is part.goal.conclusion]
     onward = same[0] if len(same) == 1 else told[-1] if len(told) == 1 or rule == "logic.rewrite" else None
@@ -323,14 +328,30 @@ def _instantiated(part: Part) -> Iterator[Expr]:
         yield from _instantiated(premise)
 
 
+def _more_generally(place: _Place, general: Part) -> _Place:
+    """A statement of which the goal is a case: with other ranges, or with letters for some terms."""
+    goal, values = place.part.goal, place.part.fields["values"]
+    for name, value in values.items():
+        if value is not general.goal.variable(name):
+            place.say("Write {x} for {value}.", x=general.goal.variable(name), value=value)
+    known = goal.facts()
+    if (
+        0
+        < len(facts := [f for f in general.goal.facts() if f not in known and not _is_about_sense(f)])
+        <= MOST_FACTS
+    ):
+        place.say("We may take it that {facts}.", facts=listed(facts))
+    if general.goal.conclusion is not goal.conclusion:
+        place.at(general).say("It remains to show {claim}.", claim=general.goal.conclusion)
+    return place.at(general)
+
+
 def _by_citation(place: _Place) -> _Place | None:
     general, admissible, rest = place.part.premises
-    if general.proof.rule != REFERENCE and general.goal.conclusion is place.part.goal.conclusion:
-        place.teller.folded |= admissible.rules | rest.rules
-        known = place.part.goal.facts()
-        if facts := [f for f in general.goal.facts() if f not in known and not _is_about_sense(f)]:
-            place.say("We may take it that {facts}.", facts=listed(facts))
-        return place.at(general)
+    if general.proof.rule != REFERENCE and rest.proof.rule == "logic.assumption":
+        place.show_each([admissible] * (not admissible.is_easy))
+        place.teller.folded |= admissible.rules
+        return _more_generally(place, general)
     told = place.worth_telling(easy_too=0)
     source = next((p for p in told if p.proof.rule == REFERENCE), None)
     onward = next(

@@ -78,7 +78,7 @@ def _factored(ring: fmpq_mpoly_ctx, terms: tuple[Any, ...]) -> Any:
     return ring.from_dict(dict(terms)).factor()
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Ratio:
     """A quotient of polynomials in lowest terms, with a monic denominator."""
 
@@ -91,8 +91,9 @@ class Ratio:
             raise Undefined("a denominator is identically zero")
         if bottom.is_one():
             return Ratio(top, bottom)
-        shared = top.gcd(bottom)
-        top, bottom = top / shared, bottom / shared
+        if not (top.is_one() or bottom.is_constant()):
+            shared = top.gcd(bottom)
+            top, bottom = top / shared, bottom / shared
         lead = bottom.leading_coefficient()
         return Ratio(top / lead, bottom / lead)
 
@@ -136,8 +137,9 @@ class Ratio:
 class Algebra:
     """A field of rational functions. ``atoms[i]`` is the expression that generator ``i`` stands for."""
 
+    ring = fmpq_mpoly_ctx.get(("x", MAX_ATOMS), "degrevlex")
+
     def __init__(self) -> None:
-        self.ring = fmpq_mpoly_ctx.get(("x", MAX_ATOMS), "degrevlex")
         self.atoms: list[Expr] = []
         self._known: dict[Expr, Ratio] = {}
 
