@@ -9,7 +9,6 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterable, Sequence
 from fractions import Fraction
 from functools import reduce
-from itertools import chain
 from math import gcd, lcm, prod
 
 from flint import fmpq_mat, fmpz
@@ -91,7 +90,9 @@ class Powers(Rewriting):
         return self.expression(x) if isinstance(x, Ratio) else num(x) if isinstance(x, int) else x
 
     def _note(self, name: str, *scalars: Scalar, pairs: Iterable[tuple[Ratio, int]] = ()) -> None:
-        self._steps.append((name, (*scalars, *chain(*pairs))))
+        for pair in pairs:
+            scalars += pair
+        self._steps.append((name, scalars))
 
     def _by(self, name: str, *scalars: Scalar) -> Ratio:
         """The normal form of the right side of an identity."""

@@ -81,6 +81,7 @@ def within(*ranges):
 
 X, Z3, FLAT = var("x"), {"solver": "nlsat", "steps": 50}, {"name": "x", "curved": False}
 
+LIMIT = "Limit(abs(x) + 1/t, t, oo)"
 PAIR = "x: real (0, oo); y: real (0, oo)"
 ROOTS = cited(("root", "x", "2"), ("root", "y", "2"), ("abs", "1", "x"), ("abs", "1", "y"),
               ("power of a product", "1/2", "x", "1", "y", "1"))  # fmt: skip
@@ -198,6 +199,7 @@ STOPPED = [
     ("identities.equal", "abs(x) == x", cited(("abs", "1", "x")), "0 <= 1*x"),
     ("identities.equal", "exp(x) == exp(x)", cited(("log of an exp", "1/x")), "x != 0"),
     ("identities.equal", "exp(x) == exp(x)", cited(("root", "x", "2")), "0 <= x"),
+    ("limits.expand", f"{LIMIT} == x", {"part": e(LIMIT), "order": 2} | cited(("abs", "1", "x")), "0 <= 1*x"),
     ("identities.simplify", "abs(x) <= x", cited(("abs", "1", "x")), "0 <= 1*x"),
     ("cones.cover", "abs(x) <= x", {"cuts": [None, None]} | cited(("abs", "1", "x")), "0 <= 1*x"),
     ("identities.simplify", "exp(log(x)) <= x", cited(("exp of a log", "1", "x")), "0 < x"),
