@@ -18,6 +18,7 @@ from typing import Any, Generic, TypeVar
 from pebble import CONSTS, ProcessExpired, ProcessPool
 
 from numerics.errors import InputError
+from verify.run import memory
 
 try:
     import resource
@@ -126,6 +127,7 @@ def _timed(seconds: float) -> Iterator[None]:
 
 
 def _call(seconds: float, function: Callable[..., T], *arguments: Any) -> T:
+    memory.release()
     with _timed(seconds):
         try:
             return function(_shared, *arguments)
