@@ -255,3 +255,15 @@ def test_work_is_counted_alike_each_time():
 def test_an_inner_formula_without_a_value_does_not_make_an_integral_undefined(text, exists):
     claim = statement(f"defined({text})").core().conclusion
     assert (decide(claim, precisions=(128,), steps=100_000) is Outcome.FALSE) is not exists
+
+
+@pytest.mark.parametrize("nothing", ["0*sqrt((-1)^k*k + 1000)", "0/((-1)^k*k + 1001)"])
+def test_an_alternating_series_has_no_value_if_late_odd_terms_have_none(nothing):
+    with pytest.raises((Undefined, Undecided)):
+        ball(f"Sum((-1)^k*(1/k + {nothing}), (k, 1, oo))")
+    assert ball(f"Sum((-1)^k*(1/k + {nothing.replace('(-1)^k*', '')}), (k, 1, oo))").overlaps(ball("-log(2)"))
+
+
+@pytest.mark.parametrize("ends", ["sign(exp(10^-60) - 1), 3", "-1, 2 - sign(exp(10^-60) - 1)"])
+def test_an_infimum_leaves_out_an_end_on_the_edge_of_its_ball(ends):
+    assert ball(f"inf(Piecewise((-5, t == 1), (0, True)), (t, {ends}))").contains(0)

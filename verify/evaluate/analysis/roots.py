@@ -129,7 +129,8 @@ def infimum(balls: BallArithmetic, e: Expr, scope: Scope) -> arb:
         found = Interval(min(bound, lowest), least)
         if found.bounded and least - bound <= (abs(least) or fmpq(1)) / 2 ** min(ctx.prec // 3, 64):
             break
-        value(cut := _cuts(a, b)[0])
+        # The edge of an end's ball may be that end, where the function may jump.
+        value(cut := next(x for x in _cuts(a, b) if x not in (low.high, high.low)))
         add(a, cut)
         add(cut, b)
     if not found.bounded:

@@ -152,7 +152,8 @@ def _euler_maclaurin(curves: Quadrature, worth: arb, tail: QuotientTail, bodies:
     f, start, step = bodies[0], tail.start, len(bodies)
     if f.size > 40 or (step == 2 and not Algebra().is_zero(bodies[0] + bodies[1])):
         raise Undecided("the tail of a series")
-    bound = tail.flat(tail.of(f))
+    # The algebra forgets where a body is undefined, so each needs its bound.
+    bound, *_ = (tail.flat(tail.of(body)) for body in bodies)
     if not bound.factor.bounded or [c.high for c in bound.scale] >= [0] * 5 or not tail.range(bound).bounded:
         raise Undecided("terms that may not tend to 0")
     try:
