@@ -372,7 +372,9 @@ def gaussian_plane(
     # As |rho| tends to 1 the kinks in v become kinks in u, rounded off over a width sin/|rho|.
     widths = (-numbers.reach, 0, numbers.reach) if abs(rho) > Fraction(99, 100) else ()
     images = [(corners + sin * width) / cos for width in widths]
-    edges = gaussian_edges(numbers, reach, np.concatenate([corners, *images])[None, :])
+    # A ridge has the central panels split anyway, and each split discards a panel of inner integrals.
+    finer = numbers.array([-2, -1, 1, 2] if diagonal else [])
+    edges = gaussian_edges(numbers, reach, np.concatenate([corners, finer, *images])[None, :])
     edges, copies = (edges[:, floats(edges[0]) >= 0], 2) if even else (edges, 1)
     value, error = integrate(outer, edges, numbers, tolerance)
     return value[0] * copies, error[0] * copies + tail
