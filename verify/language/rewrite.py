@@ -56,7 +56,9 @@ def unguarded(e: Expr) -> dict[Expr, None]:
             stack.append(part.args[0])
         elif part.op == "piecewise":
             stack.append(part.args[1])
-        elif part.op not in ("defined", "quantity"):
+        elif part.op == "system":  # a term need not rest on any start
+            stack.extend(OPERATORS[part.op].split(part.args)[1][-2:])
+        elif part.op not in ("defined", "quantity", "finite_stream"):
             stack.extend(OPERATORS[part.op].split(part.args)[1])
     return found
 

@@ -10,11 +10,12 @@ from verify.judge.examine import examine
 from verify.judge.fields import fits
 from verify.judge.kernel import REFERENCE, Proof, Refused, apply, check, pending
 from verify.judge.rules import points
-from verify.language.rewrite import core
+from verify.language.rewrite import core, substitute
 from verify.language.tree import Expr, node, num, var
 from verify.notation.text.claimfile import statement
 from verify.notation.text.parser import parse_formula
 from verify.prove.engine import Prover
+from verify.symbolic.scalars.signs import Signs
 
 EVALUATE = Proof("logic.evaluate")
 SEQUENCES = "sequences(a, t, 1, 0, a)"
@@ -189,6 +190,25 @@ def test_one_subgoal_alone_stops_a_false_goal(rule, text, given, stopped_by):
 )
 def test_a_sound_step_is_accepted(rule, text, given):
     assert open_subgoals(rule, text, given) == []
+
+
+@pytest.mark.parametrize(
+    "term",
+    [
+        "system(u, (t, 0, 1), (u, 1, u + 1), (v, 1/x, u + v))",
+        "system(u, (t, 0, 2), (u, 1/x, v), (v, 1, v))",
+        None,
+    ],
+)
+def test_what_a_term_does_not_rest_on_need_not_be_defined(term):
+    claim = goal_of(f"x: real; {term or 0} >= 0; x != 0")
+    if term is None:
+        stream = node("finite_stream", *(node("array", e, value=(1,)) for e in (1, 1 / var("x"))))
+        claim = claim.assuming(node("le", 0, node("fro", node("term", stream, 0))))
+    apply("members.evaluate", claim.showing(substitute(claim.hypotheses[-1], {"x": num(0)})))
+    assert not Signs(claim).holds(claim.conclusion)
+    with pytest.raises(Refused, match="not among"):
+        apply("logic.assumption", claim)
 
 
 def test_a_used_sequence_has_no_terms_outside_its_range():
