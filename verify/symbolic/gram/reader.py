@@ -182,7 +182,7 @@ class Reader:
         if not member and normed(source):
             self.form(source)
         if (source, member) not in self.sources:
-            if not member and source.shape and source.kind == "number":
+            if member == "" and source.shape and source.kind == "number":  # a given member is named None
                 return Visit("", found := self.form(source), None, Form(), found)
             if (
                 source.op not in (*ORACLES, "call")

@@ -199,6 +199,15 @@ def test_an_oracle_needs_a_class_that_has_it():
         apply("optimisation.weigh", FALSE.showing(node("defined", FALSE.conclusion)), EMPTY)
 
 
+def test_only_a_variable_is_visited():
+    origin = node("zeros", 1)
+    line = node(
+        "quadratics", node("convex_set", node("vectors", 1), value=""), node("zeros", 1, 1), origin, 0
+    )
+    with pytest.raises(Refused, match="no such visit"):
+        apply("optimisation.weigh", FALSE.showing(node("member", origin, line)), EMPTY)
+
+
 @pytest.mark.parametrize(
     ("point", "weights", "stopped"),
     [
