@@ -1,11 +1,13 @@
 """Wick's theorem on words, against the moments of the entries and against integrals over the length."""
 
+from math import prod
+
 import pytest
 
 from verify.evaluate.analysis.arithmetic import decide, enclose
 from verify.evaluate.point.ball import Outcome
 from verify.language.rewrite import core
-from verify.language.tree import all_of, eq
+from verify.language.tree import all_of, eq, num
 from verify.notation.text.claimfile import statement
 from verify.symbolic.tables.integrands import NotTabled, Setting
 from verify.symbolic.tables.moments import _Vector
@@ -75,6 +77,11 @@ def test_linear_forms_give_the_same_means(body, law):
     mean = part(f"E({body})", random={"X": law})
     value = _Vector(Setting(lambda _: False, mean), *mean.args[:2]).mean(mean.args[2])
     assert decide(eq(core(value), tabled(body, law)[0])) is Outcome.TRUE
+
+
+def test_a_power_too_high_to_expand_is_no_constant():
+    mean = part("E(X[0]^401*X[0])", random={"X": "gaussian(3)"})
+    assert float(enclose(core(mean / num(prod(range(1, 402, 2)))))) == pytest.approx(1)
 
 
 def test_a_power_of_the_length_is_independent_of_the_direction():

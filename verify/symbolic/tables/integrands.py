@@ -15,7 +15,7 @@ from verify.language.errors import TooCostly
 from verify.language.logic import normal
 from verify.language.rewrite import core, fresh
 from verify.language.tree import Expr, all_of, integer, node, num, truth, var, walk
-from verify.symbolic.scalars.field import Algebra, Ratio
+from verify.symbolic.scalars.field import MAX_DEGREE, Algebra, Ratio
 
 ZERO, ONE = num(0), num(1)
 MAX_WORK = 30_000
@@ -264,10 +264,11 @@ def leaves_of(e: Expr, names: Set[str]) -> list[Expr] | None:
         if names.isdisjoint(part.free):
             found += [part] * (part is e)
             continue
-        natural = part.op == "pow" and part.args[1].op == "num" and (integer(part.args[1]) or 0) > 0
+        # To the algebra a higher power is an atom, which would pass for a constant.
+        k = integer(part.args[1]) if part.op == "pow" and part.args[1].op == "num" else None
         if part.op == "div" and names.isdisjoint(part.args[1].free):
             found.append(1 / part.args[1])
-        elif not natural and part.op not in ("var", "add", "sub", "mul", "neg"):
+        elif not 0 < (k or 0) <= MAX_DEGREE and part.op not in ("var", "add", "sub", "mul", "neg"):
             return None
         found += (a for a in part.args if names.isdisjoint(a.free))
     return found
