@@ -7,6 +7,7 @@ sizes R, Z ≥ 1. It is (a, b, ∞) if that takes another factor exp(C (R + Z)).
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Mapping
+from fractions import Fraction
 from functools import cache
 from math import inf
 from operator import add
@@ -15,12 +16,14 @@ from verify.language.classes import CLASSES
 from verify.language.functions import FUNCTIONS
 from verify.language.laws import LAWS
 from verify.language.means import averaged
+from verify.language.operators import OPERATORS
 from verify.language.statement import Statement
-from verify.language.tree import Expr, infinity, le, lt, truth
+from verify.language.tree import Expr, infinity, le, lt, truth, walk
 from verify.symbolic.scalars.signs import Signs
 
-Degree = tuple[float, ...]
-BOUNDED, EXPONENTIAL, UNKNOWN = (0.0, 0.0, 0.0), (0.0, 0.0, inf), (inf, inf, inf)
+# Each part is exact, or ``inf``.
+Degree = tuple[Fraction | float, ...]
+BOUNDED, EXPONENTIAL, UNKNOWN = (0, 0, 0), (0, 0, inf), (inf, inf, inf)
 _NEVER_LARGE = {"polar", *(name for name, f in FUNCTIONS.items() if not any(map(infinity, f.values.args)))}
 _NO_FASTER = frozenset(
     "add sub neg abs min max floor piecewise entry array transpose trace diag fro opnorm nuclear largest "  # noqa: SIM905
@@ -48,6 +51,8 @@ def jointly_integrable(e: Expr) -> bool:
 def degree(goal: Statement, e: Expr, given: Mapping[str, Degree]) -> Degree:
     """``given`` has the degree of each variable that takes infinitely many values."""
     signs = cache(lambda: Signs(goal))
+    # What the goal says of a variable is not true of an index of the same name.
+    declared = goal.domains.keys() - {x.value for p in walk(e) for x in OPERATORS[p.op].split(p.args)[0]}
 
     def fixed(part: Expr) -> bool:
         return part.free.isdisjoint(given)
@@ -55,7 +60,7 @@ def degree(goal: Statement, e: Expr, given: Mapping[str, Degree]) -> Degree:
     def positive(part: Expr) -> bool:
         """Whether it stays above a positive constant."""
         if fixed(part):
-            return part.free <= goal.domains.keys() and signs().holds(lt(0, part))
+            return part.free <= declared and signs().holds(lt(0, part))
         if part.op in ("add", "max"):
             return any(
                 positive(a) and (part.op == "max" or never_negative(b))
@@ -70,15 +75,15 @@ def degree(goal: Statement, e: Expr, given: Mapping[str, Degree]) -> Degree:
             return True
         if even or part.op in ("sqrt", "abs", "fro", "exp", "cosh"):
             return True
-        return part.free <= goal.domains.keys() and signs().holds(le(0, part))
+        return part.free <= declared and signs().holds(le(0, part))
 
     def never_positive(part: Expr) -> bool:
         if part.op in ("mul", "div"):
             return any(never_positive(a) and never_negative(b) for a, b in (part.args, part.args[::-1]))
         return never_negative(part.args[0]) if part.op == "neg" else part.op == "num" and part.value <= 0
 
-    def power(own: Degree, k: float) -> Degree:
-        return tuple(k * x for x in own) if k else BOUNDED
+    def power(own: Degree, k: Fraction | int) -> Degree:
+        return tuple(k * x if x < inf else inf for x in own) if k else BOUNDED
 
     def oracle(part: Expr) -> Degree:
         domain = goal.domains.get(part.args[0].value) if part.args[0].op == "fvar" else None
@@ -105,9 +110,9 @@ def degree(goal: Statement, e: Expr, given: Mapping[str, Degree]) -> Degree:
             case "div", (a, b) if fixed(b) or positive(b):
                 return of(a)
             case "sqrt", (a,):
-                return power(of(a), 1 / 2)
+                return power(of(a), Fraction(1, 2))
             case "pow", (a, k) if k.op == "num" and k.value >= 0:
-                return power(of(a), float(k.value))
+                return power(of(a), k.value)
             case "exp" | "sinh" | "cosh", (a,) if of(a) == BOUNDED or (
                 part.op == "exp" and never_positive(a)
             ):

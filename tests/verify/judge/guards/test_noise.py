@@ -57,6 +57,7 @@ NO_CONTROL = [(node("zeros", var("d")), num(0))]
         (goal(SAME("x[N]"), "Piecewise((1/z[t], z[t] != 0), (0, True))", "uniform(0, 1)"), "may not exist"),
         (goal(SAME("tanh(g(x[N]))"), g="function"), "may not exist"),
         (walking(SAME("norm(x[N])^3")), "may not exist"),
+        (walking(SAME("norm(x[N])^(2 + 1/10^20)")), "may not exist"),
         (walking(SAME("norm(x[N])^2"), "norm(x[t])*x[t] + z[t]"), "may not exist"),
         (walking(SAME("norm(x[N])^2"), "x[t] + norm(z[t])*z[t]"), "may not exist"),
         (walking(SAME("f(x[N])"), law="gaussian(d)", f="convex(d)"), "may not exist"),
@@ -89,6 +90,17 @@ def test_conditioning_refuses(claim, reason):
 def test_a_mean_need_not_exist_where_an_index_or_a_size_is_not_fixed(body, law, reason):
     with pytest.raises(Refused, match=reason):
         apply("noise.pathwise", walking(f"0 <= E({body})", "3*x[t] + z[t]", law))
+
+
+@pytest.mark.parametrize(
+    "start", ["Sum(exp(-(k*w^4)), (k, -1, 1))", "tabulate(exp(-((k - 1)*w^4)), (k, 2))[0]"]
+)
+def test_an_index_has_not_the_sign_of_a_variable_of_its_name(start):
+    sequence = {"x": {"index": "t", "from": 0, "start": start, "next": "x[t] + z[t]"}}
+    keys = {"random": {"w": "normal(0, 1)"}, "noise": {"z": "normal(0, 1)"}, "sequence": sequence}
+    claim = statement(SAME("x[N]"), forall=FORALL | {"k": "real (1, oo)"}, **keys).core()
+    with pytest.raises(Refused, match="may not exist"):
+        apply("noise.condition", claim, {"clock": N})
 
 
 @pytest.mark.parametrize(
