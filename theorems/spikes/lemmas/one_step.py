@@ -155,13 +155,13 @@ def bounded_factor() -> Claim:
 
 def under_the_ceiling(size: Held, factor: Held, after: Held) -> list[Any]:
     """A step multiplies v = η²μ²/n by the square of its factor b. That exceeds 1 only if v < η − 2."""
-    v, b, growth, room, most, new = symbols("v b growth room most new")
+    v, b, w, growth, room, most, new = symbols("v b w growth room most new")
     rises = Claim(
         "spikes/theorem-3.constants.ceiling.factor",
-        forall={eta: Real, v: Real.at_least(0), b: Real},
-        assume=[b <= 1, b >= 1 - eta + v],
-        show=(b**2 <= 1) | And(v <= eta - 2, b**2 <= (eta - 1) ** 2),
-        hints=[Implies(b >= -1, b**2 <= 1), Implies(b < -1, b**2 <= (eta - 1) ** 2)],
+        forall={w: positive, v: Real.at_least(0), b: Real},
+        assume=[b <= 1, b >= v - w],
+        show=(b**2 <= 1) | And(v <= w - 1, b**2 <= w**2),
+        hints=[Implies(b >= -1, b**2 <= 1), Implies(b < -1, b**2 <= w**2)],
     )
     product = Claim(
         "spikes/theorem-3.constants.ceiling.scalars",
@@ -170,7 +170,7 @@ def under_the_ceiling(size: Held, factor: Held, after: Held) -> list[Any]:
         show=new <= room * most,
     )
     values = {v: size, growth: factor**2, room: eta - 2, most: (eta - 1) ** 2, new: after}
-    return [(rises, {v: size, b: factor}), (product, values)]
+    return [(rises, {v: size, b: factor, w: eta - 1}), (product, values)]
 
 
 def grows_little(after: Held) -> Held:
