@@ -73,6 +73,16 @@ def _float(_context: Any, _value: Any) -> Any:
     return types.float64(types.int64), emit
 
 
+@intrinsic
+def _select(_context: Any, _condition: Any, _x: Any, _y: Any) -> Any:
+    """x if the condition holds and else y, as one instruction and never a branch."""
+
+    def emit(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        return builder.select(*arguments)
+
+    return types.float64(types.boolean, types.float64, types.float64), emit
+
+
 def _extremum(name: str) -> Any:
     """max or min as one instruction. The built-in ones compile to masked stores, which are slow."""
 
@@ -89,6 +99,7 @@ def _extremum(name: str) -> Any:
 
 bits: Any = _bits
 from_bits: Any = _float
+_either: Any = _select
 _larger, _smaller = _extremum("llvm.maxnum"), _extremum("llvm.minnum")
 
 
@@ -132,18 +143,17 @@ def _split(value: float) -> tuple[float, int]:
 
 
 @_inlined
-def _pick(values: Any, past0: Any, past1: Any, past2: Any) -> float:
-    """The value after the last threshold passed, given a mask of ones for each that was."""
-    b0, b1, b2, b3 = bits(values[0]), bits(values[1]), bits(values[2]), bits(values[3])
-    return from_bits(b0 ^ (past0 & (b0 ^ b1)) ^ (past1 & (b1 ^ b2)) ^ (past2 & (b2 ^ b3)))
+def _pick(values: Any, past0: bool, past1: bool, past2: bool) -> float:
+    """The value after the last threshold that was passed."""
+    return _either(past1, _either(past2, values[3], values[2]), _either(past0, values[1], values[0]))
 
 
 @_inlined
 def _sprint_step(s: Floats, j: int, r: Any, c: Any, tilted: bool) -> None:
     x = _draw(s, _NEW_RANDOM + j)
-    past0 = -np.int64(x > bits(s[_THRESHOLDS + j]))
-    past1 = -np.int64(x > bits(s[_THRESHOLDS + _ROW + j]))
-    past2 = -np.int64(x > bits(s[_THRESHOLDS + 2 * _ROW + j]))
+    past0 = x > bits(s[_THRESHOLDS + j])
+    past1 = x > bits(s[_THRESHOLDS + _ROW + j])
+    past2 = x > bits(s[_THRESHOLDS + 2 * _ROW + j])
     if tilted:
         w = (s[_RATIOS + j], s[_RATIOS + _ROW + j], s[_RATIOS + 2 * _ROW + j], s[_RATIOS + 3 * _ROW + j])
         s[_NEW_LOG_WEIGHT + j] += _pick(w, past0, past1, past2)
