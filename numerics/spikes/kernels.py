@@ -51,9 +51,10 @@ _TIE = 2e-12  # Within this relative distance, rounding may hide on which side o
 # Reference counting would keep the inner loop from being vectorised, and nothing here allocates.
 _OPTIONS: dict[str, Any] = {"_nrt": False, "no_cfunc_wrapper": True}
 _entry = compiled(nogil=True, calls=[update], **_OPTIONS)
-_shared = compiled(no_cpython_wrapper=True, calls=[update], **_OPTIONS)
+_INTERNAL: dict[str, Any] = {**_OPTIONS, "no_cpython_wrapper": True}
+_shared = compiled(calls=[update], **_INTERNAL)
 # LLVM inlines these. numba's own inlining would analyse each copy again, which takes seconds.
-_inlined = njit(forceinline=True, no_cpython_wrapper=True, error_model="numpy", **_OPTIONS)
+_inlined = njit(forceinline=True, error_model="numpy", **_INTERNAL)
 _update = _inlined(update)
 
 

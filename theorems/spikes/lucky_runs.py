@@ -165,8 +165,9 @@ _up_to_the_level: dict[str, Any] = {
 
 def _both_shifts_are_small() -> list[Any]:
     """The fall of the kernel and the nonlinear term each move the factor by at most δ."""
-    x, y, linear, signed = *symbols("x y"), 1 - eta * lam0 * s_i**2, multiplier(mu, lam, s_i**2)
-    fall, (u, v, U, V) = eta * (lam0 - lam) * s_i**2, symbols("u v U V")
+    x, y, u, v, U, V = symbols("x y u v U V")
+    linear, signed = 1 - eta * lam0 * s_i**2, multiplier(mu, lam, s_i**2)
+    fall = eta * (lam0 - lam) * s_i**2
     product = Claim(
         "spikes/eq-5.37.product",
         forall={**dict.fromkeys((u, v), Real.at_least(0)), **dict.fromkeys((U, V, x, y), Real)},
