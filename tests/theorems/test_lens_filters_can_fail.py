@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 
 from numerics import polar
-from theorems.lens import damping, spectral_bound, truncation
+from theorems.lens import damping, soft_filters, spectral_bound, truncation
 from theorems.lens.amplification import points
 from theorems.lens.model import H, X, amplification, loss, semidefinite
 from verify import Claim, InternalError, check
-from verify.math import Exists, Integer, Rational, opnorm
+from verify.math import Eq, Exists, Integer, Rational, opnorm
 
 
 def floats(matrix):
@@ -27,6 +27,13 @@ def test_a_wrong_damping_conflicts_with_a_proof(monkeypatch):
     monkeypatch.setattr(polar, "damped_polar", lambda G, epsilon: right(G, 2 * epsilon))
     with pytest.raises(InternalError, match="measures"):
         check(damping.damping_shrinks_each_mode, budget=300)
+
+
+def test_a_polynomial_step_is_no_filter_unless_the_right_vectors_are_orthonormal():
+    f = soft_filters
+    show = Eq(f.matrix_step(f.thin, 0), f.filtered(lambda x: f.scalar_step(x, 0)))
+    claim = Claim("oblique", forall=f.polynomials, assume=f.both_orthonormal[:1], show=show)
+    assert check(claim, budget=300).verdict == "refuted"
 
 
 def test_the_sharp_spectral_bound_cannot_be_lowered():
