@@ -147,6 +147,7 @@ floor_with_weights = Claim(
     show=And(drift_floor > 0, tilted_drift(theta_plus) >= drift_floor),
     starts=[*_states, {**_states[0], **in_other_units(100), kappa: dec("0.0001")}],
     uses=chords.in_turn(),
+    note="No factor vanishes, since (4.17) takes its logarithm. The paper does not say so.",
     expect="proved",
 )
 

@@ -158,7 +158,8 @@ population_gradient_is_bounded = Claim(
     source="Lemma 9",
     expect="proved",
     cites=["alignment/lemma-5"],
-    note="The residual e is any function of the input, such as f − y for any teacher. The means exist.",
+    note="The residual e is any function of the input, such as f − y for any teacher. The gradient is the "
+    "mean that the lemma prints, and is shown to exist. The bounds on each row are steps of the proof.",
     forall={**moments.students, **weights, C4: Real.above(0)},
     assume=[moments.bounded_slope, bounded_moment],
     show=(moments.gradient_energy <= M**2 * moments.weighted_residual)
