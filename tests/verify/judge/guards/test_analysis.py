@@ -491,6 +491,9 @@ ROWS = {
         (f'E(w, (z, {N}), (w, "uniform(0, exp(z))")) <= 0', {"part": "."}, "not independent draws"),
         ('E(0*k, (k, "bernoulli(1/2)")) <= -1', {"part": ".", "off": "1"}, "hyperplane may have mass"),
         ("abs(E(cos(z))) <= 1/2", {"part": ".."}, 0),
+        ("E(z)*E(z) == E(z^2)", {"part": ".."}, 0),
+        ("1/E(1 + z^2) == E(1/(1 + z^2))", {"part": f"E(z, (z, {N}))"}, 0),
+        ('E(k^2, (k, "normal(0, 2)")) <= E(z^2)', {"part": f"E(z, (z, {N}))"}, 0),
         ('abs(E(0*k, (k, "uniform(1, 0)"))) <= 1', {"part": ".."}, 1),
         ("abs(E(1 + 0*dot(a, g))) <= 0", {"part": "..", "off": "0*a"}, 3),
         ("E(-exp(z^2)) <= 0", {"part": "."}, 1),
@@ -601,6 +604,14 @@ def test_a_kernel_is_expanded_only_for_a_smooth_function_with_mean_squares(f, op
 @pytest.mark.parametrize("centre", [{}, {"about": "[4/5, -3/5]"}, {"about": "[-3/5, 4/5]"}])
 def test_the_expansion_of_a_kernel_is_true_of_a_cubic(order, second, centre):
     fields = kernel("x^3 - x^2 + 2", second=second, order=order) | centre
+    rest = step("means.price", goal("0 <= 1"), fields).subgoals[-1]
+    assert decide(rest.hypotheses[-1]) is Outcome.TRUE
+
+
+@pytest.mark.parametrize("f", ["diff(t^4 - t, (t, x))", "diff(t^2*x, (t, x))", "diff(t^3, (t, 2*x))"])
+@pytest.mark.parametrize("order", [1, 2, 4])
+def test_the_expansion_is_true_of_a_derivative_from_one_end_of_the_correlations_to_the_other(f, order):
+    fields = kernel(f, "[1]", "[1]", order) | {"about": "[-1]"}
     rest = step("means.price", goal("0 <= 1"), fields).subgoals[-1]
     assert decide(rest.hypotheses[-1]) is Outcome.TRUE
 
