@@ -155,7 +155,7 @@ drift_is_quadratic = Claim(
         drift_at_small_angles,
         (one_power_less(), {"D": off_the_square, "c": in_theta, "q": rho, "r": in_eta}),
     ],
-    at=[{**steps_taken[0], sigma: FOLDED_CUBIC, eta: Rational(1, 10**5)}],
+    at=[steps_taken[0], {**steps_taken[0], sigma: FOLDED_CUBIC, eta: Rational(1, 10**5)}],
     plots=[Plot("Three optimisers, with steps of equal mean length at θ = 1", pictures.side_by_side)],
 )
 

@@ -78,6 +78,23 @@ def holomorphic(body: Expr, variables: tuple[Expr, ...], balls: BallArithmetic, 
     return at
 
 
+def _integrated(f: Function, span: Interval, limits: dict[str, Any]) -> acb:
+    """An exception cannot pass through Arb, so it is held until Arb returns."""
+    raised: list[Exception] = []
+
+    def held(z: acb, _: bool) -> acb:
+        try:
+            return acb(0) if raised else f(z)
+        except Exception as error:
+            raised.append(error)
+            return acb(0)
+
+    value = acb.integral(held, span.low, span.high, use_heap=True, **limits)
+    if raised:
+        raise raised[0]
+    return value
+
+
 def _cut(low: Any, high: Any) -> fmpq:
     """A point between two ends, with a small denominator. Kinks and poles tend to lie at such points."""
     if low is MINUS_INF or high is INF:
@@ -173,7 +190,7 @@ class Quadrature(Curves):
         # As Arb demands, f is finite only where it is holomorphic. Out of evaluations, it gives a wider ball.
         most = max(1, (self.balls.steps - spare) // (1 + body.size // 6))
         limits = {"rel_tol": arb(2) ** -bits, "abs_tol": error, "eval_limit": most}
-        value = acb.integral(lambda z, _: f(z), span.low, span.high, use_heap=True, **limits)
+        value = _integrated(f, span, limits)
         return value.real if value.is_finite() else None
 
     def _bounds(self, body: Expr, span: Interval) -> Iterator[arb]:
