@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace as updated
+from functools import lru_cache
 from itertools import pairwise
 
 from verify.evaluate.point.ball import NOWHERE, Outcome, settle
@@ -23,17 +24,20 @@ def defined(goal: Goal, *expressions: Expr) -> tuple[Goal, ...]:
 
 def known(goal: Goal) -> set[Expr]:
     """Conditions that visibly hold at every admissible point, in canonical form."""
-    facts = [p for fact in goal.facts() for p in parts(normal(core(fact)), "and")]
-    found = [*facts, truth(True)]
-    for fact in facts:
-        found += map(normal, consequences(fact.args[0] if fact.op == "defined" else fact))
-        found += (node("defined", e) for e in unguarded(fact) if e.kind == "number" and not infinity(e))
-    for fact in list(found):
-        if fact.op in ("eq", "ne"):
-            found.append(node(fact.op, *fact.args[::-1]))
-        if fact.op == "lt":
-            found += [le(*fact.args), node("ne", *fact.args), node("ne", *fact.args[::-1])]
-    return set(map(canonical, found))
+    facts = (p for fact in goal.facts() for p in parts(normal(core(fact)), "and"))
+    return {truth(True)}.union(*map(_visible, facts))
+
+
+@lru_cache(maxsize=5000)
+def _visible(fact: Expr) -> frozenset[Expr]:
+    found = [fact, *map(normal, consequences(fact.args[0] if fact.op == "defined" else fact))]
+    found += (node("defined", e) for e in unguarded(fact) if e.kind == "number" and not infinity(e))
+    for c in list(found):
+        if c.op in ("eq", "ne"):
+            found.append(node(c.op, *c.args[::-1]))
+        if c.op == "lt":
+            found += [le(*c.args), node("ne", *c.args), node("ne", *c.args[::-1])]
+    return frozenset(map(canonical, found))
 
 
 @rule("logic.assumption")
