@@ -193,8 +193,9 @@ class Signs:
 
     def sign(self, e: Expr) -> Sign:
         """The signs that a scalar expression can take."""
-        if e.op != "num":
-            self._read()
+        if e.op == "num":
+            return _of(e.value)
+        self._read()
         self._deadline = self.work + _PATIENCE
         return self._sign(e)
 

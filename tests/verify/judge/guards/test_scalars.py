@@ -290,3 +290,9 @@ def test_a_root_or_a_sign_needs_each_condition(rule, text, fields, place):
         assert claim.op == "forall" or not broken(wider.showing(negation(claim.args[2])))
     else:
         assert broken(condition)
+
+
+def test_the_sign_of_zero_is_known_before_the_facts_are_read():
+    assert not apply("algebra.signs", goal("0 <= 0; not is_integer(x); x > 17")).subgoals
+    with pytest.raises(Refused, match="the signs do not show it"):
+        apply("algebra.signs", goal("0 < 0; not is_integer(x); x > 19"))
