@@ -88,9 +88,10 @@ def substitute(e: Expr, values: Mapping[str, Expr]) -> Expr:
     An array whose size becomes a constant other than a positive integer is kept, and is undefined.
     """
     done: dict[Expr, Expr] = {}
+    names = frozenset(values)
 
     def visit(part: Expr) -> Expr:
-        if part.free.isdisjoint(values):
+        if part.free.isdisjoint(names):
             return part
         if part not in done:
             done[part] = replaced(part)
@@ -102,9 +103,9 @@ def substitute(e: Expr, values: Mapping[str, Expr]) -> Expr:
             if value.kind != old.kind or not same_shape(value.shape, old.shape):
                 raise ShapeError(f"{part.value} is {describe(old)}, not {describe(value)}")
             return value
-        bound, outside, inside = OPERATORS[part.op].split(part.args)
-        if not bound:
+        if not OPERATORS[part.op].binds:
             return _resized(part, [visit(a) for a in part.args])
+        bound, outside, inside = OPERATORS[part.op].split(part.args)
         used = frozenset().union(*(a.free for a in inside)) - {old.value for old in bound}
         inner = {name: value for name, value in values.items() if name in used}
         # Only what will stand inside the binder can be captured by it.

@@ -23,20 +23,21 @@ _WEAK = 200
 
 
 def _cheapest(
-    costs: list[float], cells: list[tuple[int, int, fmpq]], wanted: list[int]
+    costs: list[float], cells: list[tuple[int, int, fmpq]], wanted: list[float]
 ) -> list[float] | None:
     """A vertex x >= 0 of A x = wanted with the least cost. The cells of A come column by column."""
     from highspy import Highs, HighsModelStatus
 
     solver, count = Highs(), len(costs)
+    solver.setOptionValue("output_flag", False)
+    solver.setOptionValue("threads", 1)
+    solver.setOptionValue("solver", "simplex")
     # A solution takes a few hundred iterations at most, and far beyond that HiGHS can stall for seconds.
-    settings = {"output_flag": False, "threads": 1, "solver": "simplex", "simplex_iteration_limit": 1500}
-    for name, value in settings.items():
-        solver.setOptionValue(name, value)
+    solver.setOptionValue("simplex_iteration_limit", 1500)
     down, across, values = zip(*cells, strict=True)
     starts, entries = np.searchsorted(across, range(count)), list(map(float, values))
     solver.addRows(len(wanted), wanted, wanted, 0, [], [], [])
-    solver.addCols(count, costs, [0] * count, [np.inf] * count, len(cells), starts, down, entries)
+    solver.addCols(count, costs, [0] * count, [np.inf] * count, len(cells), starts, list(down), entries)
     solver.run()
     return solver.getSolution().col_value if solver.getModelStatus() == HighsModelStatus.kOptimal else None
 
