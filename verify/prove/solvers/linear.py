@@ -124,7 +124,7 @@ class Cone:
             cells += [(0, j, fmpq(worth[j]))] * (worth[j] > 0)
             cells += ((place.setdefault(m, len(place) + 1), j, c) for (m, _), c in terms)
         costs = [_WEAK if self._weak(by, lambda k: k < 0) else 1 + sum(map(abs, by)) / 8 for _, by in columns]
-        vertex = _cheapest(costs, cells, [_WEAK] + [0] * len(place))
+        vertex = _cheapest(costs, cells, [_WEAK] + [0.0] * len(place))
         if vertex is None:
             return None
         # The columns of a vertex are independent, so they determine its exact weights.
