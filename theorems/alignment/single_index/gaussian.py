@@ -161,13 +161,12 @@ def mean_value() -> Claim:
 
 
 kernel_is_lipschitz = Claim(
-    "alignment/assumption-4.price",
+    "alignment/assumption-4.price.lipschitz",
     title="By Price's theorem, |κ(ρ) − κ(ρ′)| ≤ ‖g′‖∞² |ρ − ρ′|",
     source="Assumption 4",
     expect="proved",
     note="The correlations ρ = a·b and ρ′ = a·c are any in [−1, 1], and g need not be even. The paper cites "
-    "Price's identity, and this proof takes it on trust. It is tested in "
-    "alignment/assumption-4.price.identity.",
+    "Price's identity, and this proof takes it on trust. It is tested in alignment/assumption-4.price.",
     forall={**axes, G: Real, M: Real},
     assume=[ForAll(s, Real, abs(g(s)) <= G), ForAll(s, Real, abs(prime(g, s)) <= M)],
     show=change <= M**2 * distance,
@@ -178,8 +177,8 @@ kernel_is_lipschitz = Claim(
 )
 
 price = Claim(
-    "alignment/assumption-4.price.identity",
-    title="Price's identity κ′(ρ) = E g′(Z₁) g′(Z₂) and the Lipschitz bound, by quadrature",
+    "alignment/assumption-4.price",
+    title="Price's identity, and the Lipschitz bound that it gives the kernel",
     source="Assumption 4",
     note="The identity is a classical fact, so it is tested here and not proved from itself.",
     forall={g: Functions(), M: Real.above(0), r: Real.open(-1, 1), q: Real.closed(-1, 1)},
