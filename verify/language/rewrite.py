@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Mapping
 from functools import lru_cache
-from itertools import count
+from itertools import count, product
 
 from verify.language.operators import OPERATORS
 from verify.language.shapes import ShapeError, describe, same_shape
@@ -14,10 +14,21 @@ from verify.language.tree import Expr, node, num, rational, walk
 def rebuild(e: Expr, args: Collection[Expr]) -> Expr:
     """The operator of ``e`` on other arguments. A call of a lambda is replaced by the lambda's body."""
     built = e if tuple(args) == e.args else node(e.op, *args, value=e.value)
+    if e.op == "system" and built is not e:
+        return node(e.op, *_still_naming(e, list(args)), value=e.value)
     if built.op == "call" and built.args[0].op == "lambda":
         (parameter, body), argument = built.args[0].args, built.args[1]
         return strict(substitute(body, {parameter.value: argument}), argument)
     return built
+
+
+def _still_naming(system: Expr, args: list[Expr]) -> list[Expr]:
+    """Each new step names the states that the old one did, since its term is undefined where theirs are."""
+    states = OPERATORS[system.op].split(system.args)[0][:-1]
+    for i, (j, old) in product(range(-len(states), 0), enumerate(states)):
+        if old.value in system.args[i].free and args[j].value not in args[i].free:
+            args[i] = node("piecewise", args[i], node("defined", args[j]))
+    return args
 
 
 def strict(result: Expr, argument: Expr) -> Expr:

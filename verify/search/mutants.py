@@ -11,7 +11,7 @@ from random import Random
 from typing import TypeAlias
 
 from verify.language.operators import OPERATORS
-from verify.language.rewrite import canonical, core, rebuild
+from verify.language.rewrite import canonical, core
 from verify.language.shapes import ShapeError
 from verify.language.statement import Statement
 from verify.language.tree import Expr, infinity, negation, node, num
@@ -73,7 +73,7 @@ class _Change:
 
 
 def _with(e: Expr, position: int, part: Expr) -> Expr:
-    return rebuild(e, [part if i == position else a for i, a in enumerate(e.args)])
+    return node(e.op, *(part if i == position else a for i, a in enumerate(e.args)), value=e.value)
 
 
 def _conditions(e: Expr, probe: Probe, *, coarse: bool, exact: bool = False) -> Iterator[_Change]:

@@ -211,6 +211,26 @@ def test_what_a_term_does_not_rest_on_need_not_be_defined(term):
         apply("logic.assumption", claim)
 
 
+def resting(step):
+    """A term that is undefined at x = 0, if its step names v."""
+    return f"system(u, (t, 0, 1), (u, 1, {step}), (v, 1/x, u + v))"
+
+
+def test_a_tidied_step_still_rests_on_what_it_named():
+    claim = goal_of(f"x: real; defined({resting('Sum(1, (k, 0, v - v))')})")
+    (tidied,) = apply("induction.tidy", claim).subgoals
+    apply("logic.evaluate", claim.showing(substitute(tidied.conclusion, {"x": num(1)})))
+    with pytest.raises(Refused, match="evaluates to false"):
+        apply("logic.evaluate", claim.showing(substitute(tidied.conclusion, {"x": num(0)})))
+
+
+def test_a_constant_function_does_not_free_a_step_from_its_argument():
+    claim = goal_of(f"x: real; f: function; {resting('f(v)')} >= 0; x != 0")
+    point = {"x": num(0), "f": node("lambda", var("u"), 0)}
+    with pytest.raises(Refused, match="evaluates to undefined"):
+        apply("logic.evaluate", claim.showing(substitute(claim.hypotheses[0], point)))
+
+
 def test_a_used_sequence_has_no_terms_outside_its_range():
     rest = step("citations.use", "False", use(f"a: {SEQUENCES}; not defined(a[-1])", a="u -> 1")).subgoals[2]
     assert check(EVALUATE, statement("True").showing(rest.hypotheses[0]))
