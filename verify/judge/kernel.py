@@ -193,7 +193,8 @@ def pending(proof: Proof, goal: Goal) -> Pending:
         if part.rule == REFERENCE:
             require(isinstance(part.data, str) and not part.premises, "a reference has only a name")
             references.append((part.data, subgoal))
-            bases.append(Basis(("another claim",), (), False))
+            # A proof that is only a reference stands for the statement's own, in a report's table.
+            bases.append(Basis(() if part is proof else ("another claim",), (), False))
             continue
         step = apply(part.rule, subgoal, part.data)
         require(len(step.subgoals) == len(part.premises), f"{part.rule} leaves a subgoal open")
