@@ -45,7 +45,7 @@ Macros = Annotated[
 def check(
     targets: Targets = None,
     show: Annotated[
-        str | None, typer.Option(metavar="FORMULA", help="The conclusion of a one-line claim.")
+        list[str] | None, typer.Option(metavar="FORMULA", help="The conclusion of a one-line claim.")
     ] = None,
     forall: Annotated[list[str] | None, typer.Option(metavar="'x: DOMAIN'", help="A variable of it.")] = None,
     assume: Annotated[list[str] | None, typer.Option(metavar="FORMULA", help="A hypothesis of it.")] = None,
@@ -79,9 +79,11 @@ def check(
     from verify.run.targets import is_paper
 
     options = Options(budget, seed, effort, plots=out is not None)
-    if show is None and (forall or assume):
+    if show and len(show) > 1:
+        raise InputError("give --show once; join several conclusions with and")
+    if not show and (forall or assume):
         raise InputError("--forall and --assume describe the claim of --show, which is missing")
-    if show is not None and targets:
+    if show and targets:
         raise InputError(
             f"give either --show or targets, not both; quote a formula that has spaces ({targets[0]})"
         )
@@ -95,13 +97,11 @@ def check(
         raise typer.Exit(
             check_papers(targets, macros or [], options, running, out, as_json=as_json, watching=watch)
         )
-    claims, left_out = (
-        selected(targets) if show is None else ([_one_line(show, forall or [], assume or [])], [])
-    )
+    claims, left_out = ([_one_line(show[0], forall or [], assume or [])], []) if show else selected(targets)
     if out is not None:
         prepare(out)
     results = run(claims, options, jobs, cached=not no_cache, scheduler=scheduler)
-    report = document(results, options, complete=show is None and not targets, left_out=left_out)
+    report = document(results, options, complete=not show and not targets, left_out=left_out)
     with reporting(report, out, targets):
         _show(report, as_json)
     _exit(results)

@@ -81,6 +81,7 @@ def test_only_inconclusive_misses_exit_with_three(lemmacheck):
         (["check", "--show", "x <", "--forall", "x: real"], "column"),
         (["check", "--show", "x > 0", "--forall", "x real"], "colon"),
         (["check", "--forall", "x: real"], "--show"),
+        (["check", "--show", "2 < 1", "--show", "1 < 2"], "once"),
         (["check", "missing.toml"], "missing.toml"),
         (["check", "--show", "1 < 2", "--budget", "0"], "budget"),
         (["check", "--show", "1 < 2", "--effort", "huge"], "quick or thorough"),
