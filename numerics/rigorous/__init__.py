@@ -1,1 +1,1 @@
-"""Spectral functions and roots in ball arithmetic."""
+"""Roots in ball arithmetic."""
