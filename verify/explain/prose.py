@@ -113,6 +113,15 @@ def _run(e: Expr) -> tuple[str, Expr, Expr]:
     return bound[e.value or 0].value, outside[-1], rewrite.canonical(rest)
 
 
+def _hidden_runs(e: Expr) -> set[str]:
+    """The names of recursions that stand under a binder of their own name, which would capture a term."""
+    found: set[str] = set()
+    for part in (part for part in walk(e) if OPERATORS[part.op].binds and not part.ops.isdisjoint(_RUNS)):
+        bound, _, inside = OPERATORS[part.op].split(part.args)
+        found |= {x.value for x in bound} & {_run(run)[0] for run in walk(*inside) if run.op in _RUNS}
+    return found
+
+
 @dataclass(frozen=True)
 class Symbols:
     """``meanings`` has what the variables that a proof brought in stand for, and ``labels`` names facts."""
@@ -144,10 +153,15 @@ class Symbols:
             if part.op not in _RUNS or _run(part)[2] not in self.sequences:
                 return part
             name, index, _ = _run(part)
-            return node("term", node("fvar", *part.shape, value=name), index_form(index))
+            return (
+                part
+                if name in hidden
+                else node("term", node("fvar", *part.shape, value=name), index_form(index))
+            )
 
         e = rewrite.transform(e, lambda part: part.args[0] if part.op == "quantity" else part)
         e = rewrite.replace(rewrite.substitute(e, self.meanings), dict(self.quantities))
+        hidden = _hidden_runs(e)
         return rewrite.transform(rewrite.transform(e, term), lambda part: shortened(_neat(part)))
 
     def cited(self, fact: Expr) -> Expr | str:

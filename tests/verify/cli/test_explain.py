@@ -8,10 +8,11 @@ import pytest
 from verify import check, load
 from verify.explain.explanation import explanation, proof_lines
 from verify.explain.phrases import ALL_PARTS, PHRASES
-from verify.explain.prose import phrase
+from verify.explain.prose import Symbols, phrase
 from verify.judge.catalogue import fields
 from verify.judge.evidence import Certificate
 from verify.judge.kernel import Proof, Refused
+from verify.language.tree import node, var
 from verify.notation.text.claimfile import statement
 from verify.report import proofs
 
@@ -105,3 +106,11 @@ def test_a_claim_without_a_proof_gets_no_proof_environment(lemmacheck, tmp_path)
     )
     run = lemmacheck("explain", "open.toml", "--latex", "--no-cache")
     assert (run.returncode, run.stdout) == (3, "% open: inconclusive; there is no proof to write out\n")
+
+
+def test_a_sequence_is_not_named_where_a_binder_has_its_name():
+    stated = statement("recur(a, t, 1, 0, n, 2*a) > 0", forall={"n": "integer [0, oo)"})
+    symbols, run, a = Symbols.of(stated), stated.core().conclusion.args[1], var("a")
+    assert symbols.shown(run).op == "term"
+    outer = node("recur", a, var("t"), 1, 0, 3, a + run)
+    assert symbols.shown(outer) is outer
