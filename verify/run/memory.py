@@ -8,7 +8,7 @@ import sys
 from contextlib import suppress
 
 # Of Python's small objects, about 100 bytes each.
-GROWTH = 600_000
+GROWTH = 1_500_000
 
 _settled = 0
 

@@ -150,7 +150,7 @@ def _cite(ring: Invariants, name: str, operands: Sequence[Expr]) -> None:
             ring.facts[_condition(ring, fact)] = None
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=64)
 def reduced(goal: Goal, laws: tuple[Use, ...], distance: bool) -> tuple[Goal, bool, int, Invariants]:
     """The goal about scalars, whether the SVD was used, the work done, and the reader that did it."""
     ring = Invariants(goal)
