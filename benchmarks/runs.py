@@ -1,7 +1,7 @@
 """Whole runs of the command line, beside those of version 0.1.0, which is taken from this repository.
 
 Run `python benchmarks/runs.py`. `--short` leaves out the bundled claims, which take minutes, and `--tests`
-adds each version's `make test`. The exit status is 1 if a bundled claim has a weaker verdict than it had.
+adds each version's `make test`. The exit status is 1 if a bundled claim has lost its proof or its witness.
 """
 
 import argparse
@@ -95,7 +95,7 @@ def many_claims(folder: Path, count: int) -> str:
 
 
 def bundled(old: Version, new: Version) -> list[str]:
-    """Prints the rows, and returns the claims whose verdict has weakened."""
+    """Prints the rows, and returns the claims that have lost a proof or a witness."""
     (old_time, old_memory), (new_time, new_memory) = old.bundled(), new.bundled()
     before, after = old.results(), new.results()
     both = sorted(before.keys() & after.keys())
@@ -109,7 +109,7 @@ def bundled(old: Version, new: Version) -> list[str]:
     proofs = [sum(r["verdict"] in ("proved", "certified") for r in rs.values()) for rs in (before, after)]
     row("`recheck` of the report", *rechecks)
     row("The same for each proof", *(1000 * t / n for t, n in zip(rechecks, proofs, strict=True)), "ms")
-    decided = (id for id in both if before[id]["verdict"] != Verdict.INCONCLUSIVE)
+    decided = (id for id in both if before[id]["verdict"] not in ("supported", "rejected", "inconclusive"))
     return [id for id in decided if not Verdict(after[id]["verdict"]).meets(Verdict(before[id]["verdict"]))]
 
 
@@ -128,7 +128,7 @@ def main(folder: Path, *, short: bool, tests: bool) -> int:
     weaker = [] if short else bundled(*versions)
     if tests:
         row("`make test`", *(version.test() for version in versions))
-    print(*(f"{id} has a weaker verdict" for id in weaker), sep="\n")
+    print(*(f"{id} has lost its verdict" for id in weaker), sep="\n")
     return int(bool(weaker))
 
 

@@ -17,6 +17,7 @@ from verify.language.rewrite import core
 from verify.language.tree import all_of, eq, le, lt, node, num, truth, var
 from verify.notation.text.claimfile import statement
 from verify.prove.scalars.normal_form import NormalForm
+from verify.symbolic.scalars.field import Algebra, Key
 from verify.symbolic.scalars.signs import Signs
 
 UNARY = "sqrt abs sign floor exp log sin cos tan asin acos atan sinh cosh tanh erf erfc gamma loggamma neg"
@@ -135,3 +136,10 @@ def test_models_are_exact_points():
         {"x": num(Fraction(1, 3))}
     ]
     assert not list(models(statement("x^2 >= 0", forall={"x": "real"})))
+
+
+def test_keys_tell_polynomials_apart_that_share_a_hash():
+    x, y = Algebra.ring.gens()[:2]
+    table = {Key([x + 1]): "x", Key([y + 1]): "y", Key([x - x]): "zero"}
+    assert hash(Key([x + 1])) == hash(Key([y + 1]))
+    assert [table.get(Key([p])) for p in (1 + x, 1 + y, y - y, x + 2)] == ["x", "y", "zero", None]

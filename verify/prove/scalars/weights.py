@@ -16,7 +16,7 @@ from verify.language.errors import TooCostly, Undefined
 from verify.language.rewrite import core
 from verify.language.tree import Expr, le, lt, num, product, total
 from verify.prove.solvers.linear import Column, Cone, Powers, Row
-from verify.symbolic.scalars.field import Algebra, Ratio, coefficients, factors, fraction, generators
+from verify.symbolic.scalars.field import Algebra, Key, Ratio, coefficients, factors, fraction, generators
 from verify.symbolic.scalars.signs import NONNEGATIVE, NONPOSITIVE, Signs
 
 # How many facts a product may have, the degree of the monomials beside it, and how many multiples are tried.
@@ -99,7 +99,7 @@ class System:
             pass
         # An unknown of known sign has its place in the monomials, and is no row.
         self._units: dict[int, _Product] = {}
-        rows: dict[str, _Product] = {}
+        rows: dict[tuple[str, Key], _Product] = {}
         for row in found:
             row = _Product(row.value, self._reduced(row.value)[0], row.relation, row.facts, row.weight)
             p = row.reduced
@@ -110,7 +110,7 @@ class System:
                     self._units[index] = row if row.relation == "lt" else old
                     continue
             if len(p) <= MAX_TERMS and (len(p) or row.relation == "lt"):
-                rows[row.relation + _key(p)] = rows.pop(row.relation + _key(p), row)
+                rows[row.relation, _key(p)] = rows.pop((row.relation, _key(p)), row)
         self.rows = list(rows.values())
         self.unknowns = sorted({i for row in self.rows for i in generators(row.reduced)})
 
@@ -273,6 +273,6 @@ class System:
         yield from (self._unknown(i) for i in self.unknowns if i not in self._units)
 
 
-def _key(p: fmpq_mpoly) -> str:
-    """The same text for all positive multiples of a polynomial."""
-    return str(p / abs(p.leading_coefficient()) if len(p) else p)
+def _key(p: fmpq_mpoly) -> Key:
+    """The same for all positive multiples of a polynomial."""
+    return Key([p / abs(p.leading_coefficient()) if len(p) else p])

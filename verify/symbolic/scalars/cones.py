@@ -15,7 +15,7 @@ from flint import fmpq_mpoly, fmpq_mpoly_ctx
 
 from verify.language.errors import TooCostly
 from verify.language.tree import Expr
-from verify.symbolic.scalars.field import MAX_WORK, coefficients, generators
+from verify.symbolic.scalars.field import MAX_WORK, Key, coefficients, generators
 from verify.symbolic.scalars.rewriting import Rewriting
 from verify.symbolic.scalars.signs import NONNEGATIVE, POSITIVE
 
@@ -140,7 +140,7 @@ class Space:
             v for i, (_, v) in self.roots.items() if signs[i] <= POSITIVE and not v.is_constant()
         ]
         self.nested = {j for _, value in self.roots.values() for j in generators(value)}
-        self._forms: dict[str, Form] = {}
+        self._forms: dict[Key, Form] = {}
         self.forms = [[self.form(p.compose(*images, ctx=ring)) for p in (r.top, r.bottom)] for r in ratios]
         ways = [
             (1,) if s <= NONNEGATIVE else (-1, 1) if 1 in s else (-1,) for s in (*signs, POSITIVE)
@@ -159,7 +159,7 @@ class Space:
                     c * root ** (j % order) * value ** (j // order) for j, c in enumerate(coefficients(p, i))
                 )
                 p = sum(terms, p * 0)
-        if (key := str(p)) not in self._forms:
+        if (key := Key([p])) not in self._forms:
             self._forms[key] = Form(self, p)
         return self._forms[key]
 

@@ -47,6 +47,13 @@ def _raised(p: fmpq_mpoly, k: int) -> fmpq_mpoly:
     return p**k
 
 
+class Key(tuple[fmpq_mpoly, ...]):
+    """Polynomials as the key of a table. FLINT's have no hash, and their text is never freed."""
+
+    def __hash__(self) -> int:
+        return hash(tuple((len(p), p.total_degree(), p.leading_coefficient().p) for p in self if len(p)))
+
+
 def generators(p: fmpq_mpoly) -> list[int]:
     """The indices of the atoms that occur in a polynomial."""
     return [] if p.is_zero() else list(compress(count(), p.degrees()))

@@ -24,7 +24,7 @@ from verify.language.logic import parts
 from verify.language.rewrite import core
 from verify.language.statement import Statement
 from verify.language.tree import Expr, infinity, integer, le, lt, node, num, rational
-from verify.symbolic.scalars.field import Algebra, Ratio, coefficients, factors, generators
+from verify.symbolic.scalars.field import Algebra, Key, Ratio, coefficients, factors, generators
 
 Sign: TypeAlias = frozenset[int]
 Bound: TypeAlias = tuple[Ratio, bool]  # the flag says that it is strict
@@ -105,7 +105,7 @@ class Signs:
         self._stated: dict[tuple[int, ...], list[tuple[fmpq_mpoly, Sign]]] = defaultdict(list)  # by atoms
         self._bounds: dict[int, tuple[list[Bound], list[Bound]]] = defaultdict(lambda: ([], []))
         self._expressions: dict[Expr, Sign] = {}
-        self._polynomials: dict[str, Sign] = {}
+        self._polynomials: dict[Key, Sign] = {}
         self._wholes: dict[Expr, bool] = {}
 
     def holds(self, condition: Expr) -> bool:
@@ -336,7 +336,7 @@ class Signs:
             return _of(0 if p.is_zero() else int(p.leading_coefficient().p))
         if len(p) > 1000:
             return ANY
-        key = str(p)
+        key = Key([p])
         if key not in self._polynomials:
             self._polynomials[key] = ANY
             self.work += 1 + len(p) // 10

@@ -15,7 +15,7 @@ from typing import TypeAlias
 from verify.language.errors import TooCostly
 from verify.language.shapes import ShapeError, same_size
 from verify.language.tree import Expr, num
-from verify.symbolic.scalars.field import Algebra, Ratio
+from verify.symbolic.scalars.field import Algebra, Key, Ratio
 from verify.symbolic.scalars.signs import Sign
 
 Word: TypeAlias = tuple[int, ...]
@@ -78,7 +78,7 @@ class Matrix:
 
     @property
     def key(self) -> Hashable:
-        return self.shape, frozenset((w, str(c.top), str(c.bottom)) for w, c in self.terms.items())
+        return self.shape, frozenset((w, Key([c.top, c.bottom])) for w, c in self.terms.items())
 
 
 def collected(terms: Iterable[tuple[Word, Ratio]]) -> Terms:
