@@ -346,7 +346,7 @@ class Inquiry:
                         evaluated(self.statement, Shows.COUNTEREXAMPLE, example.point, "a point to simulate")
                     )
         lab = Lab(self.options.seed, self.options.thorough, self.spread)
-        meter = Meter(instrument(simulators(self.claim), lab))
+        meter = Meter(instrument(simulators(self.claim), lab, self.claim.at))
         trial = Trial(admissible, meter.instrument, self.claim.ladders)
         examine = trials.examine if self.claim.lost is None else trials.examine_beyond
         found = examine(self.claim.statement, trial)

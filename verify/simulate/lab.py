@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import partial
@@ -11,8 +11,11 @@ from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 
+from numerics.errors import InputError
+from verify.evaluate.point.ball import Point
 from verify.judge.support.measuring import Instrument
 from verify.judge.support.readings import DIGITS, is_random
+from verify.language.rewrite import canonical, core
 from verify.language.tree import Expr
 from verify.notation.text.printer import to_text
 
@@ -102,11 +105,22 @@ class Meter:
         return lambda: self.seconds < seconds
 
 
-def instrument(measures: Mapping[str, Measure], lab: Lab) -> Instrument:
+def instrument(measures: Mapping[str, Measure], lab: Lab, given: Sequence[Point] = ()) -> Instrument:
+    """A function that is no activation is declined, unless it is from the author's own ``given`` points."""
+    own = {canonical(core(value)) for point in given for value in point.values()}
+
     def read(measure: Measure, *inputs: Any) -> Any:
         from mpmath import mp
 
+        arguments = []
         with mp.workdps(DIGITS + GUARD_DIGITS):
-            return measure(lab, *map(_argument, inputs))
+            for value in inputs:
+                try:
+                    arguments.append(_argument(value))
+                except InputError:
+                    if canonical(core(value)) in own:
+                        raise
+                    return None
+            return measure(lab, *arguments)
 
     return {name: partial(read, measure) for name, measure in measures.items()}
