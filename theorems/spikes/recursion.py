@@ -25,7 +25,7 @@ from theorems.spikes.model import (
 )
 from theorems.spikes.model.network import a, kernel, output, prediction, w, weights
 from theorems.spikes.model.shifted import epsilon, kappa, moderate, near_the_start
-from theorems.spikes.model.steps import a_minus, a_plus, j, sampled
+from theorems.spikes.model.steps import a_minus, a_plus, j, narrow_spikes, sampled
 from verify import Claim
 from verify.math import (
     Abs,
@@ -135,6 +135,7 @@ kernel_falls = Claim(
         a_minus * eta * mu**2 / n <= lam - lam_next,
         lam - lam_next <= a_plus * eta * mu**2 / n,
     ),
+    at=narrow_spikes,
     expect="proved",
 )
 

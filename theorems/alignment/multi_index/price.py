@@ -202,7 +202,10 @@ exchangeable_weights_collapse = Claim(
     assume=[equal_means],
     show=Eq(weighted_rows, sqrt(m) * mean_weight * row_mean(W)[i]),
     uses=[term_by_term(), (collected(), {z: weighted_rows, b: mean_weight})],
-    starts=[{m: 2, p: 1, i: 0, W: Matrix([[2], [5]]), c: 1, h: Lambda(y, y[0] ** 2 + y[1] * y[0])}],
+    starts=[
+        {m: 2, p: 1, i: 0, W: Matrix([[2], [5]]), c: 3, h: Lambda(y, weight)}
+        for weight in (3 * y[0] ** 2 + y[1] * y[0], 3)
+    ],
 )
 
 first, second = symbols("l_1 l_2")
