@@ -1,7 +1,7 @@
 """Whole runs of the command line, beside those of version 0.1.0, which is taken from this repository.
 
-Run `python benchmarks/runs.py`. `--short` leaves out the bundled claims, which take minutes, and `--tests`
-adds each version's `make test`. The exit status is 1 if a bundled claim has lost its proof or its witness.
+Run `python benchmarks/runs.py`. `--short` leaves out the bundled claims, which take minutes. The exit status
+is 1 if a bundled claim has lost its proof or its witness.
 """
 
 import argparse
@@ -42,9 +42,9 @@ class Version:
         quiet = subprocess.DEVNULL
         return psutil.Popen(command, cwd=self.source, env=os.environ | settings, stdout=quiet, stderr=quiet)
 
-    def seconds(self, *command: str, statuses: tuple[int, ...] = (0, 1)) -> float:
+    def seconds(self, *command: str) -> float:
         start = time.monotonic()
-        if (status := self.start(*command).wait()) not in statuses:
+        if (status := self.start(*command).wait()) not in (0, 1):
             sys.exit(f"{' '.join(command)} ended with status {status} in {self.source}")
         return time.monotonic() - start
 
@@ -71,12 +71,6 @@ class Version:
             result["id"]: result
             for result in json.loads((self.scratch / "report.json").read_text())["results"]
         }
-
-    def test(self) -> float:
-        """The environment that is running stands in for the one that make would build."""
-        return self.seconds(
-            "make", "test", f"VENV={sys.prefix}", "-o", f"{sys.prefix}/installed", statuses=(0, 2)
-        )
 
 
 def row(work: str, old: float, new: float, unit: str = "s") -> None:
@@ -113,7 +107,7 @@ def bundled(old: Version, new: Version) -> list[str]:
     return [id for id in decided if not Verdict(after[id]["verdict"]).meets(Verdict(before[id]["verdict"]))]
 
 
-def main(folder: Path, *, short: bool, tests: bool) -> int:
+def main(folder: Path, *, short: bool) -> int:
     archive = subprocess.run(
         ["git", "archive", "--prefix=source/", RELEASED], cwd=ROOT, capture_output=True, check=True
     )
@@ -126,8 +120,6 @@ def main(folder: Path, *, short: bool, tests: bool) -> int:
     claims = many_claims(folder, 100)
     row("100 one-line claims", *(version.lemmacheck("check", "--no-cache", claims) for version in versions))
     weaker = [] if short else bundled(*versions)
-    if tests:
-        row("`make test`", *(version.test() for version in versions))
     print(*(f"{id} has lost its verdict" for id in weaker), sep="\n")
     return int(bool(weaker))
 
@@ -135,9 +127,8 @@ def main(folder: Path, *, short: bool, tests: bool) -> int:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--short", action="store_true")
-    parser.add_argument("--tests", action="store_true")
     parser.add_argument("--keep", type=Path, metavar="DIR", help="leave both reports in this folder")
     given = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         (work := (given.keep or Path(scratch)).resolve()).mkdir(exist_ok=True)
-        sys.exit(main(work, short=given.short, tests=given.tests))
+        sys.exit(main(work, short=given.short))
