@@ -86,7 +86,7 @@ class Cores(Translation):
 
     def __init__(self, goal: Statement, tactic: Any) -> None:
         super().__init__(goal)
-        self._tactic, self._context = tactic, tactic.ctx
+        self._tactic = tactic
 
     def require(self, condition: Expr) -> None:
         pass
@@ -95,10 +95,11 @@ class Cores(Translation):
         """The optional conditions that z3 cannot do without. The earlier ones are dropped first."""
         import z3
 
+        context = self._tactic.ctx
         stated = [f"(assert (and {self.defined(c)} {self.truth(c)}))" for c in (*optional, *given)]
-        formulas = list(z3.parse_smt2_string("\n".join([*self.lines, *stated]), ctx=self._context))
+        formulas = list(z3.parse_smt2_string("\n".join([*self.lines, *stated]), ctx=context))
         start = len(formulas) - len(stated)
-        always = z3.And(*formulas[:start], *formulas[start + len(optional) :], self._context)
+        always = z3.And(*formulas[:start], *formulas[start + len(optional) :], context)
         kept, solver = list(range(len(optional))), self._tactic.solver()
         solver.add(always)
 
@@ -108,7 +109,7 @@ class Cores(Translation):
             if possible:
                 solver.push()
                 for i in rest:
-                    z3.Z3_solver_assert(self._context.ref(), solver.solver, formulas[start + i].as_ast())
+                    z3.Z3_solver_assert(context.ref(), solver.solver, formulas[start + i].as_ast())
                 status = answer(solver, CORE_STEPS)
                 solver.pop()
                 spend(60 if status == "unknown" else 4)

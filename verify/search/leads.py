@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator
-from functools import cache
 from itertools import pairwise
 from math import inf
 
@@ -117,8 +116,11 @@ def _innermost(find: Finders, points: list[Point], taken: list[Point]) -> list[P
 
     A scan leaves hundreds of points that differ in one integer, so only a few of those are considered.
     """
-    count = cache(lambda key: len(edges(find.statement, dict(zip(find.trials.names, key, strict=True)))))
-    reached = min((count(find.trials.key(point)) for point in taken), default=inf)
+
+    def count(point: Point) -> int:
+        return len(edges(find.statement, point))
+
+    reached = min((count(point) for point in taken), default=inf)
     if not reached:
         return []
     others = [name for name, domain in find.statement.variables if domain.op != "integers"]
@@ -127,8 +129,8 @@ def _innermost(find: Finders, points: list[Point], taken: list[Point]) -> list[P
         alike.setdefault(tuple(point[name] for name in others), []).append(point)
     varied = [point for group in alike.values() for point in group[: max(3, CONSIDERED // len(alike))]]
     varied = varied[:CONSIDERED] + varied[CONSIDERED :: 1 + len(varied) // CONSIDERED]
-    inner = [point for point in varied if count(find.trials.key(point)) < reached]
-    return sorted(inner, key=lambda point: count(find.trials.key(point)))[:3]
+    inner = [point for point in varied if count(point) < reached]
+    return sorted(inner, key=count)[:3]
 
 
 def _survey(find: Finders, warnings: list[Point], count: int, *, brief: bool) -> Survey:
