@@ -23,70 +23,72 @@ def conditions(e: Expr) -> list[Expr]:
     Each is itself defined wherever those before it hold. Convergence, differentiability and the like
     appear as ``defined(part)``; with the operator ``defined`` aside, each condition is simpler than ``e``.
     """
-    done: dict[Expr, list[Expr]] = {}
+    return list(_conditions(e))
 
-    def visit(part: Expr) -> list[Expr]:
-        if part not in done:
-            done[part] = list(dict.fromkeys(c for c in gather(part) if not evident(c)))
-        return done[part]
 
-    def among(parts: tuple[Expr, ...]) -> list[Expr]:
-        return [c for part in parts for c in visit(part)]
+@lru_cache(maxsize=50_000)
+def _conditions(e: Expr) -> tuple[Expr, ...]:
+    return tuple(c for c in dict.fromkeys(_gather(e)) if not evident(c))
 
-    def guarded(guards: list[Expr], part: Expr) -> list[Expr]:
-        return [implies(all_of(guards), c) if guards else c for c in visit(part)]
 
-    def throughout(variables: tuple[Expr, ...], domains: list[Expr], body: Expr) -> list[Expr]:
-        found = visit(body)
-        for variable, domain in reversed(list(zip(variables, domains, strict=True))):
-            new = fresh(variable, (body.free - {variable.value}).union(*(d.free for d in domains)))
-            found = [node("forall", new, domain, substitute(c, {variable.value: new})) for c in found]
-        return found
+def _among(parts: tuple[Expr, ...]) -> list[Expr]:
+    return [c for part in parts for c in conditions(part)]
 
-    def gather(part: Expr) -> list[Expr]:
-        operator, args = OPERATORS[part.op], part.args
-        match part.op:
-            case "defined" | "var" | "fvar":
-                return []
-            case "and" | "or":
-                passed = [a if part.op == "and" else negation(a) for a in args]
-                return [c for i, a in enumerate(args) for c in guarded(passed[:i], a)]
-            case "piecewise":
-                found, failed = list[Expr](), list[Expr]()
-                for value, test in zip(args[::2], args[1::2], strict=True):
-                    found += guarded(failed, test) + guarded([*failed, test], value)
-                    failed.append(negation(test))
-                return found if args[-1].op == "true" else [*found, any_of(args[1::2])]
-            case "forall" | "exists":
-                return visit(args[1]) + throughout(args[:1], [args[1]], args[2])
-            case "sum" | "product" if not (infinity(args[1]) or infinity(args[2])):
-                # Sufficient, and not necessary: an empty range is defined whatever its ends.
-                whole = [node("is_integer", end) for end in args[1:3]]
-                # An empty sum of arrays is the zero of their shape.
-                whole += visit(node("zeros", *part.shape)) if part.shape else []
-                return (
-                    among(args[1:3])
-                    + whole
-                    + throughout(args[:1], [interval(*args[1:3], integers=True)], args[3])
-                )
-            case "tabulate" | "tabulate2":
-                indices, sizes, (body,) = operator.split(args)
-                ranges = [interval(0, core(n - 1), integers=True) for n in sizes]
-                return visit(node("zeros", *sizes)) + throughout(indices, ranges, body)
-            case "sequences":
-                # A sequence at which the step is undefined is merely no member.
-                return among(operator.split(args)[1]) + needs(part)
-            case "finite_stream":
-                return among(args)
-            case "reals" | "integers":
-                return among(tuple(end for end in args if not infinity(end)))
-            case "lt" | "le" | "eq" | "ne" if infinity(args[0]) or infinity(args[1]):
-                return among(tuple(side for side in args if not infinity(side)))
-        if operator.opaque or operator.binds or part.op == "oo":
-            return [node("defined", part)]
-        return among(args) + needs(part)
 
-    return visit(e)
+def _guarded(guards: list[Expr], part: Expr) -> list[Expr]:
+    return [implies(all_of(guards), c) if guards else c for c in conditions(part)]
+
+
+def _throughout(variables: tuple[Expr, ...], domains: list[Expr], body: Expr) -> list[Expr]:
+    found = conditions(body)
+    for variable, domain in reversed(list(zip(variables, domains, strict=True))):
+        new = fresh(variable, (body.free - {variable.value}).union(*(d.free for d in domains)))
+        found = [node("forall", new, domain, substitute(c, {variable.value: new})) for c in found]
+    return found
+
+
+def _gather(part: Expr) -> list[Expr]:
+    operator, args = OPERATORS[part.op], part.args
+    match part.op:
+        case "defined" | "var" | "fvar":
+            return []
+        case "and" | "or":
+            passed = [a if part.op == "and" else negation(a) for a in args]
+            return [c for i, a in enumerate(args) for c in _guarded(passed[:i], a)]
+        case "piecewise":
+            found, failed = list[Expr](), list[Expr]()
+            for value, test in zip(args[::2], args[1::2], strict=True):
+                found += _guarded(failed, test) + _guarded([*failed, test], value)
+                failed.append(negation(test))
+            return found if args[-1].op == "true" else [*found, any_of(args[1::2])]
+        case "forall" | "exists":
+            return conditions(args[1]) + _throughout(args[:1], [args[1]], args[2])
+        case "sum" | "product" if not (infinity(args[1]) or infinity(args[2])):
+            # Sufficient, and not necessary: an empty range is defined whatever its ends.
+            whole = [node("is_integer", end) for end in args[1:3]]
+            # An empty sum of arrays is the zero of their shape.
+            whole += conditions(node("zeros", *part.shape)) if part.shape else []
+            return (
+                _among(args[1:3])
+                + whole
+                + _throughout(args[:1], [interval(*args[1:3], integers=True)], args[3])
+            )
+        case "tabulate" | "tabulate2":
+            indices, sizes, (body,) = operator.split(args)
+            ranges = [interval(0, core(n - 1), integers=True) for n in sizes]
+            return conditions(node("zeros", *sizes)) + _throughout(indices, ranges, body)
+        case "sequences":
+            # A sequence at which the step is undefined is merely no member.
+            return _among(operator.split(args)[1]) + needs(part)
+        case "finite_stream":
+            return _among(args)
+        case "reals" | "integers":
+            return _among(tuple(end for end in args if not infinity(end)))
+        case "lt" | "le" | "eq" | "ne" if infinity(args[0]) or infinity(args[1]):
+            return _among(tuple(side for side in args if not infinity(side)))
+    if operator.opaque or operator.binds or part.op == "oo":
+        return [node("defined", part)]
+    return _among(args) + needs(part)
 
 
 def consequences(e: Expr) -> list[Expr]:

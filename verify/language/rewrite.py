@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, KeysView, Mapping
 from functools import lru_cache
 from itertools import count, product
 
@@ -54,7 +54,8 @@ def always_evaluated(whole: Expr, part: Expr) -> bool:
     return part in unguarded(whole)
 
 
-def unguarded(e: Expr) -> dict[Expr, None]:
+@lru_cache(maxsize=2000)
+def unguarded(e: Expr) -> KeysView[Expr]:
     """The subexpressions that are defined wherever ``e`` is, in a fixed order."""
     found: dict[Expr, None] = {}
     stack = [e]
@@ -71,20 +72,20 @@ def unguarded(e: Expr) -> dict[Expr, None]:
             stack.extend(OPERATORS[part.op].split(part.args)[1][-2:])
         elif part.op not in ("defined", "quantity", "finite_stream"):
             stack.extend(OPERATORS[part.op].split(part.args)[1])
-    return found
+    return found.keys()
 
 
 def fresh(variable: Expr, taken: Collection[str]) -> Expr:
     """``variable`` if its name is not taken, and otherwise one of the same shape with a new name."""
+    if variable.value not in taken:
+        return variable
     stem = variable.value.rstrip("0123456789") or "x"
-    names = (f"{stem}{i}" if i else variable.value for i in count())
+    names = (f"{stem}{i}" for i in count(1))
     return node(variable.op, *variable.args, value=next(name for name in names if name not in taken))
 
 
 def _resized(e: Expr, args: Collection[Expr]) -> Expr:
     """As :func:`rebuild`, with max(c, c) for a constant size c that the shape rules would refuse."""
-    if not e.shape:
-        return rebuild(e, args)
 
     def hidden(size: Expr) -> Expr:
         c = rational(size)
@@ -98,38 +99,43 @@ def substitute(e: Expr, values: Mapping[str, Expr]) -> Expr:
 
     An array whose size becomes a constant other than a positive integer is kept, and is undefined.
     """
-    done: dict[Expr, Expr] = {}
-    names = frozenset(values)
+    used = [pair for pair in values.items() if pair[0] in e.free]
+    return _substituted(e, *used) if used else e
 
-    def visit(part: Expr) -> Expr:
-        if part.free.isdisjoint(names):
-            return part
-        if part not in done:
-            done[part] = replaced(part)
-        return done[part]
 
-    def replaced(part: Expr) -> Expr:
-        if part.op in ("var", "fvar") and part.value in values:
-            value, old = values[part.value], _resized(part, [visit(size) for size in part.args])
-            if value.kind != old.kind or not same_shape(value.shape, old.shape):
-                raise ShapeError(f"{part.value} is {describe(old)}, not {describe(value)}")
-            return value
-        if not OPERATORS[part.op].binds:
-            return _resized(part, [visit(a) for a in part.args])
-        bound, outside, inside = OPERATORS[part.op].split(part.args)
-        used = frozenset().union(*(a.free for a in inside)) - {old.value for old in bound}
-        inner = {name: value for name, value in values.items() if name in used}
-        # Only what will stand inside the binder can be captured by it.
-        taken = set(used - inner.keys()).union(*(value.free for value in inner.values()))
-        renamed = []
-        for old in bound:
-            new = fresh(_resized(old, [visit(size) for size in old.args]), taken)
-            taken.add(new.value)
-            inner[old.value] = new
-            renamed.append(new)
-        return _resized(part, [*renamed, *map(visit, outside), *(substitute(a, inner) for a in inside)])
+@lru_cache(maxsize=20_000)
+def _substituted(e: Expr, *values: tuple[str, Expr]) -> Expr:
+    return _filled(e, dict(values), {})
 
-    return visit(e)
+
+def _filled(e: Expr, values: dict[str, Expr], done: dict[Expr, Expr]) -> Expr:
+    if e in done or e.free.isdisjoint(values):
+        return done.get(e, e)
+    if OPERATORS[e.op].binds:
+        return done.setdefault(e, _filled_binder(e, values, done))
+    args = [_filled(a, values, done) for a in e.args]
+    found = _resized(e, args) if e.shape else rebuild(e, args)
+    if e.op in ("var", "fvar") and e.value in values:
+        old, found = found, values[e.value]
+        if found.kind != old.kind or not same_shape(found.shape, old.shape):
+            raise ShapeError(f"{e.value} is {describe(old)}, not {describe(found)}")
+    return done.setdefault(e, found)
+
+
+def _filled_binder(e: Expr, values: dict[str, Expr], done: dict[Expr, Expr]) -> Expr:
+    bound, outside, inside = OPERATORS[e.op].split(e.args)
+    used = frozenset().union(*(a.free for a in inside)) - {old.value for old in bound}
+    inner = {name: value for name, value in values.items() if name in used}
+    # Only what will stand inside the binder can be captured by it.
+    taken = set(used - inner.keys()).union(*(value.free for value in inner.values()))
+    renamed = []
+    for old in bound:
+        new = fresh(_resized(old, [_filled(size, values, done) for size in old.args]), taken)
+        taken.add(new.value)
+        inner[old.value] = new
+        renamed.append(new)
+    ends = (_filled(a, values, done) for a in outside)
+    return _resized(e, [*renamed, *ends, *(substitute(a, inner) for a in inside)])
 
 
 def replace(e: Expr, replacements: Mapping[Expr, Expr]) -> Expr:
@@ -169,12 +175,12 @@ def core(e: Expr, *, keep: Collection[str] = ()) -> Expr:
 
     ``keep`` names notation that is to stay.
     """
-    return _core(e, frozenset(keep)) if e.args else e
+    return e if e.plain else _core(e, frozenset(keep))
 
 
 @lru_cache(maxsize=100_000)
 def _core(e: Expr, keep: frozenset[str]) -> Expr:
-    e = rebuild(e, [_core(a, keep) if a.args else a for a in e.args])
+    e = rebuild(e, [a if a.plain else _core(a, keep) for a in e.args])
     means = OPERATORS[e.op].means
     if means is not None and e.op not in keep:
         return core(means(e.args, e.value), keep=keep)

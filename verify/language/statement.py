@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import lru_cache
 
 from verify.language.domains import membership, variable_in
 from verify.language.rewrite import core, fresh, substitute
@@ -54,21 +55,20 @@ class Statement:
 
     def facts(self) -> list[Expr]:
         """All that is known at an admissible point: membership of the domains, then the hypotheses."""
-        members = [
-            c for name, domain in self.variables for c in membership(variable_in(name, domain), domain)
-        ]
-        return [*members, *self.hypotheses]
+        return [*_memberships(self.variables), *self.hypotheses]
 
     def showing(self, conclusion: Expr) -> Statement:
-        return replace(self, conclusion=conclusion)
+        return Statement(self.variables, self.hypotheses, conclusion)
 
     def assuming(self, *hypotheses: Expr) -> Statement:
-        return replace(self, hypotheses=tuple(dict.fromkeys((*self.hypotheses, *hypotheses))))
+        return Statement(
+            self.variables, tuple(dict.fromkeys((*self.hypotheses, *hypotheses))), self.conclusion
+        )
 
     def introducing(self, variable: Expr, domain: Expr) -> tuple[Statement, Expr]:
         """This statement with one more variable, and that variable, renamed if its name is taken."""
         new = variable_in(fresh(variable, self.domains).value, domain)
-        return replace(self, variables=(*self.variables, (new.value, domain))), new
+        return Statement((*self.variables, (new.value, domain)), self.hypotheses, self.conclusion), new
 
     def mapped(self, change: Callable[[Expr], Expr]) -> Statement:
         variables = tuple((name, change(domain)) for name, domain in self.variables)
@@ -102,6 +102,11 @@ class Statement:
             tuple(h for h in self.hypotheses if h.free <= names),
             self.conclusion,
         )
+
+
+@lru_cache(maxsize=2000)
+def _memberships(variables: tuple[tuple[str, Expr], ...]) -> tuple[Expr, ...]:
+    return tuple(c for name, domain in variables for c in membership(variable_in(name, domain), domain))
 
 
 def connected(names: frozenset[str], links: Iterable[frozenset[str]]) -> frozenset[str]:

@@ -32,10 +32,23 @@ class Expr:
     ``value`` is the operator's plain datum, such as a rational or a name. ``shape`` is ``()``, ``(n,)``
     or ``(m, n)``; for a domain or a law it is that of its members. ``free`` holds the names of the free
     variables, sizes included. ``ops`` holds every operator that occurs. ``size`` counts the nodes of the
-    tree written out, which can be far more than are stored.
+    tree written out, which can be far more than are stored. ``plain`` says that there is no notation to
+    remove, constant to fold or lambda to apply.
     """
 
-    __slots__ = ("__weakref__", "args", "depth", "free", "kind", "op", "ops", "shape", "size", "value")
+    __slots__ = (
+        "__weakref__",
+        "args",
+        "depth",
+        "free",
+        "kind",
+        "op",
+        "ops",
+        "plain",
+        "shape",
+        "size",
+        "value",
+    )
     op: str
     args: tuple[Expr, ...]
     value: Any
@@ -45,6 +58,7 @@ class Expr:
     ops: frozenset[str]
     depth: int
     size: int
+    plain: bool
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _restore, (self.op, self.args, self.value)
@@ -155,6 +169,8 @@ def node(op: str, *operands: Operand, value: Any = None) -> Expr:
         scoped = frozenset().union(*(a.free for a in inside)) - {v.value for v in bound}
         free = scoped.union(*(n.free for v in bound for n in v.args), *(a.free for a in outside))
     e.free, e.ops, e.depth, e.size = free, ops, depth + 1, size
+    reducible = operator.means or (args and ops <= {op, "num"}) or (op == "call" and args[0].op == "lambda")
+    e.plain = not reducible and all(a.plain for a in args)
     _interned[key] = e
     return e
 

@@ -19,7 +19,7 @@ from verify.language.statement import Statement
 from verify.language.tree import Expr, eq, lt, ne, node, product, total
 from verify.symbolic.scalars.field import Ratio
 from verify.symbolic.scalars.rewriting import Rewriting
-from verify.symbolic.scalars.signs import NEGATIVE, NONZERO, POSITIVE, ZERO, Sign, Signs
+from verify.symbolic.scalars.signs import NEGATIVE, NONZERO, POSITIVE, ZERO, Sign, Signs, sign_of
 
 MAX_WORK = 60_000
 MAX_LEVEL = 8
@@ -96,7 +96,7 @@ class Germs:
     def _possible(self, c: Ratio) -> Sign:
         value = c.constant()
         if value is not None:
-            return frozenset([(value > 0) - (value < 0)])
+            return sign_of(value)
         self.spend(30)
         e = self.written(c)
         found = self.signs.sign(e)

@@ -72,6 +72,10 @@ def factors(p: fmpq_mpoly) -> tuple[Fraction, list[tuple[fmpq_mpoly, int]]]:
     """A constant, and polynomials with multiplicities, whose product is ``p``. A large one is left whole."""
     if len(p) > 300 or (len(p) > 1 and p.total_degree() > 60):
         return Fraction(1), [(p, 1)]
+    if len(p) == 1:
+        powers = p.monomial(0)
+        atoms = [(p.context().gen(i), int(powers[i])) for i in compress(count(), powers)]
+        return fraction(p.leading_coefficient()), atoms
     # FLINT's time grows with the unknowns of the ring, used or not.
     ring, used = p.context(), generators(p)
     small = fmpq_mpoly_ctx.get(("y", len(used) or 1), ring.ordering())
@@ -98,11 +102,10 @@ class Ratio:
             raise Undefined("a denominator is identically zero")
         if bottom.is_one():
             return Ratio(top, bottom)
-        if not (top.is_one() or bottom.is_constant()):
-            shared = top.gcd(bottom)
+        if not (top.is_one() or bottom.is_constant() or (shared := top.gcd(bottom)).is_one()):
             top, bottom = top / shared, bottom / shared
         lead = bottom.leading_coefficient()
-        return Ratio(top / lead, bottom / lead)
+        return Ratio(top, bottom) if lead == 1 else Ratio(top / lead, bottom / lead)
 
     @staticmethod
     def whole(top: fmpq_mpoly) -> Ratio:
@@ -112,7 +115,9 @@ class Ratio:
         if self.bottom == other.bottom:
             return Ratio.of(self.top + other.top, self.bottom)
         top = _times(self.top, other.bottom) + _times(other.top, self.bottom)
-        return Ratio.of(top, _times(self.bottom, other.bottom))
+        # Adding a polynomial keeps a quotient in lowest terms.
+        lowest = self.bottom.is_one() or other.bottom.is_one()
+        return (Ratio if lowest else Ratio.of)(top, _times(self.bottom, other.bottom))
 
     def __neg__(self) -> Ratio:
         return Ratio(-self.top, self.bottom)
@@ -122,6 +127,8 @@ class Ratio:
 
     def __mul__(self, other: Ratio) -> Ratio:
         for a, b in ((self, other), (other, self)):
+            if a.bottom.is_one() and a.top.is_one():
+                return b
             if a.bottom.is_one() and (b.bottom.is_one() or (a.top.is_constant() and not a.top.is_zero())):
                 return Ratio(_times(a.top, b.top), b.bottom)
         return Ratio.of(_times(self.top, other.top), _times(self.bottom, other.bottom))

@@ -8,13 +8,14 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from copy import copy
 from fractions import Fraction
 from functools import cache, lru_cache, reduce
 from itertools import product
 from math import ceil, floor, lcm
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
-from flint import fmpq_mpoly
+from flint import fmpq, fmpq_mpoly
 
 from verify.language.definedness import implied
 from verify.language.domains import bounds
@@ -23,7 +24,7 @@ from verify.language.functions import FUNCTIONS
 from verify.language.logic import parts
 from verify.language.rewrite import core
 from verify.language.statement import Statement
-from verify.language.tree import Expr, infinity, integer, le, lt, node, num, rational
+from verify.language.tree import Expr, infinity, integer, le, lt, node, num, rational, truth
 from verify.symbolic.scalars.field import Algebra, Key, Ratio, coefficients, factors, generators
 
 Sign: TypeAlias = frozenset[int]
@@ -40,7 +41,6 @@ _THROUGH = {"exp": (0, 1), "log": (1, 0), "sqrt": (1, 1), "erfc": (0, 1)}
 FIELD = ("num", "add", "sub", "mul", "div", "neg")
 MAX_SIZE = 3000
 _PATIENCE = 150
-_readings: dict[tuple[Any, ...], tuple[Any, ...]] = {}
 
 
 @cache
@@ -58,8 +58,8 @@ def power(a: Sign, k: int) -> Sign:
     return frozenset(x ** abs(k) for x in a if x or k >= 0)
 
 
-def _of(value: Fraction | int) -> Sign:
-    return frozenset([int(value > 0) - int(value < 0)])
+def sign_of(value: Fraction | fmpq | int) -> Sign:
+    return POSITIVE if value > 0 else NEGATIVE if value < 0 else ZERO
 
 
 @lru_cache(maxsize=5000)
@@ -102,8 +102,8 @@ class Signs:
             f.args[0].args[0] for f in self._facts if f.op == "not" and f.args[0].op == "is_integer"
         ]
         self.algebra, self._unread, self.work, self._deadline = Algebra(), True, 0, 0
-        self._stated: dict[tuple[int, ...], list[tuple[fmpq_mpoly, Sign]]] = defaultdict(list)  # by atoms
-        self._bounds: dict[int, tuple[list[Bound], list[Bound]]] = defaultdict(lambda: ([], []))
+        self._stated: dict[tuple[int, ...], list[tuple[fmpq_mpoly, Sign]]] = {}  # by atoms
+        self._bounds: dict[tuple[int, int], list[Bound]] = {}  # by atom and side
         self._expressions: dict[Expr, Sign] = {}
         self._polynomials: dict[Key, Sign] = {}
         self._wholes: dict[Expr, bool] = {}
@@ -124,7 +124,7 @@ class Signs:
             return False
         a, b = condition.args
         if infinity(a) or infinity(b):
-            return _of(infinity(b) - infinity(a)) <= RELATIONS[condition.op]
+            return sign_of(infinity(b) - infinity(a)) <= RELATIONS[condition.op]
         difference = b if a is num(0) else -a if b is num(0) else b - a
         return self.sign(difference) <= RELATIONS[condition.op]
 
@@ -194,7 +194,7 @@ class Signs:
     def sign(self, e: Expr) -> Sign:
         """The signs that a scalar expression can take."""
         if e.op == "num":
-            return _of(e.value)
+            return sign_of(e.value)
         self._read()
         self._deadline = self.work + _PATIENCE
         return self._sign(e)
@@ -210,9 +210,9 @@ class Signs:
         return self._expressions[e]
 
     def _by_form(self, e: Expr) -> Sign:
-        if e.op == "num":
-            return _of(e.value)
         match e.op, e.args:
+            case "num", _:
+                return sign_of(e.value)
             case "neg", (a,):
                 return times(NEGATIVE, self._sign(a))
             case "add" | "sub", (a, b):
@@ -220,7 +220,7 @@ class Signs:
                 return (
                     ANY
                     if first == ANY
-                    else plus(first, times(self._summand(b), _of(1 if e.op == "add" else -1)))
+                    else plus(first, times(self._summand(b), sign_of(1 if e.op == "add" else -1)))
                 )
             case "mul", (a, b):
                 return power(self._sign(a), 2) if a is b else times(self._sign(a), self._sign(b))
@@ -240,7 +240,7 @@ class Signs:
             case "gamma", (a,):
                 return POSITIVE if self._sign(a) <= NONNEGATIVE else NONZERO
             case "polygamma", (a,) if e.value and self._sign(a) <= NONNEGATIVE:
-                return _of(1 if e.value % 2 else -1)
+                return sign_of(1 if e.value % 2 else -1)
             case "floor", (a,):
                 return frozenset(s for x in self._sign(a) for s in ([0, 1] if x > 0 else [x]))
             case "binomial", (n, k) if all(self._sign(x + 1) <= POSITIVE for x in (n, k, n - k)):
@@ -257,7 +257,7 @@ class Signs:
                 return self._of_power(a, b)
         for bound in ends(e):
             if bound.args[0].op == "num" and bound.args[0].value >= 0:
-                return plus(_of(bound.args[0].value), RELATIONS[bound.op])
+                return plus(sign_of(bound.args[0].value), RELATIONS[bound.op])
         return next((self._sign(beyond) for level, beyond in crossings(e) if not level), ANY)
 
     def _summand(self, e: Expr) -> Sign:
@@ -280,23 +280,15 @@ class Signs:
         return frozenset(found)
 
     def _read(self) -> None:
-        """Learn from the comparisons among the facts. Goals with the same facts share that work."""
+        """Learn from the comparisons among the facts. Goals whose facts begin alike share that work."""
         if not self._unread:
             return
-        self._unread, self._wholes, key = False, {}, (*self._order, *self._facts)
-        if key not in _readings:
-            comparisons = [f for f in self._facts if f.op in RELATIONS and not f.args[0].shape]
-            for fact in (f for f in comparisons if f.size < 400):
-                self._deadline = self.work + _PATIENCE // 5
-                with suppress(TooCostly, Undefined):
-                    self._learn(fact.args[1] - fact.args[0], RELATIONS[fact.op])
-                self._expressions.clear()
-                self._polynomials.clear()
-            if len(_readings) > 2000:
-                _readings.clear()
-            _readings[key] = self.algebra, self._stated, self._bounds
-        algebra, self._stated, self._bounds = _readings[key]
-        self.algebra, self._wholes = algebra.copy(), {}
+        known = _unlearned(*(f for f in self._facts if f.op in ("is_integer", "not")))
+        for fact in self._facts:
+            if fact.op in RELATIONS and not fact.args[0].shape and fact.size < 400:
+                known = _learned(known, fact, *[(name, self._order.get(name, 0)) for name in fact.free])
+        self.algebra, self._stated, self._bounds = known.algebra.copy(), known._stated, known._bounds
+        self._unread, self._wholes = False, {}
 
     def _learn(self, e: Expr, signs: Sign) -> None:
         if signs == POSITIVE and self.whole(e):
@@ -306,9 +298,10 @@ class Signs:
         if p.is_constant():
             return
         nonzero = [] if 0 in signs or p.total_degree() == 1 else [(f, NONZERO) for f, _ in factors(p)[1]]
-        for fact in [(p, signs), *nonzero]:
-            self._stated[tuple(generators(fact[0]))].append(fact)
-        index = self._leading(generators(p))
+        used = generators(p)
+        for atoms, fact in [(used, (p, signs)), *((generators(f), (f, s)) for f, s in nonzero)]:
+            self._stated[tuple(atoms)] = [*self._stated.get(tuple(atoms), ()), fact]
+        index = self._leading(used)
         rest, slope, *higher = coefficients(p, index)
         direction = ANY if higher else self._polynomial(slope)
         if direction in (POSITIVE, NEGATIVE):
@@ -317,7 +310,8 @@ class Signs:
             for side, (allowed, rounded) in enumerate([(NONNEGATIVE, ceil), (NONPOSITIVE, floor)]):
                 if signs <= allowed:
                     bound = root if value is None else self.algebra.number(rounded(value))
-                    self._bounds[index][side].insert(0, (bound, 0 not in signs and bound == root))
+                    strict = 0 not in signs and bound == root
+                    self._bounds[index, side] = [(bound, strict), *self._bounds.get((index, side), ())]
 
     def _leading(self, used: list[int]) -> int:
         """The atom to eliminate first: the largest function value, or the variable declared last."""
@@ -333,7 +327,7 @@ class Signs:
 
     def _polynomial(self, p: fmpq_mpoly) -> Sign:
         if p.is_constant():
-            return _of(0 if p.is_zero() else int(p.leading_coefficient().p))
+            return ZERO if p.is_zero() else sign_of(p.leading_coefficient())
         if len(p) > 1000:
             return ANY
         key = Key([p])
@@ -353,7 +347,7 @@ class Signs:
             scale = p.leading_coefficient() / stated.leading_coefficient()
             rest = p - stated * scale
             if rest.is_constant():
-                yield plus(times(signs, _of(int(scale.p))), self._polynomial(rest))
+                yield plus(times(signs, sign_of(scale)), self._polynomial(rest))
         if p == ring.gen(used[0]):
             yield self._by_form(self.algebra.atoms[used[0]])
         else:
@@ -361,7 +355,7 @@ class Signs:
             so_far = ZERO
             for place, c in enumerate(p.coeffs()):
                 powers = p.monomial(place)
-                term = reduce(times, (power(s, int(powers[i])) for i, s in each if powers[i]), _of(int(c.p)))
+                term = reduce(times, (power(s, int(powers[i])) for i, s in each if powers[i]), sign_of(c))
                 if (so_far := plus(so_far, term)) == ANY:
                     break
             yield so_far
@@ -369,7 +363,7 @@ class Signs:
             return
         content, found = factors(p) if p.total_degree() > 1 else (1, [(p, 1)])
         if len(found) > 1 or found[0][1] > 1:
-            yield reduce(times, (power(self._polynomial(f), k) for f, k in found), _of(content))
+            yield reduce(times, (power(self._polynomial(f), k) for f, k in found), sign_of(content))
         yield from self._by_bounds(p, self._leading(used))
 
     def _by_bounds(self, p: fmpq_mpoly, index: int) -> Iterator[Sign]:
@@ -381,7 +375,7 @@ class Signs:
         lows, highs = self._limits(index)
         for direction, side in ((1, lows), (-1, highs)):
             for end, strict in side:
-                distance = times(_of(direction), POSITIVE if strict else NONNEGATIVE)
+                distance = times(sign_of(direction), POSITIVE if strict else NONNEGATIVE)
                 yield self._sum((c, power(distance, k)) for k, c in enumerate(_shifted(terms, end)))
         for end, _ in lows[:1] if degree > 1 and self.whole(self.algebra.atoms[index]) else ():
             if (first := end.constant()) is not None and first.denominator == 1:
@@ -423,11 +417,30 @@ class Signs:
             relation = le if 0 in signs else lt
             found += [relation(level, atom)] * (signs <= NONNEGATIVE)
             found += [relation(atom, level)] * (signs <= NONPOSITIVE)
-        lows, highs = map(list, self._bounds.get(index, ([], [])))
+        lows, highs = (list(self._bounds.get((index, side), ())) for side in (0, 1))
         for bound in dict.fromkeys(found):
             above = bound.args[0] is atom
             (highs if above else lows).append((self.algebra.form(bound.args[above]), bound.op == "lt"))
         return lows, highs
+
+
+@lru_cache(maxsize=200)
+def _unlearned(*facts: Expr) -> Signs:
+    signs = Signs(Statement((), (), truth(True)), facts)
+    signs._unread = False
+    return signs
+
+
+@lru_cache(maxsize=5000)
+def _learned(known: Signs, fact: Expr, *order: tuple[str, int]) -> Signs:
+    """A copy that also knows a comparison. No list in its tables is ever changed."""
+    new = copy(known)
+    new.algebra, new._stated, new._bounds = known.algebra.copy(), dict(known._stated), dict(known._bounds)
+    new._order, new._deadline = known._order | dict(order), new.work + _PATIENCE // 5
+    new._expressions, new._polynomials, new._wholes = {}, {}, {}
+    with suppress(TooCostly, Undefined):
+        new._learn(fact.args[1] - fact.args[0], RELATIONS[fact.op])
+    return new
 
 
 def _shifted(terms: list[Ratio], centre: Ratio) -> list[Ratio]:

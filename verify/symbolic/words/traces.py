@@ -10,7 +10,7 @@ from verify.language.rewrite import core, fresh
 from verify.language.statement import Statement
 from verify.language.tree import Expr, all_of, any_of, eq, lt, node, truth, var, walk
 from verify.symbolic.scalars.field import Ratio, generators
-from verify.symbolic.scalars.signs import ANY, Sign, Signs
+from verify.symbolic.scalars.signs import ANY, Sign, Signs, sign_of
 from verify.symbolic.words.factorisations import Factorisations
 from verify.symbolic.words.words import Matrix
 
@@ -80,7 +80,7 @@ class Traces(Factorisations):
 
     def sign(self, x: Ratio) -> Sign:
         if (value := x.constant()) is not None:
-            return frozenset([(value > 0) - (value < 0)])
+            return sign_of(value)
         atoms = [self.algebra.atoms[i] for p in (x.top, x.bottom) for i in generators(p)]
         if any(not a.free <= self._scalars for a in atoms):
             self.settle()

@@ -6,9 +6,9 @@ traces of words. Every step replaces a matrix by an equal one, so stopping early
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Iterator
-from dataclasses import dataclass
-from functools import reduce
+from collections.abc import Collection, Hashable, Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import cache, reduce
 from heapq import heappop, heappush
 from typing import TypeAlias
 
@@ -38,13 +38,14 @@ class Letter:
     weight: int
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Matrix:
     """A sum of words with coefficients. The empty word is the identity."""
 
     rows: Expr
     columns: Expr
     terms: Terms
+    version: int = field(default=-1, compare=False)  # of the rules, if it has been reduced by them
 
     def __add__(self, other: Matrix) -> Matrix:
         if self.shape != other.shape:
@@ -86,6 +87,12 @@ def collected(terms: Iterable[tuple[Word, Ratio]]) -> Terms:
     for word, c in terms:
         found[word] = found[word] + c if word in found else c
     return {word: c for word, c in found.items() if not c.top.is_zero()}
+
+
+@cache
+def _spans(length: int) -> list[tuple[int, int]]:
+    """The places of the parts of a word, the shortest first."""
+    return [(i, i + k) for k in range(1, length + 1) for i in range(length - k + 1)]
 
 
 class Words:
@@ -162,19 +169,21 @@ class Words:
             if a.columns is not b.rows:
                 raise ShapeError("the shapes do not fit")
             self.spend(1 + len(a.terms) * len(b.terms))
-            terms = collected((u + v, c * d) for u, c in a.terms.items() for v, d in b.terms.items())
+            terms = collected([(u + v, c * d) for u, c in a.terms.items() for v, d in b.terms.items()])
             return self.reduced(Matrix(a.rows, b.columns, terms))
 
         return reduce(product, factors[1:], self.reduced(factors[0]))
 
     def equal(self, a: Matrix, b: Matrix) -> bool:
-        return a.shape == b.shape and not self.reduced(a - b).terms
+        return a.shape == b.shape and self.reduced(a).terms == self.reduced(b).terms
 
     def reduced(self, a: Matrix) -> Matrix:
         """Rewritten as far as possible, with each inner product taken out as a scalar."""
+        if a.version == self.version:
+            return a
         rewritten = self._rewritten(a.terms.items()) if self._rules else a.terms
         if not self._vectors:
-            return a.like(rewritten)
+            return Matrix(a.rows, a.columns, rewritten, self.version)
         terms: list[tuple[Word, Ratio]] = []
         for word, c in rewritten.items():
             joints = self._joints(word)
@@ -184,7 +193,7 @@ class Words:
             i, j = joints[:2]
             rest = a.like({word[:i] + word[j:]: c * self._trace(word[i:j])})
             terms += self.reduced(rest).terms.items()
-        return a.like(collected(terms))
+        return Matrix(a.rows, a.columns, collected(terms), self.version)
 
     def _joints(self, word: Word) -> list[int]:
         """The places in a word, its ends included, where the size is 1."""
@@ -192,9 +201,11 @@ class Words:
         inner = [i for i, x in enumerate(word) if self.letters[x].rows is one]
         return [*inner, len(word)] if inner and self.letters[word[-1]].columns is one else inner
 
-    def _rewritten(self, terms: Iterable[tuple[Word, Ratio]]) -> Terms:
+    def _rewritten(self, terms: Collection[tuple[Word, Ratio]]) -> Terms:
+        if len(terms) == 1 and (only := next(iter(terms)))[1] == self.one:
+            return self._rewrite(only[0])
         return collected(
-            (v, c if d is self.one else c * d) for word, c in terms for v, d in self._rewrite(word).items()
+            [(v, c if d is self.one else c * d) for word, c in terms for v, d in self._rewrite(word).items()]
         )
 
     def _rewrite(self, word: Word) -> Terms:
@@ -202,9 +213,9 @@ class Words:
             if len(word) > MAX_LENGTH:
                 raise TooCostly("the limit on the length of a product")
             found = {word: self.one}
-            for i, j in ((i, i + k) for k in range(1, len(word) + 1) for i in range(len(word) - k + 1)):
+            for i, j in _spans(len(word)):
                 if (rule := self._rules.get(word[i:j])) is not None:
-                    found = self._rewritten((word[:i] + v + word[j:], c) for v, c in rule.items())
+                    found = self._rewritten([(word[:i] + v + word[j:], c) for v, c in rule.items()])
                     break
             self.spend(1 + len(found))
             self._normal[word] = found
@@ -219,10 +230,15 @@ class Words:
         while self._overlaps and self.work < end and len(self._rules) < MAX_RULES:
             _, word, left, right = heappop(self._overlaps)
             if left in self._rules and right in self._rules:
-                first = {v + word[len(left) :]: c for v, c in self._rules[left].items()}
-                second = {word[: -len(right)] + v: c for v, c in self._rules[right].items()}
+                first = self._rewritten([(v + word[len(left) :], c) for v, c in self._rules[left].items()])
+                second = self._rewritten(
+                    [(word[: -len(right)] + v, c) for v, c in self._rules[right].items()]
+                )
                 self.spend(2)
-                self._orient(self.spelled(word).like(first) - self.spelled(word).like(second), derived=True)
+                if first != second:
+                    self._orient(
+                        self.spelled(word).like(first) - self.spelled(word).like(second), derived=True
+                    )
 
     def _orient(self, a: Matrix, *, derived: bool = False) -> None:
         """Solve a = 0 for its last word, if the coefficient of that word is known not to be zero."""
@@ -236,17 +252,17 @@ class Words:
         if 0 in self.sign(a.terms[lead]):
             self.unsolved += [a] * (not derived)
             return
-        longer = (w for w in self._rules if len(w) > len(lead))
+        longer = (w for w in self._rules if len(w) > len(lead) and lead[0] in w and lead[-1] in w)
         stale = [w for w in longer if any(w[i : i + len(lead)] == lead for i in range(len(w)))]
         again = [self.spelled(w) - self.spelled(w).like(self._rules.pop(w)) for w in stale]
         self._rules[lead] = {w: -c / a.terms[lead] for w, c in a.terms.items() if w != lead}
         self._normal, self._traced = {}, {}
         self.version += 1
-        for other in (w for w in self._rules if w[-1] in lead or w[0] in lead):
-            for left, right in dict.fromkeys([(lead, other), (other, lead)]):
-                for k in range(1, min(len(left), len(right))):
-                    if left[-k:] == right[:k] and len(word := left + right[k:]) <= MAX_OVERLAP:
-                        heappush(self._overlaps, (len(word), word, left, right))
+        pairs = [(lead, w) for w in self._rules if w[0] in lead[1:]]
+        for left, right in pairs + [(w, lead) for w in self._rules if w[-1] in lead[:-1] and w != lead]:
+            for k in range(max(1, len(left) + len(right) - MAX_OVERLAP), min(len(left), len(right))):
+                if left[-k:] == right[:k]:
+                    heappush(self._overlaps, (len(word := left + right[k:]), word, left, right))
         for relation in again:
             self._orient(relation)
 
