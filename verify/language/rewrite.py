@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, KeysView, Mapping
+from collections.abc import Callable, Collection, Mapping
 from functools import lru_cache
 from itertools import count, product
 
@@ -55,7 +55,7 @@ def always_evaluated(whole: Expr, part: Expr) -> bool:
 
 
 @lru_cache(maxsize=2000)
-def unguarded(e: Expr) -> KeysView[Expr]:
+def unguarded(e: Expr) -> Mapping[Expr, None]:
     """The subexpressions that are defined wherever ``e`` is, in a fixed order."""
     found: dict[Expr, None] = {}
     stack = [e]
@@ -72,7 +72,7 @@ def unguarded(e: Expr) -> KeysView[Expr]:
             stack.extend(OPERATORS[part.op].split(part.args)[1][-2:])
         elif part.op not in ("defined", "quantity", "finite_stream"):
             stack.extend(OPERATORS[part.op].split(part.args)[1])
-    return found.keys()
+    return found
 
 
 def fresh(variable: Expr, taken: Collection[str]) -> Expr:

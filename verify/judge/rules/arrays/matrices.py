@@ -107,7 +107,7 @@ def _read_hypotheses(ring: Invariants, goal: Goal) -> None:
     facts = [f for f in facts if not ring.is_plain(f)]
     for stage in range(5):
         if stage == 2:
-            for e in (e for f in (goal.conclusion, *facts) for e in reversed(unguarded(f))):
+            for e in (e for f in (goal.conclusion, *facts) for e in reversed([*unguarded(f)])):
                 if e.op in _FACTORED and e.args[0].ops.isdisjoint(_LATE):
                     ring.polar(ring.matrix(e.args[0]))
         for fact in facts:
