@@ -20,6 +20,7 @@ from verify.evaluate.point.ball import Outcome, Point
 from verify.evaluate.point.interpreter import Scope
 from verify.judge.evidence import Evidence, Shows, Witness
 from verify.judge.support import trials
+from verify.judge.support.far_draws import finds_undefined
 from verify.judge.support.measuring import Trial
 from verify.judge.support.readings import Approximate, Estimate, Frequency
 from verify.judge.witnesses import at
@@ -146,6 +147,7 @@ class _Simulator:
         self.instrument: dict[str, Any] = {}
         self.names: dict[Expr, Expr] = {}
         self.unseen = False  # whether some path of the finite laws may never have been drawn
+        self.undefined = False  # whether some mean's body is so at a rare draw
 
     def measured(self, e: Expr) -> Expr:
         """With a measurement in place of each mean along a run."""
@@ -158,7 +160,9 @@ class _Simulator:
         return self.names[e]
 
     def _read(self, e: Expr, stream: int, names: list[str], *inputs: Fraction) -> Any:
-        laws, body = averaged(core(substitute(e, dict(zip(names, map(num, inputs), strict=True)))))
+        mean = core(substitute(e, dict(zip(names, map(num, inputs), strict=True))))
+        self.undefined = self.undefined or finds_undefined(mean, Scope({}))
+        laws, body = averaged(mean)
         rng, batches = self.lab.rng(stream, *(abs(int(x)) for x in inputs)), []
         try:
             body = replaced(body, {m: _exact(m) for m in walk(body) if is_noisy(m) and not m.free})
@@ -232,6 +236,9 @@ def _at_a_point(statement: Statement, point: Point, lab: Lab, failing: bool) -> 
         (Witness(Shows.EXAMPLE, {}),), {name: cache(read) for name, read in simulator.instrument.items()}
     )
     *_, found = trials.examine(Statement((), (), claim), trial)
+    if simulator.undefined:
+        scope = "a mean seems to be undefined" + f" at {shown}" * bool(shown)
+        return Evidence(Shows.DOUBT, "simulation", f"{scope}, since its body is at a rare draw")
     if found.shows is Shows.CONTRADICTION:
         subject = f"the exact mean after {SHORT} steps" if far else "the conclusion"
         scope = f"running the sequences contradicts {subject}" + f" at {shown}" * bool(shown)

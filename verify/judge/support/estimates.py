@@ -17,6 +17,7 @@ from verify.estimate.samples import midpoint, sample_member
 from verify.evaluate.analysis.arithmetic import AnalyticArithmetic
 from verify.evaluate.point.interpreter import Scope, array
 from verify.evaluate.point.scalars import Scalar
+from verify.judge.support.far_draws import finds_undefined
 from verify.language.domains import FUNCTION_DOMAINS, SCALAR_DOMAINS
 from verify.language.errors import TooCostly, Undecided, Undefined
 from verify.language.tree import Expr, infinity, node, num, var, walk
@@ -127,6 +128,8 @@ class Estimating(AnalyticArithmetic):
             return self._rate(e, scope)
         if e.op == "measured":
             raise TooCostly(e.op)
+        if e.op == "expect" and finds_undefined(e, scope):
+            raise Undefined("the body of a mean, at a rare draw")
         nested = sum(part.op in _NUMERICAL and part.args[1].op != "discrete" for part in walk(e)) > 1
         if e.op == "expect" and e.args[0].shape:
             return self._simulated(e, scope)

@@ -26,6 +26,7 @@ from verify.language.logic import normal, parts
 from verify.language.rewrite import substitute
 from verify.language.statement import Statement
 from verify.language.tree import Expr, all_of, walk
+from verify.notation.binding import APPROACHES
 from verify.symbolic.members import written_out
 
 DIGITS = 60
@@ -268,6 +269,8 @@ class Run:
         self.centres: dict[str, Array] = {}
         scope, centres = Scope(dict(self.values)), dict[int, Array]()
         zeros = [h for h in self.hypotheses if h.op == "eq" and h.args[0].shape]
+        # What looks at a neighbourhood fails only at a kink, and members tend to have one at the centre.
+        distances = [0.3, 1, 4, *[0, 0] * (not statement.ops.isdisjoint((*APPROACHES, "diff", "gradient")))]
         for name, domain in statement.variables:
             if name in numbers:
                 continue
@@ -284,7 +287,7 @@ class Run:
             elif domain.op == "streams":
                 self.members[name] = {}
             else:
-                self.values[name] = (centre + _drawn(rng, size) * rng.choice([0.3, 1, 4])).reshape(shape)
+                self.values[name] = (centre + _drawn(rng, size) * rng.choice(distances)).reshape(shape)
         self.optimal = self._placed(zeros)
 
     def _placed(self, zeros: list[Expr]) -> dict[Expr, Array]:

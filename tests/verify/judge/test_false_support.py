@@ -1,0 +1,53 @@
+"""Claims that fail only where samples seldom look are not supported, and their true twins are."""
+
+import pytest
+
+from verify import Claim, check, load
+from verify.evaluate.point.interpreter import Scope
+from verify.judge.support.far_draws import finds_undefined
+from verify.notation.text.claimfile import statement
+
+RUN = """[[claim]]
+id = "run"
+forall = { N = "integer [1, 5]" }
+noise = { xi = "normal(0, 1)" }
+sequence.x = { index = "t", from = 0, start = "0", next = "x[t]/2 + xi[t]" }
+show = "E(sqrt(20 + %s)) <= 5"
+"""
+
+
+@pytest.mark.parametrize(
+    ("law", "body", "undefined"),
+    [
+        ("normal(0, 1)", "sqrt(40 + z)", True),
+        ("normal(0, 0)", "sqrt(40 + z)", False),
+        ("normal(0, 1)", "log(abs(z))", False),
+        ("uniform(0, 1)", "sqrt(z - 10^-6)", True),
+        ("uniform(0, 1)", "1/sqrt(z*(1 - z))", False),
+        ("gaussian(3)", "log(500 - norm(z))", True),
+        ("sphere(3)", "sqrt(1 - z[0]^2)", False),
+        ("mvnormal([0, 0], [[1, 1], [1, 1]])", "sqrt(50 + z[0] + z[1])", True),
+        ("mvnormal([0, 0], [[1, 1], [1, 1]])", "sqrt(1 + z[0] - z[1])", False),
+        ("discrete([1, -1], [1, 0])", "sqrt(z)", False),
+    ],
+)
+def test_far_draws_stay_in_the_support_of_their_law(law, body, undefined):
+    mean = statement(f"E({body}) == 0", random={"z": law}).core().conclusion.args[0]
+    assert finds_undefined(mean, Scope({})) is undefined
+
+
+@pytest.mark.parametrize(("inside", "verdict"), [("{}", "inconclusive"), ("abs({})", "supported")])
+def test_a_mean_that_is_undefined_at_rare_draws_is_not_supported(inside, verdict, tmp_path):
+    three = dict.fromkeys("xyz", "normal(0, 1)")
+    plain = Claim("c", random=three, show=f"E(log(30 + {inside.format('x*y*z')})) <= 4", prove=False)
+    (path := tmp_path / "run.toml").write_text(RUN % inside.format("x[N]"))
+    (run,) = load(str(path))
+    run.prove = False
+    assert [check(claim).verdict for claim in (plain, run)] == [verdict] * 2
+
+
+@pytest.mark.parametrize(("kind", "verdict"), [("convex(1)", "inconclusive"), ("smooth(1, 1)", "supported")])
+def test_a_limit_over_a_class_is_tried_at_kinks(kind, verdict):
+    show = "Limit((f(x + [h]) - f(x))/h, h, 0) == grad(f, x)[0]"
+    claim = Claim("c", forall={"f": kind, "x": "vector(1)"}, show=show, prove=False)
+    assert check(claim).verdict == verdict
