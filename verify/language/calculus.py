@@ -5,7 +5,7 @@ from __future__ import annotations
 from fractions import Fraction
 from functools import cache
 
-from verify.language.definedness import conditions
+from verify.language.definedness import SEE_UNDEFINED, conditions
 from verify.language.errors import NoDerivative
 from verify.language.functions import FUNCTIONS
 from verify.language.rewrite import fresh, rebuild, substitute
@@ -168,13 +168,13 @@ class _Differentiator:
             case "tabulate" | "tabulate2":
                 return node(e.op, *args[:-1], d(args[-1]))
             case "gradient":
-                return d(partials(e))
+                return d(partials(e)) + 0 * d(args[1]) if self._may_end(args[1]) else d(partials(e))
             case "polygamma_of" if not self._moves(args[0]):
                 return _times(node(e.op, args[0] + 1, args[1]), d(args[1]))
             case "diff" if "call" in args[2].ops and self.name not in args[2].free - {args[0].value}:
                 return _times(node("diff", *args, value=e.value + 1), d(args[1]))
             case "diff":
-                return derivative(expand_derivatives(e, strict=True), self.name)
+                return d(expand_derivatives(e, strict=True))
             case "call" if not args[1].shape:
                 z = fresh(var("z"), e.free)
                 return _times(node("diff", z, args[1], node("call", args[0], z), value=1), d(args[1]))
@@ -221,7 +221,7 @@ def expand_derivatives(e: Expr, *, strict: bool = False) -> Expr:
     """``e`` with each ``diff`` worked out. Wherever the result is defined, ``e`` is too and equals it.
 
     A derivative that the table cannot take is left as it is, or with ``strict`` raises. One under
-    ``defined`` is always left.
+    ``defined``, or in a domain of sequences, is always left.
     """
 
     def change(part: Expr) -> Expr:
@@ -250,7 +250,7 @@ def expand_derivatives(e: Expr, *, strict: bool = False) -> Expr:
     @cache
     def visit(part: Expr) -> Expr:
         # Whether a derivative exists is not whether the table's formula does.
-        if part.op == "defined" or "diff" not in part.ops:
+        if part.op in SEE_UNDEFINED or "diff" not in part.ops:
             return part
         return change(rebuild(part, [visit(a) for a in part.args]))
 

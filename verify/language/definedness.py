@@ -10,6 +10,9 @@ from verify.language.operators import OPERATORS
 from verify.language.rewrite import core, fresh, substitute, unguarded
 from verify.language.tree import Expr, all_of, any_of, implies, infinity, integer, negation, node
 
+# These have a value where a part has none, so that value changes with the set where the part is defined.
+SEE_UNDEFINED = ("defined", "sequences")
+
 
 def needs(e: Expr) -> list[Expr]:
     """Core conditions under which the operator of ``e`` is defined, given that its arguments are."""
@@ -40,10 +43,13 @@ def _guarded(guards: list[Expr], part: Expr) -> list[Expr]:
 
 
 def _throughout(variables: tuple[Expr, ...], domains: list[Expr], body: Expr) -> list[Expr]:
-    found = conditions(body)
-    for variable, domain in reversed(list(zip(variables, domains, strict=True))):
-        new = fresh(variable, (body.free - {variable.value}).union(*(d.free for d in domains)))
-        found = [node("forall", new, domain, substitute(c, {variable.value: new})) for c in found]
+    names: dict[str, Expr] = {}
+    for x in variables:
+        taken = (body.free - {x.value}).union(*(e.free for e in (*domains, *names.values())))
+        names[x.value] = fresh(x, taken)
+    found = [substitute(c, names) for c in conditions(body)]
+    for x, domain in reversed(list(zip(names.values(), domains, strict=True))):
+        found = [node("forall", x, domain, c) for c in found]
     return found
 
 

@@ -17,7 +17,7 @@ from fractions import Fraction
 from itertools import count
 
 from verify.language import shapes
-from verify.language.shapes import Rule, common, scalar_after, signature
+from verify.language.shapes import Rule, common, like_body, scalar_after, signature
 from verify.language.tree import OPERATORS as OPERATORS
 from verify.language.tree import (
     Expr,
@@ -35,6 +35,7 @@ from verify.language.tree import (
     rational,
     truth,
     var,
+    walk,
 )
 
 
@@ -99,12 +100,6 @@ def like_first(a: Expr, *_: Expr) -> shapes.Shape:
     return a.shape
 
 
-def _like_body(x: Expr, *args: Expr) -> shapes.Shape:
-    if any(x.value in size.free for size in args[-1].shape):
-        raise shapes.ShapeError(f"{x.value} varies here, so it cannot be a size of the result")
-    return args[-1].shape
-
-
 def square(n: Expr) -> shapes.Shape:
     return shapes.sizes(n, n)
 
@@ -121,9 +116,12 @@ def _indices(*arrays: Expr) -> list[Expr]:
 
 
 def _power_sum(v: Expr, p: Expr) -> Expr:
-    i, _ = _indices(v, p)
+    (i, _), (n,) = _indices(v, p), v.shape
     size = node("abs", node("entry", v, i))
-    return node("sum", i, 0, v.shape[0] - 1, size if p is num(1) else size**p)
+    whole = node("sum", i, 0, n - 1, size if p is num(1) else size**p)
+    # Where n is no size the sum may be empty, and so defined. A free variable's sizes are always sizes.
+    sure = [s for x in walk(v) if x.op in ("var", "fvar") and x.value in v.free for s in x.args]
+    return whole if n.op == "num" or n in sure else whole + 0 * node("entry", v, 0)
 
 
 def _p_norm(v: Expr, p: Expr) -> Expr:
@@ -159,7 +157,7 @@ _REAL = signature("x")
 _ORDER = signature("NN", "truth", shapes.ordered)
 _EQUALITY = signature("NN", "truth", scalar_after(common))
 _SQUARE_TO_SQUARE = signature("S", shape=like_first)
-_RANGE = signature("kxxN", shape=_like_body)
+_RANGE = signature("kxxN", shape=like_body)
 _QUANTIFIER = Operator(signature("VDt", "truth", shapes.bound_over), binds=1, bodies=1)
 _RATE = Operator(signature("kxxx", "truth"), opaque=True, binds=1, bodies=2)
 
@@ -197,7 +195,7 @@ _CALCULUS = {
     **dict.fromkeys(["sum", "integral"], Operator(_RANGE, opaque=True, binds=1, bodies=1)),
     "product": Operator(signature("kxxx"), opaque=True, binds=1, bodies=1),
     # variable, point, body; value: the order. The derivative of the body, at the point.
-    "diff": Operator(signature("kxN", shape=_like_body), opaque=True, binds=1, bodies=1),
+    "diff": Operator(signature("kxN", shape=like_body), opaque=True, binds=1, bodies=1),
     # variable, point, body. The array of the body's partial derivatives, at the point.
     "gradient": Operator(
         signature("VAx", shape=lambda w, at, _: common(w, at)), opaque=True, binds=1, bodies=1
@@ -214,12 +212,7 @@ _CALCULUS = {
     # variable, lower bound, upper bound, body. The body's only zero in the open interval.
     "root": Operator(signature("kxxx"), opaque=True, binds=1, bodies=1),
     # a, t, start, first, last, next: a[last], where a[first] = start and a[t + 1] = next(a[t], t)
-    "recur": Operator(
-        signature("VkNxxN", shape=lambda a, _t, start, _first, _last, step: common(a, start, step)),
-        opaque=True,
-        binds=2,
-        bodies=1,
-    ),
+    "recur": Operator(signature("VkNxxN", shape=shapes.recurring), opaque=True, binds=2, bodies=1),
     # states, t, starts, first, last, steps; value: the position of the state whose term at `last` is meant.
     # A term is defined where its step is, and with it the previous terms of the states that the step names.
     "system": Operator(shapes.system, opaque=True, binds=1, states=True),

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from fractions import Fraction
 from functools import lru_cache
+from itertools import product
 from typing import Any, TypeAlias
 
 from numerics.errors import InputError
@@ -48,7 +49,9 @@ def linear(size: Expr) -> dict[Expr | None, Fraction]:
 
 @lru_cache(maxsize=4096)
 def same_size(a: Expr, b: Expr) -> bool:
-    return a is b or not any(linear(a - b).values())
+    """Whether two sizes are defined at the same points and equal there. So only a variable may cancel."""
+    unshared = linear(a).keys() ^ linear(b).keys()
+    return not any(linear(a - b).values()) and all(term is None or term.op == "var" for term in unshared)
 
 
 _LETTERS: dict[str, tuple[str, Callable[[Expr], bool]]] = {
@@ -151,11 +154,23 @@ def scalar_after(check: Callable[..., object]) -> Callable[..., Shape]:
     return shape
 
 
+def like_body(x: Expr, *args: Expr) -> Shape:
+    """The shape of the last argument, in which ``x`` is bound."""
+    if any(x.value in size.free for size in args[-1].shape):
+        raise ShapeError(f"{x.value} varies here, so it cannot be a size of the result")
+    return args[-1].shape
+
+
+def recurring(a: Expr, t: Expr, start: Expr, _first: Expr, _last: Expr, step: Expr) -> Shape:
+    like_body(t, step)
+    return common(a, start, step)
+
+
 def bound_over(variable: Expr, source: Expr, body: Expr) -> Shape:
     common(variable, source)
     if (variable.op == "fvar") != OPERATORS[source.op].of_functions:
         raise ShapeError("a function ranges over functions, and a value over values")
-    return body.shape
+    return like_body(variable, body)
 
 
 def mean(args: Args, joint: Any) -> Typed:
@@ -173,6 +188,8 @@ def system(args: Args, shown: Any) -> Typed:
         raise ShapeError("the states and the index need different names")
     if type(shown) is not int or not 0 <= shown < count:
         raise ShapeError("the system has no such state")
+    for x, step in product(args[: count + 1], steps):
+        like_body(x, step)
     return "number", list(map(common, states, starts, steps))[shown]
 
 

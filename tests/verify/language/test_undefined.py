@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from numerics.errors import InputError
 from verify.estimate.batch import Batch
 from verify.estimate.precise import approximate
 from verify.evaluate.analysis.arithmetic import decide
@@ -13,7 +14,7 @@ from verify.evaluate.point.interpreter import Scope
 from verify.language.calculus import expand_derivatives
 from verify.language.definedness import conditions
 from verify.language.errors import Undecided, Undefined
-from verify.language.tree import all_of, num
+from verify.language.tree import all_of, node, num, var
 from verify.notation.text.claimfile import statement
 
 
@@ -33,6 +34,8 @@ def claim(text, **variables):
         "diff(Sum(x^(k/2), (k, 2, 3)), (x, 0))",
         "diff(diff(x^(7/2), x), (x, 0))",
         "diff([x, x^(3/2)], (x, 0))[0]",
+        "diff(diff(x^(3/2)*w[0], (w, [1]))[0], (x, 0))",
+        "diff(diff(x, (w, [x^(3/2)]))[0], (x, 0))",
         "diff(Piecewise((x, x^(3/2) < 1), (0, True)), (x, 0))",
     ],
 )
@@ -125,3 +128,45 @@ def test_a_quantifier_is_undefined_where_its_domain_is(quantifier, domain):
 def test_a_function_is_undefined_at_a_table_of_no_size():
     goal = statement("two(tabulate(1, (i, n))) == 2", forall={"n": "integer"}, define={"two(u)": "2"}).core()
     assert [decide(goal.conclusion, {"n": num(n)}) for n in (0, 1)] == [Outcome.UNDEFINED, Outcome.TRUE]
+
+
+@pytest.mark.parametrize("norm", ["norm_1(zeros(x))", "norm(tabulate(1, (i, x)), 3)"])
+def test_a_norm_is_undefined_where_the_size_is(norm):
+    e = claim(f"{norm} < 9")
+    assert decide(e, {"x": num(2)}) is Outcome.TRUE
+    assert decide(e, {"x": num(0)}) is Outcome.UNDEFINED
+
+
+def test_a_size_that_may_be_undefined_is_no_other_size():
+    # Otherwise the first branch would lend its size to the other, at x = 0 too.
+    with pytest.raises(InputError, match="shapes differ"):
+        claim("Piecewise((zeros(2 + 0*(1/x)), x != 0), ([1, 1], True))[0] >= 0")
+    assert decide(claim("zeros(2 + x - x) != [1, 1]"), {"x": num(0)}) is Outcome.TRUE
+
+
+@pytest.mark.parametrize(
+    "build",
+    [
+        lambda a, t, eye: node("expect", t, node("binomial_law", 3, 1), eye),
+        lambda a, t, eye: node("recur", a, t, eye, 5, 6, eye),
+        lambda a, t, eye: node("system", a, t, eye, 5, 6, eye, value=0),
+        lambda a, t, eye: node("system", a, t, var("s"), eye, 1, 5, 6, eye, t + 1, value=0),
+    ],
+)
+def test_a_bound_variable_is_no_size_of_the_result(build):
+    t = var("t")
+    with pytest.raises(InputError, match="t varies here"):
+        build(var("a", t, t), t, node("eye", t))
+
+
+@pytest.mark.parametrize("kind", [Undefined, Undecided])
+def test_a_quantifier_sees_every_kind_of_missing_value(kind):
+    class Special(kind):
+        pass
+
+    class Arithmetic(ball.BallArithmetic):
+        def analytic(self, e, scope):
+            raise Special
+
+    with pytest.raises(kind):
+        Arithmetic().value(claim('forall(k, "integer [1, 2]", Integral(k, (u, 0, 1)) < 0)'), Scope({}))

@@ -388,7 +388,7 @@ class Interpreter(ABC):
             except TooCostly:
                 raise
             except (Undefined, Undecided) as error:
-                answer = type(error)
+                answer = Undefined if isinstance(error, Undefined) else Undecided
             if answer is decisive:
                 return decisive
             seen.add(answer)

@@ -11,7 +11,7 @@ from itertools import chain
 from itertools import product as tuples
 from math import prod
 
-from verify.language.definedness import conditions, consequences, evident
+from verify.language.definedness import SEE_UNDEFINED, conditions, consequences, evident
 from verify.language.errors import TooCostly
 from verify.language.logic import parts
 from verify.language.operators import OPERATORS
@@ -94,7 +94,7 @@ class Expansion(Lowering):
         if e.op in ("var", "fvar"):
             return e
         bound, outside, inside = OPERATORS[e.op].split(e.args)
-        sensitive = e.op == "defined" or (OPERATORS[e.op].opaque and e.op not in _STEADY)
+        sensitive = e.op in SEE_UNDEFINED or (OPERATORS[e.op].opaque and e.op not in _STEADY)
         writer = Expansion(exact=True) if sensitive and not self.exact else self
         return rebuild(e, [*bound, *map(writer.written, (*outside, *inside))])
 

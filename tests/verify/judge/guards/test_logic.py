@@ -211,6 +211,27 @@ def test_what_a_term_does_not_rest_on_need_not_be_defined(term):
         apply("logic.assumption", claim)
 
 
+def test_a_table_is_defined_only_if_each_entry_is_though_an_index_has_the_name_of_a_size():
+    i, j = var("i"), var("j")
+    table = node("tabulate2", i, j, 2, i, 1 / (i - j))
+    subgoals = apply(
+        "logic.split", goal_of("i: integer [2, 5]; True").showing(node("defined", table))
+    ).subgoals
+    with pytest.raises(Refused, match="evaluates to false"):
+        apply("logic.evaluate", subgoals[-1].fixing({"i": num(2)}))
+
+
+@pytest.mark.parametrize(
+    ("rule", "text"),
+    [
+        ("logic.differentiate", 'forall(f, "sequences(a, t, 1, 0, a + diff(x*abs(x), (x, 0)))", f(1) < 0)'),
+        ("entries.expand", 'exists(f, "sequences(a, t, 0, 0, [1, 1/a][0])", True)'),
+    ],
+)
+def test_a_domain_of_sequences_keeps_the_places_where_its_step_is_undefined(rule, text):
+    assert step(rule, text, {}).subgoals[0] == goal_of(text)
+
+
 def resting(step):
     """A term that is undefined at x = 0, if its step names v."""
     return f"system(u, (t, 0, 1), (u, 1, {step}), (v, 1/x, u + v))"
