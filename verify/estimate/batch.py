@@ -12,13 +12,23 @@ where it holds, negative where it fails, and near 0 where it is about to change.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
-from functools import lru_cache
-from typing import Any, Literal, TypeAlias
+from functools import lru_cache, partial
+from math import prod
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
 from verify.estimate import batch_binders
-from verify.estimate.batch_arrays import SCALAR, STRUCTURAL, is_whole, padded, spectral, structural
+from verify.estimate.batch_arrays import (
+    OF_SINGULAR_VALUES,
+    SCALAR,
+    STRUCTURAL,
+    Operation,
+    is_whole,
+    padded,
+    spectral,
+    structural,
+)
 from verify.evaluate.point.derivatives import worked_out
 from verify.evaluate.point.interpreter import MAX_ENTRIES, SPECTRAL, Scope
 from verify.language.calculus import partials
@@ -50,9 +60,49 @@ _BINDERS: dict[str, Callable[..., np.ndarray]] = {
 }
 
 
+_OVERFLOWING = SMOOTH | {"div", "pow", "logm", "mpow", "mul", "product"}
+
+
+class _Plan(NamedTuple):
+    """What is known of a node before any point is: a formula is evaluated on hundreds of batches.
+
+    ``operation`` is there if the value depends only on those of the arguments. ``overhead`` and ``cost``
+    are the work for the node and for each of its numbers.
+    """
+
+    operation: Operation | None
+    overhead: int
+    cost: int
+    overflows: bool
+
+
 @lru_cache(maxsize=10_000)
-def _rounded(e: Expr) -> float:
-    return np.nan if abs(e.value) > 1e308 or 0 < abs(e.value) < 1e-308 else float(e.value)
+def _plan(e: Expr) -> _Plan:
+    op, operation = e.op, SCALAR.get(e.op)
+    if op == "num":
+        value = np.asarray(np.nan if abs(e.value) > 1e308 or 0 < abs(e.value) < 1e-308 else float(e.value))
+        return _Plan(lambda: value, 0, 0, False)
+    if op == "polygamma":
+        operation = partial(SCALAR[op], order=e.value)
+    elif op == "piecewise" and e.kind == "number":
+        operation = partial(_branch, len(e.shape))
+    elif op in STRUCTURAL:
+        operation = structural(op, tuple(len(a.shape) for a in e.args), e.value)
+    overhead = _NODE_COST * _OVERHEADS.get(op, 1) if e.kind == "number" and op != "var" else 0
+    return _Plan(operation, overhead, _COSTS.get(op, 2), op in _OVERFLOWING)
+
+
+def _branch(rank: int, *args: np.ndarray) -> np.ndarray:
+    result = np.asarray(np.nan)
+    for branch, test in zip(args[-2::-2], args[::-2], strict=True):
+        taken = padded(test, rank)
+        result = np.where(taken > 0, branch, np.where(taken < 0, result, np.nan))
+    return result
+
+
+def _greatest(x: np.ndarray, rank: int) -> np.ndarray:
+    """The greatest entry of each array of a batch."""
+    return np.maximum.reduce(x, tuple(range(-rank, 0))) if rank else x
 
 
 class Batch:
@@ -84,22 +134,40 @@ class Batch:
             return self.value(e, values if isinstance(values, Scope) else Scope(values))
 
     def value(self, e: Expr, scope: Scope) -> np.ndarray:
-        scope = scope.home(e.free)
-        if e not in scope.known:
+        scope = scope if scope.parent is None else scope.home(e.free)
+        result = scope.known.get(e)
+        if result is not None:
+            return result
+        operation, overhead, cost, overflows = _plan(e)
+        if operation is None:
             result = self._compute(e, scope)
-            if e.kind == "number" and e.op not in ("num", "var"):
-                self.spend(_NODE_COST * _OVERHEADS.get(e.op, 1) + result.size * _COSTS.get(e.op, 2))
-                if self.noise is not None:
-                    self.spend(_NODE_COST * 3 + result.size * 8)
-                    # Small integers are exact, and serve as indices.
-                    exact = (result == np.rint(result)) & (np.abs(result) < 1e15)
-                    if e.op in ("add", "sub", "mul", "neg"):
-                        exact &= self._whole_operands(e, scope)
-                    result = result * (1 + self.noise.uniform(-1, 1, result.shape) * DISTURBANCE * ~exact)
-                if e.op in SMOOTH or e.op in ("div", "pow", "logm", "mpow", "mul", "product"):
-                    result = result + 0 * result  # an infinity becomes NaN
-            scope.known[e] = result
-        return scope.known[e]
+        elif len(args := e.args) == 2:
+            result = np.asarray(operation(self.value(args[0], scope), self.value(args[1], scope)))
+        else:
+            result = np.asarray(operation(*[self.value(a, scope) for a in args]))
+        if overhead:
+            self.spend(overhead + result.size * cost)
+            if self.noise is not None:
+                result = self._disturbed(e, result, scope, self.noise)
+            if overflows and np.count_nonzero(infinite := np.isinf(result)):
+                result = np.where(infinite, np.nan, result)
+        scope.known[e] = result
+        return result
+
+    def _disturbed(self, e: Expr, result: np.ndarray, scope: Scope, noise: np.random.Generator) -> np.ndarray:
+        self.spend(_NODE_COST * 3 + result.size * 8)
+        factor = noise.random(result.shape)
+        factor -= 0.5
+        factor *= 2 * DISTURBANCE
+        # Small integers are exact, and serve as indices.
+        if np.count_nonzero(exact := result == np.rint(result)):
+            exact &= np.abs(result) < 1e15
+            if e.op in ("add", "sub", "mul", "neg"):
+                exact &= self._whole_operands(e, scope)
+            factor *= ~exact
+        factor += 1
+        factor *= result
+        return factor
 
     def _whole_operands(self, e: Expr, scope: Scope) -> Any:
         """Whether a result that is an integer was not merely rounded to one, as 1 + 1e-20 is."""
@@ -109,15 +177,14 @@ class Batch:
         return (operands[0] == np.rint(operands[0])) & (operands[-1] == np.rint(operands[-1]))
 
     def sizes(self, shape: Iterable[Expr], scope: Scope) -> tuple[int, ...]:
-        found = [self.value(size, scope) for size in shape]
-        if any(n.size != 1 or not is_whole(n) or n < 1 for n in found) or np.prod(found) > MAX_ENTRIES:
+        found = [n.item() if (n := self.value(size, scope)).size == 1 else 0 for size in shape]
+        if not all(n >= 1 and is_whole(n) for n in found) or prod(found) > MAX_ENTRIES:
             raise TooCostly("a size that is not one small positive integer")
-        return tuple(round(n.item()) for n in found)
+        return tuple(map(round, found))
 
     def _compute(self, e: Expr, scope: Scope) -> np.ndarray:
+        """The value of a node that has no plain operation."""
         op = e.op
-        if op == "num":
-            return np.asarray(_rounded(e))
         if op == "var" and e.value in scope.values:
             return np.asarray(scope.values[e.value], float)
         if op in _BINDERS:
@@ -135,22 +202,16 @@ class Batch:
                 return self.value(worked_out(e), scope)
             except NoDerivative:
                 raise TooCostly("a derivative") from None
-        if op not in SCALAR and op not in STRUCTURAL and op not in OF_SPECTRA and op != "piecewise":
+        if op not in OF_SPECTRA:
             raise TooCostly(op)
         args = [self.value(a, scope) for a in e.args]
-        if op == "piecewise":
-            result = np.asarray(np.nan)
-            for branch, test in zip(args[-2::-2], args[::-2], strict=True):
-                taken = padded(test, len(e.shape))
-                result = np.where(taken > 0, branch, np.where(taken < 0, result, np.nan))
-            return result
-        if op in SCALAR:
-            return np.asarray(SCALAR[op](*args, *[e.value] * (op == "polygamma")))
-        if op in STRUCTURAL:
-            return np.asarray(structural(op, args, tuple(len(a.shape) for a in e.args), e.value))
         size = np.broadcast(args[0], padded(args[1], 2)).size * 3 if args[1:] else args[0].size
         self.spend(10 * _NODE_COST + size * (25 if op in ("det", "inv") else 120))
-        return spectral(op, *args)
+        if op not in OF_SINGULAR_VALUES:
+            return spectral(op, *args)
+        if (key := ("singular values", e.args[0])) not in scope.known:
+            scope.known[key] = spectral("svals", args[0])
+        return np.asarray(OF_SINGULAR_VALUES[op](scope.known[key]))
 
     def magnitude(self, e: Expr, scope: Scope) -> np.ndarray:
         """The size that a number would have if none of its terms cancelled."""
@@ -159,9 +220,8 @@ class Batch:
         if key not in scope.known:
             if e.op in ("add", "sub"):
                 result = self.magnitude(e.args[0], scope) + self.magnitude(e.args[1], scope)
-            elif e.op in ("mul", "matmul", "trace", "dot", "transpose"):
-                parts = [self.magnitude(a, scope) for a in e.args]
-                result = structural(e.op, parts, tuple(len(a.shape) for a in e.args), None)
+            elif e.op in ("mul", "matmul", "trace", "dot", "transpose") and (operation := _plan(e).operation):
+                result = operation(*[self.magnitude(a, scope) for a in e.args])
             else:
                 result = self.magnitude(e.args[0], scope) if e.op == "neg" else np.abs(self.value(e, scope))
             self.spend(_NODE_COST // 2 + result.size * _COSTS.get(e.op, 1))
@@ -180,12 +240,17 @@ class Batch:
             case "not":
                 return -self.value(e.args[0], scope)
             case "and" | "or":
-                sign = 1 if e.op == "and" else -1
-                result = sign * self.value(e.args[0], scope)
+                conjunction, result = e.op == "and", self.value(e.args[0], scope)
                 for part in e.args[1:]:
-                    following = sign * self.value(part, scope)
-                    result = np.where(result < 0, np.fmin(result, following), np.minimum(result, following))
-                return sign * result
+                    following = self.value(part, scope)
+                    joined = (np.minimum if conjunction else np.maximum)(result, following)
+                    # A part that decides the whole guards those after it, which need have no value.
+                    if np.count_nonzero(missing := np.isnan(following)):
+                        joined = np.where(
+                            missing & (result < 0 if conjunction else result > 0), result, joined
+                        )
+                    result = joined
+                return result
             case "iff":
                 a, b = (self.value(side, scope) for side in e.args)
                 return np.sign(a) * np.sign(b) * np.minimum(np.abs(a), np.abs(b))
@@ -220,14 +285,15 @@ class Batch:
             return 2.0 * holds - 1 + 0 * (a + b)
         a, b = self.value(left, scope), self.value(right, scope)
         self.spend(8 * np.broadcast(a, b).size)
-        own = tuple(range(-len(left.shape), 0))
+        rank = len(left.shape)
 
         def terms() -> np.ndarray:
-            return (self.magnitude(left, scope) + self.magnitude(right, scope)).max(own)
+            return _greatest(self.magnitude(left, scope) + self.magnitude(right, scope), rank)
 
-        sides = (np.abs(a) + np.abs(b)).max(own)
+        sides = _greatest(np.abs(a) + np.abs(b), rank)
         if e.op in ("lt", "le"):
             margin = self._gauged(b - a, sides, terms)
-            return np.where(margin == 0, TIE if e.op == "le" else -TIE, margin)
-        margin = self._gauged(EQUAL * terms() - np.abs(a - b).max(own), sides, terms) + TIE
+            tied = np.count_nonzero(margin) < margin.size
+            return np.where(margin == 0, TIE if e.op == "le" else -TIE, margin) if tied else margin
+        margin = self._gauged(EQUAL * terms() - _greatest(np.abs(a - b), rank), sides, terms) + TIE
         return margin if e.op == "eq" else -margin

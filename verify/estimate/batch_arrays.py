@@ -6,9 +6,10 @@ NaN stands for "no value": the operator is undefined there, or floats cannot hol
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import lru_cache, partial
 from importlib import import_module
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from verify.language.errors import TooCostly
 from verify.language.functions import FUNCTIONS
 
 RANK_TOLERANCE = 1e-12
+Operation: TypeAlias = Callable[..., Any]
 
 
 def _each(function: Callable[[float], float]) -> Callable[[np.ndarray], np.ndarray]:
@@ -86,8 +88,8 @@ def _polygamma_of(order: np.ndarray, x: np.ndarray) -> np.ndarray:
 
 
 def _power(x: np.ndarray, y: np.ndarray) -> np.ndarray:
-    if np.ndim(y) == 0 and y in (2, 3, 4):
-        return x * x if y == 2 else x * x * x if y == 3 else np.square(x * x)
+    if not y.ndim and (k := float(y)) in (2, 3, 4):
+        return x * x if k == 2 else x * x * x if k == 3 else np.square(x * x)
     return np.power(x, y) + 0 * (x + y)  # NumPy takes nan**0 and 1**nan to be 1
 
 
@@ -95,7 +97,7 @@ def _floor(x: np.ndarray) -> np.ndarray:
     return np.where(is_whole(x), np.rint(x), np.floor(x))
 
 
-SCALAR: dict[str, Callable[..., Any]] = {
+SCALAR: dict[str, Operation] = {
     **{name: on_floats(name) for name in FUNCTIONS},
     "add": np.add,
     "sub": np.subtract,
@@ -117,56 +119,78 @@ SCALAR: dict[str, Callable[..., Any]] = {
 
 def padded(x: np.ndarray, rank: int) -> np.ndarray:
     """A batch of scalars with axes added, so that it multiplies a batch of arrays."""
-    return np.reshape(x, np.shape(x) + (1,) * rank)
+    return np.asarray(x)[(..., *[None] * rank)] if rank else x
 
 
-def matmul(a: np.ndarray, b: np.ndarray, ranks: tuple[int, ...]) -> np.ndarray:
-    product = (a if ranks[0] == 2 else a[..., None, :]) @ (b if ranks[1] == 2 else b[..., None])
-    product = product if ranks[0] == 2 else product[..., 0, :]
-    return product if ranks[1] == 2 else product[..., 0]
+def _all_finite(a: np.ndarray) -> bool:
+    return np.count_nonzero(np.isfinite(a)) == a.size
 
 
-def entry(a: np.ndarray, indices: list[np.ndarray]) -> np.ndarray:
-    sides = a.shape[-len(indices) :]
-    flat, place, inside = a.reshape(*a.shape[: -len(indices)], -1), np.float64(0), np.True_
+def _spoilt(a: np.ndarray, rank: int) -> np.ndarray:
+    """One entry without a value leaves the whole array without."""
+    return a if _all_finite(a) else a + 0 * a.sum(tuple(range(-rank, 0)), keepdims=True)
+
+
+def entry(a: np.ndarray, indices: Sequence[np.ndarray]) -> np.ndarray:
+    batch, sides = a.shape[: -len(indices)], a.shape[-len(indices) :]
+    if not any(i.ndim for i in indices):
+        cell = [float(i) for i in indices]
+        if all(i.is_integer() and 0 <= i < side for i, side in zip(cell, sides, strict=True)):
+            return a[(..., *map(int, cell))].copy()
+    place, inside = np.arange(math.prod(batch)).reshape(batch), np.True_
     for i, side in zip(indices, sides, strict=True):
-        place, inside = place * side + np.rint(i), inside & is_whole(i) & (i >= 0) & (i < side)
-    batch = np.broadcast_shapes(flat.shape[:-1], np.shape(place))
-    chosen = np.broadcast_to(np.where(inside, place, 0).astype(int), batch)[..., None]
-    found = np.take_along_axis(np.broadcast_to(flat, (*batch, flat.shape[-1])), chosen, -1)
-    return np.where(inside, found[..., 0], np.nan)
+        valid = is_whole(i) & (i >= 0) & (i < side - 0.5)
+        place, inside = place * side + np.where(valid, np.rint(i), 0).astype(int), inside & valid
+    return np.where(inside, a.take(place), np.nan)
 
 
-def structural(op: str, args: list[np.ndarray], ranks: tuple[int, ...], datum: Any) -> np.ndarray:
+def _stacked(shape: tuple[int, ...], *entries: np.ndarray) -> np.ndarray:
+    batch = np.broadcast_shapes(*{x.shape for x in entries})
+    result = np.empty((*batch, len(entries)))
+    for i, x in enumerate(entries):
+        result[..., i] = x
+    return result.reshape(batch + shape)
+
+
+_PRODUCTS: dict[tuple[int, ...], Operation] = {
+    (2, 2): np.matmul,
+    (2, 1): lambda a, b: (a @ b[..., None])[..., 0],
+    (1, 2): lambda a, b: (a[..., None, :] @ b)[..., 0, :],
+    (1, 1): lambda a, b: (a[..., None, :] @ b[..., None])[..., 0, 0],
+}
+
+
+@lru_cache(maxsize=500)
+def structural(op: str, ranks: tuple[int, ...], datum: Any) -> Operation:
     """An operator that only adds, multiplies or rearranges entries. ``ranks`` count the arguments' axes."""
-    a, own = args[0], tuple(range(-ranks[0], 0))
-    if op in ("entry", "diag", "trace") and not np.isfinite(a).all():
-        a = a + 0 * a.sum(own, keepdims=True)  # one entry without a value leaves the whole array without
+    rank, own = ranks[0], tuple(range(-ranks[0], 0))
     match op:
         case "mul" | "div":
-            a, b = padded(a, max(ranks) - ranks[0]), padded(args[1], max(ranks) - ranks[1])
-            return a * b if op == "mul" else a / b
+            combine = np.multiply if op == "mul" else np.divide
+            left, right = ((..., *[None] * (max(ranks) - r)) for r in ranks)
+            return (lambda a, b: combine(a[left], b[right])) if any(ranks) else combine
         case "array":
-            stacked = np.stack(np.broadcast_arrays(*args), -1)
-            return stacked.reshape(stacked.shape[:-1] + datum)
+            return partial(_stacked, datum)
         case "entry":
-            return entry(a, args[1:])
+            return lambda a, *indices: entry(_spoilt(a, rank), indices)
         case "matmul":
-            return matmul(a, args[1], ranks)
+            return _PRODUCTS[ranks]
         case "transpose":
-            return a.mT
+            return lambda a: a.mT
+        case "diag" if rank == 1:
+            return lambda a: _spoilt(a, 1)[..., None] * np.eye(a.shape[-1])
         case "diag":
-            return a[..., None] * np.eye(a.shape[-1]) if ranks[0] == 1 else np.diagonal(a, 0, -2, -1)
+            return lambda a: _spoilt(a, 2).diagonal(0, -2, -1)
         case "outer":
-            return a[..., None] * args[1][..., None, :]
+            return lambda a, b: a[..., None] * b[..., None, :]
         case "dot":
-            return (a * args[1]).sum(own)
+            return lambda a, b: np.add.reduce(a * b, own)
         case "trace":
-            return np.trace(a, 0, -2, -1)
+            return lambda a: _spoilt(a, 2).trace(0, -2, -1)
         case "fro":
-            return np.sqrt((a * a).sum(own))
+            return lambda a: np.sqrt(np.add.reduce(a * a, own))
         case "largest":
-            return a.max(-1)
+            return lambda a: a.max(-1)
     raise TooCostly(op)
 
 
@@ -178,6 +202,8 @@ STRUCTURAL = frozenset(
 def spectral(op: str, a: np.ndarray, parameter: Any = None) -> np.ndarray:
     """A function of a matrix's eigenvalues or singular values."""
     # LAPACK would fail the whole batch for one matrix without a value.
+    if _all_finite(a):
+        return np.asarray(_spectral(op, a, parameter), float)
     finite = np.isfinite(a).all((-2, -1))
     a = np.where(padded(finite, 2), a, np.eye(*a.shape[-2:]))
     result = _spectral(op, a, parameter)
@@ -206,7 +232,9 @@ def _spectral(op: str, a: np.ndarray, parameter: Any) -> np.ndarray:
         return result if whole.all() else np.where(padded(whole, 2), result, _symmetric(op, a, parameter))
     if op in ("eigvals", "eigmin", "eigmax", "sqrtm", "logm"):
         return _symmetric(op, a, np.asarray(0.5))
-    if op in ("svals", "opnorm", "nuclear", "cond", "rank", "pinv", "polar", "truncated_polar"):
+    if op in OF_SINGULAR_VALUES:
+        return OF_SINGULAR_VALUES[op](np.linalg.svd(a, compute_uv=False))
+    if op in ("pinv", "polar", "truncated_polar"):
         return _singular(op, a, parameter)
     raise TooCostly(op)
 
@@ -247,15 +275,20 @@ def _symmetric(op: str, a: np.ndarray, exponent: np.ndarray) -> np.ndarray:
     return (vectors * images[..., None, :]) @ vectors.mT
 
 
+def _kept(values: np.ndarray) -> np.ndarray:
+    return values > RANK_TOLERANCE * values[..., :1]
+
+
+OF_SINGULAR_VALUES: dict[str, Operation] = {
+    "svals": lambda values: values,
+    "opnorm": lambda values: values[..., 0],
+    "nuclear": lambda values: values.sum(-1),
+    "cond": lambda values: np.where(_kept(values)[..., -1], values[..., 0] / values[..., -1], np.nan),
+    "rank": lambda values: np.where(np.isnan(values[..., 0]), np.nan, _kept(values).sum(-1)),
+}
+
+
 def _singular(op: str, a: np.ndarray, count: Any) -> np.ndarray:
-    if op in ("svals", "opnorm", "nuclear", "cond", "rank"):
-        values = np.linalg.svd(a, compute_uv=False)
-        kept = values > RANK_TOLERANCE * values[..., :1]
-        if op == "cond":
-            return np.where(kept[..., -1], values[..., 0] / values[..., -1], np.nan)
-        return {"svals": values, "opnorm": values[..., 0], "nuclear": values.sum(-1), "rank": kept.sum(-1)}[
-            op
-        ]
     u, values, vt = np.linalg.svd(a, full_matrices=False)
     noise = RANK_TOLERANCE * values[..., :1]
     images = (values > noise).astype(float)
@@ -268,11 +301,20 @@ def _singular(op: str, a: np.ndarray, count: Any) -> np.ndarray:
     return (u * images[..., None, :]) @ vt
 
 
+@lru_cache(maxsize=16)
+def _identity(n: int) -> np.ndarray:
+    return np.eye(n, dtype=np.int8)
+
+
+@lru_cache(maxsize=16)
+def _lower(n: int) -> np.ndarray:
+    return np.tri(n, dtype=bool)
+
+
 def reflection(v: np.ndarray) -> np.ndarray:
     """I - 2vvᵀ/vᵀv, or I for v = 0. It is exact on arrays of fractions."""
     square = padded((v * v).sum(-1), 2)
-    one = np.eye(v.shape[-1], dtype=int)
-    return one - 2 * v[..., :, None] * v[..., None, :] / np.where(square == 0, 1, square)
+    return _identity(v.shape[-1]) - 2 * v[..., :, None] * v[..., None, :] / np.where(square == 0, 1, square)
 
 
 def member(kind: str, free: np.ndarray) -> np.ndarray:
@@ -287,7 +329,7 @@ def member(kind: str, free: np.ndarray) -> np.ndarray:
             weights[..., 0] += weights.sum(-1) == 0
             return weights / weights.sum(-1, keepdims=True)
         case "symmetric":
-            return np.tril(free) + np.tril(free, -1).mT
+            return np.where(_lower(free.shape[-1]), free, free.mT)
         case "psd" | "pd":
             return free @ free.mT
         case "orthogonal":

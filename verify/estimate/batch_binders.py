@@ -70,19 +70,20 @@ def _ends(batch: Floats, ends: tuple[Expr, ...], scope: Scope) -> list[np.ndarra
     return [np.asarray(infinity(e) * np.inf) if infinity(e) else batch.value(e, scope) for e in ends]
 
 
-def _span(low: np.ndarray, high: np.ndarray, most: int) -> np.ndarray:
-    """From 1 to ``most`` integers, from the least lower bound towards the greatest upper one."""
-    first = np.rint(np.min(low, initial=1e15, where=np.abs(low) < 1e15))
-    last = np.max(high, initial=first, where=high < first + most)
-    return first + np.arange(int(last - first) + 1)
+def _extent(low: np.ndarray, high: np.ndarray, most: int) -> tuple[float, int]:
+    """The first and the number of 1 to ``most`` integers, from the least lower bound towards the greatest
+    upper one.
+    """
+    first = float(np.rint(np.minimum.reduce(low, None, initial=1e15, where=np.abs(low) < 1e15)))
+    return first, int(np.maximum.reduce(high, None, initial=first, where=high < first + most) - first) + 1
 
 
 def _picked(values: np.ndarray, places: np.ndarray, rank: int) -> np.ndarray:
     """At each point, the value at its own place along the first axis."""
-    places = padded(places, rank)
-    extra = max(0, places.ndim + 1 - values.ndim)
-    values = values.reshape(values.shape[:1] + (1,) * extra + values.shape[1:])
-    return np.take_along_axis(values, places.reshape((1,) * (values.ndim - places.ndim) + places.shape), 0)[0]
+    if not places.ndim:
+        return values[int(places), ...].copy()
+    row = values[0, ...]
+    return values.take(padded(places, rank) * row.size + np.arange(row.size).reshape(row.shape))
 
 
 def series(batch: Floats, e: Expr, scope: Scope) -> np.ndarray:
@@ -94,21 +95,26 @@ def series(batch: Floats, e: Expr, scope: Scope) -> np.ndarray:
     if infinity(e.args[1]) > 0 or infinity(e.args[2]) < 0:
         low, high = np.where(high < low, 1.0, np.nan), np.asarray(0.0)
     elif endless:
-        terms = 150 if batch.noise is None else 100
-        low = np.minimum(high, 0) - terms if infinity(e.args[1]) else low
-        high = np.maximum(low, 0) + terms if infinity(e.args[2]) else high
+        reach = 150 if batch.noise is None else 100
+        low = np.minimum(high, 0) - reach if infinity(e.args[1]) else low
+        high = np.maximum(low, 0) + reach if infinity(e.args[2]) else high
     running = width == 1 and np.size(low) == 1 and not rank
     # From one lower end, every sum is a partial sum of the same terms.
     width = width if np.size(low) == 1 else max(width, np.broadcast(low, high).size)
     most = max(64, 200_000 // width, batch.longest * (batch.longest > 200))
-    indices = _span(low, high, MAX_CELLS if running else min(MAX_CELLS // width, most))
-    values = _over(batch, k, _axis(indices, scope), body, scope)
-    known = is_whole(low) & is_whole(high) & (high <= indices[-1]) & (low >= indices[0])
+    first, count = _extent(low, high, MAX_CELLS if running else min(MAX_CELLS // width, most))
+    known = is_whole(low) & is_whole(high) & (high <= first + count - 1) & (low >= first)
     empty = (high < low) & ~(known & (high > low - 0.5))
+    constant = running and k.value not in body.free
+    indices = np.arange(first, first + (1 if constant else count))
+    values = _over(batch, k, _axis(indices, scope), body, scope)
     if running:
-        totals = np.concatenate([[combine.identity], combine.accumulate(values.ravel())])
-        counts = np.where(known & ~empty, high - low + 1.5, 0).astype(int)
-        return np.where(known | empty, totals[counts], np.nan)
+        counts, terms = np.where(known & ~empty, high - low + 1.5, 0).astype(int), values.ravel()
+        if constant:
+            totals = terms[0] * counts if e.op == "sum" else terms[0] ** counts
+        else:
+            totals = combine.accumulate(terms)[counts - 1]
+        return np.where(known | empty, np.where(counts, totals, combine.identity), np.nan)
     if np.size(low) == 1:
         batch.spend(3 * values.size)
         last = np.where(known & ~empty, high - low + 0.5, -1).astype(int)
@@ -165,14 +171,17 @@ def _run(batch: Floats, e: Expr, shown: int, scope: Scope) -> np.ndarray:
     history = home.known.setdefault(("terms", whole), [[batch.value(start, home) for start in starts]])
     reach = int(np.max(counts, initial=0, where=counts <= 3000))
     while len(history) <= reach:
-        size = max(map(np.size, history[-1]))
+        size = max(term.size for term in history[-1])
         most = min(3000 if size == 1 else batch.longest, 4 * MAX_CELLS // size)
         reach = reach if reach <= most else int(np.max(counts, initial=0, where=counts <= most))
         if len(history) <= reach:
             batch.spend(10_000 + 6 * size)
             inner = home.bind(*zip(states, history[-1], strict=True), (t, first + len(history) - 1))
             history.append([_without_axis(batch.value(step, inner), step, home) for step in steps])
-    terms = np.stack(np.broadcast_arrays(*(row[shown] for row in history[: reach + 1])))
+    column = [row[shown] for row in history[: reach + 1]]
+    terms = np.empty((len(column), *np.broadcast_shapes(*{term.shape for term in column})))
+    for i, term in enumerate(column):
+        terms[i] = term
     batch.spend(2 * terms.size + 200 * reach)
     reached, rank = counts <= reach, len(e.shape)
     found = _picked(terms, np.where(reached, counts, 0).astype(int), rank)
@@ -181,7 +190,7 @@ def _run(batch: Floats, e: Expr, shown: int, scope: Scope) -> np.ndarray:
 
 def _without_axis(value: np.ndarray, step: Expr, scope: Scope) -> np.ndarray:
     """A binder inside a step leaves an axis of length 1 for the step's own scope."""
-    return value[0] if np.ndim(value) > _depth(scope) + len(step.shape) else value
+    return value[0] if value.ndim > _depth(scope) + len(step.shape) else value
 
 
 _FIELD = frozenset(["num", "var", "add", "sub", "mul", "div", "neg", "pow", "sqrt", "log", "exp"])
@@ -208,7 +217,8 @@ def _nodes(batch: Floats, low: np.ndarray, high: np.ndarray, scope: Scope) -> tu
 
 def _weighted(batch: Floats, e: Expr, nodes: np.ndarray, weights: np.ndarray, scope: Scope) -> np.ndarray:
     values, weights = _over(batch, e.args[0], nodes, e.args[-1], scope), padded(weights, len(e.shape))
-    return np.where(weights == 0, 0, values * weights).sum(0)
+    terms = values * weights
+    return (terms if weights.all() else np.where(weights == 0, 0, terms)).sum(0)
 
 
 def integral(batch: Floats, e: Expr, scope: Scope) -> np.ndarray:
@@ -218,8 +228,13 @@ def integral(batch: Floats, e: Expr, scope: Scope) -> np.ndarray:
 
 def _draws(batch: Floats, shape: tuple[int, ...], scope: Scope) -> np.ndarray:
     """Gaussian draws that are the same for every point of the batch, in antithetic pairs."""
-    half = np.random.default_rng([_depth(scope), batch.noise is None]).standard_normal((96, *shape))
-    return _axis(np.concatenate([half, -half]), scope)
+    return _axis(_antithetic((_depth(scope), batch.noise is None), shape), scope)
+
+
+@lru_cache(maxsize=8)
+def _antithetic(seed: tuple[int, ...], shape: tuple[int, ...]) -> np.ndarray:
+    half = np.random.default_rng(seed).standard_normal((96, *shape))
+    return np.concatenate([half, -half])
 
 
 def expect(batch: Floats, e: Expr, scope: Scope) -> np.ndarray:
@@ -260,7 +275,7 @@ def quantifier(batch: Floats, e: Expr, scope: Scope) -> np.ndarray:
     else:
         low, high = _ends(batch, domain.args, scope)
         if domain.op == "integers":
-            first = _span(np.ceil(np.where(np.isinf(low), -32, low)), np.asarray(0.0), 1)
+            first, _ = _extent(np.ceil(np.where(np.isinf(low), -32, low)), np.asarray(0.0), 1)
             count = np.max(
                 high - first + 1, initial=1 if np.size(high) == 1 else 64, where=np.size(high) == 1
             )
@@ -315,6 +330,6 @@ def root(batch: Floats, e: Expr, scope: Scope) -> np.ndarray:
     first = np.take_along_axis(values, place, 0)
     for _ in range(52):
         middle = (low + high) / 2
-        beyond = _over(batch, x, middle, body, scope) * first > 0
+        beyond = batch.value(body, scope.bind((x, middle))) * first > 0
         low, high = np.where(beyond, middle, low), np.where(beyond, high, middle)
     return np.where(crossings.sum(0) == 1, high[0], np.nan)

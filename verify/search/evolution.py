@@ -28,7 +28,7 @@ class Population:
 
 def _held(scores: np.ndarray) -> int:
     """How many points are admissible and had a conclusion that floats could evaluate."""
-    return int((scores <= 1).sum())
+    return int(np.count_nonzero(scores <= 1))
 
 
 def sampled(space: Space, allowance: int) -> Population:
@@ -64,22 +64,24 @@ def evolved(space: Space, allowance: int, seeds: Population | None = None) -> Po
     genes = space.projected(genes.reshape(-1, dimension))
     scores = space.scores(genes)
     first, admissible = np.repeat(np.arange(islands) * size, size), _held(scores)
+    ranking = scores.reshape(islands, size).argsort(1, kind="stable").ravel() + first
     for _ in range(3 * generations):
         if trials.work > limit or scores.min() < 0:
             break
-        ranking = np.argsort(scores.reshape(islands, size), 1, kind="stable").ravel() + first
         leaders = ranking[first + rng.integers(0, 1 + size // 6, len(first))]
         a, b = first + rng.integers(0, size, (2, len(first)))
         weight = rng.uniform(0.4, 0.95, (len(first), 1))
-        moved = genes + weight * (genes[leaders] - genes + genes[a] - genes[b])
+        moved = genes + weight * (genes.take(leaders, 0) - genes + genes.take(a, 0) - genes.take(b, 0))
         crossed = rng.random(genes.shape) < np.where(rng.random(weight.shape) < 0.8, 0.95, 0.4)
         offspring = space.projected(np.where(crossed, moved, genes))
         fresh = space.scores(offspring)
         better = fresh <= scores
-        genes[better], scores[better] = offspring[better], fresh[better]
+        genes, scores = np.where(better[:, None], offspring, genes), np.where(better, fresh, scores)
         admissible += _held(fresh)
         trials.work += 15 + genes.size // 250
-        if np.ptp(scores.reshape(islands, size), axis=1).max() < 1e-15 and scores.min() < OUTSIDE:
+        ranking = scores.reshape(islands, size).argsort(1, kind="stable").ravel() + first
+        spreads = scores[ranking[size - 1 :: size]] - scores[ranking[::size]]
+        if spreads.max() < 1e-15 and scores.min() < OUTSIDE:
             break
-    best = first[::size] + scores.reshape(islands, size).argmin(1)
+    best = ranking[::size]
     return Population.ranked(genes[best], scores[best], admissible)

@@ -69,12 +69,10 @@ class Space:
             own = genes[:, self.places[name]].reshape(len(genes), *self.shapes[name])
             batch.spend(15_000 + 15 * own.size * (1 + 4 * (self.spectral or domain.op == "orthogonal")))
             if domain.op in SCALAR_DOMAINS:
-                low, high = (None if infinity(end) else batch.value(end, scope) for end in domain.args)
+                low, high = [None if infinity(end) else batch.value(end, scope) for end in domain.args]
                 values[name] = x = _scalar(own, low, high, domain)
-                for gap, closed in zip(
-                    (x - _or(low, -np.inf), _or(high, np.inf) - x), domain.value, strict=True
-                ):
-                    inside &= gap >= 0 if closed else gap > 0
+                inside &= x > -np.inf if low is None else x >= low if domain.value[0] else x > low
+                inside &= x < np.inf if high is None else x <= high if domain.value[1] else x < high
             else:
                 values[name] = self._array(domain.op, self._parameters(domain.op, own))
         return scope, inside
@@ -82,7 +80,7 @@ class Space:
     def _parameters(self, kind: str, genes: np.ndarray) -> np.ndarray:
         if not self.spectral or kind not in _SQUARE:
             return genes
-        spectrum = np.clip(genes[..., -1:, :], -30, 30)
+        spectrum = genes[..., -1:, :].clip(-30, 30)
         spectrum = np.sinh(spectrum) if kind == "symmetric" else np.exp(spectrum)
         return np.concatenate([genes[..., :-1, :], spectrum], -2)
 
@@ -96,8 +94,8 @@ class Space:
         """Genes across scales, with zeros, repeats and near repeats planted among them."""
         rng, columns = self.rng, []
         self.trials.work += 10 * len(self.domains) + count * self.dimension // 150
-        spread = rng.choice([1, 1, 1.5, 2, 4, 10, 25] if wild else [0.5, 1, 1, 2], (count, 1))
-        sparse = rng.choice([0, 0, 0, 0.2, 0.5], (count, 1))
+        spread = _each_of(rng, [1, 1, 1.5, 2, 4, 10, 25] if wild else [0.5, 1, 1, 2], count)
+        sparse = _each_of(rng, [0, 0, 0, 0.2, 0.5], count)
         alternate, twins = rng.random((2, count, 1)) < 0.1
         earlier: dict[Expr, np.ndarray] = {}
         for index, (name, domain) in enumerate(self.domains.items()):
@@ -125,7 +123,7 @@ class Space:
     def sparse(self, count: int) -> np.ndarray:
         """Genes whose arrays have a few small whole entries. Ranks and ties change only at such points."""
         genes = self.sample(count, wild=False)
-        density = self.rng.choice([0.2, 0.35, 0.6], (count, 1))
+        density = _each_of(self.rng, [0.2, 0.35, 0.6], count)
         for name, shape in self.shapes.items():
             if shape:
                 size = (count, prod(shape))
@@ -142,7 +140,8 @@ class Space:
             gap = np.broadcast_to(gap, (len(genes), *gap.shape[gap.ndim - len(equation.args[0].shape) :]))
             columns.append(gap.reshape(len(genes), -1))
         self.trials.work += batch.work // FLOATS_A_STEP
-        return np.nan_to_num(np.hstack(columns), posinf=0, neginf=0).clip(-1e100, 1e100)
+        residuals = np.concatenate(columns, 1)
+        return np.where(np.isfinite(residuals), residuals, 0).clip(-1e100, 1e100)
 
     def projected(self, genes: np.ndarray) -> np.ndarray:
         """Genes moved towards the equality hypotheses by the Gauss-Newton method."""
@@ -174,7 +173,8 @@ class Space:
             with np.errstate(all="ignore"):
                 scope, inside = self._values(genes, batch)
                 admissible = np.where(inside, batch.value(self.hypotheses, scope), -1)
-                return admissible, np.broadcast_to(batch.value(self.conclusion, scope), len(genes))
+                margin = batch.value(self.conclusion, scope)
+                return admissible, margin if margin.shape == inside.shape else np.full(len(genes), margin)
         finally:
             self.trials.work += 5 + batch.work // FLOATS_A_STEP
 
@@ -182,7 +182,7 @@ class Space:
         """Lower is nearer to a counterexample. A failure that rounding could explain is ``NOISE``."""
         admissible, margin = self.margins(genes)
         scores = np.where(admissible > 0, np.where(np.isnan(margin), MISSING, margin), OUTSIDE - admissible)
-        suspects = np.flatnonzero(scores < 0)
+        (suspects,) = (scores < 0).nonzero()
         for _ in range(2):
             if len(suspects):
                 again = self.margins(genes[suspects], noisy=True)[1]
@@ -237,8 +237,9 @@ def _short(x: float, digits: int) -> Fraction:
     return Fraction(f"{x:.{digits - 1}e}")
 
 
-def _or(end: np.ndarray | None, default: float) -> Any:
-    return default if end is None else end
+def _each_of(rng: np.random.Generator, options: list[float], count: int) -> np.ndarray:
+    """A column of choices. The generator's own method takes longer to check its arguments than to draw."""
+    return np.array(options)[rng.integers(len(options), size=(count, 1))]
 
 
 def _scalar(gene: np.ndarray, low: Any, high: Any, domain: Expr) -> np.ndarray:
@@ -249,10 +250,11 @@ def _scalar(gene: np.ndarray, low: Any, high: Any, domain: Expr) -> np.ndarray:
         low = None if low is None else np.ceil(low) if closed[0] else np.floor(low) + 1
         high = None if high is None else np.floor(high) if closed[1] else np.ceil(high) - 1
     if low is None or high is None:
-        distance = np.exp(gene) * ((gene > -_AT_THE_END) | (not any(closed)))
+        distance = np.exp(gene) * (gene > -_AT_THE_END) if any(closed) else np.exp(gene)
         distance = np.floor(distance) if whole else distance
         return high - distance if low is None else low + distance
     distance = (high - low + whole) / (1 + np.exp(np.abs(gene)))
-    distance = distance * ((np.abs(gene) < _AT_THE_END) | np.where(gene > 0, not closed[1], not closed[0]))
+    distance = distance * (gene > -_AT_THE_END) if closed[0] else distance
+    distance = distance * (gene < _AT_THE_END) if closed[1] else distance
     distance = np.floor(distance) if whole else distance
     return np.where(gene > 0, high - distance, low + distance)
