@@ -178,7 +178,7 @@ class Batch:
 
     def sizes(self, shape: Iterable[Expr], scope: Scope) -> tuple[int, ...]:
         found = [n.item() if (n := self.value(size, scope)).size == 1 else 0 for size in shape]
-        if not all(n >= 1 and is_whole(n) for n in found) or prod(found) > MAX_ENTRIES:
+        if not (prod(found) <= MAX_ENTRIES and all(n >= 1 and abs(n - round(n)) <= 4e-15 * n for n in found)):
             raise TooCostly("a size that is not one small positive integer")
         return tuple(map(round, found))
 

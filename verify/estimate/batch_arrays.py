@@ -136,7 +136,8 @@ def entry(a: np.ndarray, indices: Sequence[np.ndarray]) -> np.ndarray:
     if not any(i.ndim for i in indices):
         cell = [float(i) for i in indices]
         if all(i.is_integer() and 0 <= i < side for i, side in zip(cell, sides, strict=True)):
-            return a[(..., *map(int, cell))].copy()
+            where: Any = (..., *map(int, cell))
+            return np.array(a[where])
     place, inside = np.arange(math.prod(batch)).reshape(batch), np.True_
     for i, side in zip(indices, sides, strict=True):
         valid = is_whole(i) & (i >= 0) & (i < side - 0.5)

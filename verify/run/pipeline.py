@@ -23,6 +23,7 @@ from verify.judge.examine import examine
 from verify.judge.kernel import Refused
 from verify.judge.support import trials
 from verify.judge.support.measuring import Trial
+from verify.judge.support.recall import Memory
 from verify.judge.verdicts import Verdict
 from verify.judge.witnesses import obligation
 from verify.language.statement import Statement
@@ -94,6 +95,7 @@ class Inquiry:
         self.evidence: dict[tuple[Shows, bool], Evidence] = {}
         self.findings: dict[Shows, Finding] = {}
         self.leads: list[Witness] = []
+        self.memory: Memory = {}
         self.stage = "reading the claim"
         self.unfinished = planned(claim)
 
@@ -201,7 +203,7 @@ class Inquiry:
             starts=(*claim.starts, *claim.at),
             functions=claim.functions,
         )
-        findings: Iterable[Witness | Survey] = search()
+        findings: Iterable[Witness | Survey] = search(memory=self.memory)
         if options.thorough and stage == 2:
             findings = chain.from_iterable(self.spread(lambda k: list(search(restart=k)), range(RESTARTS)))
         self._consider(findings)

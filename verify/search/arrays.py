@@ -10,12 +10,17 @@ from random import Random
 from flint import fmpq, fmpq_mat
 
 from verify.estimate.samples import literal, rational_orthogonal
-from verify.language.tree import Expr
-from verify.symbolic.scalars.field import fraction
+from verify.language.tree import Expr, num
 
 
 def written(a: fmpq_mat, shape: tuple[int, ...]) -> Expr:
-    return literal([fraction(x) for x in a.entries()], shape)
+    return literal([_entry(int(x.p), int(x.q)) for x in a.entries()], shape)
+
+
+@lru_cache(maxsize=4096)
+def _entry(numerator: int, denominator: int) -> Expr:
+    """Most entries recur, and a fraction is slow to build and to hash."""
+    return num(Fraction(numerator, denominator))
 
 
 def diagonal(values: Sequence[int | fmpq], m: int, n: int) -> fmpq_mat:

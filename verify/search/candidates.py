@@ -53,6 +53,11 @@ class Range:
         return Fraction(round(x)) if self.whole else x
 
 
+def _read_at(point: Point, *parts: Expr) -> list[Expr | None]:
+    """Some expressions, and the values that they depend on."""
+    return [*parts, *[point.get(name) for e in parts for name in sorted(e.free)]]
+
+
 def size_names(statement: Statement) -> frozenset[str]:
     """The variables on which the size of some array depends."""
     parts = walk(*statement.domains.values(), *statement.formulas)
@@ -68,8 +73,12 @@ class Candidates:
         self.sizes = size_names(statement)
         numbers = (e.value for e in walk(*statement.formulas) if e.op == "num")
         self.constants = [x for x in dict.fromkeys(numbers) if x not in _SIMPLE][:12]
+        self._preferred = (*map(num, self.constants), *self.functions)
 
     def range(self, domain: Expr, point: Point) -> Range:
+        return self.trials.recalled(("range", *_read_at(point, domain)), lambda: self._range(domain, point))
+
+    def _range(self, domain: Expr, point: Point) -> Range:
         ends = [None if infinity(end) else self.trials.number(end, point) for end in domain.args]
         if any(x is None and not infinity(end) for x, end in zip(ends, domain.args, strict=True)):
             raise Undecided("a bound")
@@ -83,6 +92,9 @@ class Candidates:
         return Range(low, high, closed, domain.op == "integers")
 
     def shape(self, sizes: Sequence[Expr], point: Point) -> tuple[int, ...]:
+        return self.trials.recalled(("shape", *_read_at(point, *sizes)), lambda: self._shape(sizes, point))
+
+    def _shape(self, sizes: Sequence[Expr], point: Point) -> tuple[int, ...]:
         found = [self.trials.number(size, point) or Fraction(0) for size in sizes]
         if any(size.denominator != 1 or size < 1 for size in found) or prod(found) > MAX_SIDE**2:
             raise Undecided("a size")
@@ -90,6 +102,10 @@ class Candidates:
 
     def options(self, name: str, domain: Expr, point: Point) -> list[Expr]:
         """Simple and boundary values, the simplest first."""
+        key = "options", self._preferred, name in self.sizes, *_read_at(point, domain)
+        return self.trials.recalled(key, lambda: self._options(name, domain, point))
+
+    def _options(self, name: str, domain: Expr, point: Point) -> list[Expr]:
         if domain.op in FUNCTION_DOMAINS:
             return family(domain, point, self.functions)
         if domain.op not in SCALAR_DOMAINS:
@@ -179,9 +195,12 @@ class Candidates:
             if domain.op in ("unit", "simplex", "orthogonal"):
                 return value
             factor = Fraction(10) ** rng.randint(-min(reach, 40), min(reach, 40)) if rng.random() < 0.4 else 1
-            entries = [x.value * factor for x in value.args]
             twins = [x for x in point.values() if x.op == "array" and x.value == shape and x.ops == value.ops]
-            if twins and rng.random() < copying:
+            copied = bool(twins) and rng.random() < copying
+            if factor == 1 and not copied:
+                return value
+            entries = [x.value * factor for x in value.args]
+            if copied:
                 nudge = rng.choice([0, Fraction(1, 10 ** min(reach, 12))])
                 entries = [x.value + nudge * y for x, y in zip(rng.choice(twins).args, entries, strict=True)]
             return literal(entries, shape)

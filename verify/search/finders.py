@@ -14,6 +14,7 @@ import numpy as np
 from verify.estimate.batch import OF_SPECTRA, Gauge
 from verify.evaluate.point.ball import Point
 from verify.judge.evidence import Shows, Witness
+from verify.judge.support.recall import Memory
 from verify.judge.witnesses import at
 from verify.language.domains import FUNCTION_DOMAINS, SCALAR_DOMAINS
 from verify.language.errors import NoDerivative, Undecided, Undefined
@@ -55,10 +56,16 @@ class Finders:
     """
 
     def __init__(
-        self, statement: Statement, rng: Random, functions: Sequence[Expr], stage: int, effort: float
+        self,
+        statement: Statement,
+        rng: Random,
+        functions: Sequence[Expr],
+        stage: int,
+        effort: float,
+        memory: Memory | None = None,
     ) -> None:
         self.statement, self.rng, self.effort = statement, rng, effort
-        self.trials = Trials(statement, stage)
+        self.trials = Trials(statement, stage, memory)
         self.candidates = Candidates(self.trials, rng, functions)
         self.equations = Equations(self.candidates)
         self.shown: set[Shows] = set()

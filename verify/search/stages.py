@@ -12,6 +12,7 @@ from random import Random
 
 from verify.evaluate.point.ball import Point
 from verify.judge.evidence import Shows, Survey, Witness
+from verify.judge.support.recall import Memory
 from verify.judge.witnesses import at
 from verify.language.rewrite import core
 from verify.language.statement import Statement
@@ -40,12 +41,14 @@ def explore(
     restart: int = 0,
     starts: Sequence[Point] = (),
     functions: Sequence[Expr] = (),
+    memory: Memory | None = None,
 ) -> Iterator[Witness | Survey]:
     """Witnesses and surveys of a core statement. Stages 0, 1 and 2 search ever harder.
 
     ``starts`` are points to try first, and may leave variables out. ``functions`` are lambdas to try for
     variables that range over functions. A witness without a proof is one that evaluation cannot decide.
     A ``brief`` search runs the same methods on smaller allowances. Each ``restart`` has its own seed.
+    Stages that share a ``memory`` do not work out again what an earlier one has.
     """
     rng = Random(f"{seed} {stage}" + f" {restart}" * (restart > 0))
     effort = THOROUGH_FACTOR if thorough and stage else 1.0
@@ -58,10 +61,10 @@ def explore(
         yield from classes.explore(statement, stage, rng, effort)
         return
     wider = list(islice(opened(statement), 3))
-    finders = Finders(statement, rng, functions, stage, effort / (1 + 3 * len(wider)))
+    finders = Finders(statement, rng, functions, stage, effort / (1 + 3 * len(wider)), memory)
     yield from _methods(finders, stage, starts, brief)
     for inner in wider if Shows.COUNTEREXAMPLE not in finders.shown else ():
-        within = Finders(inner, rng, functions, stage, effort / len(wider))
+        within = Finders(inner, rng, functions, stage, effort / len(wider), finders.trials.memory)
         for witness in _methods(within, stage, starts, brief):
             if witness.shows is Shows.COUNTEREXAMPLE:
                 finders.shown.add(witness.shows)

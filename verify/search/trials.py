@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from enum import Enum
 from fractions import Fraction
 from functools import partial
@@ -15,7 +15,7 @@ from verify.evaluate.analysis.arithmetic import AnalyticArithmetic
 from verify.evaluate.point.ball import PRECISIONS, Outcome, Point
 from verify.judge.evidence import Shows
 from verify.judge.kernel import Refused
-from verify.judge.support.estimates import Estimating
+from verify.judge.support.recall import Memory, Recalling, Seeming
 from verify.judge.witnesses import at, obligation
 from verify.language.errors import TooCostly, Undecided, Undefined
 from verify.language.logic import parts
@@ -27,6 +27,8 @@ T = TypeVar("T")
 # The steps for one point at each stage: as a rule, and where floats say that the point is worth it.
 USUAL_STEPS = (4000, 15_000, 40_000)
 MOST_STEPS = (250_000, 1_000_000, 3_000_000)
+
+_BY_THE_STEPS_LEFT = frozenset(["integral", "expect", "oo", "root", "inf"])
 
 
 class Result(Enum):
@@ -69,9 +71,13 @@ def _bits(e: Expr) -> int:
 
 
 class Trials:
-    """Remembers each point's result. ``work`` counts evaluation steps, each some ten microseconds."""
+    """Remembers each point's result. ``work`` counts evaluation steps, each some ten microseconds.
 
-    def __init__(self, statement: Statement, stage: int = 1) -> None:
+    The stages of a search may share a ``memory``. What is taken from it counts as work all the same.
+    """
+
+    def __init__(self, statement: Statement, stage: int = 1, memory: Memory | None = None) -> None:
+        self.memory = {} if memory is None else memory
         self.statement, self.usual, self.most = statement, USUAL_STEPS[stage], MOST_STEPS[stage]
         self.names = tuple(statement.domains)
         self.admissible = core(all_of(statement.facts()))
@@ -85,16 +91,26 @@ class Trials:
     def points(self, *results: Result) -> list[Point]:
         return [dict(zip(self.names, key, strict=True)) for key, r in self.results.items() if r in results]
 
+    def recalled(self, key: Hashable, task: Callable[[], T]) -> T:
+        """The result of a task that is run once for each key, or again if it raised an exception."""
+        if key in self.memory:
+            self.work += self.memory[key][1]
+        else:
+            before = self.work
+            self.memory[key] = task(), self.work - before
+        found: T = self.memory[key][0]
+        return found
+
     def run(
         self,
         task: Callable[[AnalyticArithmetic], T],
         bits: int = 128,
         steps: int | None = None,
-        kind: Callable[..., AnalyticArithmetic] = AnalyticArithmetic,
+        kind: Callable[..., AnalyticArithmetic] | None = None,
     ) -> T:
         """Do something in ball arithmetic, and count its steps."""
         steps = steps or self.usual
-        arithmetic = kind(steps=steps)
+        arithmetic = kind(steps=steps) if kind else Recalling(self.memory, steps=steps)
         try:
             with ctx.workprec(bits):
                 return task(arithmetic)
@@ -126,9 +142,12 @@ class Trials:
         return parts(admissible, "and"), at(self.statement.conclusion, point), {}
 
     def _outcome(self, condition: Expr, point: Point, precisions: tuple[int, ...], steps: int) -> Outcome:
+        # A finite formula is evaluated in the same way however many steps are left over.
+        key = condition, *point.items(), condition.ops.isdisjoint(_BY_THE_STEPS_LEFT) or steps
         for bits in precisions:
+            task = partial(self.run, lambda arithmetic: arithmetic.outcome(condition, point), bits, steps)
             try:
-                outcome = self.run(lambda arithmetic: arithmetic.outcome(condition, point), bits, steps)
+                outcome = self.recalled(("outcome", bits, key), task)
             except TooCostly:
                 break
             if outcome is not Outcome.UNKNOWN:
@@ -142,7 +161,9 @@ class Trials:
             return arithmetic.outcome(condition, point), arithmetic.tied
 
         try:
-            return self.run(task, 256, 60_000 if estimate else None, partial(Estimating, estimate=estimate))
+            return self.run(
+                task, 256, 60_000 if estimate else None, partial(Seeming, self.memory, estimate=estimate)
+            )
         except TooCostly:
             return Outcome.UNKNOWN, False
 

@@ -13,6 +13,7 @@ from flint import ctx
 from verify.evaluate.point.ball import Outcome, Point
 from verify.judge.evidence import Evidence, Shows, Survey
 from verify.judge.support.estimates import DIGITS, Estimating
+from verify.judge.support.recall import Memory, Seeming
 from verify.judge.witnesses import at, obligation
 from verify.language.errors import TooCostly
 from verify.language.logic import normal, parts
@@ -65,30 +66,33 @@ def _edges(statement: Statement, values: tuple[tuple[str, Expr], ...]) -> frozen
     return frozenset(found)
 
 
-def _looks(statement: Statement, points: Sequence[Point]) -> Iterator[tuple[Point, Outcome, Estimating]]:
+def _looks(
+    statement: Statement, points: Sequence[Point], memory: Memory
+) -> Iterator[tuple[Point, Outcome, Estimating]]:
     """The points in order until the steps run out, and then those further inside than any that held."""
     steps, waiting = STEPS, list(points)
     held: list[Point] = []
     while waiting and steps > 0 and (len(held) < 3 or STEPS - steps <= ENOUGH_STEPS):
-        point, arithmetic = waiting.pop(0), Estimating(steps=steps)
+        point, arithmetic = waiting.pop(0), Seeming(memory, steps=steps)
         outcome = appearance(statement, point, arithmetic)
         steps = arithmetic.steps if arithmetic.steps > -200 else steps * 3 // 4
         held += [point] * (outcome is Outcome.TRUE)
         yield point, outcome, arithmetic
     for _ in range(FURTHER_TRIES):
-        if inner := _further_inside(statement, held, waiting):
-            point, arithmetic = waiting.pop(waiting.index(inner[0])), Estimating(steps=STEPS)
+        if inner := _further_inside(statement, held, waiting, memory):
+            point, arithmetic = waiting.pop(waiting.index(inner[0])), Seeming(memory, steps=STEPS)
             outcome = appearance(statement, point, arithmetic)
             held += [point] * (outcome is Outcome.TRUE)
             yield point, outcome, arithmetic
     # The judge's own points lie close to an edge, so they do not make up for one that was left open.
     tried = list(points)
-    for _ in range(0 if _further_inside(statement, held, points) else 2 * FURTHER_TRIES):
-        inner = _further_inside(statement, held, [p for p in _nudged(statement, held) if p not in tried])
+    for _ in range(0 if _further_inside(statement, held, points, memory) else 2 * FURTHER_TRIES):
+        untried = [p for p in _nudged(statement, held) if p not in tried]
+        inner = _further_inside(statement, held, untried, memory)
         if not inner:
             return
         tried.append(point := inner[0])
-        arithmetic = Estimating(steps=ENOUGH_STEPS)
+        arithmetic = Seeming(memory, steps=ENOUGH_STEPS)
         outcome = appearance(statement, point, arithmetic)
         held += [point] * (outcome is Outcome.TRUE)
         yield point, outcome, arithmetic
@@ -123,33 +127,32 @@ def _is_zero(value: Expr) -> bool:
     return value.ops <= {"num", "array"} and {e.value for e in walk(value) if e.op == "num"} == {0}
 
 
-def _further_inside(statement: Statement, held: Sequence[Point], others: Sequence[Point]) -> list[Point]:
+def _further_inside(
+    statement: Statement, held: Sequence[Point], others: Sequence[Point], memory: Memory
+) -> list[Point]:
     """Admissible points that leave an edge of some held point, if every held point is outdone by one."""
     if not all(edges(statement, point) for point in held):
         return []
     rivals = sorted(((p, edges(statement, p)) for p in others if held), key=lambda rival: len(rival[1]))
     found: list[Point] = []
     for reached in sorted((edges(statement, point) for point in held if rivals), key=len):
-        inner = list(islice((p for p, on in rivals if on < reached and _admissible(statement, p)), 1))
+        inner = list(
+            islice((p for p, on in rivals if on < reached and _may_be_admissible(statement, p, memory)), 1)
+        )
         if not inner:
             return []
         found = found or inner
     return found
 
 
-def _admissible(statement: Statement, point: Point) -> bool:
-    return _may_be_admissible(statement, tuple(point.items()))
-
-
-@lru_cache(maxsize=500)
-def _may_be_admissible(statement: Statement, values: tuple[tuple[str, Expr], ...]) -> bool:
-    point = dict(values)
-    with suppress(TooCostly), ctx.workprec(400):
-        outcome = Estimating(steps=ENOUGH_STEPS).outcome(
-            obligation(statement, Shows.EXAMPLE, point).conclusion
-        )
-        return outcome not in (Outcome.FALSE, Outcome.UNDEFINED)
-    return True
+def _may_be_admissible(statement: Statement, point: Point, memory: Memory) -> bool:
+    admissible = obligation(statement, Shows.EXAMPLE, point).conclusion
+    if admissible not in memory:
+        outcome = Outcome.UNKNOWN
+        with suppress(TooCostly), ctx.workprec(400):
+            outcome = Seeming(memory, steps=ENOUGH_STEPS).outcome(admissible)
+        memory[admissible] = outcome, 0
+    return memory[admissible][0] not in (Outcome.FALSE, Outcome.UNDEFINED)
 
 
 def examine(statement: Statement, survey: Survey) -> Evidence:
@@ -159,7 +162,8 @@ def examine(statement: Statement, survey: Survey) -> Evidence:
     held: list[Point] = []
     undecided, digits = 0, DIGITS
     liberties: dict[str, None] = {}
-    for point, outcome, arithmetic in _looks(statement, survey.points):
+    memory: Memory = {}
+    for point, outcome, arithmetic in _looks(statement, survey.points, memory):
         if outcome in (Outcome.FALSE, Outcome.UNDEFINED):
             where = " at an admissible point" * bool(point)
             scope = f"the conclusion seems to be {outcome.value}{where}, but that was not established"
@@ -173,7 +177,7 @@ def examine(statement: Statement, survey: Survey) -> Evidence:
     if not held:
         return Evidence(Shows.NOTHING, "search", "no admissible point could be evaluated")
     others = [point for point in (*survey.points, *_nudged(statement, held)) if point not in held]
-    if _further_inside(statement, held, others) or _trivial(statement, held):
+    if _further_inside(statement, held, others, memory) or _trivial(statement, held):
         scope = (
             "the conclusion could be evaluated only at the ends of its domain, or where a variable is 0 or 1"
         )
