@@ -11,7 +11,7 @@ from verify.symbolic.scalars.field import Algebra
 
 
 def normed(e: Expr) -> tuple[str, Expr] | None:
-    """The norm and its argument, of a core expression that is a norm or the vector that attains one."""
+    """The norm and its argument, of a core expression that, where defined, is a norm or what attains one."""
     if e.op in ("nuclear", "opnorm", "polar") or (e.op == "sign" and len(e.shape) == 1):
         return {"polar": "nuclear", "sign": "norm_1"}.get(e.op, e.op), e.args[0]
     if e.op == "largest" and e.args[0].op == "abs":

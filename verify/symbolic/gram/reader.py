@@ -92,6 +92,7 @@ class Reader:
 
     def _composed(self, e: Expr) -> Form | None:
         if (found := normed(e)) is not None:
+            self.field.need(*[node("defined", e.args[2])] if e.op == "sum" else ())
             visit = self._length(e, *found)
             return visit.new if e.shape else visit.f
         args = e.args

@@ -199,6 +199,11 @@ def test_an_oracle_needs_a_class_that_has_it():
         apply("optimisation.weigh", FALSE.showing(node("defined", FALSE.conclusion)), EMPTY)
 
 
+def test_a_sum_is_a_norm_only_where_its_end_is_defined():
+    claim = goal("Sum(abs(x[i]), (i, 0, d - 1 + 0/s)) <= norm_1(x)", s="real")
+    assert left(claim, EMPTY) == ["s != 0"]
+
+
 def test_only_a_variable_is_visited():
     origin = node("zeros", 1)
     line = node(
