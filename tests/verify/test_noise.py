@@ -93,6 +93,20 @@ def test_a_draw_is_not_taken_for_an_outer_variable_of_its_name(outer):
     assert summed("x[2]", "1", "Piecewise((sqrt(z[t]), t == 0), (z[t], True))") is not Outcome.TRUE
 
 
+@pytest.mark.parametrize("outer", ["r1", "r2", "r3"])
+def test_a_draw_is_not_taken_for_a_whole_variable_that_the_mean_mentions(outer):
+    x = {"index": "t", "from": 0, "start": "0", "next": "x[t] + z[t]"}
+    keys = {"random": {"r": "uniform(0, 1)"}, "noise": {"z": "bernoulli(1/2)"}, "sequence": {"x": x}}
+    show = f"Sum(E({outer}*abs(r + x[1])), ({outer}, 5, 5)) < 6"
+    assert decide(statement(show, **keys).core().conclusion) is Outcome.TRUE
+
+
+@pytest.mark.parametrize("asked", ["P(exists(k, {}, 1/k > z[k]))", "forall(k, {}, 1/k < E(z[k]))"])
+def test_one_instance_that_decides_a_quantifier_defines_it_under_a_mean(asked):
+    asked, law = asked.format('"integer [0, 1]"'), "discrete([0, 1/2], [1/2, 1/2])"
+    assert value(f"E(z[0]*indicator(defined({asked})))", law=law) == fmpq(1, 4)
+
+
 def test_random_noise_may_stand_beside_bounded_errors(tmp_path):
     (path := tmp_path / "both.toml").write_text(
         """[[claim]]

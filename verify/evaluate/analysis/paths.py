@@ -19,7 +19,7 @@ from verify.language.domains import interval
 from verify.language.errors import TooCostly, Undecided, Undefined
 from verify.language.means import averaged, mean
 from verify.language.rewrite import always_evaluated, core, fresh, substitute, transform
-from verify.language.tree import Expr, node, num, truth, var
+from verify.language.tree import Expr, node, num, truth, var, walk
 from verify.symbolic.members import written_out
 from verify.symbolic.noise.chains import STREAMS, Chain
 
@@ -161,7 +161,9 @@ def _by_paths(balls: BallArithmetic, e: Expr, scope: Scope) -> Any:
 def _attempts(balls: BallArithmetic, e: Expr, scope: Scope) -> Iterator[Callable[[], Any]]:
     def by(method: Callable[..., Any], *, from_start: bool = False) -> Any:
         chain = Chain(e.free, e)
-        body = core(transform(chain.opened(e), _flagged))
+        # A flag is undefined more often than its quantifier, which `defined` would tell.
+        asked = any(part.op == "defined" and part.ops & {"exists", "forall"} for part in walk(e))
+        body = core(chain.opened(e) if asked else transform(chain.opened(e), _flagged))
         clock = num(0) if from_start else chain.earliest(body)
         body = written_out(chain.read(body, clock))
         chain.steps = {s: written_out(step) for s, step in chain.steps.items()}
@@ -183,12 +185,12 @@ def along_a_run(balls: BallArithmetic, e: Expr, scope: Scope) -> Any:
         for parameter in law.args:
             balls.value(parameter, scope)
         balls.require(law, scope)
-    # A chain makes up names, which must not find the values of variables further out.
-    homes = {name: scope.home(frozenset([name])).values for name in sorted(e.free)}
-    values = {name: home[name] for name, home in homes.items() if name in home}
+    values = scope.only(e.free).values
     # With its integers written in, the distance between any two terms is known.
     whole = {name: num(int(x.p)) for name, x in values.items() if isinstance(x, fmpq) and x.q == 1}
-    for attempt in _attempts(balls, core(substitute(e, whole)), Scope(values)):
+    written = core(substitute(e, whole))
+    # A chain makes up names that it does not see, and these must find no values.
+    for attempt in _attempts(balls, written, scope.only(written.free)):
         # A chain works out more than the body may ask for, so it cannot show that the body is undefined.
         with suppress(TooCostly, Undefined):
             return attempt()
