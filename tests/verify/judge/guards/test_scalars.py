@@ -177,7 +177,7 @@ REFUSED = [
     ("squares.weighted", "0 < x", terms(("1", "x < oo")), "does not compare"),
     ("squares.weighted", "x <= 1; x <= 2", terms(("1", "1 < x"), ("1", "x <= 2")), "do not add up"),
     ("squares.weighted", "0 <= x", square("x < 0", [[1]]), "no such size"),
-    ("squares.weighted", "0 <= x", square("x < 0", [[1, 0], [0, 0.5]]), "not exact|squares"),
+    ("squares.weighted", "0 <= x", square("x < 0", [[1, 0], [0, 0.5]]), "squares is of another type"),
     ("squares.weighted", "0 <= 2*x", square("2*x < 0", [[0, 1], [1, 0]]), "not positive definite"),
     ("squares.weighted", "0 <= x**2 + 4*x + 1", square("x**2 + 4*x + 1 < 0", [[1, 4], [0, 1]]), "definite"),
     ("squares.weighted", "0 <= x", square("x < 0", [[1]], members=["1/x"]), "not of a polynomial"),

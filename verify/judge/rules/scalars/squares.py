@@ -31,7 +31,6 @@ def gap(fact: Expr) -> Expr:
 def _quadratic(algebra: Algebra, members: list[Expr], rows: Sequence[Sequence[Fraction]]) -> Ratio:
     size = len(members)
     require(0 < size <= MAX_BLOCK and [len(row) for row in rows] == [size] * size, "a block has no such size")
-    require(all(isinstance(x, Fraction) for row in rows for x in row), "a Gram matrix is not exact")
     gram = fmpq_mat([[fmpq(x.numerator, x.denominator) for x in row] for row in rows])
     require(is_definite(gram), "a Gram matrix is not positive definite")
     q, zero = [algebra.form(member) for member in members], algebra.ring.constant(0)
