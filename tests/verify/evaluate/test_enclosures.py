@@ -267,3 +267,35 @@ def test_an_alternating_series_has_no_value_if_late_odd_terms_have_none(nothing)
 @pytest.mark.parametrize("ends", ["sign(exp(10^-60) - 1), 3", "-1, 2 - sign(exp(10^-60) - 1)"])
 def test_an_infimum_leaves_out_an_end_on_the_edge_of_its_ball(ends):
     assert ball(f"inf(Piecewise((-5, t == 1), (0, True)), (t, {ends}))").contains(0)
+
+
+@pytest.mark.parametrize("name", ["x", "x1"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Integral(Integral(exp(sin(s*t)), (s, 0, 1)), (t, 0, {0}))",
+        'E(cos(sin(s + t)), (t, "normal({0}, 1/2)"), (s, "normal(0, 1/2)"))',
+    ],
+)
+def test_the_inner_variable_of_two_is_not_taken_for_a_parameter_of_the_outer_range(text, name):
+    assert ball(f"Sum({text.format(name)}, ({name}, 2, 2))").overlaps(ball(text.format(2)))
+
+
+@pytest.mark.parametrize(
+    "law", ["normal(log(0), 1)", "discrete([log(0), 1], [1/2, 1/2])", "mvnormal([1/0], eye(1))"]
+)
+@pytest.mark.parametrize("factored", [True, False])
+def test_a_mean_needs_the_law_of_a_variable_that_it_does_not_use(law, factored, monkeypatch):
+    if not factored:
+        monkeypatch.setattr(enclosures, "_factored", lambda *_: None)
+        monkeypatch.setattr(enclosures, "_remembered", {})
+    with pytest.raises(Undefined if factored else (Undefined, Undecided)):
+        ball(f'E(cos(sin(t)), (t, "normal(0, 1)"), (s, "{law}"))')
+
+
+@pytest.mark.parametrize(("power", "exists"), [(1, True), (2, False)])
+def test_a_factor_that_is_a_mean_of_zero_makes_up_for_an_infinite_one(power, exists):
+    normal = '"normal(0, 1)"'
+    text = f"E(E(r^{power}, (r, {normal}))*(atan(s)/t), (t, {normal}), (s, {normal}))"
+    claim = statement(f"defined({text})").core().conclusion
+    assert (decide(claim, precisions=(128,)) is Outcome.FALSE) is not exists

@@ -61,6 +61,7 @@ def formula(rng, depth):
         ("real [0, 1)", "floor(x) == 0", "true"),
         ("real [-1, 2]", "x*x < 0", "false"),
         ("integer (0, 3)", "abs((-2)**x) < 5 and 1 <= x <= 2", "true"),
+        ("integer [0, oo)", "factorial(x) >= 1", "true"),
         ("real [1, 2]", "(-2)**x < 5", "unknown"),
         ("real [1e5, oo)", "0 < exp(-x) < 1e-100 and exp(x) > 1e100", "true"),
     ],

@@ -164,16 +164,16 @@ def _inner_removed(balls: BallArithmetic, x: Expr, body: Expr, scope: Scope) -> 
     return _looked_up(balls, body, scope, lambda setting, e: without_inner(setting, x, e))
 
 
-def _second(x: Expr, inner: Expr) -> tuple[Expr, Expr]:
-    """A new name for the variable of an inner binder, and its body."""
-    y = _unused(x, inner)
+def _second(inner: Expr, *outer: Expr) -> tuple[Expr, Expr]:
+    """A name for the variable of an inner binder that the outer one's parts do not use, and its body."""
+    y = _unused(inner, *outer)
     return y, substitute(inner.args[-1], {inner.args[0].value: y})
 
 
 def _double(balls: BallArithmetic, x: Expr, low: Expr, high: Expr, inner: Expr, scope: Scope) -> arb:
     if inner.op != "integral" or any(map(infinity, (low, high, *inner.args[1:3]))):
         raise TooCostly("a multiple integral")
-    (y, body), (a, b) = _second(x, inner), inner.args[1:3]
+    (y, body), (a, b) = _second(inner, x, low, high), inner.args[1:3]
     body = substitute(body, {y.value: a + (b - a) * y}) * (b - a)
     body = substitute(body, {x.value: low + (high - low) * x}) * (high - low)
     try:
@@ -182,11 +182,18 @@ def _double(balls: BallArithmetic, x: Expr, low: Expr, high: Expr, inner: Expr, 
         raise Undecided("whether a range is empty") from None
 
 
+def _require(balls: BallArithmetic, law: Expr, scope: Scope) -> None:
+    """Raise unless a law is defined, which it has to be even if its variable is unused."""
+    for parameter in law.args:
+        balls.value(parameter, scope)
+    balls.require(law, scope)
+
+
 def _two_normals(balls: BallArithmetic, x: Expr, law: Expr, inner: Expr, scope: Scope) -> arb:
     if inner.op != "expect" or {law.op, inner.args[1].op} != {"normal"} or x.value in inner.args[1].free:
         raise TooCostly("a multiple expectation")
-    (y, body), (centre, sd) = _second(x, inner), inner.args[1].args
-    balls.require(inner.args[1], scope)
+    (y, body), (centre, sd) = _second(inner, x, law), inner.args[1].args
+    _require(balls, inner.args[1], scope)
     body = substitute(body, {x.value: law.args[0] + law.args[1] * x, y.value: centre + sd * y})
     return over_plane(body, (x, y), balls, scope)
 
@@ -272,12 +279,13 @@ def _factored(balls: BallArithmetic, e: Expr, scope: Scope) -> Any:
         terms = products(_setting(balls, e, scope), e, expand=False)
     except NotTabled:
         return None
-    means = [f for factors in terms for f in factors if f.op == "expect" and f.args[0].value not in e.free]
+    # A mean that was written in the integrand is a constant factor.
+    means = {f for factors in terms for f in factors if f.op == "expect"}.difference(walk(e))
     if any(f.args[2].op == "expect" for f in means):
         return None
     laws, body = averaged(e, nested=True)
     for _, law in laws:
-        balls.require(law, scope)
+        _require(balls, law, scope)
     try:
         return balls.value(core(total(map(product, terms))), scope)
     except Undefined:

@@ -80,12 +80,11 @@ class Tail:
         return sum((c * b for c, b in zip(rates, self._values, strict=True) if c != 0), arb(0))
 
     def _fall(self, rates: list[Any], lead: int) -> arb:
-        """A d such that the sum of c_i b_i' stays below -d b_lead', if no earlier c_i is positive."""
+        """A d such that the sum of c_i b_i' stays below -d b_lead', if each earlier c_i is 0."""
         later = sum(
             (max(c, 0) * b for c, b in zip(rates[lead + 1 :], self._slopes[lead + 1 :], strict=True)), arb(0)
         )
-        earlier = sum((c * b for c, b in zip(rates[:lead], self._slopes, strict=False)), arb(0))
-        return -(rates[lead] + (later + earlier) / self._slopes[lead])
+        return -(rates[lead] + later / self._slopes[lead])
 
     def _greatest(self, rates: list[Any]) -> Any:
         """A bound above a scale with these rates, which may be INF."""
@@ -201,16 +200,15 @@ class Tail:
     def _exp(self, f: Bound) -> Bound:
         if (reach := self.range(f)).bounded:
             return Bound(ranges.apply("exp", [reach]))
-        f, chosen = self.flat(f), None
+        f, index, chosen = self.flat(f), 0, ranges.REALS
         for i in reversed(range(len(_BASIS))):
             rate = self.range(Bound(f.factor, _combined(f.scale, _BASIS[i], -1)))
-            if rate.bounded and rate.high >= 0 and chosen is not None and chosen[1].high < 0:
+            if rate.bounded and rate.high >= 0 and chosen.high < 0:
                 break
-            chosen = i, rate
+            index, chosen = i, rate
             if rate.bounded:
                 break
-        index, rate = chosen or (0, ranges.REALS)
-        return Bound(_1, tuple(rate if i == index else _0 for i in range(5)))
+        return Bound(_1, tuple(chosen if i == index else _0 for i in range(5)))
 
     def _log(self, f: Bound) -> Bound:
         f = self.flat(f)

@@ -307,6 +307,8 @@ def _wave(op: str, x: Interval) -> Interval:
 def _gamma(op: str, x: Interval) -> Interval:
     """On the positive axis Γ falls to its only minimum, which lies in ``valley``, and then rises."""
     valley = Interval(fmpq(146163214496836, 10**14), fmpq(146163214496837, 10**14))
+    # Integers miss the valley. Γ never falls along them, so it is enough that the ends are among them.
+    x = x.meet(REALS) or x
     ends = [_limit(INF) if end is INF or end == 0 else _at(op, end) for end in x[:2]]
     turns = [Interval.of(scalars.apply(op, [valley.ball()]))] if x.meet(valley) else []
     return spanned(x, ends[0], ends[1], *turns)

@@ -99,7 +99,7 @@ class TaylorForms:
         if e.op not in ("lt", "le", "ne") or e.args[0].shape or any(map(infinity, e.args)):
             return False
         sides = [e.args, e.args[::-1]] if e.op == "ne" else [e.args]
-        return any(all(self._above(g, scope.values, e.op != "le") for g in _gaps(*pair)) for pair in sides)
+        return any(all(self._above(g, scope, e.op != "le") for g in _gaps(*pair)) for pair in sides)
 
     def excludes(self, e: Expr, scope: Scope) -> bool:
         """Whether a condition is seen to be false or undefined at each point."""
@@ -132,10 +132,10 @@ class TaylorForms:
         least = max((inner[0] + low).lower(), outer[0].lower())
         return least, min((inner[0] + high).upper(), outer[0].upper()), _tightest(centre, whole, radius)[0]
 
-    def _above(self, e: Expr, box: Box, strict: bool) -> bool:
-        """Whether e > 0, or e ≥ 0, throughout the box."""
+    def _above(self, e: Expr, scope: Scope, strict: bool) -> bool:
+        """Whether e > 0, or e ≥ 0, throughout the scope's box."""
         try:
-            return self._signed(e, {name: box[name] for name in sorted(e.free)}, strict)
+            return self._signed(e, dict(scope.only(e.free).values), strict)
         except (Undecided, Undefined):
             return False
 

@@ -297,6 +297,11 @@ ROWS = {
         ("defined(E(sin(z)/z*exp(z^2/2)))", {"part": ".", "sign": 1}, 1),
         ('defined(E(0, (x, "normal(1/c, 1)")))', {"part": ".", "sign": 1}, [1, 3]),
         ('defined(E(0, (k, "discrete(tabulate(1/t, (t, 1)), tabulate(1, (t, 1)))")))', PART, 2),
+        (
+            'defined(E(0, (k, "discrete(tabulate(t, (t, 1)), tabulate(1, (t, 1 + 0*(1/c))))")))',
+            PART,
+            [2, 3, 4],
+        ),
     ],
     "integrals.compare": [
         ("E(tanh(z)) <= 1", compare("-1", "-1"), None),

@@ -88,7 +88,7 @@ class Study:
         except NoValue:
             return None
         if self.part.op == "limit":
-            return self._limit(bodies[0], x, self.paths)
+            return self._limit(bodies[0], x)
         answers = [self._holds(self.along, *pair) for pair in germs]
         for path in self.probes:
             answer = self._holds(self.probing, *(self._germ(self.probing, f, x, path) for f in bodies))
@@ -136,9 +136,9 @@ class Study:
             except Imprecise:
                 yield True
 
-    def _limit(self, f: Expr, x: Expr, paths: list[Expr]) -> Expr | None:
+    def _limit(self, f: Expr, x: Expr) -> Expr | None:
         values = []
-        for germs, chosen in ((self.along, paths), (self.probing, self.probes)):
+        for germs, chosen in ((self.along, self.paths), (self.probing, self.probes)):
             ends = list(self._ends(germs, f, x, chosen))
             known = [end for end in ends if isinstance(end, Ratio)]
             if any(end is False for end in ends) or not all(germs.vanishes(c - known[0]) for c in known):
@@ -154,12 +154,12 @@ class Study:
         require(not infinity(point) and self.part.value <= MAX_PERIOD, "no such derivative")
         value: Expr | None = substitute(f, {x.value: point})
         self.conditions.append(node("defined", substitute(f, {x.value: point})))
-        z = fresh(x, f.free | point.free)
+        z = fresh(x, self.along.goal.domains)
         for order in range(self.part.value):
             if value is None:
                 return None
             try:
-                value = self._limit((substitute(f, {x.value: z}) - value) / (z - point), z, self.paths)
+                value = self._limit((substitute(f, {x.value: z}) - value) / (z - point), z)
             except NoValue:
                 require(not order, "the table's derivative is undefined nearby")
                 return None

@@ -59,7 +59,6 @@ def slope(goal: Goal, *, name: str, side: Literal[0, 1], as_limit: bool, steep: 
     slope, and not the value at the end, that makes a strict inequality strict.
     """
     f, domain = gap(goal), _domain(goal, name)
-    require(side in (0, 1), "no such end")
     end, closed = domain.args[side], list(domain.value)
     require(not closed[side] or not (as_limit or steep), "the end belongs to the domain")
     if as_limit:
