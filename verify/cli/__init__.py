@@ -19,6 +19,7 @@ from verify.cli.explain import explain
 from verify.cli.recheck import recheck
 from verify.cli.schedule import schedule
 from verify.cli.spikes import spikes
+from verify.run import memory
 
 BAD_INPUT = 2
 INTERNAL_ERROR = 4
@@ -40,8 +41,7 @@ def main() -> None:
     # Work is spread over processes, and threads inside each would only compete.
     for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
         os.environ.setdefault(name, "1")
-    # Imports and claims make many objects that stay, which the collector need not go through again and again.
-    gc.set_threshold(200_000, 20, 20)
+    memory.collect_seldom()
     atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gc
 import math
 import os
 import signal
@@ -95,9 +94,7 @@ def _prepare(shared: object, parent: int) -> None:
     # OpenMP would wait for ever on threads that a fork does not copy, and idle threads spend the budget.
     os.environ.update(dict.fromkeys(THREAD_SETTINGS, "1"))
     threadpool_limits(1)
-    # The work allocates many small objects and few cycles, and what was inherited is never garbage.
-    gc.freeze()
-    gc.set_threshold(200_000, 20, 20)
+    memory.prepare_worker()
     for number in (signal.SIGALRM, signal.SIGPROF, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, signal.SIG_DFL)
     signal.signal(signal.SIGTTOU, signal.SIG_IGN)  # a group in the background may still print
@@ -168,6 +165,13 @@ class Pool(Generic[T]):
             status = 0 if death.exitcode == _QUIT else death.exitcode
             other = f"the worker's death (status {status}; the memory limit is {MEMORY_LIMIT_GB} GB)"
             raise Stopped(clock if death.exitcode == -signal.SIGALRM else other) from None
+
+    def answer(self, future: Future[T]) -> T | None:
+        """What the call returned, or None if it passed a limit."""
+        try:
+            return self.outcome(future)
+        except (Stopped, RecursionError):
+            return None
 
     def close(self) -> None:
         self._pool.stop()

@@ -39,15 +39,9 @@ def map_guarded(
     With ``claims``, each call gets the claim at its position as its first argument.
     """
     pool: Pool[T] = Pool(min(workers or cores(), len(jobs)), seconds, claims)
-
-    def outcome(future: Future[T]) -> T | None:
-        try:
-            return pool.outcome(future)
-        except (Stopped, RecursionError):
-            return None
-
     with closing(pool):
-        return list(map(outcome, [pool.submit(_on_claim, i, function, *job) for i, job in enumerate(jobs)]))
+        futures = [pool.submit(_on_claim, i, function, *job) for i, job in enumerate(jobs)]
+        return list(map(pool.answer, futures))
 
 
 class Workers:
