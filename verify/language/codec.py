@@ -11,7 +11,7 @@ from verify.language.infinity import check_infinities
 from verify.language.operators import OPERATORS
 from verify.language.rewrite import substitute
 from verify.language.statement import Statement
-from verify.language.tree import Expr, infinity, node, walk
+from verify.language.tree import Expr, infinity, node
 
 
 def encode(data: Any) -> dict[str, Any]:
@@ -19,22 +19,34 @@ def encode(data: Any) -> dict[str, Any]:
     table: list[list[Any]] = []
     position: dict[Expr, int] = {}
 
+    def enter(e: Expr) -> int:
+        """In the order of ``walk``, but without descending into what the table has."""
+        stack = [] if e in position else [(e, iter(e.args))]
+        while stack:
+            for a in stack[-1][1]:
+                if a not in position:
+                    stack.append((a, iter(a.args)))
+                    break
+            else:
+                part = stack.pop()[0]
+                table.append([part.op, visit(part.value), *[position[a] for a in part.args]])
+                position[part] = len(table) - 1
+        return position[e]
+
     def visit(item: Any) -> Any:
+        if item is None or isinstance(item, (str, int)):
+            return item
         if isinstance(item, Expr):
-            for part in () if item in position else walk(item):
-                if part not in position:
-                    table.append([part.op, visit(part.value), *(position[a] for a in part.args)])
-                    position[part] = len(table) - 1
-            return {"$node": position[item]}
+            return {"$node": enter(item)}
+        if isinstance(item, (list, tuple)):
+            return [visit(value) for value in item]
+        if isinstance(item, dict):
+            return {key: visit(value) for key, value in item.items()}
         if isinstance(item, Statement):
             return {"$statement": visit([item.variables, item.hypotheses, item.conclusion])}
         if isinstance(item, Fraction):
             # Hexadecimal, because Python refuses to convert very long integers to decimal.
             return {"$fraction": f"{item.numerator:x}/{item.denominator:x}"}
-        if isinstance(item, dict):
-            return {key: visit(value) for key, value in item.items()}
-        if isinstance(item, list | tuple):
-            return [visit(value) for value in item]
         return item
 
     encoded = visit(data)
@@ -90,18 +102,17 @@ def decode(document: dict[str, Any]) -> Any:
     nodes: list[Expr] = []
 
     def visit(item: Any) -> Any:
-        match item:
-            case {"$node": int(index)}:
-                return nodes[index]
-            case {"$fraction": str(text)}:
-                return Fraction(*(int(part, 16) for part in text.split("/")))
-            case {"$statement": parts}:
-                return _statement(*visit(parts))
-            case dict():
-                return {key: visit(value) for key, value in item.items()}
-            case list():
-                return [visit(value) for value in item]
-        return item
+        if isinstance(item, list):
+            return [visit(value) for value in item]
+        if not isinstance(item, dict):
+            return item
+        if isinstance(index := item.get("$node"), int):
+            return nodes[index]
+        if isinstance(text := item.get("$fraction"), str):
+            return Fraction(*(int(part, 16) for part in text.split("/")))
+        if "$statement" in item:
+            return _statement(*visit(item["$statement"]))
+        return {key: visit(value) for key, value in item.items()}
 
     try:
         for op, datum, *args in document["nodes"]:

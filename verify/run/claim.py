@@ -30,6 +30,11 @@ if TYPE_CHECKING:
     from hypothesis.strategies import SearchStrategy
 
 FINDING_CLASSES = ("result", "missing hypothesis", "proof step", "typo", "empty", "wording")
+# What an author says about a claim. It goes unchanged from a file's entry to the claim, and on to the result.
+ANNOTATIONS = (
+    "title", "source", "family", "note", "finding", "cause", "consequence", "headline", "auxiliary",
+    "special_case",
+)  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -211,6 +216,10 @@ def description(claim: Claim) -> dict[str, Any]:
     return {name: x for name, x in vars(claim).items() if name not in omitted} | {"uses": uses}
 
 
+def annotations_of(holder: Claim | Entry) -> dict[str, Any]:
+    return {name: x for name, x in vars(holder).items() if name in ANNOTATIONS}
+
+
 def from_entry(entry: Entry, *, file: str = "", used: Sequence[Claim] = ()) -> Claim:
     """``used`` has the claim that each of the entry's uses names."""
     uses = [(other, values) for other, (_, values) in zip(used, entry.uses, strict=True)]
@@ -220,18 +229,11 @@ def from_entry(entry: Entry, *, file: str = "", used: Sequence[Claim] = ()) -> C
     claim = Claim(
         entry.id,
         show=entry.statement,
-        title=entry.title,
-        source=entry.source,
         expect=entry.expect or "supported",
         cites=entry.cites,
         hints=entry.hints,
-        note=entry.note,
-        finding=entry.finding,
-        cause=entry.cause,
-        consequence=entry.consequence,
-        headline=entry.headline,
-        auxiliary=entry.auxiliary,
         uses=uses,
+        **annotations_of(entry),
     )
     claim.hypothesis_texts, claim.module, claim.file = entry.hypothesis_texts, "", file
     claim.definitions = entry.definitions

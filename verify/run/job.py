@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from numerics.errors import InputError
-from verify.judge.evidence import Shows, Witness
+from verify.judge.evidence import Evidence, Finding, Shows, Witness
 from verify.judge.storage import restored
 from verify.judge.verdicts import Verdict
 from verify.language.shapes import ShapeError
@@ -22,21 +22,25 @@ from verify.run.claim import Claim, Plot
 from verify.run.homes import Home, at_home
 from verify.run.options import Options
 from verify.run.pipeline import Inquiry, planned
-from verify.run.result import Result, concluded, described
+from verify.run.result import Result, concluded, described, with_findings
 from verify.simulate.lab import Lab, Spread
 
 
 def work(claim: Claim, options: Options, notes: Path, entry: Path | None, spread: Spread) -> Result:
     """Check a claim, or take its result from the cache's ``entry`` once its certificate has been checked.
 
-    ``notes`` always ends with the result that would be due if the work were stopped now, and its stage.
+    ``notes`` always adds up to the result that would be due if the work were stopped now, and its stage.
     """
     start = time.process_time()
+    noted: dict[str, Any] = {}
 
     def note(result: Result, stage: str) -> None:
+        changes = {name: x for name, x in vars(result).items() if name not in noted or noted[name] is not x}
         # On a full disk the work goes on, and only what would be salvaged is lost.
-        with contextlib.suppress(OSError), notes.open("ab") as file:
-            pickle.dump((result, stage, time.process_time() - start), file)
+        with contextlib.suppress(OSError):
+            with notes.open("ab") as file:
+                pickle.dump((changes, stage, time.process_time() - start), file)
+            noted.update(changes)
 
     result = cache.read(entry, claim) if entry else None
     try:
@@ -68,14 +72,17 @@ def _inquired(
     claim: Claim, options: Options, note: Callable[[Result, str], None], spread: Spread, shared: Path
 ) -> Result:
     result = blank = described(claim)
-    recorded: list[object] | None = None
+    evidence: list[Evidence] | None = None
+    findings: list[Finding] | None = None
 
     def progress(inquiry: Inquiry) -> None:
-        nonlocal result, recorded
-        evidence, unfinished = list(inquiry.evidence.values()), list(inquiry.unfinished)
-        if [evidence, unfinished] != recorded:
-            result = concluded(claim, blank, evidence, inquiry.findings, unfinished)
-            recorded = [evidence, unfinished]
+        nonlocal result, evidence, findings
+        if findings != (found := list(inquiry.findings.values())):
+            findings, evidence = found, None
+            result = with_findings(claim, blank, found)
+        if evidence != (shown := list(inquiry.evidence.values())) or result.unfinished != inquiry.unfinished:
+            evidence = shown
+            result = concluded(result, shown, list(inquiry.unfinished))
         note(result, inquiry.stage)
 
     Inquiry(claim, options, progress, spread, shared).run()
@@ -92,13 +99,14 @@ def unstarted(claim: Claim, cut_off: str) -> Result:
 
 def salvaged(claim: Claim, notes: Path, cause: str, seconds: float) -> Result:
     """What a worker had established when it was stopped."""
-    last = None
+    fields: dict[str, Any] = {}
     with contextlib.suppress(OSError, EOFError, pickle.UnpicklingError), notes.open("rb") as file:
         while True:
-            last = pickle.load(file)
-    if last is None:
+            changes, stage, noted = pickle.load(file)
+            fields |= changes
+    if not fields:
         return unstarted(claim, f"stopped at its start by {cause}")
-    result, stage, noted = last
+    result = Result(**fields)
     cut_off = f"stopped during {stage} by {cause}"
     reason = cut_off if result.verdict == "inconclusive" else ""
     return dataclasses.replace(result, cut_off=cut_off, reason=reason, seconds=round(max(seconds, noted), 3))

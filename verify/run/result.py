@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from verify.judge.evidence import Evidence, Finding, Shows
+from verify.judge.evidence import Evidence, Finding, Shows, Witness
 from verify.judge.facts import in_words
 from verify.judge.recheck import as_text, printed
 from verify.judge.storage import stored
@@ -15,7 +15,7 @@ from verify.judge.verdicts import Verdict, expectation_met, verdict
 from verify.notation.tex.latex import statement_latex
 from verify.notation.tex.named import named_latex
 from verify.run.bundles import command, paper_title
-from verify.run.claim import Claim
+from verify.run.claim import Claim, annotations_of
 from verify.run.lemmas import share
 from verify.run.options import Options
 
@@ -102,53 +102,43 @@ def described(claim: Claim) -> Result:
         claim.id,
         Verdict.INCONCLUSIVE.value,
         claim.expect.value,
-        title=claim.title,
-        source=claim.source,
         paper=paper_title(claim),
         command=command(claim),
-        family=claim.family,
-        finding=claim.finding,
-        cause=claim.cause,
-        consequence=claim.consequence,
-        headline=claim.headline,
-        auxiliary=claim.auxiliary,
-        note=claim.note,
         named=dataclasses.asdict(named) if named else None,
-        special_case=claim.special_case,
         cites=list(claim.cites),
         uses=list(dict.fromkeys(use.id for use in claim.uses)),
         statement=as_text(claim.statement) if stated else None,
         latex=dataclasses.asdict(statement_latex(claim.statement)) if stated else None,
+        **annotations_of(claim),
     )
 
 
-def concluded(
-    claim: Claim,
-    blank: Result,
-    evidence: Sequence[Evidence],
-    findings: dict[Shows, Finding],
-    unfinished: list[str],
-) -> Result:
-    """``blank`` with the judge's verdict on the evidence."""
-    decided = verdict(evidence, special_case=bool(claim.special_case), finished=not unfinished)
-    failed = Shows.COUNTEREXAMPLE in findings or Shows.UNDEFINED in findings
-    shown = printed(claim.statement, findings.values()) if failed else {}
-    listed = _worth_listing(evidence, decided)
+def with_findings(claim: Claim, blank: Result, findings: Sequence[Finding]) -> Result:
+    """``blank`` with the certificate, and with the witness that breaks the claim if there is one."""
+    failed = any(isinstance(f, Witness) and f.shows is not Shows.EXAMPLE for f in findings)
+    shown = printed(claim.statement, findings) if failed else {}
     return dataclasses.replace(
         blank,
-        verdict=decided.value,
         witness=shown.get("witness"),
         link=shown.get("link"),
+        latex=shown.get("latex", blank.latex),
+        certificate=None if claim.unchecked else stored(claim.statement, findings, claim.special_case),
+    )
+
+
+def concluded(result: Result, evidence: Sequence[Evidence], unfinished: list[str]) -> Result:
+    """``result`` with the judge's verdict on the evidence."""
+    decided = verdict(evidence, special_case=bool(result.special_case), finished=not unfinished)
+    listed = _worth_listing(evidence, decided)
+    return dataclasses.replace(
+        result,
+        verdict=decided.value,
         evidence=[
             {"method": e.method, "scope": e.scope, "shows": e.shows.value, **e.details} for e in listed
         ],
         trusts=in_words(key for e in listed for key in e.trusts),
         reason=_reason(evidence) if decided is Verdict.INCONCLUSIVE else "",
-        latex=shown.get("latex", blank.latex),
         unfinished=unfinished,
-        certificate=None
-        if claim.unchecked
-        else stored(claim.statement, findings.values(), claim.special_case),
     )
 
 
