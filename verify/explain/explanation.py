@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from functools import cache
 from typing import Any
 
 from verify.explain.prose import Line, Symbols, Words, by_name, listed, phrase, within_reason
@@ -87,6 +88,7 @@ def explanation(certificate: dict[str, Any]) -> list[dict[str, Any]]:
 def as_data(lines: Iterable[Line]) -> list[dict[str, Any]]:
     """Each line with its depth and its words, of which a formula is a pair of text and LaTeX."""
 
+    @cache
     def word(x: Expr | str) -> str | list[str]:
         return x if isinstance(x, str) else [to_text(by_name(x)).replace("**", "^"), to_latex(x)]
 

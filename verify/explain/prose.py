@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from string import Formatter
 from typing import Any, TypeAlias
 
@@ -83,6 +84,7 @@ def _neat(e: Expr) -> Expr:
     return b if e.op == "add" and a is num(0) else e
 
 
+@lru_cache(maxsize=5000)
 def shortened(e: Expr) -> Expr:
     """A rational function of the variables in normal form, if that is shorter."""
     if e.kind != "number" or e.shape or not e.ops <= _RATIONAL or not 1 < e.size <= 60:
@@ -102,6 +104,8 @@ def plain_name(quantity: Expr) -> str:
 
 def by_name(e: Expr) -> Expr:
     """``e`` with a variable in place of each named quantity."""
+    if "quantity" not in e.ops:
+        return e
     named = (part for part in walk(e) if part.op == "quantity" and part.kind == "number")
     return rewrite.replace(e, {part: var(plain_name(part), *part.shape) for part in named})
 
@@ -130,6 +134,7 @@ class Symbols:
     sequences: frozenset[Expr]
     meanings: Mapping[str, Expr] = field(default_factory=dict)
     labels: Mapping[Expr, str] = field(default_factory=dict)
+    _shown: dict[Expr, Expr] = field(default_factory=dict, compare=False, repr=False)
 
     @staticmethod
     def of(statement: Statement) -> Symbols:
@@ -143,12 +148,17 @@ class Symbols:
 
     def meaning(self, meanings: Mapping[str, Expr]) -> Symbols:
         known = {name: rewrite.substitute(e, self.meanings) for name, e in meanings.items()}
-        return replace(self, meanings={**self.meanings, **known})
+        return replace(self, meanings={**self.meanings, **known}, _shown={})
 
     def labelling(self, facts: Iterable[Expr], label: str) -> Symbols:
         return replace(self, labels={**self.labels, **dict.fromkeys(map(self.shown, facts), label)})
 
     def shown(self, e: Expr) -> Expr:
+        if e not in self._shown:
+            self._shown[e] = self._in_own_terms(e)
+        return self._shown[e]
+
+    def _in_own_terms(self, e: Expr) -> Expr:
         def term(part: Expr) -> Expr:
             if part.op not in _RUNS or _run(part)[2] not in self.sequences:
                 return part
@@ -159,10 +169,13 @@ class Symbols:
                 else node("term", node("fvar", *part.shape, value=name), index_form(index))
             )
 
-        e = rewrite.transform(e, lambda part: part.args[0] if part.op == "quantity" else part)
+        if "quantity" in e.ops:
+            e = rewrite.transform(e, lambda part: part.args[0] if part.op == "quantity" else part)
         e = rewrite.replace(rewrite.substitute(e, self.meanings), dict(self.quantities))
-        hidden = _hidden_runs(e)
-        return rewrite.transform(rewrite.transform(e, term), lambda part: shortened(_neat(part)))
+        if not e.ops.isdisjoint(_RUNS):
+            hidden = _hidden_runs(e)
+            e = rewrite.transform(e, term)
+        return rewrite.transform(e, lambda part: shortened(_neat(part)))
 
     def cited(self, fact: Expr) -> Expr | str:
         """A fact by its label, if it has one."""
