@@ -136,6 +136,18 @@ def test_an_undefined_term_is_not_forgotten(mean):
 
 
 @pytest.mark.parametrize(
+    ("mean", "wanted"),
+    [
+        ("E(x[0] - x[-1])", Outcome.UNDEFINED),
+        ("E(x[1/2])", Outcome.UNDEFINED),
+        ("E(Piecewise((x[-1], z[0] > 1), (0, True)))", Outcome.UNKNOWN),
+    ],
+)
+def test_a_term_that_no_path_has_is_undefined_under_any_law(mean, wanted):
+    assert decide(claim(f"{mean} < 9", law="uniform(0, 1)").conclusion) is wanted
+
+
+@pytest.mark.parametrize(
     ("values", "weights", "centred"),
     [((1, -1), (2, 2), True), ((2, -2), (2, 2), False), ((1, -1), (1, 3), False), ((1, -1), (1, 1), False)],
 )

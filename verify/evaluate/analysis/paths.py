@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from functools import reduce
+from functools import cache, reduce
 from itertools import product
 from operator import add, mul
 from typing import Any
@@ -31,7 +31,7 @@ class Undrawn(Exception):
 def outcomes(balls: BallArithmetic, stream: Expr, scope: Scope) -> list[tuple[Any, Any]]:
     """The values of one draw that can occur, with their chances, if they are finitely many."""
     law = stream.args[0]
-    if stream.op not in STREAMS or law.op not in ("discrete", "finite_law"):
+    if law.op not in ("discrete", "finite_law"):
         raise TooCostly("a law that is not finite")
     pairs = zip(*(balls.value(a, scope) for a in law.args), strict=True)
     signed = [(value, chance, balls.compare("lt", fmpq(0), chance)) for value, chance in pairs]
@@ -136,9 +136,11 @@ def _unrolled(balls: BallArithmetic, chain: Chain, body: Expr, count: int, scope
 
 
 def _by_paths(balls: BallArithmetic, e: Expr, scope: Scope) -> Any:
-    """A draw is made when the body first asks for it."""
+    """A draw is made when the body first asks for it. What is undefined before that is so under any law."""
     laws, body = averaged(e)
-    options = [outcomes(balls, law, scope) for _, law in laws]
+    if any(law.op not in STREAMS for _, law in laws):
+        raise TooCostly("a law that is not finite")
+    options = cache(lambda place: outcomes(balls, laws[place][1], scope))
     waiting: list[tuple[list[dict[int, Any]], Any]] = [([{} for _ in laws], fmpq(1))]
     terms = []
     while waiting:
@@ -153,7 +155,7 @@ def _by_paths(balls: BallArithmetic, e: Expr, scope: Scope) -> Any:
             place = next((i for i, draws in enumerate(path) if draws is own), None)
             if place is None:
                 raise
-            for value, weight in options[place]:
+            for value, weight in options(place):
                 waiting.append(([*path[:place], own | {k: value}, *path[place + 1 :]], chance * weight))
     return reduce(add, terms)
 
