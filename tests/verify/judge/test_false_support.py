@@ -51,3 +51,15 @@ def test_a_limit_over_a_class_is_tried_at_kinks(kind, verdict):
     show = "Limit((f(x + [h]) - f(x))/h, h, 0) == grad(f, x)[0]"
     claim = Claim("c", forall={"f": kind, "x": "vector(1)"}, show=show, prove=False)
     assert check(claim).verdict == verdict
+
+
+@pytest.mark.parametrize(
+    ("space", "norm", "euclidean"),
+    [("vector(d)", "norm_1", "norm"), ("matrix(d, d)", "nuclear", "fro")],
+)
+def test_a_class_in_another_norm_has_members_that_are_less_smooth_in_the_euclidean(space, norm, euclidean):
+    points = "d" if norm == "norm_1" else space
+    forall = {"d": "integer [1, oo)", "f": f"smooth({points}, 1, {norm})", "x": space, "y": space}
+    descent = "f(y) <= f(x) + dot(grad(f, x), y - x) + {}(y - x)^2/2"
+    claims = (Claim("c", forall=forall, show=descent.format(n), prove=False) for n in (euclidean, norm))
+    assert [check(claim).verdict for claim in claims] == ["rejected", "supported"]

@@ -106,6 +106,22 @@ class Wavy:
         return array((self.L * mp.sin(u) for u in x - self.centre), x.shape)
 
 
+class Ridge:
+    """L/2 times the square of an inner product. It is L-smooth in a norm if the axis has dual norm 1."""
+
+    def __init__(self, centre: Array, L: Any, axis: Array) -> None:
+        self.centre, self.L, self.axis = centre, L, axis
+
+    def value(self, x: Array) -> Any:
+        return self.L * (self.axis @ (x - self.centre)) ** 2 / 2
+
+    def slope(self, x: Array) -> Array:
+        return self.axis * (self.L * (self.axis @ (x - self.centre)))
+
+    def prox(self, step: Any, w: Array) -> Array:
+        return w - self.slope(w) * (step / (1 + step * self.L * (self.axis @ self.axis)))
+
+
 class Spiral:
     """A multiple of the identity plus a multiple of a rotation about the centre, where it is ``tilt``."""
 
@@ -146,7 +162,17 @@ class Ball:
         return self.middle + direction * (self.radius / size if size else 0)
 
 
-def _member(domain: Expr, given: dict[str, Any], centre: Array, rng: Random, *, plain: bool) -> Any:
+def _longest(norm: str, shape: tuple[int, ...]) -> Array:
+    """In the unit ball of the dual norm, a point of the greatest Euclidean length."""
+    ones = (
+        norm == "norm_1" or not any(at) or (norm == "nuclear" and at[0] == at[1]) for at in np.ndindex(shape)
+    )
+    return array((mpf(int(one)) for one in ones), (-1,))
+
+
+def _member(
+    domain: Expr, given: dict[str, Any], centre: Array, shape: tuple[int, ...], rng: Random, *, plain: bool
+) -> Any:
     """One that is least, or zero, at the centre. A ``plain`` function is a strongly convex quadratic."""
     record, size = CLASSES[domain.op], mpf(rng.choice([0.2, 1, 5]))
     mu, L = given.get("mu", mpf(0)), given.get("L")
@@ -158,6 +184,8 @@ def _member(domain: Expr, given: dict[str, Any], centre: Array, rng: Random, *, 
         )
         half = 1 / (2 * given["beta"]) if "beta" in given else None
         return Spiral(centre, half or mu, half or (size if L is None else L), angle)
+    if domain.value and not plain and rng.random() < 0.5:
+        return Ridge(centre, L, _longest(domain.value, shape))
     # No norm on points is less than the Euclidean one over the root of the number of entries.
     L = L / len(centre) if L and domain.value in ("norm_inf", "opnorm") else L
     if domain.op == "smooth" and rng.random() < 0.6:
@@ -283,7 +311,8 @@ class Run:
             if domain.op in CLASSES:
                 parameters = (arithmetic.value(p, scope) for p in domain.args[1:])
                 given = dict(zip(CLASSES[domain.op].parameters, parameters, strict=True))
-                self.members[name] = _member(domain, given, centre, rng, plain="line_search" in statement.ops)
+                plain = "line_search" in statement.ops
+                self.members[name] = _member(domain, given, centre, shape, rng, plain=plain)
             elif domain.op == "streams":
                 self.members[name] = {}
             else:
