@@ -102,7 +102,11 @@ def _branch(rank: int, *args: np.ndarray) -> np.ndarray:
 
 def _greatest(x: np.ndarray, rank: int) -> np.ndarray:
     """The greatest entry of each array of a batch."""
-    return np.maximum.reduce(x, tuple(range(-rank, 0))) if rank else x
+    if not rank:
+        return x
+    rows = x.reshape(*x.shape[:-rank], prod(x.shape[-rank:]))
+    # NumPy is slow to reduce many short rows, and quick to combine a few long ones.
+    return np.maximum.reduce(rows.T.copy()).T if rows.shape[-1] ** 2 < rows.size else rows.max(-1)
 
 
 class Batch:
@@ -267,11 +271,11 @@ class Batch:
         raise TooCostly(e.op)
 
     def _definite(self, e: Expr, scope: Scope) -> np.ndarray:
-        a, terms = self.value(e, scope), self.magnitude(e, scope).max((-2, -1))
+        a, terms = self.value(e, scope), _greatest(self.magnitude(e, scope), 2)
         self.spend(10 * _NODE_COST + a.size * 100)
         values = spectral("eigvals", (a + a.mT) / 2)
-        least = self._gauged(values[..., 0] + 1e-13 * terms, np.abs(values).max(-1), lambda: terms)
-        skew = np.abs(a - a.mT).max((-2, -1)) / (terms + TIE)
+        least = self._gauged(values[..., 0] + 1e-13 * terms, _greatest(np.abs(values), 1), lambda: terms)
+        skew = _greatest(np.abs(a - a.mT), 2) / (terms + TIE)
         return np.where(skew > 1e-9, -skew, least + TIE)
 
     def _comparison(self, e: Expr, scope: Scope) -> np.ndarray:

@@ -11,6 +11,7 @@ from __future__ import annotations
 import operator
 from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
+from functools import lru_cache
 from itertools import pairwise
 from typing import Any
 
@@ -57,6 +58,11 @@ def _applied(op: str, *args: Any) -> Any:
     return result
 
 
+@lru_cache(maxsize=100)
+def _noise_at(_bits: int) -> Any:
+    return mp.eps**0.85
+
+
 def extrapolated(values: Sequence[Any]) -> Any:
     """The limit of terms taken at doubling indices, where errors in powers of the index are geometric."""
     steps = [abs(b - a) for a, b in pairwise(values)]
@@ -91,7 +97,7 @@ class Precise(Differentiating):
 
     @staticmethod
     def _noise() -> Any:
-        return mp.eps**0.85
+        return _noise_at(mp.prec)
 
     def constant(self, value: Fraction) -> Any:
         return mpf(value.numerator) / value.denominator
@@ -164,22 +170,30 @@ class Precise(Differentiating):
     def function(self, x: Expr, body: Expr, scope: Scope) -> Function:
         """The body as a function of a bound variable. Scalar operators bypass the interpreter, for speed."""
 
-        def built(e: Expr) -> Function:
-            if x.value not in e.free:
-                value = self.value(e, scope)
-                return lambda _: value
-            if e.op == "var":
-                return lambda t: t
-            if e.op not in _FUNCTIONS or e.shape or e.size > 400:
-                return lambda t: self.value(e, scope.bind((x, t)))
-            op, parts = e.op, [built(a) for a in e.args]
-            return lambda t: _applied(op, *[part(t) for part in parts])
+        fixed: dict[Expr, Any] = {}
+        varying: dict[Expr, Function] = {}
 
-        inner, cost = built(body), 1 + min(body.size, 400) // 2
+        def plan(e: Expr) -> None:
+            if e in fixed or e in varying or e is x:
+                return
+            if x.value not in e.free:
+                fixed[e] = self.value(e, scope)
+            elif e.op not in _FUNCTIONS or e.shape or e.size > 400:
+                varying[e] = lambda known: self.value(e, scope.bind((x, known[x])))
+            else:
+                for a in e.args:
+                    plan(a)
+                varying[e] = lambda known: _applied(e.op, *[known[a] for a in e.args])
+
+        plan(body)
+        cost = 1 + min(body.size, 400) // 2
 
         def counted(t: Any) -> Any:
             self.spend(cost)
-            return inner(t)
+            known = {**fixed, x: t}
+            for e, compute in varying.items():
+                known[e] = compute(known)
+            return known[body]
 
         return counted
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import gc
+import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence, Set
 from contextlib import suppress
@@ -423,6 +425,10 @@ class Finders:
             and sum(x.size for x in held[0].values()) < 40
             and self.statement.ops.isdisjoint(_UNBOUNDED_COST)
         ):
+            if "hypothesis" not in sys.modules:
+                # On its first run it searches all that is not frozen, twice, which by now can take seconds.
+                gc.collect(1)
+                gc.freeze()
             from verify.search.strategies import failure
 
             found = failure(self.equations, int(examples * self.effort))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable
 from enum import Enum
 from fractions import Fraction
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any, TypeVar
 
 from flint import arb, ctx, fmpq
@@ -64,9 +64,11 @@ def height(point: Point) -> int:
     return sum(map(_bits, point.values()))
 
 
+@lru_cache(maxsize=4096)
 def _bits(e: Expr) -> int:
     if e.op == "num":
-        return e.value.numerator.bit_length() + 2 * (e.value.denominator.bit_length() - 1) + (e.value < 0)
+        top, bottom = e.value.as_integer_ratio()
+        return int(top.bit_length() + 2 * (bottom.bit_length() - 1) + (top < 0))
     return sum(map(_bits, e.args)) + (2 * len(e.args) if e.op == "array" else 8)
 
 
@@ -199,9 +201,9 @@ class Trials:
             return Result.OUTSIDE
         slow = not conclusion.ops.isdisjoint(("integral", "expect"))
         precisions: tuple[int, ...] = (128,) if slow and not hard else PRECISIONS if hard else (128, 512)
-        if not hard and not slow and height(point) > 60:
+        if not hard and not slow and (length := height(point)) > 60:
             # Near an end, the terms that cancel can be powers of the distance to it.
-            precisions += (2048,) if height(point) < 600 else (8192,)
+            precisions += (2048,) if length < 600 else (8192,)
         steps, sure = self.most if hard else self.usual * (4 if slow else 1), True
         precisions, steps = limits or (precisions, steps)
         for condition in admissible:

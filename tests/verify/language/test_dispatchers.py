@@ -16,6 +16,7 @@ from flint import ctx, fmpq
 from verify.estimate.batch import Batch
 from verify.estimate.batch_arrays import member
 from verify.estimate.precise import approximate
+from verify.estimate.quick import Quick
 from verify.estimate.samples import literal, sample_member
 from verify.evaluate.analysis import arithmetic
 from verify.evaluate.boxes.intervals import IntervalArithmetic
@@ -140,6 +141,7 @@ def in_series(e):
 ARITHMETICS = {
     "balls": lambda e: ball.enclose(e, {"x": num(AT)}),
     "analysis": lambda e: arithmetic.enclose(e, {"x": num(AT)}),
+    "quick": lambda e: arithmetic.enclose(e, {"x": num(AT)}, kind=Quick),
     "estimates": lambda e: Estimating().value(e, Scope({"x": fmpq(3, 4)})),
     "intervals": lambda e: IntervalArithmetic().value(e, Scope({"x": Interval.of(AT)})),
     "series": in_series,

@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from flint import arb, ctx, fmpq
 
-from verify.evaluate.analysis.arithmetic import AnalyticArithmetic
+from verify.estimate.quick import Quick
 from verify.evaluate.point.interpreter import Scope
 from verify.judge.support.estimates import Estimating
 from verify.language.tree import Expr
@@ -26,7 +26,7 @@ def _written(value: Any) -> Hashable:
     return value.p, value.q
 
 
-class Recalling(AnalyticArithmetic):
+class Recalling(Quick):
     """Encloses an integral, mean, series or root once for all the points that agree on its variables."""
 
     def __init__(self, memory: Memory | None = None, *, steps: int) -> None:
