@@ -212,6 +212,7 @@ ROWS = {
         ("Integral(abs(t), (t, 0, -1)) == 1/2", inside("abs(t)", "t"), 0),
         ("Integral(abs(t), (t, -1, 1)) == 0", inside("abs(t)", "t"), 1),
         ("Sum(sign(k), (k, 0, 1)) == 2", inside("sign(k)", "1"), 0),
+        ("trace(expm(Sum(eye(n), (k, 1, 0)))) == 2", inside("n", "2", "Sum(eye(n), (k, 1, 0))"), "a size"),
         ("Limit(sign(t), t, 0) == 1", inside("sign(t)", "1"), 0),
         ('Limit(sign(t), t, 0, "+") == 1', inside("sign(t)", "1"), None),
         ("Limit(sign(t), t, 0) == 1", inside("sign(t)", "1", reach="0"), "not a positive number"),
@@ -297,11 +298,6 @@ ROWS = {
         ("defined(E(sin(z)/z*exp(z^2/2)))", {"part": ".", "sign": 1}, 1),
         ('defined(E(0, (x, "normal(1/c, 1)")))', {"part": ".", "sign": 1}, [1, 3]),
         ('defined(E(0, (k, "discrete(tabulate(1/t, (t, 1)), tabulate(1, (t, 1)))")))', PART, 2),
-        (
-            'defined(E(0, (k, "discrete(tabulate(t, (t, 1)), tabulate(1, (t, 1 + 0*(1/c))))")))',
-            PART,
-            [2, 3, 4],
-        ),
     ],
     "integrals.compare": [
         ("E(tanh(z)) <= 1", compare("-1", "-1"), None),

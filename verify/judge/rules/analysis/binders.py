@@ -77,5 +77,7 @@ def inside(goal: Goal, *, binder: Expr, old: Expr, new: Expr, reach: Expr = num(
     else:
         bound, outside, bodies = OPERATORS[binder.op].split(binder.args)
         changed = rebuild(binder, [*bound, *outside, *(replace(body, {old: new}) for body in bodies)])
+    # Over an empty range the body is never looked at, and yet it gives the shape of the result.
+    require(changed.shape == binder.shape, "a size of the result would change")
     ordered = [goal.showing(le(*binder.args[1:3]))] if binder.op in ("integral", "root") else []
     return Step((*ordered, same, replacing(goal, binder, changed)))

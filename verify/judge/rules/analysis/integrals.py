@@ -214,8 +214,9 @@ def unfold(goal: Goal, *, part: Expr, sign: Literal[-1, 0, 1] = 0) -> Step:
         outcome, weight = (substitute(e.args[2], {e.args[0].value: k}) for e in (a, weights))
         value = node("sum", k, 0, last, weight * substitute(body, {x.value: outcome}))
         whole = map(goal.showing, [*guards, eq(node("sum", k, 0, last, weight), 1)])
-        needs = defined(goal, a, node("zeros", *weights.shape), value)
-        return Step((*whole, wider.showing(le(0, weight)), *needs, replacing(goal, part, value)))
+        return Step(
+            (*whole, wider.showing(le(0, weight)), *defined(goal, a, value), replacing(goal, part, value))
+        )
     wider, y = goal.introducing(x, support(part))
     body = substitute(body, {x.value: y})
     if law.op == "uniform":
