@@ -35,7 +35,6 @@ from verify.language.tree import (
     rational,
     truth,
     var,
-    walk,
 )
 
 
@@ -116,12 +115,10 @@ def _indices(*arrays: Expr) -> list[Expr]:
 
 
 def _power_sum(v: Expr, p: Expr) -> Expr:
-    (i, _), (n,) = _indices(v, p), v.shape
+    i, _ = _indices(v, p)
     size = node("abs", node("entry", v, i))
-    whole = node("sum", i, 0, n - 1, size if p is num(1) else size**p)
-    # Where n is no size the sum may be empty, and so defined. A free variable's sizes are always sizes.
-    sure = [s for x in walk(v) if x.op in ("var", "fvar") and x.value in v.free for s in x.args]
-    return whole if n.op == "num" or n in sure else whole + 0 * node("entry", v, 0)
+    whole = node("sum", i, 0, v.shape[0] - 1, size if p is num(1) else size**p)
+    return whole if shapes.has_entries(v) else whole + 0 * node("entry", v, 0)
 
 
 def _p_norm(v: Expr, p: Expr) -> Expr:

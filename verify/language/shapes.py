@@ -9,7 +9,7 @@ from itertools import product
 from typing import Any, TypeAlias
 
 from numerics.errors import InputError
-from verify.language.tree import OPERATORS, Args, Expr, Kind, Shape, node, num, rational
+from verify.language.tree import OPERATORS, Args, Expr, Kind, Shape, node, num, rational, walk
 
 Typed: TypeAlias = tuple[Kind, Shape]
 Rule: TypeAlias = Callable[[Args, Any], Typed]
@@ -142,6 +142,12 @@ def smaller_side(a: Expr) -> Expr:
     if rows is not None and columns is not None:
         return num(min(rows, columns))
     return m if same_size(m, n) else node("min", m, n)
+
+
+def has_entries(v: Expr) -> bool:
+    """Whether a vector's length is surely positive. If not, a range over it can be empty, and so defined."""
+    sure = [n for x in walk(v) if x.op in ("var", "fvar") and x.value in v.free for n in x.args]
+    return v.shape[0].op == "num" or v.shape[0] in sure
 
 
 def scalar_after(check: Callable[..., object]) -> Callable[..., Shape]:

@@ -9,7 +9,7 @@ from verify.language.domains import interval
 from verify.language.functions import FUNCTIONS
 from verify.language.operators import OPERATORS, size_needs
 from verify.language.rewrite import fresh, substitute
-from verify.language.shapes import ShapeError, common
+from verify.language.shapes import ShapeError, common, has_entries
 from verify.language.tree import Expr, infinity, integer, node, num, rational, var
 from verify.notation import caps
 
@@ -145,8 +145,9 @@ def compared(op: str, left: Value, right: Value) -> Expr:
         raise ShapeError("a transposed vector can only be compared with another transposed vector")
     elif op not in ("eq", "ne") and max(len(a.shape), len(b.shape)) == 1:
         i, (size,) = _index(a, b), common(*(side for side in (a, b) if side.shape))
-        entries = (node("entry", side, i) if side.shape else side for side in (a, b))
-        return node("forall", i, interval(0, size - 1, integers=True), node(op, *entries))
+        first, each = (node(op, *(node("entry", v, k) if v.shape else v for v in (a, b))) for k in (zero, i))
+        every = node("forall", i, interval(0, size - 1, integers=True), each)
+        return every if any(v.shape and has_entries(v) for v in (a, b)) else node("and", first, every)
     return node(op, a, b)
 
 

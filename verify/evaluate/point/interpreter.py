@@ -265,10 +265,7 @@ class Interpreter(ABC):
     def _fvar(self, *_: Any) -> Any:
         raise TooCostly("a function variable")
 
-    def _call(self, e: Expr, scope: Scope) -> Any:
-        if e.args[0].op != "lambda":
-            raise TooCostly("a function variable")
-        return self.value(rebuild(e, e.args), scope)
+    _call = _fvar
 
     # Logic
 
