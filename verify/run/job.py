@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import dataclasses
-import io
 import pickle
 import time
 import traceback
@@ -19,7 +18,6 @@ from verify.judge.verdicts import Verdict
 from verify.language.shapes import ShapeError
 from verify.run import cache, pictures
 from verify.run.claim import Claim, Plot
-from verify.run.homes import Home, at_home
 from verify.run.options import Options
 from verify.run.pipeline import Inquiry, planned
 from verify.run.result import Result, concluded, described, with_findings
@@ -46,9 +44,11 @@ def work(claim: Claim, options: Options, notes: Path, entry: Path | None, spread
     try:
         result = result or _inquired(claim, options, note, spread, notes.parent)
         if options.plots and not result.plots and (plots := [*claim.plots, *_pictures(result)]):
+            from verify.run.drawing import drawn
+
             note(result, "the plots")
             lab = Lab(options.seed, options.thorough, spread)
-            result = dataclasses.replace(result, plots=[_drawn(plot, claim.home, lab) for plot in plots])
+            result = dataclasses.replace(result, plots=[drawn(plot, claim.home, lab) for plot in plots])
         if options.plots and result.certificate and not result.explanation:
             from verify.explain.explanation import explanation
 
@@ -120,28 +120,3 @@ def _pictures(result: Result) -> list[Plot]:
     point = next(f.point for f in findings if isinstance(f, Witness) and f.shows is Shows.COUNTEREXAMPLE)
     plot = Plot(pictures.CAPTION, lambda figure, _: pictures.draw(statement, point, figure))
     return [plot] if pictures.drawable(point) else []
-
-
-def _drawn(plot: Plot, home: Home | None, lab: Lab) -> dict[str, str]:
-    import matplotlib
-    from matplotlib.backends.backend_svg import FigureCanvasSVG
-    from matplotlib.figure import Figure
-
-    style: Any = {
-        "svg.fonttype": "none",
-        "svg.hashsalt": "lemmacheck",
-        "font.size": 9,
-        "axes.spines.top": False,
-        "axes.spines.right": False,
-    }
-    with matplotlib.rc_context(style):
-        figure = Figure(figsize=(6.4, 3.4), dpi=72, layout="constrained")
-        FigureCanvasSVG(figure)
-        at_home(home, plot.draw, figure, lab)
-        # Laid out here, since `savefig` would draw everything once more to do it.
-        if engine := figure.get_layout_engine():
-            engine.execute(figure)
-            figure.set_layout_engine(None)
-        image = io.StringIO()
-        figure.savefig(image, format="svg", metadata={"Date": None, "Creator": None})
-    return {"caption": plot.caption, "svg": image.getvalue()}
