@@ -141,6 +141,8 @@ def _svd(G: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     if G.dtype == object:
         U, values, Vt = _precise_svd(mpmath.matrix(G.tolist()))
         return precise(U), precise(values)[:, 0], precise(Vt)
+    if np.isfinite(G).all():
+        return np.linalg.svd(G, full_matrices=False)
     # LAPACK would fail the whole batch for one run that has diverged.
     finite = np.isfinite(G).all(axis=(-2, -1), keepdims=True)
     U, values, Vt = np.linalg.svd(np.where(finite, G, 0), full_matrices=False)

@@ -57,7 +57,12 @@ class Quadratic:
         return self.hessian @ (as_array(X) - self.target)
 
     def loss(self, X: Any) -> Any:
-        return inner(as_array(X) - self.target, self.gradient(X)) / 2
+        return self._loss_and_gradient(as_array(X))[0]
+
+    def _loss_and_gradient(self, X: np.ndarray) -> tuple[Any, np.ndarray]:
+        error = X - self.target if self.target.shape or self.target else X
+        G = self.hessian @ error
+        return inner(error, G) / 2, G
 
 
 @dataclass(frozen=True)
@@ -112,13 +117,17 @@ def newton_schulz_gd(steps: Iterable[Sequence[Any]], *, divisor: Any = 1) -> Opt
 
 @dataclass(frozen=True)
 class Step:
-    """One update to `X`, by `step_size` times `direction`, with the loss before and after it."""
+    """One update to `X`, by `step_size` times `direction`, with the loss before and after it.
+
+    `gradient` is that at the new `X`.
+    """
 
     X: np.ndarray
     direction: np.ndarray
     step_size: Any
     loss_before: Any
     loss: Any
+    gradient: np.ndarray
 
     @property
     def decrease(self) -> Any:
@@ -152,14 +161,21 @@ def line_search(problem: Quadratic, X: Any, D: Any) -> Any:
 
 
 def step(
-    problem: Quadratic, X: Any, optimizer: Optimizer, *, rate: Any = None, dual_adapted: bool = False
+    problem: Quadratic,
+    X: Any,
+    optimizer: Optimizer,
+    *,
+    rate: Any = None,
+    dual_adapted: bool = False,
+    known: tuple[Any, np.ndarray] | None = None,
 ) -> Step:
     """One step: by exact line search, or at the given `rate` η, which may differ along a batch.
 
-    With `dual_adapted` the step is η‖G‖_* LMO(G), which for GD is the plain ηG.
+    With `dual_adapted` the step is η‖G‖_* LMO(G), which for GD is the plain ηG. `known` may give the loss
+    and the gradient at X, which the step that ended there has computed.
     """
     X = as_array(X)
-    G = problem.gradient(X)
+    loss, G = problem._loss_and_gradient(X) if known is None else known
     D = optimizer.direction(G)
     if rate is None:
         size = line_search(problem, X, D)
@@ -168,7 +184,7 @@ def step(
         if dual_adapted and optimizer.normalised:
             size = size * inner(G, D)
     moved = X - D * _per_matrix(size)
-    return Step(moved, D, size, inner(X - problem.target, G) / 2, problem.loss(moved))
+    return Step(moved, D, size, loss, *problem._loss_and_gradient(moved))
 
 
 def greedy_step(problem: Quadratic, X: Any, optimizers: Sequence[Optimizer] = (GD, POLAR_GD)) -> Step:
@@ -182,6 +198,7 @@ def greedy_step(problem: Quadratic, X: Any, optimizers: Sequence[Optimizer] = (G
             np.where(wins, other.step_size, best.step_size)[()],
             best.loss_before,
             np.where(wins, other.loss, best.loss)[()],
+            np.where(_per_matrix(wins), other.gradient, best.gradient),
         )
     return best
 
@@ -199,10 +216,14 @@ def trajectory(
     if rate is not None and not isinstance(optimizer, Optimizer):
         raise ValueError("the greedy policy uses line search, so it takes no rate")
     iterates, losses, sizes = [as_array(start)], [problem.loss(start)], []
+    known = None
     with np.errstate(over="ignore", invalid="ignore"):
         for _ in range(steps):
             if isinstance(optimizer, Optimizer):
-                taken = step(problem, iterates[-1], optimizer, rate=rate, dual_adapted=dual_adapted)
+                taken = step(
+                    problem, iterates[-1], optimizer, rate=rate, dual_adapted=dual_adapted, known=known
+                )
+                known = taken.loss, taken.gradient
             else:
                 taken = greedy_step(problem, iterates[-1], optimizer)
             iterates.append(taken.X)

@@ -3,6 +3,8 @@
 As in `hitting`, the tilt only steers the sampling, and each path carries its exact likelihood ratio.
 """
 
+from itertools import pairwise
+
 import numpy as np
 
 from numerics.errors import InputError
@@ -56,12 +58,15 @@ def flattening_weights(
         left, height = after.kernel - floor, np.maximum(_YIELD * after.prediction**2, 1e-300)
         guess = np.where(left < 0, 0.0, exponent / 2 * np.log(height / np.maximum(left, height)))
         favour = np.exp(guess - guess.max(axis=0))
-        edges = np.cumsum(model.p[:, None] * favour, axis=0)
-        drawn = (rng.random(running.size) * edges[-1] >= edges[:-1]).sum(axis=0), np.arange(running.size)
-        log_weights = log_weights + np.log(edges[-1] / favour[drawn])
-        arrived = left[drawn] < 0
+        edges = model.p[:, None] * favour
+        for before, edge in pairwise(edges):  # `cumsum` is slow across rows
+            edge += before
+        rows = (rng.random(running.size) * edges[-1] >= edges[:-1]).sum(axis=0)
+        drawn = rows * running.size + np.arange(running.size)
+        log_weights = log_weights + np.log(edges[-1] / favour.take(drawn))
+        arrived = left.take(drawn) < 0
         weights[running[arrived]] = np.exp(log_weights[arrived])
-        kept = ~arrived & (np.abs(after.prediction[drawn]) > 1e-12 * abs(model.first))
-        state = State(after.prediction[drawn][kept], after.kernel[drawn][kept])
+        kept = np.flatnonzero(~arrived & (np.abs(after.prediction.take(drawn)) > 1e-12 * abs(model.first)))
+        state = State(*(values.take(drawn[kept]) for values in after))
         running, log_weights = running[kept], log_weights[kept]
     return weights

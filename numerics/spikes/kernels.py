@@ -462,5 +462,8 @@ def run_chunks(
         for start in starts[worker::workers]:
             kernel(lanes, start, min(LANES, paths - start), key, first_path, *arguments)
 
+    if workers == 1:
+        work(0)
+        return
     with ThreadPoolExecutor(workers) as pool:
         list(pool.map(work, range(workers)))

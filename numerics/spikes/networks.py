@@ -51,7 +51,7 @@ class Network:
 
     def _slopes(self, s: Any) -> list[Any]:
         """For each neuron, the derivative of φ(ws) in w. For both activations φ(ws) is w times that."""
-        return [s if self.activation == "linear" else s * (1 * (w * s > 0)) for w in self.w]
+        return [s if self.activation == "linear" else s * (w * s > 0) for w in self.w]
 
     def unscaled_output(self, s: Any = 1) -> Any:
         """√n F(s), which is rational at every width."""

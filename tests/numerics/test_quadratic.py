@@ -136,3 +136,14 @@ def test_one_diverging_rate_leaves_the_others_alone():
     run = trajectory(Quadratic(np.eye(2)), np.eye(2), POLAR_GD, 200, rate=[0.25, 1e4], dual_adapted=True)
     assert run.losses[10, 0] == pytest.approx(0.25**10)
     assert not np.isfinite(run.losses[-1, 1])
+
+
+@pytest.mark.parametrize("rate", [None, 0.1])
+def test_a_run_that_carries_its_gradient_takes_the_same_steps(rate):
+    rng = np.random.default_rng(0)
+    problem, X = Quadratic(np.diag([1.0, 2, 3]), rng.normal(size=(3, 3))), rng.normal(size=(3, 3))
+    for iterate in trajectory(problem, X, POLAR_GD, 4, rate=rate).iterates[1:]:
+        taken = step(problem, X, POLAR_GD, rate=rate)
+        X = taken.X
+        assert np.array_equal(X, iterate)
+        assert np.array_equal(taken.gradient, problem.gradient(X))

@@ -68,3 +68,11 @@ def test_on_a_rank_one_target_polar_gd_is_gd_unless_the_svd_is_completed():
     np.testing.assert_allclose(aware.losses, plain.losses, rtol=1e-9)
     assert set(experiments.gradient_ranks(problem, aware.iterates)) == {1}
     assert experiments.gradient_ranks(problem, full.iterates)[1] == 12
+
+
+@pytest.mark.parametrize("likely_top", [0.5, 3.8, 100])
+def test_a_guess_at_the_top_of_the_spectrum_never_changes_the_answer(likely_top):
+    for kappa, expected in [(299, True), (301, False)]:
+        H = experiments.rotated([0.01, 1, 3], default_rng(0))
+        assert experiments.is_ill_conditioned(H, kappa, likely_top=likely_top) is expected
+    assert not experiments.is_ill_conditioned(np.eye(3), 386, likely_top=likely_top)

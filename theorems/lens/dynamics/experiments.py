@@ -19,6 +19,7 @@ _DIVERGED = 1e12  # a run whose loss has grown by this factor is abandoned
 _NOISE = 1e-20  # below this share of the first loss, rounding may decide a race
 _SLACK = 1.01  # for the rounding errors of a step
 _BATCH_ENTRIES = 2000  # enough work in a step to hide Python's
+_CACHED_ENTRIES = 25_000  # so few that the arrays of a step stay in the processor's cache
 
 
 def orthogonal(d: int, rng: np.random.Generator) -> np.ndarray:
@@ -43,7 +44,19 @@ def hessian(kind: HessianKind, d: int, rng: np.random.Generator, *, aspect: floa
         return np.eye(d)
     Z = rng.standard_normal((round(d / aspect), d))
     H = Z.T @ Z / len(Z)
-    return {"dense": H, "diagonal": np.diag(np.linalg.eigvalsh(H))}[kind]
+    return H if kind == "dense" else np.diag(np.linalg.eigvalsh(H))
+
+
+def is_ill_conditioned(H: np.ndarray, kappa: float, *, likely_top: float) -> bool:
+    """Whether λ_max ≥ κ λ_min. A good guess at a bound on λ_max only saves time."""
+    identity = np.eye(len(H))
+    try:
+        # If both are positive definite the spectrum is narrower, and need not be found.
+        np.linalg.cholesky([likely_top * identity - H, H - likely_top / kappa * identity])
+    except np.linalg.LinAlgError:
+        spectrum = np.linalg.eigvalsh(H)
+        return bool(spectrum[-1] >= kappa * spectrum[0])
+    return False
 
 
 def start(kind: StartKind, d: int, rng: np.random.Generator) -> np.ndarray:
@@ -125,23 +138,25 @@ def _race(
     first = problem.loss(start)
     losses = np.full((steps + 1, len(rates)), np.inf)
     losses[0] = first
-    shrink, batch = np.zeros(len(rates)), len(rates)
-    if optimizer.contraction:
-        shrink = np.maximum(1 - _SLACK * rates * np.trace(problem.hessian), 0) ** 2
-        batch = 1 + _BATCH_ENTRIES // start.size
+    shrink = np.maximum(1 - _SLACK * rates * np.trace(problem.hessian), 0) ** 2
+    batch = 1 + (_BATCH_ENTRIES if optimizer.contraction else _CACHED_ENTRIES) // start.size
     last, order = 0 if first <= level else steps, np.argsort(-rates)
     for running in np.split(order, range(batch, len(rates), batch)):
-        X = np.broadcast_to(start, (len(running), *start.shape))
+        X, G = (np.broadcast_to(A, (len(running), *A.shape)) for A in (start, problem.gradient(start)))
         to_beat = max(losses[last].min(), level, _NOISE * first)
         for k in range(last):
-            hopeful = losses[k, running] * shrink[running] ** (last - k) <= to_beat
-            X, running = X[hopeful], running[hopeful]
+            now = losses[k, running]
+            going = now < np.inf
+            if optimizer.contraction:
+                going[going] = now[going] * shrink[running[going]] ** (last - k) <= to_beat
+            if not going.all():
+                X, G, running = X[going], G[going], running[going]
             if not len(running):
                 break
-            taken = step(problem, X, optimizer, rate=rates[running], dual_adapted=True)
-            stable = taken.loss <= _DIVERGED * first
-            X, running = taken.X[stable], running[stable]
-            losses[k + 1, running] = taken.loss[stable]
+            known = losses[k, running], G
+            taken = step(problem, X, optimizer, rate=rates[running], dual_adapted=True, known=known)
+            X, G = taken.X, taken.gradient
+            losses[k + 1, running] = np.where(taken.loss <= _DIVERGED * first, taken.loss, np.inf)
             if losses[k + 1].min() <= level:
                 last = k + 1
                 break

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from theorems.lens.dynamics import plots, runs
-from theorems.lens.dynamics.experiments import STARTS, hessian
+from theorems.lens.dynamics.experiments import STARTS, hessian, is_ill_conditioned
 from theorems.lens.dynamics.runs import in_every_draw
 from verify import Claim, Plot
 from verify.math import And, Held, Rational, measured
@@ -63,8 +63,7 @@ each_method_has_its_regime = Claim(
 
 def as_ill_conditioned(lab: Lab) -> Frequency:
     def draw(rng: Any) -> Any:
-        spectra = np.linalg.eigvalsh([hessian("dense", 100, rng) for _ in range(100)])
-        return spectra[:, -1] >= 386 * spectra[:, 0]
+        return [is_ill_conditioned(hessian("dense", 100, rng), 386, likely_top=3.8) for _ in range(100)]
 
     return Frequency.of(lab.pooled(draw, shards=lab.pick(20, 200)))
 

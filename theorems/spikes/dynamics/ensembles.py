@@ -42,7 +42,7 @@ class Ensemble(Network):
 
     def height(self, s: Any = 1) -> Floats:
         """F(s)/√n."""
-        return np.asarray(self.unscaled_output(s) / self.width)
+        return np.asarray(self.unscaled_output(1.0 * s) / self.width)
 
     def growth(self, inputs: Floats, *, eta: float, side: int = 1) -> Floats:
         """The factors by which each input would multiply |F(side)|, with a row for each network."""
@@ -94,26 +94,39 @@ def train_until(
     paths = len(networks.w[0])
     last = networks.only(np.arange(paths))
     ends = Ends(np.full(paths, np.inf), last, np.zeros((paths, len(inputs))), np.zeros(paths))
-    running, edges = np.arange(paths), np.empty((paths, 0))
+    running = np.arange(paths)
+    # An input is drawn by counting the edges of its law that a uniform number passes.
+    edges: list[Floats] = []
     if not callable(laws):
-        edges = np.cumsum(laws, axis=1)[rng.integers(len(laws), size=paths)]
+        edges = list(np.cumsum(laws, axis=1).T[:-1].take(rng.integers(len(laws), size=paths), axis=1))
+    passed = [np.zeros(paths, np.int32) for _ in inputs[1:]]
+
+    def end(places: Any, time: int) -> None:
+        ended = running[places]
+        last.put(ended, networks.only(places))
+        at_least = [np.full(len(ended), time), *(n[places] for n in passed)]
+        ends.counts[ended] = -np.diff(at_least, axis=0, append=0).T
+
     for time in range(steps + 1):
         if (done := stop(networks)).any():
-            ended = running[done]
-            ends.time[ended] = time
-            last.put(ended, networks.only(done))
-            running, networks, edges = running[~done], networks.only(~done), edges[~done]
+            over, going = np.flatnonzero(done), np.flatnonzero(~done)
+            end(over, time)
+            ends.time[running[over]] = time
+            running, networks = running[going], networks.only(going)
+            edges, passed = [edge[going] for edge in edges], [n[going] for n in passed]
         if time == steps or not running.size:
             break
         if gain is not None:
             ends.total[running] += gain(networks)
         if callable(laws):
-            edges = np.cumsum(laws(networks), axis=1)
-        uniform = rng.random(running.size)
-        drawn = sum((uniform >= edge for edge in edges.T[:-1]), np.zeros(running.size, int))
-        ends.counts[running, drawn] += 1
-        networks = networks.step(inputs[drawn], eta=eta)
-    last.put(running, networks)
+            edges = list(np.cumsum(laws(networks), axis=1).T[:-1])
+        uniform, drawn = rng.random(running.size), np.zeros(running.size, np.intp)
+        for edge, n in zip(edges, passed, strict=True):
+            beyond = uniform >= edge
+            n += beyond
+            drawn += beyond
+        networks = networks.step(inputs.take(drawn), eta=eta)
+    end(slice(None), steps)
     return ends
 
 
