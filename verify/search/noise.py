@@ -73,7 +73,16 @@ def _finite(e: Expr) -> Expr:
 def _margin(balls: BallArithmetic, claim: Expr) -> float:
     """Below 0 where a condition fails, and at most 1."""
     if claim.op in ("and", "or"):
-        return (min if claim.op == "and" else max)(_margin(balls, part) for part in claim.args)
+        conjunction, margins = claim.op == "and", list[float]()
+        for part in claim.args:
+            try:
+                margins.append(_margin(balls, part))
+            except (Undecided, Undefined):
+                # A part that decides the whole guards those after it, which need have no value.
+                if not any((margin < 0) == conjunction for margin in margins):
+                    raise
+                break
+        return min(margins) if conjunction else max(margins)
     scope = Scope({})
     if claim.op not in ("lt", "le", "eq") or any(map(infinity, claim.args)):
         return -1 if balls.value(claim, scope) is False else 1
