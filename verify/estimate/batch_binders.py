@@ -228,13 +228,8 @@ def integral(batch: Floats, e: Expr, scope: Scope) -> np.ndarray:
 
 def _draws(batch: Floats, shape: tuple[int, ...], scope: Scope) -> np.ndarray:
     """Gaussian draws that are the same for every point of the batch, in antithetic pairs."""
-    return _axis(_antithetic((_depth(scope), batch.noise is None), shape), scope)
-
-
-@lru_cache(maxsize=8)
-def _antithetic(seed: tuple[int, ...], shape: tuple[int, ...]) -> np.ndarray:
-    half = np.random.default_rng(seed).standard_normal((96, *shape))
-    return np.concatenate([half, -half])
+    half = np.random.default_rng([_depth(scope), batch.noise is None]).standard_normal((96, *shape))
+    return _axis(np.concatenate([half, -half]), scope)
 
 
 def expect(batch: Floats, e: Expr, scope: Scope) -> np.ndarray:

@@ -3,22 +3,24 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from decimal import Decimal
 from fractions import Fraction
 from itertools import accumulate
 from math import prod
 from typing import Any
 
 import numpy as np
+from flint import fmpq, fmpq_mat
 
 from verify.estimate.batch import TIE, Batch, Gauge
 from verify.estimate.batch_arrays import member
-from verify.estimate.samples import literal
 from verify.evaluate.point.ball import Point
-from verify.evaluate.point.interpreter import Scope
+from verify.evaluate.point.interpreter import Scope, array
 from verify.judge.witnesses import at
 from verify.language.domains import SCALAR_DOMAINS
 from verify.language.logic import normal, parts
 from verify.language.tree import Expr, all_of, infinity, num
+from verify.search.arrays import written
 from verify.search.candidates import Candidates
 from verify.search.shrink import rounded
 
@@ -199,17 +201,17 @@ class Space:
             if domain.op in SCALAR_DOMAINS:
                 return self._exact_scalar(float(own), domain, point, digits)
             parameters = self._parameters(domain.op, own)
-            short = np.array([_short(x, digits) for x in parameters.flat], object).reshape(own.shape)
+            short = array((fmpq(*_short(x, digits)) for x in parameters.flat), own.shape)
             value = self._array(domain.op, short)
             self.trials.work += value.size * len(value) * (len(value) if self.spectral else 1)
-            return literal([Fraction(x) for x in value.flat], value.shape)
+            return written(fmpq_mat(1, value.size, list(value.flat)), value.shape)
 
         return self.candidates.build(choose, self.given) if np.isfinite(genes).all() else None
 
     def _exact_scalar(self, gene: float, domain: Expr, point: Point, digits: int) -> Expr:
         span, gene = self.candidates.range(domain, point), min(max(gene, -600), 600)
         if span.low is None and span.high is None:
-            x = _short(np.sinh(gene), digits)
+            x = Fraction(*_short(np.sinh(gene), digits))
             return num(round(x) if span.whole else x)
         upper = span.high is not None and (span.low is None or gene > 0)
         distance = float(np.exp(gene))
@@ -220,7 +222,7 @@ class Space:
             gene = -abs(gene)
         if gene < -_AT_THE_END and domain.value[upper] and not span.whole:
             return at(domain.args[upper], point)
-        offset = Fraction(int(distance)) if span.whole else _short(distance, digits)
+        offset = Fraction(int(distance)) if span.whole else Fraction(*_short(distance, digits))
         end = span.high if upper else span.low
         x = (end or 0) + (-offset if upper else offset)
         # A short value is better than a short distance from a long bound.
@@ -233,8 +235,9 @@ class Space:
         return (self.exact(genes, digits) for digits in (2, 4, 8, 16))
 
 
-def _short(x: float, digits: int) -> Fraction:
-    return Fraction(f"{x:.{digits - 1}e}")
+def _short(x: float, digits: int) -> tuple[int, int]:
+    """The numerator and denominator of a float, rounded to so many digits."""
+    return Decimal(f"{x:.{digits - 1}e}").as_integer_ratio()
 
 
 def _each_of(rng: np.random.Generator, options: list[float], count: int) -> np.ndarray:
