@@ -80,15 +80,29 @@ def _angular(
     top = numbers.number(cut) if cut < 1.5 else numbers.pi / 2
     rings = numbers.array([0, top / 4, top / 2, top] if p > 12 else [0, top])
 
+    known: dict[Any, tuple[arb, arb]] = {}
+
+    def latitude(psi: Any) -> tuple[Any, Any]:
+        """The input's component out of the plane, and the density."""
+        r, half = np.sin(psi), np.sin(psi / 2)
+        return np.cos(psi) / r, r * np.exp(np.log1p(half * half * -2) * (p - 3)) * (p - 2)
+
+    def recalled(psi: arb) -> tuple[arb, arb]:
+        """The rays have most of their nodes in common."""
+        if (key := psi.mid().man_exp()) not in known:
+            known[key] = latitude(psi)
+        return known[key]
+
+    at_nodes: Any = np.frompyfunc(recalled, 1, 2) if numbers.balls and not numbers.doubled else latitude
+
     def ray(alpha: np.ndarray, _: np.ndarray) -> Any:
         u, z = np.cos(alpha), np.sin(alpha)
         if p == 2:
             return plane.gain(*plane.step(optimizer, sigma, u, z, u * 0))
 
         def ring(psi: np.ndarray, row: np.ndarray) -> np.ndarray:
-            r, half = np.sin(psi), np.sin(psi / 2)
-            density = r * np.exp(np.log1p(half * half * -2) * (p - 3)) * (p - 2)
-            return plane.gain(*plane.step(optimizer, sigma, u[row], z[row], np.cos(psi) / r)) * density
+            height, density = at_nodes(psi)
+            return plane.gain(*plane.step(optimizer, sigma, u[row], z[row], height)) * density
 
         return integrate(ring, np.tile(rings, (len(alpha), 1)), numbers, tolerance)
 
