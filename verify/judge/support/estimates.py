@@ -25,6 +25,7 @@ from verify.language.tree import Expr, infinity, node, num, var, walk
 DIGITS = 50
 LEAST_DIGITS = 7
 DRAWS = 4000
+_PORTION = 2**21  # entries of the draws that are held at once
 # On each rung, a function that swings is read at so many integers in a row, and as many up to twice as far.
 WINDOW = 32
 _RATES = ("bigO", "littleo", "asymptotic", "diverges")
@@ -217,12 +218,12 @@ class Estimating(AnalyticArithmetic):
             if np.abs(one - other).max() <= 1e-11 * size:
                 self.liberties["values estimated in floats by two rules, not enclosed"] = None
                 return self._balls(other, 20 * np.abs(one - other) + 1e-13 * size + 1e-15, e)
-        draws = np.random.default_rng(0).standard_normal((DRAWS, *shape))
-        samples = at(draws)
+        samples = np.concatenate([at(draws) for draws in _normals(DRAWS, shape)])
         error = 6 * samples.std(0) / DRAWS**0.5 + np.abs(samples).max(0) / DRAWS
         # Rounding can shift every draw alike, which their spread does not show. A few draws measure it.
         some = DRAWS // 40 if body.ops.isdisjoint(_NUMERICAL) else DRAWS
-        error = error + 6 * np.abs(at(draws[:some], noisy=True) - samples[:some]).mean(0)
+        again = np.concatenate([at(draws, noisy=True) for draws in _normals(some, shape)])
+        error = error + 6 * np.abs(again - samples[:some]).mean(0)
         if not (error > 0).any():
             raise Undecided("no draw shows the event")
         self.liberties[f"means of {DRAWS} draws, allowing six standard errors"] = None
@@ -368,6 +369,12 @@ def _skips(rate: Expr) -> bool:
         and (test.ops - _RESIDUES or any(e.op == "num" and abs(e.value) > WINDOW for e in walk(test)))
         for test in tests
     )
+
+
+def _normals(count: int, shape: tuple[int, ...]) -> Iterator[np.ndarray]:
+    """Always the same draws, in portions that take little memory."""
+    rng, rows = np.random.default_rng(0), max(1, _PORTION // prod(shape))
+    return (rng.standard_normal((min(rows, count - done), *shape)) for done in range(0, count, rows))
 
 
 def _gauss_hermite(order: int, shape: tuple[int, ...]) -> tuple[np.ndarray, np.ndarray]:
