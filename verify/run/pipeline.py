@@ -363,7 +363,8 @@ class Inquiry:
     def _search_by_simulation(self, trial: Trial, meter: Meter, found: list[Evidence]) -> list[Evidence]:
         """A simulator that draws nothing at random can decide many more points, as far as it is cheap."""
         agreed = any(evidence.shows is Shows.AGREEMENT for evidence in found)
-        if not agreed or meter.random or not self.statement.ops.isdisjoint(APPROACHES):
+        pointwise = self.statement.variables and self.statement.ops.isdisjoint(APPROACHES)
+        if not agreed or meter.random or not pointwise:
             return found
         probing = Probing(self.statement, meter.lenient, self.options.seed)
         point = probing.failure(

@@ -221,6 +221,12 @@ def test_a_random_simulator_is_not_searched():
     assert "further points" not in result.evidence[0]["scope"]
 
 
+def test_a_claim_without_variables_has_no_further_points():
+    result = check(Claim("c", show=m.measured("y", measure=lambda lab: 1) < 2))
+    assert result.verdict == "supported"
+    assert "further points" not in result.evidence[0]["scope"]
+
+
 def test_an_inconclusive_result_shows_its_suspect_and_rechecks():
     show = 'bigO(n*indicator(mod(n, 17) == c), 1, n, oo, "integer")'
     result = check(Claim("c", forall={"c": "integer [5, 5]"}, show=show))
