@@ -146,7 +146,8 @@ def smaller_side(a: Expr) -> Expr:
 
 def has_entries(v: Expr) -> bool:
     """Whether a vector's length is surely positive. If not, a range over it can be empty, and so defined."""
-    sure = [n for x in walk(v) if x.op in ("var", "fvar") and x.value in v.free for n in x.args]
+    bound = {x.value for e in walk(v) for x in OPERATORS[e.op].split(e.args)[0]}
+    sure = [n for x in walk(v) if x.op in ("var", "fvar") and x.value not in bound for n in x.args]
     return v.shape[0].op == "num" or v.shape[0] in sure
 
 

@@ -28,8 +28,8 @@ class Statement:
     def __post_init__(self) -> None:
         known: set[str] = set()
         for name, domain in self.variables:
-            if domain.kind != "domain" or name in known or not domain.free <= known:
-                raise ShapeError(f"{name} needs one domain, in terms of the variables declared before it")
+            if not name or domain.kind != "domain" or name in known or not domain.free <= known:
+                raise ShapeError(f"{name} needs a name and one domain, in terms of the variables before it")
             known.add(name)
         for formula in self.formulas:
             if formula.kind != "truth":

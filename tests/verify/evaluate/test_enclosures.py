@@ -299,3 +299,29 @@ def test_a_factor_that_is_a_mean_of_zero_makes_up_for_an_infinite_one(power, exi
     text = f"E(E(r^{power}, (r, {normal}))*(atan(s)/t), (t, {normal}), (s, {normal}))"
     claim = statement(f"defined({text})").core().conclusion
     assert (decide(claim, precisions=(128,)) is Outcome.FALSE) is not exists
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Integral(sqrt(1 + t^{0})*Integral(abs(t - s), (s, 0, 1)), (t, 0, 1))",
+        'E(sqrt(1 + t^{0})*E(abs(t - s), (s, "uniform(0, 1)")), (t, "uniform(0, 1)"))',
+    ],
+)
+def test_a_variable_of_integration_does_not_get_the_value_of_an_exponent_that_was_written_in(text):
+    assert ball(f"Sum({text.format('x')}, (x, 2, 2))").overlaps(ball(text.format(2)))
+
+
+def test_the_judge_is_not_served_what_another_arithmetic_has_found(monkeypatch):
+    class Faulty(AnalyticArithmetic):
+        @staticmethod
+        def rigorous(*, steps):
+            return Faulty(steps=steps)
+
+        def _pi(self, *_):
+            return fmpq(3)
+
+    monkeypatch.setattr(enclosures, "_remembered", {})
+    e = formula("Integral(pi, (t, 0, 1))")
+    assert enclose(e, kind=Faulty) == 3
+    assert arb(enclose(e)).overlaps(arb.pi())

@@ -130,7 +130,15 @@ def test_a_function_is_undefined_at_a_table_of_no_size():
     assert [decide(goal.conclusion, {"n": num(n)}) for n in (0, 1)] == [Outcome.UNDEFINED, Outcome.TRUE]
 
 
-@pytest.mark.parametrize("side", ["norm_1(zeros(x))", "norm(tabulate(1, (i, x)), 3)", "zeros(x)"])
+@pytest.mark.parametrize(
+    "side",
+    [
+        "norm_1(zeros(x))",
+        "norm(tabulate(1, (i, x)), 3)",
+        "zeros(x)",
+        'Sum(norm_1(zeros(x)*(g + E(g[0], (g, "gaussian(x)")))), (g, 1, 1))',
+    ],
+)
 def test_a_range_over_the_entries_is_undefined_where_the_size_is(side):
     e = claim(f"{side} < 9")
     assert decide(e, {"x": num(2)}) is Outcome.TRUE

@@ -40,10 +40,10 @@ def enclosure(arithmetic: BallArithmetic, e: Expr, scope: Scope) -> Any:
     double = e.op != "sum" and (e.args[0].shape or e.args[-1].op == e.op)
     steps = min(arithmetic.steps, MAX_STEPS * (1 + ctx.prec // 200) * (3 if double else 1))
     exact = all(isinstance(x, fmpq) for x in values.values())
+    balls = arithmetic.rigorous(steps=steps)
     # A value that is remembered costs what it did, so that no result depends on what ran before.
-    key = (e, ctx.prec, steps, *values.values()) if exact else None
+    key = (e, type(balls), ctx.prec, steps, *values.values()) if exact else None
     if key not in _remembered:
-        balls = arithmetic.rigorous(steps=steps)
         try:
             found = _enclose(balls, e, Scope(values))
         except (Undecided, Undefined) as error:
@@ -86,7 +86,8 @@ def _looked_up(balls: BallArithmetic, e: Expr, scope: Scope, table: Any) -> Expr
 
 def _enclose(balls: BallArithmetic, e: Expr, scope: Scope) -> Any:
     e = _with_sizes(expand_derivatives(e), scope)
-    infinite = e.op in ("sum", "product")
+    # A name that has left the expression may be made up again, and must then find no value.
+    scope, infinite = scope.only(e.free), e.op in ("sum", "product")
     formula = _looked_up(balls, e, scope, power_series if infinite else closed_form)
     if formula is not None:
         with suppress(Undecided):

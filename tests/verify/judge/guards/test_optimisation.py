@@ -8,6 +8,7 @@ from fractions import Fraction
 import pytest
 
 from verify.judge.kernel import Refused, apply, check
+from verify.language.shapes import ShapeError
 from verify.language.tree import node, num, var
 from verify.notation.text.claimfile import statement
 from verify.notation.text.parser import parse_formula
@@ -202,6 +203,16 @@ def test_an_oracle_needs_a_class_that_has_it():
 def test_a_sum_is_a_norm_only_where_its_end_is_defined():
     claim = goal("Sum(abs(x[i]), (i, 0, d - 1 + 0/s)) <= norm_1(x)", s="real")
     assert left(claim, EMPTY) == ["s != 0"]
+
+
+def test_no_member_has_the_empty_name_under_which_plain_vectors_are_listed():
+    claim = goal("f(x) <= 0", f="convex(d)")
+    x, f = claim.variable("x"), node("fvar", var("d"), value="")
+    value, facts = node("call", f, x), [("between", [0, 1], 0, ONE)]
+    data = {"conditions": [], "points": [(x, ""), (value, "")], "units": [], "multiples": [ONE]}
+    with pytest.raises(ShapeError, match="a name"):
+        renamed = claim.introducing(f, claim.domains["f"])[0].showing(node("le", value, 0))
+        apply("optimisation.weigh", renamed, data | {"facts": facts, "squares": []})
 
 
 def test_only_a_variable_is_visited():
