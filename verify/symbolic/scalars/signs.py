@@ -105,7 +105,7 @@ class Signs:
         self._stated: dict[tuple[int, ...], list[tuple[fmpq_mpoly, Sign]]] = {}  # by atoms
         self._bounds: dict[tuple[int, int], list[Bound]] = {}  # by atom and side
         self._expressions: dict[Expr, Sign] = {}
-        self._polynomials: dict[Key, Sign] = {}
+        self._polynomials: dict[Key, list[Sign]] = {}
         self._wholes: dict[Expr, bool] = {}
 
     def holds(self, condition: Expr) -> bool:
@@ -330,15 +330,15 @@ class Signs:
             return ZERO if p.is_zero() else sign_of(p.leading_coefficient())
         if len(p) > 1000:
             return ANY
-        key = Key([p])
-        if key not in self._polynomials:
-            self._polynomials[key] = ANY
+        found = self._polynomials.setdefault(Key([p]), [])  # what is known so far, the newest last
+        if not found:
+            found.append(ANY)
             self.work += 1 + len(p) // 10
             for signs in self._arguments(p):
-                self._polynomials[key] &= signs
-                if len(self._polynomials[key]) <= 1:
+                found.append(found[-1] & signs)
+                if len(found[-1]) <= 1:
                     break
-        return self._polynomials[key]
+        return found[-1]
 
     def _arguments(self, p: fmpq_mpoly) -> Iterator[Sign]:
         """Sets that each contain the signs of ``p``, the cheapest first."""
