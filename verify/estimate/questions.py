@@ -2,23 +2,28 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+import threading
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import combinations
+from math import inf
 from typing import Any, Literal, TypeAlias
 
 from flint import arb, ctx
 
 from verify.evaluate.analysis.arithmetic import enclose
 from verify.evaluate.smt.axioms import LAWS, relations
-from verify.evaluate.smt.smt import Solver, Translation, answer, ask
+from verify.evaluate.smt.smt import UNITS_PER_STEP, Question, Solver, Translation, answer, ask, nlsat
 from verify.language.domains import SCALAR_DOMAINS
-from verify.language.errors import Undecided, Undefined
+from verify.language.errors import TooCostly, Undecided, Undefined
 from verify.language.statement import Statement
 from verify.language.tree import Expr, negation, node, num, total, var
+from verify.symbolic.scalars.field import Ratio, generators
+from verify.symbolic.scalars.signs import RELATIONS
 
 Law: TypeAlias = tuple[str, tuple[Expr, ...]]  # a name in ``axioms.LAWS``, and the values that it is about
 
@@ -28,11 +33,15 @@ CORE_STEPS = 60
 
 @dataclass(frozen=True)
 class Answer:
-    """``status`` is "sat", "unsat" or "unknown", given the ``laws`` and after so many ``steps``."""
+    """``status`` is "sat", "unsat" or "unknown", given the ``laws`` and after so many ``steps``.
+
+    ``roundable`` says that a counterexample in real numbers gives one in which the integers are whole.
+    """
 
     status: str
     steps: int
     laws: tuple[Law, ...]
+    roundable: bool
 
 
 @lru_cache(maxsize=2000)
@@ -45,11 +54,13 @@ def _rational_bounds(y: Expr) -> tuple[Expr, ...]:
     return ()
 
 
-def add_laws(translation: Translation, *, rich: bool) -> tuple[Law, ...]:
+def add_laws(translation: Translation, *, rich: bool, told: Sequence[Law] = ()) -> tuple[Law, ...]:
     """Tell z3 about each of its unknowns. ``rich`` adds tangents, enclosures and relations between pairs."""
-    added: list[Law] = []
+    added = list(told)
 
     def add(name: str, *values: Expr) -> bool:
+        if (name, values) in told:
+            return True
         if facts := LAWS[name, len(values)](*values):
             translation.know(values, facts)
             added.append((name, values))
@@ -71,57 +82,159 @@ def add_laws(translation: Translation, *, rich: bool) -> tuple[Law, ...]:
     return tuple(added)
 
 
+class _Denial(Translation):
+    """That a goal's conclusion is false, with the plain laws and then with the rich ones too."""
+
+    def __init__(self, goal: Statement, kind: Solver) -> None:
+        super().__init__(goal, kind)
+        self.require(negation(goal.conclusion))
+        laws = add_laws(self, rich=False)
+        self.plain = self.question(), laws, self._only_orders_integers()
+
+    @cached_property
+    def rich(self) -> tuple[Question, tuple[Law, ...], bool]:
+        laws = add_laws(self, rich=True, told=self.plain[1])
+        return self.question(), laws, self._only_orders_integers()
+
+    def _only_orders_integers(self) -> bool:
+        """Whether integers are only compared with one another, so that a model can be rounded down."""
+        whole = {i for i in self.unknowns if self._signs.whole(self.algebra.atoms[i])}
+        for e, text in self._truths.items():
+            if e.op == "is_integer" and text != "true":
+                return False
+            if whole and e.op in RELATIONS and not e.args[0].shape:
+                with suppress(TooCostly, Undefined):
+                    gap = self.algebra.form(e.args[0] - e.args[1])
+                    used = {*generators(gap.top), *generators(gap.bottom)}
+                    if used & whole and not (used <= whole and _is_difference(gap)):
+                        return False
+        return not self.quantified
+
+
+def _is_difference(gap: Ratio) -> bool:
+    """Whether this is an integer plus one unknown, less another, or both."""
+    if not gap.bottom.is_one() or gap.top.total_degree() > 1 or any(c.q != 1 for c in gap.top.coeffs()):
+        return False
+    return sorted(gap.top.coeffs()[: len(generators(gap.top))]) in ([-1], [1], [-1, 1])
+
+
+# The questions about one goal come one after another.
+_denial = lru_cache(maxsize=8)(_Denial)
+
+
 @lru_cache(maxsize=2000)
 def counterexample(goal: Statement, kind: Solver, steps: int, *, rich: bool = False) -> Answer:
     """Whether z3 allows an admissible point where the conclusion is defined and false."""
-    translation = Translation(goal, kind)
-    translation.require(negation(goal.conclusion))
-    laws = add_laws(translation, rich=rich)
-    status, counted = ask(translation.question(), steps)
-    return Answer(status, steps if status == "unknown" else counted, laws)
+    denial = _denial(goal, "nlsat" if kind == "smt" else kind)
+    question, laws, roundable = denial.rich if rich else denial.plain
+    status, counted = ask(question._replace(kind=kind), steps)
+    return Answer(status, steps if status == "unknown" else counted, laws, roundable)
+
+
+class Session:
+    """One solver for many small questions, each of which costs less than making a solver or a thread.
+
+    As with ``smt.answer``, the count of work decides, and CPU time stops what z3 does not count.
+    """
+
+    def __init__(self) -> None:
+        import z3
+
+        self.context = z3.Context()
+        tidy = z3.With(z3.Tactic("simplify", self.context), elim_and=True, blast_distinct=True)
+        # Simplifying turns the sign of a product into cases, which have to be simplified in their turn.
+        self._solver = z3.Then(tidy, tidy, "tseitin-cnf-core", "nlsat", ctx=self.context).solver()
+        self._solver.set(unsat_core=True, rlimit=CORE_STEPS * UNITS_PER_STEP)
+        self._limit, self._closed = inf, threading.Event()
+        self._watcher = threading.Thread(target=self._watch, daemon=True)
+        self._watcher.start()
+
+    def _watch(self) -> None:
+        while not self._closed.wait(0.05):
+            if time.process_time() > self._limit:
+                self._solver.interrupt()
+
+    def close(self) -> None:
+        self._closed.set()
+        self._watcher.join()
+
+    def _quickly(self, formulas: Sequence[Any]) -> str:
+        import z3
+
+        listed = (z3.Ast * len(formulas))(*(formula.as_ast() for formula in formulas))
+        self._limit = time.process_time() + (400 + CORE_STEPS) / 1000
+        try:
+            solver = self.context.ref(), self._solver.solver
+            return str(z3.CheckSatResult(z3.Z3_solver_check_assumptions(*solver, len(listed), listed)))
+        except z3.Z3Exception:
+            return "unknown"
+        finally:
+            self._limit = inf
+
+    def ask(self, formulas: Sequence[Any]) -> tuple[str, set[int]]:
+        """z3's answer, and the ids of formulas that are enough for a contradiction."""
+        status, used = self._quickly(formulas), formulas
+        if status == "unsat":
+            used = self._solver.unsat_core()
+        elif status == "unknown":
+            # This one solves equations first, and remembers them, so it serves only once.
+            solver = nlsat(self.context).solver()
+            solver.add(*formulas)
+            status = answer(solver, CORE_STEPS)
+        return status, {formula.get_id() for formula in used} if status == "unsat" else set()
 
 
 class Cores(Translation):
     """Finds the few among some conditions that contradict one another. It assumes none of the goal's own."""
 
-    def __init__(self, goal: Statement, tactic: Any) -> None:
+    def __init__(self, goal: Statement, session: Session, spend: Callable[[int], None]) -> None:
+        import z3
+
         super().__init__(goal)
-        self._tactic = tactic
+        self._session, self._parser, self._spend = session, z3.ParserContext(session.context), spend
+        self._formulas: dict[Expr, Any] = {}
+        self._always: list[Any] = []
+        self._parsed = 0
 
     def require(self, condition: Expr) -> None:
         pass
 
-    def needed(self, given: list[Expr], optional: list[Expr], spend: Callable[[int], None]) -> list[Expr]:
-        """The optional conditions that z3 cannot do without. The earlier ones are dropped first."""
-        import z3
+    def _read(self, conditions: Iterable[Expr]) -> None:
+        new = [c for c in dict.fromkeys(conditions) if c not in self._formulas]
+        stated = [f"(assert (and {self.defined(c)} {self.truth(c)}))" for c in new]
+        if lines := [*self.lines[self._parsed :], *stated]:
+            formulas = list(self._parser.from_string("\n".join(lines)))
+            self._parsed, start = len(self.lines), len(formulas) - len(new)
+            self._formulas.update(zip(new, formulas[start:], strict=True))
+            self._always += formulas[:start]
 
-        context = self._tactic.ctx
-        stated = [f"(assert (and {self.defined(c)} {self.truth(c)}))" for c in (*optional, *given)]
-        formulas = list(z3.parse_smt2_string("\n".join([*self.lines, *stated]), ctx=context))
-        start = len(formulas) - len(stated)
-        always = z3.And(*formulas[:start], *formulas[start + len(optional) :], context)
-        kept, solver = list(range(len(optional))), self._tactic.solver()
-        solver.add(always)
+    def define(self, conditions: Iterable[Expr]) -> None:
+        """Take for granted the plain laws of the function values in some conditions."""
+        self._read(conditions)
+        add_laws(self, rich=False)
 
-        def drop(some: list[int], *, possible: bool = True) -> bool:
-            """Drop what can be of these, and say whether that was all."""
-            rest = [i for i in kept if i not in some]
-            if possible:
-                solver.push()
-                for i in rest:
-                    z3.Z3_solver_assert(context.ref(), solver.solver, formulas[start + i].as_ast())
-                status = answer(solver, CORE_STEPS)
-                solver.pop()
-                spend(60 if status == "unknown" else 4)
-                if status == "unsat":
-                    kept[:] = rest
-                    return True
-            if len(some) > 1:
-                drop(some[len(some) // 2 :], possible=not drop(some[: len(some) // 2]))
-            return False
+    def core(self, given: Sequence[Expr], optional: Sequence[Expr]) -> list[Expr] | None:
+        """The optional conditions that z3 used, if it found a contradiction. They may be more than enough."""
+        self._read([*optional, *given])
+        status, used = self._session.ask([*self._always, *(self._formulas[c] for c in (*given, *optional))])
+        self._spend(CORE_STEPS if status == "unknown" else 4)
+        return [c for c in optional if self._formulas[c].get_id() in used] if status == "unsat" else None
 
-        drop(list(kept), possible=len(kept) == 1)
-        return [optional[i] for i in kept]
+    def needed(self, given: Sequence[Expr], optional: list[Expr], doubted: list[Expr]) -> list[Expr]:
+        """Optional conditions that are enough, with as few as can be of the doubted, the later by choice."""
+        kept = enough = optional
+        # A group that cannot go is halved. Beside it stands what it is known not to go together with.
+        waiting: list[tuple[list[Expr], list[Expr] | None]] = [(doubted, [] if doubted[1:] else None)]
+        while waiting:
+            group, partner = waiting.pop()
+            rest = [c for c in kept if c not in group]
+            hopeless = partner is not None and set(partner).isdisjoint(kept)
+            found = enough if set(group).isdisjoint(enough) else None if hopeless else self.core(given, rest)
+            if found is not None:
+                kept, enough = rest, found
+            elif half := len(group) // 2:
+                waiting += (group[half:], group[:half]), (group[:half], None)
+        return enough
 
 
 def models(

@@ -1,12 +1,14 @@
 """Steps that trust z3 give way to weighted sums, which the judge checks exactly."""
 
+from contextlib import closing
 from random import Random
 
 import pytest
 
-from verify.estimate.questions import counterexample
+from verify.estimate.questions import Cores, Session, counterexample
 from verify.judge.kernel import Proof, check
 from verify.language.codec import decode, encode
+from verify.language.logic import normal
 from verify.notation.text.claimfile import statement
 from verify.prove.engine import Prover
 from verify.prove.scalars.algebra import ask_z3
@@ -86,3 +88,28 @@ def test_weights_are_found_for_true_linear_claims_only():
         assert not true or check(found, claim).trusts == ()
         outcomes.add(true)
     assert outcomes == {True, False}
+
+
+def test_a_core_keeps_only_what_is_needed_and_by_choice_the_later():
+    claim = goal("x*y < 0; a < b; x^2 < x; 0 < x; y < z; y < 0; z < a")
+    denial, listed = normal(claim.conclusion, negated=True), list(claim.hypotheses)
+    with closing(Session()) as session:
+        cores = Cores(claim, session, lambda _: None)
+        assert cores.needed([denial], listed, listed) == [listed[2], listed[4]]
+        assert cores.core([denial], listed[:4]) is None
+
+
+@pytest.mark.parametrize(
+    ("text", "roundable"),
+    [
+        ("x < y; m < n; n <= 3", True),
+        ("m + n != 1; m == n", False),
+        ("2*m != 1", False),
+        ("x != 1/2; m == x", False),
+        ("m^2 != 2", False),
+    ],
+)
+def test_integers_are_asked_about_unless_they_are_only_ordered(text, roundable):
+    relaxed = counterexample(goal(text), "nlsat", 50)
+    assert relaxed.status == "sat" and relaxed.roundable == roundable
+    assert counterexample(goal(text), "integers", 50).status == ("sat" if roundable else "unsat")

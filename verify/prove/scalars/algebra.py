@@ -59,7 +59,7 @@ def _abstracted(goal: Goal) -> list[Expr]:
 
 def ask_z3(goal: Goal, prover: Prover, steps: int) -> Proof | None:
     """Ask in the ways that could help, from the plainest, each with this many steps."""
-    if sum(e.size for e in goal.formulas) > MAX_SIZE:
+    if sum(e.size for e in goal.formulas) > MAX_SIZE or ("z3", goal) in prover.exhausted:
         return None
     unknowns = _abstracted(goal)
     whole = not goal.ops.isdisjoint(["integers", "floor", "is_integer"])
@@ -79,6 +79,10 @@ def ask_z3(goal: Goal, prover: Prover, steps: int) -> Proof | None:
             status = answer.status
             if status == "unsat":
                 return prover.by(goal, "algebra.z3", solver=solver, steps=allowed, laws=answer.laws)
+            if status == "sat" and answer.roundable:
+                break
+    if status == "sat":
+        prover.exhausted.add(("z3", goal))
     return None
 
 

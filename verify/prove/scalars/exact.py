@@ -7,14 +7,13 @@ this fails, and no work is spent on a goal that is false or that the proof does 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
+from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import Any, TypeAlias
 
-from verify.estimate.questions import Cores, Law
+from verify.estimate.questions import Cores, Law, Session
 from verify.evaluate.smt.axioms import LAWS
-from verify.evaluate.smt.smt import nlsat
 from verify.judge.kernel import Goal, Proof, Refused, apply
 from verify.judge.rules.conditions import is_comparison, left_to_define
 from verify.judge.rules.logic import normalised
@@ -51,13 +50,17 @@ class _Case:
     decided: dict[Expr, Expr] = field(default_factory=dict)
     guesses: int = 0
 
+    def keeping(self, signs: list[Expr], others: list[Expr]) -> _Case:
+        return replace(self, facts=(*signs, *(f for f in self.facts if f in others)))
+
 
 class _Refutation:
     """The search for one goal's proof. ``laws`` are those that z3 was given."""
 
     def __init__(self, goal: Goal, laws: Sequence[Law], outer: _Pass) -> None:
-        self.outer, self.spend = outer, outer.prover.spend
-        self.algebra, self.signs, self.cores = Unknowns(), Signs(goal), Cores(goal, outer.tactic)
+        self.goal, self.outer, self.spend = goal, outer, outer.prover.spend
+        self.algebra = Unknowns([*goal.facts(), goal.conclusion, *(e for _, listed in laws for e in listed)])
+        self.signs = Signs(goal)
         self.denial = _conjuncts([negation(goal.conclusion)])
         self.laws: dict[Expr, Law] = {}
         ranges = [
@@ -69,6 +72,10 @@ class _Refutation:
         for name, listed in (*laws, *ranges):
             values = tuple(self.algebra.written(self.algebra.form(core(e)).top) for e in listed)
             self.laws |= dict.fromkeys(_conjuncts(LAWS[name, len(values)](*values)), (name, values))
+
+    @cached_property
+    def cores(self) -> Cores:
+        return Cores(self.goal, self.outer.session, self.spend)
 
     def _is_sign(self, fact: Expr) -> bool:
         """Whether a fact only gives the sign of one unknown. Such facts cost nothing to keep."""
@@ -87,20 +94,50 @@ class _Refutation:
         self.spend(1 + len(usable) // 4)
         return System(sorted(usable, key=self.denial.__contains__), self.algebra, self.signs, case.decided)
 
-    def solve(self, case: _Case) -> Proof | None:
+    def _summed(self, case: _Case, *efforts: Effort) -> list[Term] | None:
+        system = self._system(case, case.facts)
         with suppress(NeedsSign):
-            if terms := self._system(case, case.facts).terms(LINEAR, self.spend):
-                return self._weighted(case.goal, terms)
+            return next(filter(None, (system.terms(effort, self.spend) for effort in efforts)), None)
+        return None
+
+    def _clause(self, signs: list[Expr], facts: list[Expr]) -> tuple[Expr | None, list[Expr]]:
+        """The first disjunction that these facts cannot do without, and those that are left by then."""
+        while clauses := [f for f in facts if f.op == "or"]:
+            clause = min(clauses, key=self._lateness)
+            if (
+                len(clauses) == 1
+                or (rest := self.cores.core(signs, [f for f in facts if f is not clause])) is None
+            ):
+                return clause, facts
+            facts = rest
+        return None, facts
+
+    def solve(self, case: _Case, *, first: bool = False) -> Proof | None:
+        """Only in the ``first`` case may most of the facts be beside the point."""
+        if first and (terms := self._summed(case, LINEAR)):
+            return self._weighted(case.goal, terms)
         signs = [f for f in case.facts if self._is_sign(f)]
         # What comes first is dropped first: distinctions of cases, and long facts.
         others = sorted(
             (f for f in case.facts if f not in signs), key=lambda f: (is_comparison(f), f.op != "ne", -f.size)
         )
-        needed = self.cores.needed(signs, others, self.spend)
-        case = replace(case, facts=(*signs, *(f for f in case.facts if f in needed)))
-        clauses = [f for f in needed if f.op == "or"]
-        if clauses:
-            return self._split(case, min(clauses, key=self._lateness))
+        plain = [f for f in others if is_comparison(f) and f.op != "ne"]
+        core = self.cores.core(signs, plain)
+        if core is None:
+            if first:
+                others = self.cores.needed(signs, others, [f for f in others if f not in plain])
+            clause, others = self._clause(signs, others)
+            if clause is not None:
+                return self._split(case.keeping(signs, others), clause)
+        terms = self._summed(case.keeping(signs, others if core is None else core), LINEAR, EFFORTS[0])
+        if terms := terms or (None if first else self._summed(case, LINEAR)):
+            return self._weighted(case.goal, terms)
+        others = others if core is None else plain
+        needed = self.cores.needed(signs, others, others)
+        return self._by_products(case.keeping(signs, needed), needed)
+
+    def _by_products(self, case: _Case, needed: list[Expr]) -> Proof | None:
+        """A case that takes more than small multiples of its facts."""
         for fact in needed:
             if not is_comparison(fact) and fact in case.goal.hypotheses:
                 return self.outer.by(case.goal, "logic.conflict", hypothesis=fact)
@@ -177,24 +214,24 @@ class _Refutation:
         return self._split(case, clause, term, denied)
 
     def proof(self, goal: Goal) -> Proof | None:
-        return self.solve(_Case(goal, tuple(_conjuncts([*goal.facts(), *self.laws, *self.denial]))))
+        return self.solve(
+            _Case(goal, tuple(_conjuncts([*goal.facts(), *self.laws, *self.denial]))), first=True
+        )
 
 
 class _Pass:
     """Goes through a proof. A side condition that it meets is proved as usual, and then gone through too."""
 
-    def __init__(self) -> None:
-        self.prover = Prover()
+    def __init__(self, stack: ExitStack) -> None:
+        self.prover, self._stack = Prover(), stack
         self.prover.limit, self.prover.cost = STEPS, Cost.CHEAP
         self._done: dict[Goal, Proof | None] = {}
         self._trusting: dict[int, tuple[Proof, bool]] = {}
         self._nesting = 0
 
     @cached_property
-    def tactic(self) -> Any:
-        import z3
-
-        return nlsat(z3.Context())
+    def session(self) -> Session:
+        return self._stack.enter_context(closing(Session()))
 
     def trusts_z3(self, proof: Proof) -> bool:
         if id(proof) not in self._trusting:
@@ -275,6 +312,6 @@ class _Pass:
 
 def without_z3(proof: Proof, goal: Goal) -> Proof:
     """A proof of the goal that does not trust z3, if one is found; otherwise the given one."""
-    with suppress(OutOfSteps):
-        return _Pass().exact(proof, goal.core()) or proof
+    with suppress(OutOfSteps), ExitStack() as stack:
+        return _Pass(stack).exact(proof, goal.core()) or proof
     return proof

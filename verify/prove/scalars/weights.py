@@ -2,22 +2,31 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import combinations, combinations_with_replacement
 from math import prod
 from typing import TypeAlias
 
-from flint import fmpq, fmpq_mpoly
+from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx
 
 from verify.judge.rules.scalars.squares import Term, gap
 from verify.language.errors import TooCostly, Undefined
 from verify.language.rewrite import core
-from verify.language.tree import Expr, le, lt, num, product, total
+from verify.language.tree import Expr, integer, le, lt, num, product, total, walk
 from verify.prove.solvers.linear import Column, Cone, Powers, Row
-from verify.symbolic.scalars.field import Algebra, Key, Ratio, coefficients, factors, fraction, generators
-from verify.symbolic.scalars.signs import NONNEGATIVE, NONPOSITIVE, Signs
+from verify.symbolic.scalars.field import (
+    MAX_ATOMS,
+    Algebra,
+    Key,
+    Ratio,
+    coefficients,
+    factors,
+    fraction,
+    generators,
+)
+from verify.symbolic.scalars.signs import FIELD, NONNEGATIVE, NONPOSITIVE, Signs
 
 # How many facts a product may have, the degree of the monomials beside it, and how many multiples are tried.
 Effort: TypeAlias = tuple[int, int, int]
@@ -26,12 +35,26 @@ MAX_TERMS = 200
 MAX_PRODUCTS = 150
 
 
-class Unknowns(Algebra):
-    """Remembers how each atom was first written, in which form a goal shows it to be defined."""
+def _is_rational(e: Expr) -> bool:
+    return e.op in FIELD or (e.op == "pow" and integer(e.args[1]) is not None)
 
-    def __init__(self) -> None:
+
+class Unknowns(Algebra):
+    """Remembers how each atom was first written, in which form a goal shows it to be defined.
+
+    Its ring has room for the atoms of some formulas and a few more: FLINT's time grows with unused ones too.
+    """
+
+    def __init__(self, formulas: Iterable[Expr]) -> None:
         super().__init__()
+        atoms = sum(e.kind == "number" and not e.shape and not _is_rational(e) for e in walk(*formulas))
+        self.ring = fmpq_mpoly_ctx.get(("x", min(MAX_ATOMS, atoms // 4 * 4 + 8)), self.ring.ordering())
         self.originals: dict[Expr, Expr] = {}
+
+    def atom(self, e: Expr) -> Ratio:
+        if len(self.atoms) == self.ring.nvars() and e not in self.atoms:
+            raise TooCostly("the limit on the unknowns in a polynomial")
+        return super().atom(e)
 
     def form(self, e: Expr) -> Ratio:
         known, ratio = len(self.atoms), super().form(e)
@@ -146,7 +169,7 @@ class System:
         """``p`` less multiples of the solved equations, and those multiples."""
         cofactors: dict[int, fmpq_mpoly] = {}
         for index, zero, made_of in self._solved:
-            if p.degrees()[index] > 0:
+            if not p.derivative(index).is_zero():
                 value, rest = self.algebra.ring.gen(index) - zero, p * 0
                 for c in reversed(coefficients(p, index)):
                     rest = rest * value + c
@@ -219,10 +242,10 @@ class System:
             return Row({m: -c if sum(m[k] for k in flipped) % 2 else c for m, c in terms}, p.relation)
 
         strict = [unit is not None and unit.relation == "lt" for unit in units]
-        cone = Cone(list(map(row, products)), [unit is not None for unit in units], strict)
-        empty = [k for k, r in enumerate(cone.rows) if not r.terms and r.relation == "lt"]
+        empty = [k for k, p in enumerate(products) if p.reduced.is_zero() and p.relation == "lt"]
         if empty:
             return self._certificate({(empty[0], (0,) * len(units)): fmpq(1)}, products)
+        cone = Cone(list(map(row, products)), [unit is not None for unit in units], strict)
         columns = cone.columns(seeds if reach else range(len(products)), reach, limit, spend)
         weights = cone.combination(columns)
         return None if weights is None else self._certificate(weights, products)

@@ -7,8 +7,8 @@ one that has a chosen polynomial as it stands.
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
-from operator import add
+from dataclasses import dataclass
+from random import Random
 from typing import TypeAlias
 
 import numpy as np
@@ -20,26 +20,47 @@ Column: TypeAlias = tuple[int, Powers]  # the index of a row, and the monomial t
 
 # How much less a sum is worth if it is positive only where some unknown is not zero.
 _WEAK = 200
+_FEW_COLUMNS = 8
+_PAIRS_AT_ONCE = 100_000
+# A monomial is known by the sum of its exponents times these, modulo 2⁶⁴. A clash could only lose a proof.
+_CODES = np.frombuffer(Random(0).randbytes(8 * 256), "<i8")
 
 
 def _cheapest(
-    costs: list[float], cells: list[tuple[int, int, fmpq]], wanted: list[float]
-) -> list[float] | None:
-    """A vertex x >= 0 of A x = wanted with the least cost. The cells of A come column by column."""
+    costs: np.ndarray, down: np.ndarray, across: np.ndarray, entries: np.ndarray
+) -> np.ndarray | None:
+    """A vertex x >= 0 of A x = (_WEAK, 0, ..., 0) with the least cost. The entries come column by column."""
     from highspy import Highs, HighsModelStatus
 
-    solver, count = Highs(), len(costs)
+    solver, count, wanted = Highs(), len(costs), np.zeros(down.max() + 1)
     solver.setOptionValue("output_flag", False)
     solver.setOptionValue("threads", 1)
     solver.setOptionValue("solver", "simplex")
     # A solution takes a few hundred iterations at most, and far beyond that HiGHS can stall for seconds.
     solver.setOptionValue("simplex_iteration_limit", 1500)
-    down, across, values = zip(*cells, strict=True)
-    starts, entries = np.searchsorted(across, range(count)), list(map(float, values))
+    starts, wanted[0] = np.searchsorted(across, np.arange(count)), _WEAK
     solver.addRows(len(wanted), wanted, wanted, 0, [], [], [])
-    solver.addCols(count, costs, [0] * count, [np.inf] * count, len(cells), starts, list(down), entries)
+    solver.addCols(count, costs, np.zeros(count), np.full(count, np.inf), len(down), starts, down, entries)
     solver.run()
-    return solver.getSolution().col_value if solver.getModelStatus() == HighsModelStatus.kOptimal else None
+    solved = solver.getModelStatus() == HighsModelStatus.kOptimal
+    return np.array(solver.getSolution().col_value) if solved else None
+
+
+def _unseen(keys: np.ndarray, seen: set[int]) -> np.ndarray:
+    """The places at which keys occur for the first time. They have then been seen."""
+    places = np.sort(np.unique(keys, return_index=True)[1]) if len(keys) > 200 else np.arange(len(keys))
+    found = []
+    for place, key in zip(places.tolist(), keys[places].tolist(), strict=True):
+        if key not in seen:
+            seen.add(key)
+            found.append(place)
+    return np.array(found, int)
+
+
+def _numbered(keys: np.ndarray) -> np.ndarray:
+    """For each key, the number of other keys that occur before it does."""
+    numbers: dict[int, int] = {}
+    return np.array([numbers.setdefault(key, len(numbers)) for key in keys.tolist()], int)
 
 
 @dataclass(frozen=True)
@@ -50,92 +71,112 @@ class Row:
     relation: str
 
 
-@dataclass(frozen=True)
 class Cone:
-    """Rows in some unknowns. For each, ``signed`` says that it is not negative, and ``strict`` not zero."""
+    """Rows in some unknowns. For each, ``signed`` says that it is not negative, and ``strict`` not zero.
 
-    rows: Sequence[Row]
-    signed: Sequence[bool]
-    strict: Sequence[bool]
-    _multiples: dict[Column, list[tuple[Powers, bool]]] = field(default_factory=dict)
+    A set of columns is an array with a line for each: the exponents of its monomial, and then its row.
+    """
+
+    def __init__(self, rows: Sequence[Row], signed: Sequence[bool], strict: Sequence[bool]) -> None:
+        self._unsigned, self._lax = ~np.array(signed, bool), ~np.array(strict, bool)
+        self._relations = np.array([row.relation for row in rows])
+        self._lengths = np.array([len(row.terms) for row in rows])
+        self._starts = self._lengths.cumsum() - self._lengths
+        # The terms of all rows, one after another.
+        self._owners = np.repeat(np.arange(len(rows)), self._lengths)
+        self._exact = [c for row in rows for c in row.terms.values()]
+        self._rising = np.array([c.p > 0 for c in self._exact], bool)
+        monomials = [m for row in rows for m in row.terms]
+        self._monomials = np.array(monomials, int).reshape(len(monomials), len(signed))
+        self._codes = _CODES[: len(signed)]
+
+    def _terms(self, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """For each term of some columns: its column, the term of a row that it comes from, its monomial."""
+        lengths = self._lengths[columns[:, -1]]
+        across = np.repeat(np.arange(len(columns)), lengths)
+        cells = np.arange(len(across)) + (self._starts[columns[:, -1]] - lengths.cumsum() + lengths)[across]
+        return across, cells, self._monomials[cells] + columns[across, :-1]
 
     def columns(
         self, seeds: Sequence[int], reach: int, most: int, spend: Callable[[int], None]
-    ) -> list[Column]:
+    ) -> np.ndarray:
         """The seeds, the multiples of degree up to ``reach`` that could cancel their terms, and so on."""
-        found = dict.fromkeys((index, (0,) * len(self.signed)) for index in seeds)
-        waiting, seen = list(found), set[tuple[Powers, bool]]()
-        cells = [(index, m, c > 0) for index, row in enumerate(self.rows) for m, c in row.terms.items()]
-        owners, monomials, rising = (np.array(part) for part in zip(*cells, strict=True))
-        single = np.array([len(row.terms) == 1 for row in self.rows])[owners]
-        equation = np.array([row.relation == "eq" for row in self.rows])[owners]
-        # For each direction, the terms that could cancel one of it.
-        rivals = {up: np.flatnonzero(rising != up) for up in (False, True)}
-        tables = {up: (owners[k], monomials[k], single[k], equation[k]) for up, k in rivals.items()}
-        unsigned = 1 - np.array(self.signed, int)
-        for column in waiting:
-            if len(found) > most:
-                break
-            for monomial, up in (term for term in self._terms(column) if term not in seen):
-                seen.add((monomial, up))
-                rows, others, alone, free = tables[up]
-                by = np.array(monomial, int) - others
-                fits = (alone | (abs(by).sum(axis=1) <= reach)) & (free | (by % 2 @ unsigned == 0))
-                new = zip(rows[fits].tolist(), map(tuple, by[fits].tolist()), strict=True)
-                waiting += (column for column in new if column not in found)
-                found.update(dict.fromkeys(waiting[len(found) :]))
-        spend(len(seen) * len(cells) // 20_000)
-        spend(3 + sum(len(self.rows[index].terms) for index, _ in waiting) // 100)
-        return self._cancellable(waiting)
+        found = np.zeros((len(seeds), len(self._codes) + 1), int)
+        found[:, -1], codes = seeds, _CODES[: found.shape[1]]
+        known, seen, done = set((found @ codes).tolist()), set[int](), 0
+        alone = self._lengths[self._owners] == 1
+        # A term of a longer row cancels one at most ``reach`` away, and a lone term any.
+        rivals = np.flatnonzero(alone | (reach > 0))
+        others, owners = self._monomials[rivals], self._owners[rivals]
+        narrow, limits = others.T.astype(np.int16), np.where(alone[rivals], 30_000, reach).astype(np.int16)
+        free, parities = self._relations[owners] == "eq", others % 2 @ (self._codes * self._unsigned)
+        offsets = owners * codes[-1] - others @ self._codes
+        while done < len(found) <= most:
+            sizes = self._lengths[found[done:, -1]].cumsum()
+            count = max(1, int(np.searchsorted(sizes * len(rivals), _PAIRS_AT_ONCE)))
+            across, cells, monomials = self._terms(found[done : done + count])
+            new = _unseen(2 * (monomials @ self._codes) + self._rising[cells], seen)
+            across, cells, monomials, done = across[new], cells[new], monomials[new], done + count
+            fits = self._rising[cells, None] != self._rising[rivals]
+            fits &= free | ((monomials % 2 @ (self._codes * self._unsigned))[:, None] == parities)
+            if reach:
+                distances = np.zeros(fits.shape, np.int16)
+                for these, those in zip(monomials.T.astype(np.int16), narrow, strict=True):
+                    distances += abs(these[:, None] - those)
+                fits &= distances <= limits
+            i, j = np.nonzero(fits)
+            new = _unseen((monomials @ self._codes)[i] + offsets[j], known)
+            if len(found) + len(new) > most:
+                # The column that passes the limit is the last to be followed.
+                new = new[across[i[new]] <= across[i[new[most - len(found)]]]]
+            i, j = i[new], j[new]
+            found = np.vstack([found, np.column_stack([monomials[i] - others[j], owners[j]])])
+        spend(len(seen) * len(self._exact) // 20_000)
+        spend(3 + int(self._lengths[found[:, -1]].sum()) // 100)
+        return self._cancellable(found)
 
-    def _terms(self, column: Column) -> list[tuple[Powers, bool]]:
-        """The monomials of a multiple, and whether each has a positive coefficient."""
-        if column not in self._multiples:
-            terms = self.rows[column[0]].terms.items()
-            self._multiples[column] = [(tuple(map(add, m, column[1])), c.p > 0) for m, c in terms]
-        return self._multiples[column]
-
-    def _cancellable(self, columns: list[Column]) -> list[Column]:
+    def _cancellable(self, columns: np.ndarray) -> np.ndarray:
         """Without the columns that have a term which nothing else can cancel."""
-        codes: dict[Powers, int] = {}
-        signs = {k: {2 * codes.setdefault(m, len(codes)) + up for m, up in self._terms(k)} for k in columns}
+        across, cells, monomials = self._terms(columns)
+        codes = 2 * _numbered(monomials @ self._codes) + self._rising[cells]
+        kept, met = np.ones(len(columns), bool), np.zeros(2 * len(codes), bool)
         while True:
-            met = {code ^ 1 for code in set().union(*signs.values())}
-            kept = {k: terms for k, terms in signs.items() if terms <= met}
-            if len(kept) == len(signs):
-                return list(kept)
-            signs = kept
+            met[:], met[codes ^ 1] = False, True
+            if not len(lonely := across[~met[codes]]):
+                return columns[kept]
+            kept[lonely] = False
+            across, codes = across[kept[across]], codes[kept[across]]
 
-    def _weak(self, powers: Powers, test: Callable[[int], bool]) -> bool:
-        return any(test(k) and not sure for k, sure in zip(powers, self.strict, strict=True))
-
-    def combination(self, columns: list[Column]) -> dict[Column, fmpq] | None:
+    def combination(self, columns: np.ndarray) -> dict[Column, fmpq] | None:
         """Positive weights under which some of the columns, one of a positive row, add up to zero."""
-        worth = [
-            0 if self.rows[index].relation != "lt" else 1 if self._weak(by, bool) else _WEAK
-            for index, by in columns
-        ]
-        if not any(worth):
+        by, positive = columns[:, :-1], self._relations[columns[:, -1]] == "lt"
+        if not positive.any():
             return None
-        place: dict[Powers, int] = {}
-        cells: list[tuple[int, int, fmpq]] = []
-        for j, column in enumerate(columns):
-            terms = zip(self._terms(column), self.rows[column[0]].terms.values(), strict=True)
-            cells += [(0, j, fmpq(worth[j]))] * (worth[j] > 0)
-            cells += ((place.setdefault(m, len(place) + 1), j, c) for (m, _), c in terms)
-        costs = [_WEAK if self._weak(by, lambda k: k < 0) else 1 + sum(map(abs, by)) / 8 for _, by in columns]
-        vertex = _cheapest(costs, cells, [_WEAK] + [0.0] * len(place))
-        if vertex is None:
-            return None
+        worth = positive * np.where(by[:, self._lax].any(axis=1), 1, _WEAK)
+        if len(columns) <= _FEW_COLUMNS and (weights := self._weights(columns, worth)):
+            return weights
+        across, cells, monomials = self._terms(columns)
+        values = np.array([float(c) for c in self._exact])
+        # The first line adds up the worth, and each of the others a monomial.
+        down = np.concatenate([np.zeros(positive.sum(), int), 1 + _numbered(monomials @ self._codes)])
+        across = np.concatenate([np.flatnonzero(positive), across])
+        entries, order = np.concatenate([worth[positive], values[cells]]), np.argsort(across, kind="stable")
+        costs = np.where((by[:, self._lax] < 0).any(axis=1), _WEAK, 1 + abs(by).sum(axis=1) / 8)
+        vertex = _cheapest(costs, down[order], across[order], entries[order])
         # The columns of a vertex are independent, so they determine its exact weights.
-        used = {j: k for k, j in enumerate(j for j, x in enumerate(vertex) if x > 1e-11)}
-        lines = {i: k for k, i in enumerate(sorted({0, *(i for i, j, _ in cells if j in used)}))}
-        system = fmpq_mat(len(lines), len(used) + 1)
-        system[0, len(used)] = 1
-        for i, j, c in cells:
-            if j in used:
-                system[lines[i], used[j]] = c
+        return None if vertex is None else self._weights(columns[vertex > 1e-11], worth[vertex > 1e-11])
+
+    def _weights(self, columns: np.ndarray, worth: np.ndarray) -> dict[Column, fmpq] | None:
+        """The weights under which the columns add up to zero, if there is one choice and none is negative."""
+        across, cells, monomials = self._terms(columns)
+        down, count = 1 + _numbered(monomials @ self._codes), len(columns)
+        system = fmpq_mat(int(down.max(initial=0)) + 1, count + 1)
+        for j, x in enumerate([*worth.tolist(), 1]):
+            system[0, j] = x
+        for i, j, cell in zip(down.tolist(), across.tolist(), cells.tolist(), strict=True):
+            system[i, j] = self._exact[cell]
         solved, rank = system.rref()
-        if rank != len(used) or any(solved[k, k] != 1 or solved[k, rank] < 0 for k in range(rank)):
+        if rank != count or any(solved[k, k] != 1 or solved[k, rank] < 0 for k in range(rank)):
             return None
-        return {columns[j]: solved[k, rank] for j, k in used.items() if solved[k, rank]}
+        listed = enumerate(columns.tolist())
+        return {(row, tuple(by)): solved[k, rank] for k, (*by, row) in listed if solved[k, rank]}

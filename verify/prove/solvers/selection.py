@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Container, Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import replace
 from functools import partial
 
-from verify.estimate.questions import counterexample
+from verify.estimate.questions import Cores, Session
 from verify.judge.kernel import Goal, Proof, apply
 from verify.judge.rules.conditions import is_comparison, is_inequality
 from verify.judge.rules.scalars.squares import Term
 from verify.language.errors import Undecided, Undefined
 from verify.language.logic import normal
 from verify.language.rewrite import core, unguarded
-from verify.language.tree import Expr, eq, integer, lt, walk
+from verify.language.tree import Expr, eq, integer, lt, negation, walk
 from verify.prove.engine import Cost, Prover
 from verify.prove.scalars.algebra import ask_z3, identity
 from verify.prove.scalars.identities import equal, modulo_equations
@@ -25,8 +25,6 @@ FEW_FACTS = 12
 LONG = 300
 EFFORTS: tuple[Effort, ...] = ((1, 3, 300), (1, 8, 1500))
 MAX_SUPPOSED = 4
-MAX_TRIALS = 30
-TRIAL_STEPS = 60
 _ALGEBRAIC = frozenset("num var add sub mul div neg sqrt abs sign min max piecewise".split())  # noqa: SIM905
 
 
@@ -35,7 +33,7 @@ def _weights(goal: Goal) -> tuple[list[Term], bool] | None:
     facts = [h for h in goal.hypotheses if is_comparison(h) and h.op != "ne"]
     roots = dict.fromkeys(e for f in (*facts, goal.conclusion) for e in unguarded(f) if e.op == "sqrt")
     facts += [*(eq(root * root, root.args[0]) for root in roots), normal(goal.conclusion, negated=True)]
-    algebra, signs, supposed = Unknowns(), Signs(goal), dict[Expr, Expr]()
+    algebra, signs, supposed = Unknowns(facts), Signs(goal), dict[Expr, Expr]()
     with suppress(Undecided, Undefined, OverflowError):
         while len(supposed) <= MAX_SUPPOSED:
             system = System(facts, algebra, signs, supposed)
@@ -107,24 +105,17 @@ def scalar_proof(goal: Goal, prover: Prover, steps: int) -> Proof | None:
 
 def needed(goal: Goal, kept: Sequence[Expr], optional: Container[Expr]) -> list[Expr]:
     """Hypotheses that are enough, less each optional one that z3 can do without. This only suggests."""
-
-    def enough(hypotheses: list[Expr]) -> bool:
-        smaller = replace(goal, hypotheses=tuple(hypotheses))
-        smaller = smaller.relevant() if goal.conclusion.free else smaller
-        try:
-            return counterexample(smaller, "nlsat", TRIAL_STEPS).status == "unsat"
-        except (Undecided, Undefined):
-            return False
-
-    found, waiting = list(kept), [[h for h in kept if h in optional]]
-    if not waiting[0] or not enough(found):
-        return found
-    for _ in range(MAX_TRIALS):
-        if not waiting:
-            break
-        group = waiting.pop()
-        if enough(rest := [h for h in found if h not in group]):
-            found = rest
-        elif len(group) > 1:
-            waiting += group[: len(group) // 2], group[len(group) // 2 :]
-    return found
+    doubted = [h for h in kept if h in optional]
+    if not doubted:
+        return list(kept)
+    with suppress(Undecided, Undefined), closing(Session()) as session:
+        goal = replace(goal, hypotheses=tuple(kept))
+        goal = goal.relevant() if goal.conclusion.free else goal
+        cores = Cores(goal, session, lambda _: None)
+        given = [core(f) for f in (*goal.facts(), negation(goal.conclusion)) if f not in optional]
+        doubted = [h for h in reversed(goal.hypotheses) if h in optional]
+        cores.define([*given, *doubted])
+        if cores.core(given, doubted) is not None:
+            found = cores.needed(given, doubted, doubted)
+            return [h for h in kept if h in found or h not in optional]
+    return list(kept)
