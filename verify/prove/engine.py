@@ -142,9 +142,13 @@ class Prover:
         """Apply a rule with the fields of a table or of the keywords, and prove what it leaves."""
         data = (given or {}) | fields or None
         self.spend(1)
+        if data is None and (rule, goal) in self.exhausted:
+            return None
         try:
             subgoals = apply(rule, goal, data).subgoals
         except Refused:
+            if data is None:
+                self.exhausted.add((rule, goal))
             return None
         if any(subgoal in self._open or self.looks_false(subgoal) for subgoal in subgoals):
             return None

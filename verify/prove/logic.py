@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from functools import partial
+from functools import lru_cache, partial
 
 from verify.estimate.evaluation import evaluating_rule
 from verify.evaluate.analysis.arithmetic import decide
-from verify.evaluate.point.ball import Outcome
+from verify.evaluate.point.ball import PRECISIONS, Outcome
 from verify.judge.kernel import Goal, Proof, apply
 from verify.judge.rules.logic import normalised
 from verify.language.calculus import expand_derivatives
@@ -16,6 +16,7 @@ from verify.prove.engine import Cost, GiveUp, Prover, tactic
 from verify.prove.ranges import first_integer, last_integer, peel
 
 FEW_CASES = 40
+_JUMPS = frozenset(["floor", "sign", "piecewise", "rank"])
 
 
 def _or_give_up(proof: Proof | None) -> Proof:
@@ -31,15 +32,28 @@ def tidy(goal: Goal, prover: Prover) -> Proof | None:
     return None
 
 
+@lru_cache(maxsize=500)
+def _decided(hypothesis: Expr) -> Outcome:
+    """Every subgoal inherits the hypothesis, and would evaluate it again."""
+    return decide(hypothesis)
+
+
+def _beyond_balls(claim: Expr) -> bool:
+    """Whether an equation's sides are balls that overlap. More digits help only to get past a jump."""
+    if claim.op != "eq" or evaluating_rule(claim) != "integrals.enclose" or not claim.ops.isdisjoint(_JUMPS):
+        return False
+    return decide(claim, precisions=PRECISIONS[:1]) is Outcome.UNKNOWN
+
+
 @tactic(20)
 def immediate(goal: Goal, prover: Prover) -> Proof | None:
     proof = prover.by(goal, "logic.assumption")
-    if proof is None and not goal.conclusion.free:
+    if proof is None and not goal.conclusion.free and not _beyond_balls(goal.conclusion):
         proof = prover.by(goal, evaluating_rule(goal.conclusion))
     for hypothesis in goal.hypotheses:
         if proof is None and not hypothesis.free:
             prover.spend(1)
-            outcome = decide(hypothesis)
+            outcome = _decided(hypothesis)
             if outcome in (Outcome.FALSE, Outcome.UNDEFINED):
                 proof = _absurd(goal, prover, hypothesis, outcome is Outcome.UNDEFINED)
     return proof

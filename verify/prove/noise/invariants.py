@@ -12,6 +12,8 @@ from verify.prove.engine import Cost, Prover
 from verify.prove.noise.forms import hinted
 from verify.symbolic.noise.chains import Chain
 
+STEPS = 120
+
 
 def _guesses(chain: Chain, s: Expr) -> list[Expr]:
     """Signs, and for a walk that a test of its position stops, the ends of that test."""
@@ -25,7 +27,14 @@ def invariant(goal: Goal, chain: Chain, prover: Prover) -> Expr:
     kept, anywhere = hinted(chain, prover.hints)[1], at_any_state(goal, chain)
 
     def holds(wanted: Goal) -> bool:
-        return prover.within(120, partial(prover.prove, wanted.core()), cost=Cost.CHEAP) is not None
+        """A guess has the same few steps in each pass, so one that failed is not made again."""
+        key, ample = ("invariant", wanted), prover.remaining >= STEPS
+        if key in prover.exhausted:
+            return False
+        proof = prover.within(STEPS, partial(prover.prove, wanted.core()), cost=Cost.CHEAP)
+        if proof is None and ample:
+            prover.exhausted.add(key)
+        return proof is not None
 
     for s in (s for s in chain.steps if not s.shape and not chain.drawn_in(chain.starts[s])):
         for guess in _guesses(chain, s):
