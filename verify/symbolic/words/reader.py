@@ -363,9 +363,11 @@ class Invariants(Traces):
         if values.op != "svals" or base.args[1] is not k or k.value in values.free:
             return None
         count = self.value(high + 1)
+        # An empty sum says nothing about whether its terms, or their sizes, are defined.
+        if not self.sign(count - self.one) <= NONNEGATIVE:
+            return None
         whole = count in (self.value(size) for size in (*values.shape, *values.args[0].shape))
-        # An empty sum says nothing about whether its terms are defined.
-        if not (whole or self._cuts) or not self.sign(count - self.one) <= NONNEGATIVE:
+        if not (whole or self._cuts):
             return None
         a = self.matrix(values.args[0])
         p = self.eye(a.rows) if whole else self._leading(a, count)

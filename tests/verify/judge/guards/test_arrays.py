@@ -211,3 +211,12 @@ STOPPED = [
 def test_one_subgoal_stops_a_false_goal(rule, text, fields, op):
     assert broken(goal(text))
     assert [g.conclusion.op for g in unproved(rule, goal(text), fields)] == [op]
+
+
+def test_nothing_is_learned_from_a_size_in_an_empty_sum():
+    claim = goal("det(A) + 0*Sum(svals(zeros(rank(inv(A)), 2))[k], (k, 0, -1)) != 0")
+    assert broken(claim)
+    scalar = apply(TRACES, claim).subgoals[0]
+    singular = {name: num(int(name in claim.domains)) for name in scalar.domains}
+    assert decide(all_of(scalar.facts()), singular) is Outcome.TRUE
+    assert decide(scalar.conclusion, singular) is Outcome.FALSE
