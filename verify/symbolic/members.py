@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from verify.language.rewrite import transform
-from verify.language.tree import Args, Expr, le, lt, node, num, truth
+from verify.language.tree import Args, Expr, all_of, le, lt, node, num, truth, walk
 
 WRITTEN = ("call", "grad", "image", "prox", "resolvent", "project")
 
@@ -68,6 +68,12 @@ def is_written(e: Expr) -> bool:
     return e.op in WRITTEN and e.args[0].op == "quadratics"
 
 
+def in_their_classes(e: Expr) -> Expr:
+    """That the member of each such oracle in ``e`` lies in its class, and so has all of its data defined."""
+    members = dict.fromkeys(part.args[0] for part in walk(e) if is_written(part))
+    return all_of(node("belongs_to", member, member.args[0]) for member in members)
+
+
 def written_out(e: Expr) -> Expr:
-    """``e`` with each such oracle replaced by its formula."""
+    """``e`` with each such oracle replaced by its formula. It is the same if :func:`in_their_classes`."""
     return transform(e, lambda part: formula(part) if is_written(part) else part)

@@ -20,7 +20,7 @@ from verify.language.errors import TooCostly, Undecided, Undefined
 from verify.language.means import averaged, mean
 from verify.language.rewrite import always_evaluated, core, fresh, substitute, transform
 from verify.language.tree import Expr, node, num, truth, var, walk
-from verify.symbolic.members import written_out
+from verify.symbolic.members import in_their_classes, written_out
 from verify.symbolic.noise.chains import STREAMS, Chain
 
 
@@ -190,10 +190,11 @@ def along_a_run(balls: BallArithmetic, e: Expr, scope: Scope) -> Any:
     values = scope.only(e.free).values
     # With its integers written in, the distance between any two terms is known.
     whole = {name: num(int(x.p)) for name, x in values.items() if isinstance(x, fmpq) and x.q == 1}
-    written = core(substitute(e, whole))
+    written, fitting = core(substitute(e, whole)), in_their_classes(e)
     # A chain makes up names that it does not see, and these must find no values.
     for attempt in _attempts(balls, written, scope.only(written.free)):
         # A chain works out more than the body may ask for, so it cannot show that the body is undefined.
         with suppress(TooCostly, Undefined):
-            return attempt()
+            if not fitting.free and balls.value(fitting, scope):
+                return attempt()
     return _by_paths(balls, e, scope)

@@ -44,6 +44,13 @@ def run(step):
     return node("fro", node("recur", X, T, at(1), 0, T, step))
 
 
+def mean_slope(member):
+    """At a draw that is 0 or 1."""
+    xi, coin = node("fvar", value="xi"), node("discrete", at(0, 1), at(F(1, 2), F(1, 2)))
+    slope = node("grad", member, node("array", node("term", xi, 0), value=(1,)))
+    return node("expect", xi, node("iid", coin), slope)
+
+
 X = var("x", 1)
 SMOOTH, CONVEX, BOTH = kind("smooth", 1), kind("convex"), kind("smooth_convex", 1)
 PLANE, SET, MAPS = kind("smooth_convex", 1, d=2), kind("convex_set"), kind("lipschitz_monotone", 1, d=2)
@@ -81,6 +88,7 @@ TRUE = {
     "no step": negation(node("defined", node("prox", CHOICE, 0, at(0)))),
     "no step for a formula": negation(node("defined", node("prox", KINK, -1, at(0)))),
     "outside the domain": negation(node("defined", node("call", ONLY, at(0)))),
+    "a mean slope": eq(mean_slope(SQUARE), at(F(1, 2))),
     "errors that end": within(ERRORS, 2 + run(X - node("grad", SQUARE, X) / (T + 1))),
 }
 FALSE = {
@@ -126,6 +134,16 @@ FALSE = {
     ),
     "between the rows": negation(node("member", at(F(1, 2)), SEGMENT)),
     "a function that is finite": negation(node("defined", node("call", rows(CONVEX, (1, 0, 5)), at(0)))),
+    "a mean slope of no member": eq(mean_slope(diagonal(BOTH, [2])), at(1)),
+    "a mean slope of an undefined member": eq(
+        mean_slope(node("quadratics", *SQUARE.args[:-1], num(1) / 0)), at(F(1, 2))
+    ),
+    "errors of no size": node(
+        "forall",
+        T,
+        interval(5, integers=True),
+        le(node("fro", node("term", node("finite_stream", node("zeros", node("max", 0, 0))), T)), 1),
+    ),
     "too large an error": within(ERRORS, F(3, 2)),
     "a radius that turns negative": within(ERRORS, 9 - T),
     "a radius with a late pole": within(ERRORS, 2 + node("abs", 1 / (T - 9))),

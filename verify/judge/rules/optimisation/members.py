@@ -16,8 +16,8 @@ from verify.language.logic import normal
 from verify.language.operators import OPERATORS
 from verify.language.rewrite import core, substitute
 from verify.language.statement import Statement
-from verify.language.tree import Expr, all_of, infinity, integer, le, lt, node, truth, walk
-from verify.symbolic.members import is_written, written_out
+from verify.language.tree import Expr, infinity, integer, le, lt, node, truth, walk
+from verify.symbolic.members import in_their_classes, is_written, written_out
 from verify.symbolic.scalars.signs import Signs
 
 
@@ -32,6 +32,7 @@ class Witnessing(MemberArithmetic):
         streamed = error.op == "term" and error.args[0].op == "finite_stream" and error.args[1] is t
         if not streamed or error.args[0].free or first is None or first < 0 or infinity(steps.args[1]) != 1:
             return super().analytic(e, scope)
+        self.sizes(error.shape, scope)  # those of the zeros that follow
         quiet = max(first + (not steps.value[0]), len(error.args[0].args))
         early = interval(first, quiet - 1, closed=(steps.value[0], True), integers=True)
         later = Statement(((t.value, interval(quiet, integers=True)),), (), truth(True))
@@ -86,7 +87,7 @@ def evaluate(goal: Goal, *, formulas: bool = False) -> Step:
         require(calls, "no oracle has a formula")
         require(all(CLASSES[e.args[0].args[0].op].answers(e.op) for e in calls), "there is no such oracle")
         left.append(goal.showing(written_out(claim)))
-        claim = all_of(dict.fromkeys(node("belongs_to", e.args[0], e.args[0].args[0]) for e in calls))
+        claim = in_their_classes(claim)
     require(not claim.free, "what is to be evaluated has variables")
     outcome, rounded = settle(claim, kind=Witnessing)
     require(outcome is Outcome.TRUE, f"the conclusion evaluates to {outcome.value}")
