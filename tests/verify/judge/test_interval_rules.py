@@ -7,7 +7,7 @@ from flint import arb, ctx, fmpq
 
 from verify.evaluate.analysis.arithmetic import decide, enclose
 from verify.evaluate.point.ball import Outcome
-from verify.judge.kernel import check
+from verify.judge.kernel import apply, check
 from verify.language.errors import Undecided, Undefined
 from verify.language.tree import node, num, var, walk
 from verify.notation.text.claimfile import statement
@@ -127,3 +127,8 @@ def test_a_root_needs_exactly_one_zero(text):
 def test_a_pole_a_jump_or_a_hidden_double_zero_gives_no_root(text):
     with pytest.raises((Undecided, Undefined)):
         enclose(root_in(f"root({text}, (t, 0, 2)) > 0"))
+
+
+@pytest.mark.parametrize(("text", "balls"), [("n**2 < 1000", False), ("2**n < 1000", True)])
+def test_a_box_says_whether_it_took_balls(text, balls):
+    assert apply("boxes.cover", goal(f"{text}; n: integer [1, 9]"), {"cuts": [None]}).numeric is balls

@@ -46,7 +46,8 @@ class IntervalArithmetic(Differentiating):
         return x.short()
 
     def scalar(self, op: str, args: list[Interval], datum: Any = None) -> Interval:
-        exact = op in ("div", "abs", "sign", "floor", "min", "max") or (op == "pow" and args[1].integral)
+        exact = op in ("div", "abs", "sign", "floor", "min", "max")
+        exact = exact or (op == "pow" and args[1].integral and args[1].is_point)
         self.rounded = self.rounded or not exact
         return ranges.apply(op, args, datum)
 
