@@ -161,12 +161,14 @@ class Candidates:
             span = self.range(domain, point)
             return num(max(span.low or 1, min(size, span.high or size)))
 
-        needed = frozenset().union(*(self.statement.domains[name].free for name in self.sizes))
+        needed = set(self.sizes)
+        for name, domain in reversed(self.statement.variables):
+            needed |= domain.free if name in needed else set()
         previous = None
         for size in LARGE:  # noqa: B007
             point = self.build(choose)
             if point is not None and point != previous:
-                yield {name: point[name] for name in self.statement.domains if name in self.sizes | needed}
+                yield {name: point[name] for name in self.statement.domains if name in needed}
             previous = point
 
     def alike(self, given: Point, place: int) -> Point | None:
