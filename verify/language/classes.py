@@ -172,7 +172,7 @@ def _oracle(pattern: str) -> Operator:
 _AT_A_POINT = Operator(signature("AFF*", "truth", scalar_after(common)), opaque=True)
 OPERATORS.update(
     {
-        # member, class. It is always defined where the class is.
+        # member, class. It is defined where the class and the member's data are.
         "belongs_to": Operator(signature("FD", "truth", scalar_after(common)), opaque=True),
         # `image` is the value of an operator; that of a function is a `call`.
         **dict.fromkeys(["grad", "image", "project", "lmo"], _oracle("FA")),

@@ -29,7 +29,7 @@ MEMBERS = {
     "quadratics": _member("DSAx", "xSAx"),
     # class, and for each row: point, subgradient, value, radius
     "interpolant": _member("DAAxx", "AAxx"),
-    # The first terms of a stream. All later ones are zero.
+    # The first terms of a stream. All later ones are zero, and none is defined unless these all are.
     "finite_stream": Operator(signature("vv*", "function", common), opaque=True),
 }
 OPERATORS.update(MEMBERS)

@@ -70,7 +70,7 @@ def unguarded(e: Expr) -> Mapping[Expr, None]:
             stack.append(part.args[1])
         elif part.op == "system":  # a term need not rest on any start
             stack.extend(OPERATORS[part.op].split(part.args)[1][-2:])
-        elif part.op not in ("defined", "quantity", "finite_stream"):
+        elif part.op not in ("defined", "quantity"):
             stack.extend(OPERATORS[part.op].split(part.args)[1])
     return found
 

@@ -18,7 +18,7 @@ from verify.estimate.batch_arrays import member
 from verify.estimate.precise import approximate
 from verify.estimate.quick import Quick
 from verify.estimate.samples import literal, sample_member
-from verify.evaluate.analysis import arithmetic
+from verify.evaluate.analysis import arithmetic, members
 from verify.evaluate.boxes.intervals import IntervalArithmetic
 from verify.evaluate.boxes.ranges import Interval
 from verify.evaluate.boxes.taylor import coefficients
@@ -32,9 +32,9 @@ from verify.language.definedness import conditions
 from verify.language.domains import DOMAINS, interval, membership, variable_in
 from verify.language.errors import NoDerivative, Undecided, Undefined
 from verify.language.laws import LAWS
-from verify.language.rewrite import core
-from verify.language.shapes import signature, sizes
-from verify.language.tree import OPERATORS, Operator, lt, node, num, var
+from verify.language.rewrite import core, rebuild, replace, unguarded
+from verify.language.shapes import ShapeError, signature, sizes
+from verify.language.tree import OPERATORS, Operator, infinity, lt, node, num, var
 from verify.notation.tex.latex import to_latex
 from verify.notation.text.printer import to_text
 from verify.report.scripts.source import NoScript, Source
@@ -179,6 +179,21 @@ def test_each_operator_is_handled_or_refused(op):
             slope, h = middle(ARITHMETICS["balls"](core(derivative(e, "x")))), Fraction(1, 10**7)
             moved = middle(ball.enclose(e, {"x": num(AT + h)}))
             assert slope == pytest.approx((moved - found["balls"]) / float(h), abs=1e-4)
+
+
+@pytest.mark.parametrize("op", OPERATORS)
+def test_no_value_outlives_an_operand_that_the_rules_take_as_evaluated(op):
+    e = core(example(op))
+    for part in unguarded(e):
+        bound, outside, _ = OPERATORS[part.op].split(part.args)
+        for i, a in enumerate(outside, len(bound)):
+            if a.kind != "number" or infinity(a) or infinity(part) or part.op in ("var", "fvar"):
+                continue
+            with suppress(ShapeError):
+                spoilt = a / (X - X)
+                whole = replace(e, {part: rebuild(part, [*part.args[:i], spoilt, *part.args[i + 1 :]])})
+                if spoilt in unguarded(whole):
+                    assert members.decide(node("defined", whole), {"x": num(AT)}) is not ball.Outcome.TRUE
 
 
 def test_every_domain_and_law_has_a_record():

@@ -70,6 +70,8 @@ class MemberArithmetic(AnalyticArithmetic):
         if member.op not in ("quadratics", "interpolant") or member.args[0] is not domain:
             raise TooCostly("a member of another class")
         self.require(domain, scope)
+        for datum in member.args[1:]:
+            self.value(datum, scope)
         record, parameters = CLASSES[domain.op], self._parameters(domain, scope)
 
         def between(p: Visit, q: Visit) -> list[Any]:
@@ -229,8 +231,8 @@ class MemberArithmetic(AnalyticArithmetic):
         if stream.op != "finite_stream":
             return super()._term(e, scope)
         self.require(e, scope)
-        found: Array = self.value(stream.args[k] if k < len(stream.args) else node("zeros", *e.shape), scope)
-        return found
+        listed = [self.value(term, scope) for term in stream.args]
+        return listed[k] if k < len(listed) else self.value(node("zeros", *e.shape), scope)
 
     # Conditions about a point
 

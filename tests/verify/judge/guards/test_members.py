@@ -36,8 +36,8 @@ def inside(member):
     return node("belongs_to", member, member.args[0])
 
 
-def within(stream, radius):
-    return node("forall", T, interval(0, integers=True), le(node("fro", node("term", stream, T)), radius))
+def within(stream, radius, first=0):
+    return node("forall", T, interval(first, integers=True), le(node("fro", node("term", stream, T)), radius))
 
 
 def run(step):
@@ -62,6 +62,7 @@ NEAR = rows(BOTH, (0, 0, 0), (F(1414, 1000), F(1, 2), F(1, 3), F(1, 1000)))
 WELLS = pieces(SMOOTH, (None, 1, 0, 0), (1, -1, 2, -1), (4, 1, -6, 15))
 ONLY = rows(kind("closed_convex"), (1, 0, 5))
 ERRORS = node("finite_stream", at(1), at(2))
+BROKEN = node("finite_stream", at(1), at(1) / 0)
 TURNS = [((0, 0), (0, 0), 0), ((1, 0), (0, 1), 0), ((0, 1), (-1, 0), 0)]
 
 TRUE = {
@@ -138,11 +139,10 @@ FALSE = {
     "a mean slope of an undefined member": eq(
         mean_slope(node("quadratics", *SQUARE.args[:-1], num(1) / 0)), at(F(1, 2))
     ),
-    "errors of no size": node(
-        "forall",
-        T,
-        interval(5, integers=True),
-        le(node("fro", node("term", node("finite_stream", node("zeros", node("max", 0, 0))), T)), 1),
+    "a term beside an undefined one": node("defined", node("term", BROKEN, 0)),
+    "errors after an undefined one": within(BROKEN, 1, first=5),
+    "undefined data of no member": node(
+        "defined", inside(node("quadratics", *quadratic(PLANE, [[0, 1], [0, 0]]).args[:-1], num(1) / 0))
     ),
     "too large an error": within(ERRORS, F(3, 2)),
     "a radius that turns negative": within(ERRORS, 9 - T),

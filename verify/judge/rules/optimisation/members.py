@@ -32,7 +32,7 @@ class Witnessing(MemberArithmetic):
         streamed = error.op == "term" and error.args[0].op == "finite_stream" and error.args[1] is t
         if not streamed or error.args[0].free or first is None or first < 0 or infinity(steps.args[1]) != 1:
             return super().analytic(e, scope)
-        self.sizes(error.shape, scope)  # those of the zeros that follow
+        self.value(node("term", error.args[0], 0), scope)  # the stream has to be defined
         quiet = max(first + (not steps.value[0]), len(error.args[0].args))
         early = interval(first, quiet - 1, closed=(steps.value[0], True), integers=True)
         later = Statement(((t.value, interval(quiet, integers=True)),), (), truth(True))
