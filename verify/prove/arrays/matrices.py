@@ -9,15 +9,20 @@ from verify.judge.rules.arrays.matrices import read, reduced
 from verify.language.errors import Undecided, Undefined
 from verify.language.logic import parts
 from verify.language.shapes import ShapeError
-from verify.language.tree import walk
-from verify.prove.arrays.citing import Sources, by_law, in_scalars, listings
+from verify.language.tree import Expr, walk
+from verify.prove.arrays.citing import Sources, by_law, in_scalars, listings, through
 from verify.prove.arrays.drafts import Draft
 from verify.prove.arrays.trace_laws import Bounds
 from verify.prove.engine import Cost, Prover, tactic
 from verify.symbolic.scalars.signs import RELATIONS
+from verify.symbolic.words.traces import has_arrays
 
 WORK_PER_STEP = 150
 MAX_SIZE = 60_000
+NEAR_STEPS = 200
+_FACTORISING = frozenset(
+    "polar nuclear truncated_polar rank pinv sqrtm opnorm cond eigmin eigmax inv det mpow sign".split()  # noqa: SIM905
+)
 
 
 def symbolic_arrays(goal: Goal) -> bool:
@@ -47,6 +52,16 @@ def _drafted(goal: Goal, level: int) -> tuple[Goal, Sources, int]:
     return ring.statement(conclusion).core(), bounds.sources, ring.work
 
 
+def _draft(goal: Goal, prover: Prover, level: int) -> tuple[Goal, Sources] | None:
+    try:
+        draft, sources, work = _drafted(goal, level)
+    except (ShapeError, Undecided, Undefined):
+        prover.spend(40)
+        return None
+    prover.spend(2 + work // WORK_PER_STEP)
+    return draft, sources
+
+
 def by_traces(goal: Goal, prover: Prover, level: int, steps: int) -> Proof | None:
     """Level 0 only rewrites. Level 1 adds laws about the traces that occur, and 2 brings in new traces."""
     claim = goal.conclusion
@@ -54,12 +69,9 @@ def by_traces(goal: Goal, prover: Prover, level: int, steps: int) -> Proof | Non
         return None
     if level and claim.op == "is_psd":
         return None
-    try:
-        draft, sources, work = _drafted(goal, level)
-    except (ShapeError, Undecided, Undefined):
-        prover.spend(40)
+    if (found := _draft(goal, prover, level)) is None:
         return None
-    prover.spend(2 + work // WORK_PER_STEP)
+    draft, sources = found
     if not level:
         # Rewriting alone may have left a coefficient that is plainly not zero.
         arrays = claim.op in ("eq", "is_psd") and claim.args[0].shape
@@ -72,9 +84,37 @@ def by_traces(goal: Goal, prover: Prover, level: int, steps: int) -> Proof | Non
     return None
 
 
+def _factorised(e: Expr) -> set[Expr]:
+    """The compound matrices whose factors or inverses an expression takes, which is slow to read."""
+    return {x.args[0] for x in walk(e) if x.op in _FACTORISING and x.args[0].shape and x.args[0].op != "var"}
+
+
+def _from_near_hypotheses(goal: Goal, prover: Prover) -> Proof | None:
+    """Most equations and side conditions need no hypothesis about anything that they do not mention."""
+    claim = goal.conclusion
+    if claim.op not in ("eq", "ne", "is_psd") or claim.size > MAX_SIZE or not has_arrays(claim):
+        return None
+    named = _factorised(claim)
+    near = [
+        h for h in goal.hypotheses if not has_arrays(h) or (h.free <= claim.free and _factorised(h) <= named)
+    ]
+    if len(near) == len(goal.hypotheses):
+        return None
+
+    def evident(scalar: Goal) -> Proof | None:
+        return prover.by(scalar, "logic.assumption") or prover.by(scalar, "algebra.signs")
+
+    def rewritten(smaller: Goal) -> Proof | None:
+        if not symbolic_arrays(smaller) or _draft(smaller, prover, 0) is None:
+            return None
+        return through(smaller, prover, "matrices.traces", evident)
+
+    return prover.within(NEAR_STEPS, partial(through, goal, prover, "logic.forget", rewritten, kept=near))
+
+
 @tactic(200)
 def rewriting(goal: Goal, prover: Prover) -> Proof | None:
-    return by_traces(goal, prover, 0, 120)
+    return _from_near_hypotheses(goal, prover) or by_traces(goal, prover, 0, 120)
 
 
 @tactic(208)
