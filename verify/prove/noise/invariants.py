@@ -36,7 +36,11 @@ def invariant(goal: Goal, chain: Chain, prover: Prover) -> Expr:
             prover.exhausted.add(key)
         return proof is not None
 
-    for s in (s for s in chain.steps if not s.shape and not chain.drawn_in(chain.starts[s])):
+    # Of a state that a hint speaks of, more is guessed only as a last resort.
+    covered = all_of(kept if prover.cost < Cost.HEAVY else ()).free
+    for s in (
+        s for s in chain.steps if not (s.shape or s.value in covered or chain.drawn_in(chain.starts[s]))
+    ):
         for guess in _guesses(chain, s):
             if (guess.op == "le" and lt(*guess.args) in kept) or not holds(
                 goal.showing(chain.at_start(guess))
