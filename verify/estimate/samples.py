@@ -55,6 +55,7 @@ def sample_points(statement: Statement, rng: Random, attempts: int, *, spread: i
 
 def sample_member(domain: Expr, point: Point, rng: Random, spread: int = 4) -> Expr:
     """A member of a core domain whose bounds and sizes are read at the point."""
+    point = {name: value for name, value in point.items() if name in domain.free}
     if domain.op in SCALAR_DOMAINS:
         low, high = (
             None if infinity(end) else midpoint(enclose(end, point, steps=5000)) for end in domain.args

@@ -190,3 +190,18 @@ def test_the_facts_that_a_rule_adds_hold_at_random_points(scalarised, quantity):
     found = [row for _ in range(10) for row in outcomes(scalarised, [quantity(rng), quantity(rng)], rng)]
     assert not [row for row in found if row[0] in (Outcome.FALSE, Outcome.UNDEFINED)]
     assert sum(row[0] is Outcome.TRUE for row in found) > 100
+
+
+@pytest.mark.parametrize(
+    ("text", "kept"),
+    [
+        ("is_psd(X @ X.T + K); rank(polar(H @ X)) == d; X.T @ K @ X != zeros(m, m)", 1),
+        ("A @ A == A; A == X @ pinv(X)", None),
+    ],
+)
+def test_rewriting_forgets_hypotheses_about_other_things_unless_it_needs_them(text, kept):
+    claim, prover = goal(text), Prover()
+    prover.limit = 600
+    proof = matrices.rewriting(claim, prover)
+    assert "z3" not in check(proof, claim).trusts
+    assert (len(proof.data["kept"]) if proof.rule == "logic.forget" else None) == kept

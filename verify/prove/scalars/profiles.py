@@ -58,17 +58,20 @@ def _grid(domain: Expr, scope: Scope) -> list[fmpq]:
     """Points of a scalar domain in increasing order, crowded towards its ends."""
     ends = [None if infinity(end) else value_at(end, scope) for end in domain.args]
     low, high = (None if end is None else midpoint(end) for end in ends)
+    reached = (x for x, closed in zip(ends, domain.value, strict=True) if closed and isinstance(x, fmpq))
+    return _between(low, high, domain.op == "integers", *reached)
+
+
+@lru_cache(maxsize=200)
+def _between(low: Fraction | None, high: Fraction | None, whole: bool, *reached: fmpq) -> list[fmpq]:
     if low is not None and high is not None:
         points = [low + (high - low) * t for t in _SHARES]
     else:
         points = [(low or 0) + d for d in _DISTANCES if high is None]
         points += [(high or 0) - d for d in _DISTANCES if low is None]
-    if domain.op == "integers":
+    if whole:
         points = [Fraction(round(x)) for x in points]
-    found = {fmpq(x.numerator, x.denominator) for x in points}
-    return sorted(
-        found | {x for x, closed in zip(ends, domain.value, strict=True) if closed and isinstance(x, fmpq)}
-    )
+    return sorted({*(fmpq(x.numerator, x.denominator) for x in points), *reached})
 
 
 @lru_cache(maxsize=200)
