@@ -148,6 +148,8 @@ class Session:
         self._limit, self._closed = inf, threading.Event()
         self._watcher = threading.Thread(target=self._watch, daemon=True)
         self._watcher.start()
+        # z3 reuses the numbers of freed terms, so its answers would depend on when Python collects them.
+        self.kept: list[Any] = []
 
     def _watch(self) -> None:
         while not self._closed.wait(0.05):
@@ -195,6 +197,7 @@ class Cores(Translation):
         self._formulas: dict[Expr, Any] = {}
         self._always: list[Any] = []
         self._parsed = 0
+        session.kept += self._parser, self._formulas, self._always
 
     def require(self, condition: Expr) -> None:
         pass
