@@ -84,6 +84,8 @@ def renamed(table, rng):
     old = rng.choice(sorted(taken - {"oo", "True", "False", "pi"}))
     # A number may share its name with a built-in that is called, and a function may not.
     taken |= labels(table, "call") if old in callable_names else set()
+    if old in callable_names and taken & {"P", "Var", "Cov"}:
+        taken.add("E")  # these are printed with it
     new = rng.choice([other for other in NEW_NAMES if other not in taken])
 
     def change(tree, declaring=False):

@@ -19,7 +19,7 @@ from verify.language.rewrite import always_evaluated, fresh, rebuild, strict, su
 from verify.language.shapes import ShapeError, describe
 from verify.language.tree import Expr, infinity, node
 from verify.notation import construct
-from verify.notation.construct import local, written
+from verify.notation.construct import is_made_up, local, written
 
 APPROACHES = ("limit", "diverges", "bigO", "littleo", "asymptotic")
 VARYING = frozenset(["diff", "gradient", "root", *APPROACHES])
@@ -34,10 +34,14 @@ _WORDS = {
 _EXPLICIT = 'name the variables to average over, as in E(value, (z, "normal(0, 1)"))'
 
 
+def _as_written(names: Collection[str]) -> set[str]:
+    return {written(name) for name in names if not is_made_up(name)}
+
+
 def check_used(word: str, variable: Expr, bodies: Sequence[Expr]) -> None:
     """Refuse a binder that misses the only variable of its name in its body."""
     free, name = frozenset().union(*(body.free for body in bodies)), written(variable.value)
-    if variable.value not in free and name in map(written, free):
+    if variable.value not in free and not is_made_up(variable.value) and name in _as_written(free):
         raise ShapeError(
             f"{word} binds a new {name}, but the {name} in its body comes from outside; write that part out "
             f"if they are the same, or rename the bound one if they are not"
@@ -121,7 +125,7 @@ class _Putting:
                 inner[old.value] = variables[-1]
         bodies = [_Putting(inner, self.varied).into(body) for body in inside]
         for old, new in zip(bound, variables, strict=True):
-            if e.op not in RUNS and old.value not in own and written(old.value) in map(written, incoming):
+            if e.op not in RUNS and old.value not in own and written(old.value) in _as_written(incoming):
                 check_used(_WORDS.get(e.op, e.op), local(old) if new is not old else new, bodies)
         return node(e.op, *variables, *map(self.into, outside), *bodies, value=e.value)
 
@@ -176,16 +180,26 @@ def _unmarked(e: Expr) -> Expr:
     return transform(e, lambda part: part.args[0] if _is_mark(part) else part) if "quantity" in e.ops else e
 
 
-def joined(e: Expr, laws: Mapping[str, Expr]) -> Expr:
+def joined(e: Expr, laws: Mapping[str, Expr], declared: Collection[str]) -> Expr:
     """``e`` with each plain mean extended to these variables, which were declared random after it."""
-    return _Averaging(laws, joining=True).over(e)
+    return _Averaging(laws, frozenset(declared), joining=True).over(e)
 
 
 class _Averaging:
-    """Lets each plain mean average over the random variables that reached it after it was built."""
+    """Lets each plain mean average over the random variables that reached it after it was built.
 
-    def __init__(self, laws: Mapping[str, Expr], *, joining: bool = False) -> None:
-        self.laws, self.joining = laws, joining
+    ``hidden`` has those of the ``declared`` names that a binder around has taken for a new variable.
+    """
+
+    def __init__(
+        self,
+        laws: Mapping[str, Expr],
+        declared: frozenset[str] = frozenset(),
+        hidden: frozenset[str] = frozenset(),
+        *,
+        joining: bool = False,
+    ) -> None:
+        self.laws, self.declared, self.hidden, self.joining = laws, declared, hidden, joining
         self.done: dict[Expr, Expr] = {}
 
     def over(self, e: Expr) -> Expr:
@@ -197,11 +211,13 @@ class _Averaging:
 
     def _within(self, e: Expr) -> Expr:
         bound, outside, inside = OPERATORS[e.op].split(e.args)
-        hidden = () if e.op in VARYING else [v.value for v in bound]
-        laws = {name: law for name, law in self.laws.items() if name not in hidden}
+        new = () if e.op in VARYING else [v.value for v in bound]
+        laws = {name: law for name, law in self.laws.items() if name not in new}
         if e.op == "expect" and not self.joining:
             laws[bound[0].value] = outside[0]
-        inner = self if laws == self.laws else _Averaging(laws, joining=self.joining)
+        hidden = self.hidden | self.declared.intersection(new)
+        same = (laws, hidden) == (self.laws, self.hidden)
+        inner = self if same else _Averaging(laws, self.declared, hidden, joining=self.joining)
         e = rebuild(e, [*bound, *map(self.over, outside), *map(inner.over, inside)])
         if e.op in RUNS and not _history(e).isdisjoint(self.laws) and any(map(_is_mark, _on_state(e))):
             raise ShapeError(f"a step takes the mean of its own term, which is random; {_EXPLICIT}")
@@ -212,6 +228,12 @@ class _Averaging:
         late = _reached(body, self.laws)
         if not late:
             return rebuild(e, [body])
+        for z, law in late:
+            for name in sorted(law.free & self.hidden):
+                raise ShapeError(
+                    f"the law of {z.value} mentions the declared {name}, and another {name} is bound around "
+                    f"its mean; rename the bound one, or {_EXPLICIT}"
+                )
         if e.value == _AVERAGING and not self.joining:
             name = written(late[-1][0].value)
             raise ShapeError(

@@ -27,6 +27,15 @@ def local(like: Expr, serial: int = 0) -> Expr:
     return node(like.op, *like.args, value=f"{like.value}#{serial}#")
 
 
+def made_up(like: Expr, serial: int = 0) -> Expr:
+    """A new variable that the user did not name, so that no name of theirs can be mistaken for it."""
+    return node(like.op, *like.args, value=f"{like.value}#{serial}#!")
+
+
+def is_made_up(name: str) -> bool:
+    return "#!" in name
+
+
 def written(name: str) -> str:
     return name.removeprefix(OPEN).partition("#")[0]
 
@@ -64,7 +73,7 @@ def transposed(value: Value) -> Value:
 
 
 def _index(*others: Expr) -> Expr:
-    return fresh(local(var("i")), frozenset().union(*(e.free for e in others)))
+    return fresh(made_up(var("i")), frozenset().union(*(e.free for e in others)))
 
 
 def on_entries(make: Callable[..., Expr], *args: Expr) -> Expr:
@@ -115,6 +124,13 @@ def polygamma(order: Expr, x: Expr) -> Expr:
     return node("polygamma", x, value=m)
 
 
+def _is_row_of_matrix(v: Expr) -> bool:
+    """Whether a vector is made of rows such as ``A[i]``, which a reader may take for lying flat."""
+    if v.op in ("add", "sub", "mul", "div", "neg"):
+        return any(_is_row_of_matrix(a) for a in v.args if a.shape)
+    return v.op == "tabulate" and v.args[2].op == "entry" and v.args[2].args[2:] == v.args[:1]
+
+
 def arithmetic(op: str, left: Value, right: Value) -> Value:
     """One of add, sub, mul, div, pow and matmul."""
     a, b, rows = column(left), column(right), (isinstance(left, Row), isinstance(right, Row))
@@ -129,6 +145,8 @@ def arithmetic(op: str, left: Value, right: Value) -> Value:
             raise ShapeError("only a column vector can multiply a transposed vector from the left")
         if a.op == "matmul" and len(a.args[0].shape) == 1:
             raise ShapeError("x @ A @ y.T is ambiguous; write x.T @ A @ y, or outer(u, v)")
+        if _is_row_of_matrix(a):
+            raise ShapeError("A[i] @ v.T is ambiguous; write dot(A[i], v), or outer(A[i], v)")
         return node("outer", a, b)
     if op in ("add", "sub") and rows[0] != rows[1]:
         raise ShapeError("a transposed vector can only be added to another transposed vector")

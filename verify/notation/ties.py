@@ -15,10 +15,11 @@ from verify.language.operators import OPERATORS
 from verify.language.rewrite import core
 from verify.language.shapes import ShapeError
 from verify.language.statement import Statement
-from verify.language.tree import Expr, infinity, rational
+from verify.language.tree import Expr, infinity, integer, num, rational, var
 from verify.notation.binding import APPROACHES, RUNS, VARYING
 
 _MOVING = VARYING.union(RUNS)
+_KEEP_ZERO = ("div", "neg", "abs", "sqrt", "fro", "sin", "tan", "asin", "atan", "sinh", "tanh", "erf")
 
 
 @dataclass(frozen=True)
@@ -122,16 +123,32 @@ class _Trends:
         if e.op not in APPROACHES:
             return bool(link.defines() - {self.name})
         point, about = e.args[1], link.about
+        if about.op == "forall" and not infinity(point):
+            return any(self.breaks(_Link(part), e) for part in parts(about.args[2], "and"))
         if about.op not in ("lt", "le"):
             return about.op == "eq" or about.kind != "truth" or bool(infinity(point))
         slack = self.of(about.args[1] - about.args[0])
         if infinity(point):
             return slack is None or slack * infinity(point) < 0
+        if self._vanishes(about.args[1], point) and any(map(self._positive, about.args)):
+            return True
         return rational(point) == 0 and e.args[0] in self.nonnegative and slack == 1
+
+    def _vanishes(self, e: Expr, point: Expr) -> bool:
+        """Whether its form shows that an expression is 0 where the variable is at the point."""
+        x, point = var(self.name), core(point)
+        if e in (x - point, point - x) or (e is x and point is num(0)):
+            return True
+        if e.op in ("mul", "min", "add", "sub", "max"):
+            return (any if e.op in ("mul", "min") else all)(self._vanishes(a, point) for a in e.args)
+        keeps_zero = e.op in _KEEP_ZERO or (e.op == "pow" and self._positive(e.args[1]))
+        return keeps_zero and self._vanishes(e.args[0], point)
 
     def _positive(self, e: Expr) -> bool:
         if e.op == "num":
             return bool(e.value >= 0)
+        if e.op == "pow" and (k := integer(e.args[1])) is not None and k % 2 == 0:
+            return True
         if e.op in ("add", "mul", "div", "min", "max", "pow"):
             return all(map(self._positive, e.args[: 1 if e.op == "pow" else 2]))
         return e in self.nonnegative or e.op in ("pi", "exp", "sqrt", "abs", "fro", "opnorm", "nuclear")

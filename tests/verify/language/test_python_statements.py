@@ -174,3 +174,40 @@ def test_sympy_suggestions_come_back_as_trees():
         from_sympy(sp.zeta(X))
     with pytest.raises(Untranslatable):
         to_sympy(parse_formula("polar(A)", DOMAINS))
+
+
+def test_sympy_caches_do_not_swap_what_an_expression_carries():
+    for radius in (1, 4):
+        read, _ = read_statement(sp.Pow(m.norm(m.bounded("e", 1, radius)[0]), 2) <= 1)
+        assert read == read_statement(m.norm(m.bounded("e", 1, radius)[0]) ** 2 <= 1)[0]
+    for a, b in [(1, 2), (2, 1)]:
+        total = m.random("z", m.Normal(0, a)) + 2 * m.random("w", m.Normal(0, b))
+        assert lower(m.E(sp.Pow(total, 2))) is lower(m.E(total**2))
+
+
+def test_substitution_reaches_the_radius_of_noise():
+    r = m.symbols("r")
+
+    def within(radius):
+        return m.norm(m.bounded("e", 1, radius)[0]) <= radius
+
+    forall = {r: m.Real.above(0)}
+    assert read_statement(within(r).subs(r, r / 2), forall=forall) == read_statement(
+        within(r / 2), forall=forall
+    )
+
+
+def test_a_binder_does_not_capture_a_size_or_a_declared_law():
+    n, k, z = m.symbols("n k z")
+    v = m.vector("v", n)
+    forall = {n: m.Integer.at_least(1), v: m.Vectors(n)}
+    for show, words in [
+        (m.ForAll(n, m.Integer.closed(1, 1), m.Eq(m.norm_1(v), abs(v[0]))), "n is the size of v"),
+        (m.E(m.norm(v), (n, m.Bernoulli(1))) >= 0, "n is the size of v"),
+        (m.Sum(m.vector("k", 2)[0], (k, 1, 2)) > 0, "k is a vector"),
+        (m.Sum(n * m.E(z**2), (n, 1, 2)) > 0, "the law of z mentions the declared n"),
+    ]:
+        with pytest.raises(InputError, match=words):
+            read_statement(show, forall=forall, random={z: m.Normal(0, n)})
+    read, _ = read_statement(m.Sum(m.E(z**2), (k, 1, 2)) > 0, random={z: m.Normal(0, k)})
+    assert read == statement('Sum(E(z^2, (z, "normal(0, k)")), (k, 1, 2)) > 0')

@@ -46,6 +46,8 @@ def sequence(start, step, key="next"):
         ("L(sin(x)/x) == 0", X | {"define": {"L(u)": "Limit(u, x, 0)"}}, "Limit(sin(s)/s, s, 0) == 0"),
         ("p(x + 1) == 0", X | {"define": {"p(x)": "diff(x^3, x)"}}, "diff(s^3, (s, x + 1)) == 0"),
         ("p(2, x) == 0", X | {"define": {"p(x, y)": "diff(x*y, x)"}}, "diff(s*x, (s, 2)) == 0"),
+        ("iterate(x -> Sum(x, (y, 1, 2)), 1, 3) == 0", {}, "recur(x, t, 1, 0, 3, Sum(x, (k, 1, 2))) == 0"),
+        ("grad(f, x) == 0", X | {"define": {"f(u)": "Sum(u, (v, 1, 2))"}}, "diff(Sum(x, (k, 1, 2)), x) == 0"),
         ("r(x) == 0", X | {"define": {"r(u)": "root(y - u, (y, 0, 9))"}}, "root(s - x, (s, 0, 9)) == 0"),
     ],
 )
@@ -117,6 +119,33 @@ def test_a_declared_number_does_not_hide_a_call():
         ('forall(C, "real [T, 2*T]", Limit(C/T, T, oo) == 0)', {"forall": T}, "C is tied"),
         ("Limit(B, x, 0) > 0", {"forall": {"x": "real (0, 1)", "B": "real (0, x)"}}, "B is tied"),
         ("diff(B, T) == 0", {"forall": T, "assume": "B == T^2"}, "B is tied"),
+        *(
+            (f"bigO(B, x, x, {point})", {"forall": {"x": "real", "B": "real"}, "assume": tie}, "B is tied")
+            for point, tie in [
+                (0, "abs(B) <= abs(x)"),
+                (0, "B <= x^2"),
+                (0, "abs(B) <= x/(1 + x)"),
+                (0, "[B, 0] <= abs(sin(x))"),
+                (1, "B^2 <= 1 - x"),
+            ]
+        ),
+        ("O(sin(pi*T), T)", {"forall": T, "define": {"O(u, n)": "littleo(u, 1, n, oo)"}}, "over the reals"),
+        ("A[0] @ A[1].T == 0", {"forall": {"A": "orthogonal(2)"}}, "ambiguous"),
+        ("(2*A[0] - A[1]) @ A[1].T == 0", {"forall": {"A": "orthogonal(2)"}}, "ambiguous"),
+        ("a[2] == 1", X | sequence("1", "a[t + 0*log(x)]"), "the step gives"),
+        *(
+            (
+                "a[1] == b[1]",
+                {
+                    "forall": {"k": "integer [1, oo)"},
+                    "noise": {"e": f"{kind}(1, 1/k)"},
+                    "sequence": sequence("0", "a[t]")["sequence"]
+                    | {"b": {"index": "k", "from": 1, "start": "0", "next": "b[k]"}},
+                },
+                "only some sequences",
+            )
+            for kind in ("bounded", "centred")
+        ),
         *(
             ("bigO(B, 1, T, oo)", {"forall": T, "assume": tie}, "B is tied")
             for tie in ("B == T", "B - T == 0", "T <= 2*B", "B <= 1/T", "abs(B - T) < 1", "B*T <= 1")

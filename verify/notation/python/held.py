@@ -167,8 +167,14 @@ class Held(sp.AtomicExpr):
         return self.content, self.carried
 
     def _hashable_content(self) -> tuple[Any, ...]:
-        extras = [*self.carried.measures.values(), *self.carried.laws.values(), *self.carried.symbols]
-        return repr(self.tree), isinstance(self.content, Row), id(self.tree), str(sorted(map(id, extras)))
+        # SymPy's caches return one equal expression for another, so all that is carried has to count.
+        carried = self.carried
+        extras = [
+            *((name, id(e)) for name, e in (*carried.measures.items(), *carried.laws.items())),
+            *((name, *map(id, meaning)) for name, meaning in carried.implied.items()),
+            *((symbol.name, id(symbol)) for symbol in carried.symbols),
+        ]
+        return repr(self.tree), isinstance(self.content, Row), id(self.tree), str(sorted(extras))
 
     def _eval_is_commutative(self) -> bool:
         return not self.tree.shape
@@ -295,9 +301,14 @@ class Held(sp.AtomicExpr):
         values = {variable(old).value: hold(new) for old, new in items}
         trees = {name: construct.plain(value.content) for name, value in values.items()}
         laws = {name: substitute(law, trees) for name, law in self.carried.laws.items() if name not in trees}
+        data = {name: value for name, value in trees.items() if name not in self.carried.implied}
+        implied = {
+            name: (substitute(domain, data), substitute(hypothesis, data))
+            for name, (domain, hypothesis) in self.carried.implied.items()
+        }
         # The merge sees this expression without its replaced symbols, whose laws no longer apply.
         own = Held(node("true"))
-        own.carried = replace(self.carried, laws=laws)
+        own.carried = replace(self.carried, laws=laws, implied=implied)
         return Held(construct.through(self.content, lambda e: put(e, trees)), merged([own, *values.values()]))
 
     def _eval_subs(self, old: Any, new: Any) -> Held:

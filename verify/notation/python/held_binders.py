@@ -15,7 +15,7 @@ from verify.language.shapes import ShapeError
 from verify.language.tree import Expr, node, var, walk
 from verify.notation import caps, construct
 from verify.notation.binding import covariance, plain_mean
-from verify.notation.construct import local, written
+from verify.notation.construct import made_up, written
 from verify.notation.python.held import Held, build, combine, hold, merged, variable
 from verify.notation.python.held_functions import declared
 from verify.notation.text.parser import parse_domain
@@ -195,7 +195,7 @@ def noise(name: str, law: Any) -> Held:
 
 def _placeholder(name: str, *shape: Any) -> Held:
     """A symbol to hand to a Python function. No user's symbol can have its name."""
-    return combine(lambda *sizes: local(var(name, *sizes), next(_serial)), *shape)
+    return combine(lambda *sizes: made_up(var(name, *sizes), next(_serial)), *shape)
 
 
 def _renamed(made: Held) -> Held:
@@ -204,7 +204,7 @@ def _renamed(made: Held) -> Held:
     bound, outside, inside = OPERATORS[e.op].split(e.args)
     taken, new = set(e.free), {}
     for old in bound:
-        new[old.value] = fresh(local(var(written(old.value), *old.args)), taken)
+        new[old.value] = fresh(made_up(var(written(old.value), *old.args)), taken)
         taken.add(new[old.value].value)
     return Held(
         node(e.op, *new.values(), *outside, *(substitute(b, new) for b in inside), value=e.value),

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from functools import cache
+from itertools import product
 from typing import Any
 
 import sympy as sp
@@ -94,7 +95,7 @@ def read_statement(
         carried = {name: law for part in parts for name, law in part.carried.laws.items()}
         carried = {name: law for name, law in carried.items() if name not in variables}
         try:
-            e = binding.finished(binding.joined(e, declared.laws), carried)
+            e = binding.finished(binding.joined(e, declared.laws, declared.domains), carried)
         except ShapeError as error:
             raise InputError(f"{place}: {error}") from None
         e = _along_integers(e, declared.domains)
@@ -107,6 +108,7 @@ def read_statement(
         odd = {v.value for v in walk(e) if v.op in ("var", "fvar") and variables.get(v.value, v) is not v}
         try:
             check_infinities(e)
+            _check_binders(e)
             check_oracles(e, declared.domains)
             # Substitution checks that each free occurrence has the shape that its domain gives.
             return substitute(e, {name: variables[name] for name in odd & e.free})
@@ -161,6 +163,15 @@ def _fit(symbol: Expr, member: Expr, place: str) -> None:
         raise InputError(
             f"{place}: the symbol is {describe(symbol)}, but its domain holds {describe(member)}"
         )
+
+
+def _check_binders(e: Expr) -> None:
+    """A binder takes every symbol of its name, which must be neither a fixed size nor of another shape."""
+    for part in walk(e):
+        bound, _, bodies = OPERATORS[part.op].split(part.args)
+        for x, body in product(bound, bodies):
+            construct.check_varies_alone(x, [body])
+            substitute(body, {x.value: x})
 
 
 def _along_integers(e: Expr, domains: Mapping[str, Expr]) -> Expr:

@@ -13,7 +13,7 @@ from verify.language.shapes import ShapeError
 from verify.language.tree import Expr, Shape, all_of, integer, node, var
 from verify.notation import caps, construct
 from verify.notation.binding import called, check_used, covariance, plain_mean, put
-from verify.notation.construct import OPEN, Value, local
+from verify.notation.construct import OPEN, Value, made_up
 from verify.notation.oracles import ORACLES
 from verify.notation.text.scope import Function, Scope
 from verify.notation.text.syntax import RESERVED, Syntax, decimal
@@ -139,7 +139,7 @@ def _gradient(reader: Reader, parts: Parts) -> Expr | None:
     if isinstance(meaning, Expr) and meaning.op == "fvar":
         return None
     point = reader.expr(parts[1])
-    v = local(var("v", *point.shape), next(reader.scope.declared.serial))
+    v = made_up(var("v", *point.shape), next(reader.scope.declared.serial))
     return construct.slope(v, point, f.at(v))
 
 
@@ -227,7 +227,7 @@ def _piecewise(reader: Reader, _: str, parts: Parts) -> Expr:
 
 def _iterate(reader: Reader, _: str, parts: Parts) -> Expr:
     start, count = reader.expr(parts[1]), reader.expr(parts[2])
-    name, state = reader.word(parts[0]) or "", local(var("y", *start.shape))
+    name, state = reader.word(parts[0]) or "", made_up(var("y", *start.shape))
     if (function := reader.function(name)) is not None:
         step = function.at(state)
     elif name in PLAIN:
@@ -239,7 +239,7 @@ def _iterate(reader: Reader, _: str, parts: Parts) -> Expr:
         raise reader.syntax.error(
             parts[0], 'iterate takes the name of a function, as in define = { "p(x)" = ... }'
         )
-    return node("recur", state, local(var("j")), start, 0, count, step)
+    return node("recur", state, made_up(var("j")), start, 0, count, step)
 
 
 def _recursion(reader: Reader, word: str, parts: Parts) -> Expr:

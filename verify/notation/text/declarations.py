@@ -11,7 +11,7 @@ from dataclasses import replace
 from numerics.errors import InputError
 from verify.language.domains import FUNCTION_DOMAINS, variable_in
 from verify.language.operators import OPERATORS
-from verify.language.rewrite import fresh, substitute
+from verify.language.rewrite import substitute
 from verify.language.shapes import ShapeError, describe
 from verify.language.statement import Statement
 from verify.language.tree import Expr, node, var, walk
@@ -177,14 +177,10 @@ class Context:
         return Terms(lambda k: node("call", variable_in(name, domain), k))
 
     def noise(self, name: str, source: Source) -> None:
-        def index() -> str:
-            names = {sequence.index for sequence in self.sequences.declared.values()}
-            if len(names) == 1:
-                return names.pop()
-            # A declared t that no sequence varies is a parameter.
-            return fresh(var("t"), self.declared.names - names).value
+        def indices() -> set[str]:
+            return {sequence.index for sequence in self.sequences.declared.values()}
 
-        self.noises.append(Noise(name, source, self.scope, index, lambda e: self._fixed(e, source)))
+        self.noises.append(Noise(name, source, self.scope, indices, lambda e: self._fixed(e, source)))
         self._declare(name, source.place, self.noises[-1].meaning)
         self.declared.callable[name] = lambda: True
 

@@ -11,7 +11,7 @@ from verify.language.domains import interval, variable_in
 from verify.language.operators import OPERATORS
 from verify.language.rewrite import fresh
 from verify.language.shapes import ShapeError, linear
-from verify.language.tree import Expr, integer, le, node, num, walk
+from verify.language.tree import Expr, integer, le, node, num, var, walk
 from verify.notation import caps
 from verify.notation.binding import put
 from verify.notation.text.parser import Reader, read_domain
@@ -56,12 +56,17 @@ def _first_used(stream: str, formulas: Iterable[Expr], domains: Mapping[str, Exp
 
 
 class Noise:
-    """``index`` gives the name of the step in a radius or a variance, and ``fixed`` finishes a formula."""
+    """``indices`` gives the names of the indices of the sequences, and ``fixed`` finishes a formula."""
 
     def __init__(
-        self, name: str, source: Source, scope: Scope, index: Callable[[], str], fixed: Callable[[Expr], Expr]
+        self,
+        name: str,
+        source: Source,
+        scope: Scope,
+        indices: Callable[[], set[str]],
+        fixed: Callable[[Expr], Expr],
     ) -> None:
-        self.name, self.source, self.scope, self.index, self.fixed = name, source, scope, index, fixed
+        self.name, self.source, self.scope, self.indices, self.fixed = name, source, scope, indices, fixed
         self.word = re.split(r"\W", source.text.strip())[0].lower()
 
     def _argument(self, position: int, scope: Scope) -> Expr:
@@ -76,8 +81,18 @@ class Noise:
 
     def _scale(self) -> tuple[Expr, Expr]:
         """The index, and the radius or the variance at it."""
-        scope, t = self.scope.counting(self.index())
-        return t, self._argument(1, scope)
+        names = self.indices()
+        # A declared t that no sequence varies is a parameter.
+        index = min(names) if len(names) == 1 else fresh(var("t"), self.scope.declared.names - names).value
+        scope, t = self.scope.counting(index)
+        scale = self._argument(1, scope)
+        for other in sorted(scale.free & names - {index}):
+            raise self.source.error(
+                0,
+                f"{other} is the index of only some sequences; give them all one index if the "
+                f"{_SIZED_BY[self.word]} follows it, or rename that index if it does not",
+            )
+        return t, scale
 
     def meaning(self) -> Terms:
         declared = self.scope.declared

@@ -17,9 +17,9 @@ from verify.language.domains import FUNCTION_DOMAINS, interval, variable_in
 from verify.language.infinity import INFINITY
 from verify.language.rewrite import substitute
 from verify.language.shapes import ShapeError
-from verify.language.tree import Expr, Shape, all_of, infinity, node, num, product, total, truth, var
+from verify.language.tree import Expr, Shape, all_of, infinity, node, num, product, total, truth, var, walk
 from verify.notation import caps, construct
-from verify.notation.binding import called, check_used, finished, put
+from verify.notation.binding import APPROACHES, called, check_used, finished, put
 from verify.notation.construct import OPEN, Row, Value
 from verify.notation.oracles import class_of
 from verify.notation.text.calls import DOMAINS, FUNCTIONS, LAWS, read_call
@@ -329,7 +329,8 @@ class Reader:
 
     def call(self, name: str, parts: list[ast.expr]) -> Expr:
         if (function := self.function(name)) is not None:
-            return function.at(*map(self.expr, parts))
+            args = list(map(self.expr, parts))
+            return self._over_the_same(name, function.at(*args), args)
         if name in FUNCTIONS:
             return read_call(self, name, parts)
         if isinstance(self.scope.meaning(name), Expr | Row) or name in _CONSTANTS:
@@ -337,6 +338,18 @@ class Reader:
         others = {"ln": "log", "arctan": "atan", "sgn": "sign", "tr": "trace", "O": "bigO", "lim": "Limit"}
         advice = suggestion(others.get(name, name), [*FUNCTIONS, *self.scope.declared.names])
         raise ShapeError(f"unknown function {name}{advice or '; declare it in define'}")
+
+    def _over_the_same(self, name: str, called: Expr, args: list[Expr]) -> Expr:
+        """Refuse a call that takes a limit over the reals in an argument which is an integer variable."""
+        whole = [a for a in args if a.op == "var" and self.scope.is_integer(a)]
+        if whole and not called.ops.isdisjoint(APPROACHES):
+            for e in (e for e in set(walk(called)).difference(walk(*args)) if e.op in APPROACHES):
+                if e.args[0] in whole and infinity(e.args[1]) and not e.value[1]:
+                    raise ShapeError(
+                        f'{name} lets an integer argument tend to infinity over the reals; add "integer" '
+                        f"to its limit or rate, or write {name} out"
+                    )
+        return called
 
 
 def _lambda_at(function: Expr, *args: Expr) -> Expr:

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from verify.language.rewrite import substitute, transform
-from verify.language.shapes import ShapeError, describe, linear, same_shape
+from verify.language.shapes import ShapeError, describe, linear, same_shape, same_size
 from verify.language.tree import Expr, eq, node, truth, var, walk
 from verify.notation.construct import local, written
 from verify.notation.text.parser import read_formula
@@ -55,9 +55,8 @@ def _named(e: Expr) -> str | None:
 
 
 def _offset(k: Expr, origin: Expr) -> int | None:
-    form = linear(k - origin)
-    shift = form.pop(None, 0)
-    return int(shift) if not any(form.values()) and shift == int(shift) else None
+    shift = linear(k - origin).get(None, 0)
+    return int(shift) if shift == int(shift) and same_size(k, origin + shift) else None
 
 
 class Sequences:
