@@ -11,7 +11,7 @@ from verify.judge.sides import same_value
 from verify.judge.storage import restored, stored
 from verify.language.rewrite import substitute
 from verify.language.statement import Statement
-from verify.language.tree import negation, var
+from verify.language.tree import negation, node, var
 from verify.notation.text.claimfile import statement
 from verify.run.checking import check_all
 from verify.run.options import Options
@@ -87,6 +87,13 @@ def test_no_stored_proof_or_witness_carries_over_to_the_opposite_claim(released_
         opposite = moved(result, stated.showing(negation(stated.conclusion)))
         del opposite["audit"]
         assert recheck(opposite).fault, result["id"]
+
+
+def test_a_measured_quantity_cannot_pose_as_a_formula(results):
+    honest = restored(results["vacuity"]["certificate"])[0]
+    forged = honest.showing(node("eq", node("measured", value=("0 == 0 or 1", 0)), 0))
+    shown = printed(forged, [])["statement"]["show"]
+    assert shown == '"0 == 0 or 1" == 0'
 
 
 @pytest.mark.parametrize(("name", "stands"), [("y", True), ("1 + y", False), ("oo", False)])

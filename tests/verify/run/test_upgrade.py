@@ -139,3 +139,19 @@ def test_the_command_converts_a_report_and_names_what_prints_differently(tmp_pat
     new = read_report(tmp_path / "new/report.json")
     assert (new["format"], new["results"][0]["latex"]["conclusion"]) == (2, result["latex"]["conclusion"])
     assert not recheck(new["results"][0]).fault
+
+
+@pytest.mark.parametrize("option", ["", ', "real"'])
+def test_old_text_cannot_pass_a_limit_over_the_integers_for_a_real_one(option):
+    result = old(statement('Limit(sin(pi*x), x, oo, "integer") == 0'), ["logic.evaluate", None, []])
+    assert not recheck(upgraded(result)).fault
+    result["statement"]["show"] = f"Limit(sin(pi*x), x, oo{option}) == 0"
+    with pytest.raises(Refused, match="another statement"):
+        upgraded(result)
+
+
+def test_old_text_has_the_name_of_a_measured_quantity_unquoted():
+    measured = eq(node("measured", value=("A_*", 0)), 0)
+    result = old(statement("True").showing(node("or", node("true"), measured)), ["logic.evaluate", None, []])
+    result["statement"]["show"] = "True or A_* == 0"
+    assert upgraded(result)["statement"]["show"] == 'True or "A_*" == 0'

@@ -8,6 +8,7 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Mapping
 from decimal import Decimal
 from fractions import Fraction
@@ -22,6 +23,7 @@ from verify.language.tree import Expr, infinity, walk
 from verify.notation import construct
 from verify.notation.binding import APPROACHES, VARYING
 from verify.notation.text.calls import FUNCTIONS
+from verify.notation.text.syntax import RESERVED
 
 LAMBDA, OR, AND, NOT, RELATION, SUM, PRODUCT, SIGN, POWER, ATOM = range(10)
 Printed = tuple[str, int]
@@ -126,6 +128,12 @@ def _number(value: Fraction) -> Printed:
 
 def _quoted(text: str) -> str:
     return f"'{text}'" if '"' in text else f'"{text}"'
+
+
+def _label(name: str) -> str:
+    """The name of a measured quantity, in quotation marks if it could pass for part of a formula."""
+    plain = (name.isidentifier() and name not in RESERVED) or "\\" in name or "'" in name
+    return name if plain else json.dumps(name)
 
 
 def is_chain(e: Expr) -> bool:
@@ -238,5 +246,5 @@ def _atom(e: Expr, done: dict[Expr, Printed]) -> str:
         case "rounds_to" | "printed_as":
             texts.append(f'"{e.value}"')
         case "measured":
-            name, texts = e.value[0], texts[e.value[1] :]
+            name, texts = _label(e.value[0]), texts[e.value[1] :]
     return f"{name}({', '.join(texts)})" if texts else name

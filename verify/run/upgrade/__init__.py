@@ -7,6 +7,7 @@ that was printed from the statement or from a proof is printed again.
 from __future__ import annotations
 
 import dataclasses
+import json
 import re
 from decimal import Decimal
 from typing import Any
@@ -24,13 +25,14 @@ from verify.judge.verdicts import Verdict
 from verify.judge.witnesses import obligation
 from verify.language.rewrite import canonical, core, transform
 from verify.language.statement import Statement
-from verify.language.tree import Expr, infinity, negation, node, truth
+from verify.language.tree import Expr, infinity, negation, node, truth, walk
 from verify.notation.text.claimfile import read_entry
 from verify.notation.text.parser import parse_formula
 from verify.notation.text.printer import to_text
 from verify.run.upgrade.steps import Mender
 
 Json = dict[str, Any]
+_REAL = r""", ['"]real['"](?=\))"""
 
 
 def upgraded(result: Json) -> Json:
@@ -111,15 +113,24 @@ def _mended(certificate: Json, mender: Mender) -> tuple[Statement, list[Finding]
 
 
 def _require_printed(text: Json, statement: Statement) -> None:
-    """The old text has to be the statement, though its printer did not always say how a limit is taken."""
+    """The old text has to be the statement, though its printer did not always call a limit real.
 
-    def plain(printed: Json) -> str:
-        return re.sub(r""", ['"](real|integer)['"]\)""", ")", "\n".join(_lines(printed)))
+    Nor did it put the name of a measured quantity in quotation marks.
+    """
+    roots = (*statement.domains.values(), *statement.formulas)
+    names = sorted({e.value[0] for e in walk(*roots) if e.op == "measured"})
+
+    def matches(old: str, new: str) -> bool:
+        for name in (name for name in names if json.dumps(name) not in old):
+            new = new.replace(json.dumps(name), name)
+        parts = re.split(_REAL, new)
+        return re.fullmatch(f"(?:{_REAL})?".join(map(re.escape, parts)), old) is not None
 
     def meaning(stated: Statement) -> Statement:
         return stated.core().mapped(canonical)
 
-    if plain(text) != plain(as_text(statement)):
+    old, new = _lines(text), _lines(as_text(statement))
+    if len(old) != len(new) or not all(map(matches, old, new)):
         try:
             same = meaning(read_entry({"id": "old", **text}).statement) == meaning(statement)
         except InputError:
