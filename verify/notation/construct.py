@@ -234,6 +234,8 @@ def counts(name: str, bodies: Sequence[Expr], sequences: Sequence[str] = ()) -> 
         elif e.op in ("sum", "product", "entry", "tabulate", "tabulate2", "recur"):
             span = {"tabulate": slice(1, 2), "tabulate2": slice(2, 4), "recur": slice(3, 5)}
             places += e.args[span.get(e.op, slice(1, 3))]
+        elif e.op == "binomial_law":
+            places.append(e.args[0])
         elif e.op in ("system", "term"):
             places += OPERATORS[e.op].split(e.args)[1][-2:]
         elif (e.op == "call" and e.args[0].value in sequences) or (e.op == "pow" and _negative(e.args[0])):

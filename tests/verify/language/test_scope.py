@@ -46,6 +46,11 @@ def sequence(start, step, key="next"):
         ("L(sin(x)/x) == 0", X | {"define": {"L(u)": "Limit(u, x, 0)"}}, "Limit(sin(s)/s, s, 0) == 0"),
         ("p(x + 1) == 0", X | {"define": {"p(x)": "diff(x^3, x)"}}, "diff(s^3, (s, x + 1)) == 0"),
         ("p(2, x) == 0", X | {"define": {"p(x, y)": "diff(x*y, x)"}}, "diff(s*x, (s, 2)) == 0"),
+        (
+            'Limit(E(z/n, (z, "binomial(n, 1/2)")), n, oo) == 0',
+            {},
+            'Limit(E(z/n, (z, "binomial(n, 1/2)")), n, oo, "integer") == 0',
+        ),
         ("iterate(x -> Sum(x, (y, 1, 2)), 1, 3) == 0", {}, "recur(x, t, 1, 0, 3, Sum(x, (k, 1, 2))) == 0"),
         ("grad(f, x) == 0", X | {"define": {"f(u)": "Sum(u, (v, 1, 2))"}}, "diff(Sum(x, (k, 1, 2)), x) == 0"),
         ("r(x) == 0", X | {"define": {"r(u)": "root(y - u, (y, 0, 9))"}}, "root(s - x, (s, 0, 9)) == 0"),
@@ -230,3 +235,21 @@ def test_python_follows_the_same_rule():
     ):
         with pytest.raises(InputError, match=r"rename|its own|unclear"):
             build()
+
+
+@pytest.mark.parametrize(
+    ("show", "keys", "first"),
+    [
+        ("max(e[k][0], (k, 2, 3)) <= 0", {}, 2),
+        ("max(e[k][0], (k, 0, 3)) <= 0", {}, 0),
+        ('forall(k, "integer (1, oo)", e[k][0] <= 0)', {}, 2),
+        ('exists(k, "integer (1/2, oo)", e[k][0] <= 0)', {}, 1),
+        ("e[k][0] <= 0", {"forall": {"j": "integer (0, oo)", "k": "integer [j, oo)"}}, 1),
+        ("Limit(e[k][0], k, oo) == 0", {}, 1),
+        ("a[3] <= 0", sequence(["0", "0", "0"], "a[t - 1] + e[t][0]"), 2),
+        ("Sum(Piecewise((0, k == 1), (e[k][0], True)), (k, 0, 3)) <= 0", {}, 0),
+    ],
+)
+def test_a_radius_applies_from_the_first_term_in_use(show, keys, first):
+    read = statement(show, noise={"e": "bounded(1, 1/t)"}, **keys)
+    assert as_text(read)["assume"] == [f'forall(t, "integer [{first}, oo)", norm(e[t]) <= 1/t)']

@@ -11,9 +11,9 @@ from verify.language.domains import interval, variable_in
 from verify.language.operators import OPERATORS
 from verify.language.rewrite import fresh
 from verify.language.shapes import ShapeError, linear
-from verify.language.tree import Expr, integer, le, node, num, var, walk
+from verify.language.tree import Expr, infinity, integer, le, node, num, var, walk
 from verify.notation import caps
-from verify.notation.binding import put
+from verify.notation.binding import APPROACHES, put
 from verify.notation.text.parser import Reader, read_domain
 from verify.notation.text.scope import Scope, Terms
 from verify.notation.text.syntax import Source, Syntax
@@ -32,6 +32,37 @@ def _least(index: Expr, lows: Mapping[str, int]) -> int | None:
     return ceil(least)
 
 
+def _first_in(domain: Expr, lows: Mapping[str, int]) -> int | None:
+    """A number that no member of a domain of integers is below."""
+    if domain.op != "integers":
+        return None
+    low = integer(domain.args[0])
+    return _least(domain.args[0], lows) if low is None else low + (not domain.value[0])
+
+
+def _within(e: Expr, lows: Mapping[str, int]) -> Iterator[tuple[Expr, Mapping[str, int]]]:
+    """Each argument of a node, with numbers that the variables are never below where it is evaluated."""
+    if e.op == "piecewise":  # as in the step of a sequence with several starting terms
+        for value, condition in zip(e.args[::2], e.args[1::2], strict=True):
+            yield from ((value, lows), (condition, lows))
+            if condition.op == "eq" and (x := condition.args[0]).op == "var" and x.value in lows:
+                lows = {**lows, x.value: lows[x.value] + (integer(condition.args[1]) == lows[x.value])}
+        return
+    bound, outside, inside = OPERATORS[e.op].split(e.args)
+    own: dict[str, int | None] = dict.fromkeys(x.value for x in bound)
+    if e.op in ("recur", "system", "sum", "product"):
+        own[bound[-1].value] = _least(outside[-2], lows)
+    elif e.op in ("forall", "exists"):
+        own[bound[0].value] = _first_in(outside[0], lows)
+    elif e.op in ("tabulate", "tabulate2"):
+        own = dict.fromkeys(own, 0)
+    elif e.op in APPROACHES and e.value[1] and infinity(outside[0]) > 0:
+        own[bound[0].value] = max(1, lows.get(bound[0].value, 1))
+    inner = {name: k for name, k in {**lows, **own}.items() if k is not None}
+    yield from ((part, lows) for part in outside)
+    yield from ((part, inner) for part in inside)
+
+
 def _first_used(stream: str, formulas: Iterable[Expr], domains: Mapping[str, Expr]) -> int:
     """An index before which the formulas ask for no term of a stream."""
     seen: set[tuple[Expr, frozenset[tuple[str, int]]]] = set()
@@ -42,16 +73,13 @@ def _first_used(stream: str, formulas: Iterable[Expr], domains: Mapping[str, Exp
         seen.add(key)
         if e.op == "term" and e.args[0].value == stream:
             yield _least(e.args[1], lows) or 0
-        bound, outside, inside = OPERATORS[e.op].split(e.args)
-        inner = {name: k for name, k in lows.items() if all(name != x.value for x in bound)}
-        if e.op in ("recur", "system", "sum", "product") and (low := _least(outside[-2], lows)) is not None:
-            inner[bound[-1].value] = low
-        for parts, known in ((outside, lows), (inside, inner)):
-            for part in parts:
-                yield from indices(part, known)
+        for part, known in _within(e, lows):
+            yield from indices(part, known)
 
-    ends = {name: _least(d.args[0], {}) for name, d in domains.items() if d.op == "integers"}
-    declared = {name: low for name, low in ends.items() if low is not None}
+    declared: dict[str, int] = {}
+    for name, domain in domains.items():
+        if (low := _first_in(domain, declared)) is not None:
+            declared[name] = low
     return max(0, min((k for e in formulas for k in indices(e, declared)), default=0))
 
 
