@@ -331,16 +331,21 @@ class Precise(Differentiating):
         x, _, body = e.args
         slow, digits = not body.ops.isdisjoint(SLOW), mp.dps
         sides = [1] if mp.isinf(point) else {"+": [1], "-": [-1]}.get(e.value[0], [1, -1])
-        # The settings take indices of both parities, to see a sequence that alternates.
-        if slow:
-            far = [mpf(4 + 2 * self.setting) * 2**k for k in range(7 if "integral" in body.ops else 10)]
-        else:
-            far = [mpf(2) ** (7 * digits + k) + self.setting for k in range(5)]
         limits = []
         with mp.workdps(digits if slow else 12 * digits):
+            # This step changes an index's parity, and takes a real variable off the integers.
+            step = 1 if e.value[1] else +mp.phi
+            if slow:
+                far = [mpf(4 + 2 * self.setting) * 2**k for k in range(7 if "integral" in body.ops else 10)]
+            else:
+                far = [mpf(2) ** (7 * digits + k) + self.setting * step for k in range(5)]
             f = self.function(x, body, scope)
             for side in sides:
                 values = [f(mp.sign(point) * n if mp.isinf(point) else point + side / n) for n in far]
+                if slow and mp.isinf(point) and not self.setting:
+                    early, late = (abs(f(mp.sign(point) * (far[k] + step)) - values[k]) for k in (-3, -1))
+                    if late > max(0.9 * early, (1 + abs(values[-1])) / 10**9):
+                        raise Undecided("neighbouring terms do not draw together")
                 vanishing = not slow and max(map(abs, values)) < mpf(10) ** -(digits // 2)
                 limits.append(
                     mpf(0) if vanishing and abs(values[-1]) < abs(values[0]) / 2 else extrapolated(values)

@@ -63,3 +63,19 @@ def test_a_class_in_another_norm_has_members_that_are_less_smooth_in_the_euclide
     descent = "f(y) <= f(x) + dot(grad(f, x), y - x) + {}(y - x)^2/2"
     claims = (Claim("c", forall=forall, show=descent.format(n), prove=False) for n in (euclidean, norm))
     assert [check(claim).verdict for claim in claims] == ["rejected", "supported"]
+
+
+@pytest.mark.parametrize(
+    ("show", "holds"),
+    [
+        ('Limit((-1/2)^t, t, oo, "real") == 0', False),
+        ('Limit((-1/2)^t, t, oo, "integer") == 0', True),
+        ('Limit(trace(Matrix([[-1]])^t), t, oo, "integer") == 1', False),
+        ('Limit(trace(Matrix([[-1]])^(2*t)), t, oo, "integer") == 1', True),
+        ("Limit(iterate(z -> 2/z, 1, t), t, oo) == 1", False),
+        ("Limit(iterate(z -> 2/(1 + z), 3, t), t, oo) == 1", True),
+        ("Limit(Sum(trace(Matrix([[-1]])^k)/(k + 1), (k, 0, t)), t, oo) > 0", True),
+    ],
+)
+def test_a_limit_is_sampled_at_both_parities_and_between_the_integers(show, holds):
+    assert (check(Claim("c", show=show, prove=False)).verdict == "supported") is holds
