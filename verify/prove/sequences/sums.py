@@ -35,7 +35,7 @@ def _suggested(op: str, k: Expr, low: Expr, end: Expr, body: Expr) -> Expr | Non
     from verify.notation.python.sympy_bridge import Untranslatable, from_sympy, to_sympy
 
     symbols = {name: sp.Symbol(name, positive=True) for name in low.free | end.free | body.free | k.free}
-    with suppress(Untranslatable, NotImplementedError, ValueError, sp.PolynomialError):
+    with suppress(Untranslatable, NotImplementedError, TypeError, ValueError, sp.PolynomialError):
         f, *limits = (to_sympy(e, symbols) for e in (body, k, low, end))
         if op == "integral":
             found = sp.integrate(f, tuple(limits), meijerg=False, conds="none")
