@@ -221,7 +221,7 @@ def expand_derivatives(e: Expr, *, strict: bool = False) -> Expr:
     """``e`` with each ``diff`` worked out. Wherever the result is defined, ``e`` is too and equals it.
 
     A derivative that the table cannot take is left as it is, or with ``strict`` raises. One under
-    ``defined``, or in a domain of sequences, is always left.
+    ``defined`` or ``root``, or in a domain of sequences, is always left.
     """
 
     def change(part: Expr) -> Expr:
@@ -249,8 +249,8 @@ def expand_derivatives(e: Expr, *, strict: bool = False) -> Expr:
 
     @cache
     def visit(part: Expr) -> Expr:
-        # Whether a derivative exists is not whether the table's formula does.
-        if part.op in SEE_UNDEFINED or "diff" not in part.ops:
+        # A derivative may exist, and be zero, where the table's formula is undefined.
+        if part.op in (*SEE_UNDEFINED, "root") or "diff" not in part.ops:
             return part
         return change(rebuild(part, [visit(a) for a in part.args]))
 

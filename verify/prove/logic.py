@@ -11,7 +11,8 @@ from verify.judge.kernel import Goal, Proof, apply
 from verify.judge.rules.logic import normalised
 from verify.language.calculus import expand_derivatives
 from verify.language.definedness import conditions
-from verify.language.tree import Expr
+from verify.language.rewrite import core
+from verify.language.tree import Expr, walk
 from verify.prove.engine import Cost, GiveUp, Prover, tactic
 from verify.prove.ranges import first_integer, last_integer, peel
 
@@ -109,6 +110,10 @@ def derivatives(goal: Goal, prover: Prover) -> Proof | None:
     inner = goal.conclusion.args[0] if goal.conclusion.op == "defined" else goal.conclusion
     if expand_derivatives(inner) is not inner:
         return prover.by(goal, "logic.differentiate")
+    for root in (e for e in walk(inner) if e.op == "root") if {"root", "diff"} <= inner.ops else ():
+        old = root.args[3]
+        if (new := expand_derivatives(old)) is not old:
+            return prover.by(goal, "integrals.inside", binder=root, old=old, new=core(new))
     return None
 
 

@@ -4,10 +4,12 @@ import pytest
 
 from verify.evaluate.analysis.arithmetic import decide
 from verify.evaluate.point.ball import Outcome
-from verify.language.calculus import derivative
+from verify.judge.kernel import Proof, Refused, check
+from verify.language.calculus import derivative, expand_derivatives
 from verify.language.tree import eq, node, num
 from verify.notation.text.claimfile import statement
 from verify.prove.engine import Cost, Prover
+from verify.prove.sequences.sums import closed_form
 
 RANDOM = {"z": "normal(0, 1)", "w": "normal(0, 1)", "g": "gaussian(2)"}
 
@@ -80,3 +82,20 @@ def test_a_piece_with_no_bound_is_not_hidden_by_one_with_a_huge_error():
 def test_a_derivative_exists_even_where_the_tables_formula_does_not(form):
     one = "Piecewise((1, defined(diff(s*abs(s), (s, 0)))), (0, True))"
     assert Prover().run(claim(f"{form.format(one)} == 0"), steps=150, cost=Cost.CHEAP) is None
+
+
+def test_a_root_does_not_lose_a_zero_at_which_the_tables_formula_is_undefined():
+    # The slope of t |t| vanishes at 0, so there are two zeros. The table's formula divides by |t|.
+    goal = claim("root(diff(t*abs(t), t)*(t - 1), (t, -1, 2)) == x")
+    x, low, high, body = goal.conclusion.args[0].args
+    goal = goal.assuming(eq(node("root", x, low, high, expand_derivatives(body)), goal.conclusion.args[1]))
+    with pytest.raises(Refused, match="not among the hypotheses"):
+        check(Proof("logic.differentiate", None, (Proof("logic.assumption"),)), goal)
+
+
+def test_a_derivative_under_a_root_is_worked_out_where_its_formula_is_defined_throughout():
+    assert Prover().run(claim("root(diff(t^2 - 2*x*t, t), (t, x - 1, x + 1)) == x"), steps=2000) is not None
+
+
+def test_a_product_whose_factors_have_complex_roots_is_left_open():
+    assert closed_form(claim("Product(-1 - 1/k^2, (k, 1, x)) > 0").conclusion.args[1]) is None
