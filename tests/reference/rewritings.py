@@ -88,13 +88,15 @@ def renamed(table, rng):
         taken.add("E")  # these are printed with it
     new = rng.choice([other for other in NEW_NAMES if other not in taken])
 
-    def change(tree, declaring=False):
-        own = tree.head == "name" or (tree.head == "call" and (declaring or old in callable_names))
-        return Node(
-            tree.head, tuple(map(change, tree.args)), new if own and tree.label == old else tree.label
-        )
+    def change(tree, calls):
+        own = tree.label == old and (tree.head == "name" or (tree.head == "call" and calls))
+        return Node(tree.head, tuple(change(a, calls) for a in tree.args), new if own else tree.label)
 
-    table = with_formulas(table, [(keys, change(tree)) for keys, tree in formulas(table)])
+    def is_called(keys):
+        """Inside its own definition, a function's name means the built-in."""
+        return old in callable_names and not (keys[0] == "define" and parse(keys[1]).label == old)
+
+    table = with_formulas(table, [(keys, change(tree, is_called(keys))) for keys, tree in formulas(table)])
     for section in table.keys() & SECTIONS:
         table[section] = {write(change(parse(key), True)): text for key, text in table[section].items()}
     return table, old, new
