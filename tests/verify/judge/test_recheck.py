@@ -89,11 +89,12 @@ def test_no_stored_proof_or_witness_carries_over_to_the_opposite_claim(released_
         assert recheck(opposite).fault, result["id"]
 
 
-def test_a_measured_quantity_cannot_pose_as_a_formula(results):
+@pytest.mark.parametrize("name", ["0 == 0 or 1", "exists(t, 'real', t > 0) or 1"])
+def test_a_measured_quantity_cannot_pose_as_a_formula(results, name):
     honest = restored(results["vacuity"]["certificate"])[0]
-    forged = honest.showing(node("eq", node("measured", value=("0 == 0 or 1", 0)), 0))
+    forged = honest.showing(node("eq", node("measured", value=(name, 0)), 0))
     shown = printed(forged, [])["statement"]["show"]
-    assert shown == '"0 == 0 or 1" == 0'
+    assert shown == f'"{name}" == 0'
 
 
 @pytest.mark.parametrize(("name", "stands"), [("y", True), ("1 + y", False), ("oo", False)])

@@ -132,7 +132,7 @@ def _quoted(text: str) -> str:
 
 def _label(name: str) -> str:
     """The name of a measured quantity, in quotation marks if it could pass for part of a formula."""
-    plain = (name.isidentifier() and name not in RESERVED) or "\\" in name or "'" in name
+    plain = (name.rstrip("'").isidentifier() and name not in RESERVED) or "\\" in name
     return name if plain else json.dumps(name)
 
 
