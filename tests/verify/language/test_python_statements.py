@@ -211,3 +211,28 @@ def test_a_binder_does_not_capture_a_size_or_a_declared_law():
             read_statement(show, forall=forall, random={z: m.Normal(0, n)})
     read, _ = read_statement(m.Sum(m.E(z**2), (k, 1, 2)) > 0, random={z: m.Normal(0, k)})
     assert read == statement('Sum(E(z^2, (z, "normal(0, k)")), (k, 1, 2)) > 0')
+
+
+def test_an_inequation_of_python_is_no_condition_and_no_number():
+    assert x != 0
+    assert (x != x) is False
+    for condition in (x != 0, x == 0):
+        with pytest.raises(InputError, match="Ne"):
+            m.Piecewise((1, x > 0), (2, condition))
+    with pytest.raises(TypeError):
+        sum(v[i] != 0 for i in range(2))
+    with pytest.raises(TypeError):
+        sp.Piecewise((1, x != 0), (2, True))
+
+
+def test_substitution_passes_through_ordinary_sympy():
+    assert lower(sp.exp(x + 1).subs(x, y)) is lower(m.exp(y + 1))
+    assert lower(sp.Matrix([x * y, 1]).subs(x, 2)) is lower(m.Matrix([2 * y, 1]))
+
+
+def test_sympy_does_not_sum_or_integrate_a_held_expression_as_a_constant():
+    for operator, own in [(sp.Sum, m.Sum), (sp.Product, m.Product), (sp.Integral, m.Integral)]:
+        with pytest.raises(InputError, match="constant in x"):
+            operator(x, (X, 1, 3)).doit()
+        assert own(x, (X, 1, 3)).doit() == operator(X, (X, 1, 3)).doit()
+    assert sp.Sum(y, (X, 1, 3)).doit() == 3 * sp.Symbol("y", real=True)

@@ -28,6 +28,13 @@ COLLAPSED = (
 )
 
 
+class _Unlike:
+    """What ``!=`` gives for two different expressions: true, but never the ``True`` of a last case, nor 1."""
+
+    def __repr__(self) -> str:
+        return "True"
+
+
 @dataclass(frozen=True)
 class Carried:
     """What travels with a tree: its quantities' measures, the laws of its free random symbols, and the
@@ -89,7 +96,7 @@ def hold(thing: Any, variables: Mapping[str, Expr] | None = None) -> Held:
     """An exact number, a list of them, or a SymPy expression, as a held expression."""
     if isinstance(thing, Held):
         return thing
-    if isinstance(thing, bool) or thing is sp.true or thing is sp.false:
+    if isinstance(thing, bool | _Unlike) or thing is sp.true or thing is sp.false:
         raise ShapeError(COLLAPSED.format(thing))
     if isinstance(thing, Integral):
         return Held(num(int(thing)))
@@ -210,6 +217,9 @@ class Held(sp.AtomicExpr):
     __gt__: Any = _comparison("gt")
     __ge__: Any = _comparison("ge")
 
+    def __ne__(self, other: Any) -> Any:
+        return False if self == other else _Unlike()
+
     def __neg__(self) -> Held:
         return Held(construct.through(self.content, lambda e: -e), self.carried)
 
@@ -312,7 +322,18 @@ class Held(sp.AtomicExpr):
         return Held(construct.through(self.content, lambda e: put(e, trees)), merged([own, *values.values()]))
 
     def _eval_subs(self, old: Any, new: Any) -> Held:
-        return self.subs(old, new) if old.is_Symbol else self
+        is_symbol = old.tree.op in ("var", "fvar") if isinstance(old, Held) else old.is_Symbol
+        return self.subs(old, new) if is_symbol else self
+
+    def _xreplace(self, rule: Mapping[Any, Any]) -> Any:
+        # SymPy begins a sum or an integral by putting a Dummy for its variable, and would miss the held one.
+        for name in sorted(self.tree.free):
+            if any(isinstance(rule[s], sp.Dummy) for s in rule if type(s) is sp.Symbol and s.name == name):
+                raise ShapeError(
+                    f"SymPy would take a held expression for a constant in {name}; use Sum, Product or "
+                    "Integral from verify.math, and call doit() on that"
+                )
+        return super()._xreplace(rule)
 
     def diff(self, x: Any, order: int = 1, **_: Any) -> Held:
         point = hold(x).tree if hold(x).tree.op == "var" else variable(x)
