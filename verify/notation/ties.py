@@ -5,7 +5,7 @@ With ``B == T`` assumed, ``bigO(B, 1, T, oo)`` is true if B stays where it is an
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 
 from verify.language.domains import SCALAR_DOMAINS, bounds, variable_in
@@ -44,8 +44,11 @@ class _Link:
         return (self.defines() or {self.owner}) - {moved, ""} or set(self.names - {moved})
 
 
-def check_ties(statement: Statement, beside: Iterable[Expr] = ()) -> None:
-    """``beside`` has parts of the statement under the names that they were written with."""
+def check_ties(statement: Statement, indices: Collection[str], beside: Iterable[Expr]) -> None:
+    """``beside`` has parts of the statement under the names that they were written with.
+
+    ``indices`` are those of the declared sequences. Any other recursion counts with a new variable.
+    """
     if statement.ops.isdisjoint(_MOVING):
         return
     links = [link for name, domain in statement.variables for link in _of_domain(name, domain)]
@@ -57,9 +60,9 @@ def check_ties(statement: Statement, beside: Iterable[Expr] = ()) -> None:
         if item in seen or e.ops.isdisjoint(_MOVING):
             continue
         seen.add(item)
-        if e.op in _MOVING:
-            _check(e, known)
         bound, outside, inside = OPERATORS[e.op].split(e.args)
+        if e.op in VARYING or (e.op in RUNS and bound[-1].value in indices):
+            _check(e, known)
         hidden = () if e.op in VARYING else [v.value for v in bound]
         inner = tuple(link for link in known if link.names.isdisjoint(hidden))
         if e.op in ("forall", "exists", "expect"):
@@ -130,7 +133,8 @@ class _Trends:
         slack = self.of(about.args[1] - about.args[0])
         if infinity(point):
             return slack is None or slack * infinity(point) < 0
-        if self._vanishes(about.args[1], point) and any(map(self._positive, about.args)):
+        closes = about.args[0] is not num(0) and self._vanishes(about.args[1], point)
+        if closes and any(map(self._positive, about.args)):
             return True
         return rational(point) == 0 and e.args[0] in self.nonnegative and slack == 1
 
@@ -139,10 +143,23 @@ class _Trends:
         x, point = var(self.name), core(point)
         if e in (x - point, point - x) or (e is x and point is num(0)):
             return True
+        if e.op in ("log", "sub") and all(self._is_one(a, point) for a in e.args):
+            return True
         if e.op in ("mul", "min", "add", "sub", "max"):
             return (any if e.op in ("mul", "min") else all)(self._vanishes(a, point) for a in e.args)
         keeps_zero = e.op in _KEEP_ZERO or (e.op == "pow" and self._positive(e.args[1]))
         return keeps_zero and self._vanishes(e.args[0], point)
+
+    def _is_one(self, e: Expr, point: Expr) -> bool:
+        """Whether its form shows that it is 1 there."""
+        if e.op in ("exp", "cos", "cosh") or (e.op == "pow" and self._vanishes(e.args[1], point)):
+            return self._vanishes(e.args[-1], point)
+        if e.op in ("add", "sub"):
+            orders = [e.args, e.args[::-1]] if e.op == "add" else [e.args]
+            return any(self._is_one(a, point) and self._vanishes(b, point) for a, b in orders)
+        if e.op in ("sqrt", "pow"):
+            return self._is_one(e.args[0], point)
+        return (point if e is var(self.name) else e) is num(1)
 
     def _positive(self, e: Expr) -> bool:
         if e.op == "num":

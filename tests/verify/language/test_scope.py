@@ -132,11 +132,21 @@ def test_a_declared_number_does_not_hide_a_call():
                 (0, "abs(B) <= x/(1 + x)"),
                 (0, "[B, 0] <= abs(sin(x))"),
                 (1, "B^2 <= 1 - x"),
+                (0, "abs(B) <= 1 - cos(x)"),
+                (0, "abs(B) <= log(1 + x^2)"),
+                (0, "abs(B) <= sqrt(x^2 + 1) - 1"),
+                (0, "abs(B) <= abs(2^x - 1)"),
+                (1, "abs(B) <= log(x)^2"),
             ]
         ),
         ("O(sin(pi*T), T)", {"forall": T, "define": {"O(u, n)": "littleo(u, 1, n, oo)"}}, "over the reals"),
         ("A[0] @ A[1].T == 0", {"forall": {"A": "orthogonal(2)"}}, "ambiguous"),
         ("(2*A[0] - A[1]) @ A[1].T == 0", {"forall": {"A": "orthogonal(2)"}}, "ambiguous"),
+        (
+            "norm(e[1]) <= 1/t",
+            {"forall": {"t": "integer [1, oo)"}, "noise": {"e": "bounded(1, 1/t)"}},
+            "index",
+        ),
         ("a[2] == 1", X | sequence("1", "a[t + 0*log(x)]"), "the step gives"),
         *(
             (
@@ -170,6 +180,9 @@ def test_a_formula_with_two_readings_is_refused(show, keys, words):
         ("Limit(B*T, B, 0) == 0", "B*T <= 1"),
         ("diff((B - T)^2, B, 2) > 0", "diff((B - T)^2, B) == 0"),
         ("bigO(B, s, s, oo)", "B == T"),
+        ("Limit(B*T, B, T) == T^2", "abs(B - T) > 0"),
+        ("Limit(B*T, B, 0) == 0", "T <= log(2 + B) + cos(B)"),
+        ("recur(a, T, 1, 0, T, a*B) > 0", "B == 1/T"),
     ],
 )
 def test_a_variable_that_can_stay_where_it_is_does(show, assume):
@@ -246,6 +259,11 @@ def test_python_follows_the_same_rule():
         ('exists(k, "integer (1/2, oo)", e[k][0] <= 0)', {}, 1),
         ("e[k][0] <= 0", {"forall": {"j": "integer (0, oo)", "k": "integer [j, oo)"}}, 1),
         ("Limit(e[k][0], k, oo) == 0", {}, 1),
+        (
+            "a[3] <= 0",
+            {"sequence": {"a": {"index": "t", "from": 1, "start": "0", "next_at_most": "e[t][0]"}}},
+            1,
+        ),
         ("a[3] <= 0", sequence(["0", "0", "0"], "a[t - 1] + e[t][0]"), 2),
         ("Sum(Piecewise((0, k == 1), (e[k][0], True)), (k, 0, 3)) <= 0", {}, 0),
     ],
@@ -253,3 +271,31 @@ def test_python_follows_the_same_rule():
 def test_a_radius_applies_from_the_first_term_in_use(show, keys, first):
     read = statement(show, noise={"e": "bounded(1, 1/t)"}, **keys)
     assert as_text(read)["assume"] == [f'forall(t, "integer [{first}, oo)", norm(e[t]) <= 1/t)']
+
+
+def test_the_index_of_iterate_is_tied_to_nothing():
+    forall = {"j": "integer [1, oo)", "t": "integer [1, oo)", "B": "real"}
+    assume = ["B == 1/j", "B == 1/t"]
+    written = statement("iterate(y -> y*B, 1, t) > 0", forall=forall, assume=assume)
+    t, B = m.symbols("t B")
+    held = Claim(id="c", show=m.iterate(lambda y: y * B, 1, t) > 0, forall=forall, assume=assume).statement
+    assert canonical(held.conclusion) is canonical(written.conclusion)
+
+
+def test_the_variable_of_a_gradient_is_tied_to_nothing():
+    forall = dict.fromkeys("xvg", "real")
+    read = statement("grad(f, x) == g", forall=forall, define={"f(u)": "g*u"}, assume="g == 2*v")
+    assert same(read, "diff(g*s, (s, x)) == g")
+
+
+def test_a_radius_follows_the_index_of_a_bounded_sequence():
+    keys = sequence("0", "a[t] + norm(e[t])", "next_at_most")
+    read = statement("a[t] <= 2", forall={"t": "integer [1, oo)"}, noise={"e": "bounded(1, 1/2^t)"}, **keys)
+    assert as_text(read)["assume"] == ['forall(t, "integer [0, oo)", norm(e[t]) <= 1/2**t)']
+
+
+def test_noise_in_a_radius_is_in_use_whatever_the_domain_of_the_index():
+    noise = {"e": "bounded(1, 1/2^t)", "g": "bounded(1, norm(e[t]))"}
+    keys = sequence("0", "a[t] + norm(g[t])")
+    read = statement("a[t] <= 2", forall={"t": "integer [1, oo)"}, noise=noise, **keys)
+    assert as_text(read)["assume"][0] == 'forall(t, "integer [0, oo)", norm(e[t]) <= 1/2**t)'

@@ -9,6 +9,7 @@ from typing import Protocol
 from verify.language import domains, functions, laws
 from verify.language.domains import interval, variable_in
 from verify.language.means import mean
+from verify.language.rewrite import fresh
 from verify.language.shapes import ShapeError
 from verify.language.tree import Expr, Shape, all_of, integer, node, var
 from verify.notation import caps, construct
@@ -139,7 +140,8 @@ def _gradient(reader: Reader, parts: Parts) -> Expr | None:
     if isinstance(meaning, Expr) and meaning.op == "fvar":
         return None
     point = reader.expr(parts[1])
-    v = made_up(var("v", *point.shape), next(reader.scope.declared.serial))
+    declared = reader.scope.declared
+    v = made_up(fresh(var("v", *point.shape), declared.names), next(declared.serial))
     return construct.slope(v, point, f.at(v))
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
@@ -41,6 +41,7 @@ class Context:
         self.declared = Declarations()
         self.scope = Scope(self.declared)
         self.sequences = Sequences(self.scope)
+        self.indices: set[str] = set()
         self.noises: list[Noise] = []
         self.bodies: list[tuple[str, list[Expr], Expr]] = []
 
@@ -151,6 +152,7 @@ class Context:
             name, place, lambda: self.sequences.meaning(name) if exact else self._bounded(name, sequence)
         )
         self.declared.callable[name] = lambda: True
+        self.indices.add(sequence.index)
         if exact:
             self.sequences.declared[name] = sequence
 
@@ -177,10 +179,7 @@ class Context:
         return Terms(lambda k: node("call", variable_in(name, domain), k))
 
     def noise(self, name: str, source: Source) -> None:
-        def indices() -> set[str]:
-            return {sequence.index for sequence in self.sequences.declared.values()}
-
-        self.noises.append(Noise(name, source, self.scope, indices, lambda e: self._fixed(e, source)))
+        self.noises.append(Noise(name, source, self.scope, self.indices, lambda e: self._fixed(e, source)))
         self._declare(name, source.place, self.noises[-1].meaning)
         self.declared.callable[name] = lambda: True
 
@@ -234,11 +233,13 @@ class Context:
         statement = Statement(tuple(self.declared.domains.items()), assumed, shown)
         used = {e.args[0].value for e in walk(*formulas) if e.op in RUNS}
         runs = (run for name in sorted(used) for run in self.sequences.as_written.get(name, ()))
-        return unambiguous(statement, [plain_mean(run, self.declared.laws) for run in runs])
+        return unambiguous(statement, self.indices, [plain_mean(run, self.declared.laws) for run in runs])
 
 
-def unambiguous(statement: Statement, beside: Sequence[Expr] = ()) -> Statement:
+def unambiguous(
+    statement: Statement, indices: Collection[str] = (), beside: Sequence[Expr] = ()
+) -> Statement:
     """The statement with what it leaves unsaid, unless the whole of it shows a second reading."""
-    check_ties(statement, beside)
+    check_ties(statement, indices, beside)
     check_names(statement)
     return with_line_minimisers(statement)

@@ -52,6 +52,8 @@ def _within(e: Expr, lows: Mapping[str, int]) -> Iterator[tuple[Expr, Mapping[st
     own: dict[str, int | None] = dict.fromkeys(x.value for x in bound)
     if e.op in ("recur", "system", "sum", "product"):
         own[bound[-1].value] = _least(outside[-2], lows)
+    elif e.op == "sequences":
+        own[bound[-1].value] = _least(outside[-1], lows)
     elif e.op in ("forall", "exists"):
         own[bound[0].value] = _first_in(outside[0], lows)
     elif e.op in ("tabulate", "tabulate2"):
@@ -84,14 +86,14 @@ def _first_used(stream: str, formulas: Iterable[Expr], domains: Mapping[str, Exp
 
 
 class Noise:
-    """``indices`` gives the names of the indices of the sequences, and ``fixed`` finishes a formula."""
+    """``indices`` comes to hold those of all the sequences, and ``fixed`` finishes a formula."""
 
     def __init__(
         self,
         name: str,
         source: Source,
         scope: Scope,
-        indices: Callable[[], set[str]],
+        indices: set[str],
         fixed: Callable[[Expr], Expr],
     ) -> None:
         self.name, self.source, self.scope, self.indices, self.fixed = name, source, scope, indices, fixed
@@ -109,7 +111,7 @@ class Noise:
 
     def _scale(self) -> tuple[Expr, Expr]:
         """The index, and the radius or the variance at it."""
-        names = self.indices()
+        names = self.indices
         # A declared t that no sequence varies is a parameter.
         index = min(names) if len(names) == 1 else fresh(var("t"), self.scope.declared.names - names).value
         scope, t = self.scope.counting(index)
@@ -119,6 +121,12 @@ class Noise:
                 0,
                 f"{other} is the index of only some sequences; give them all one index if the "
                 f"{_SIZED_BY[self.word]} follows it, or rename that index if it does not",
+            )
+        if not names and index != "t" and "t" in scale.free and scope.is_integer(var("t")):
+            raise self.source.error(
+                0,
+                f"t is a declared integer, and the {_SIZED_BY[self.word]} could take it for a constant or "
+                "for the index of the term; rename the declared one",
             )
         return t, scale
 
@@ -161,8 +169,11 @@ class Noise:
         return over
 
     def radii(self) -> list[Expr]:
-        """The radius, if there is one. It may use terms of any noise."""
-        return [self._scale()[1]] if self.word == "bounded" else []
+        """A formula with the radius at every index, if there is one. It may use terms of any noise."""
+        if self.word != "bounded":
+            return []
+        t, radius = self._scale()
+        return [node("forall", t, interval(0, integers=True), le(0, radius))]
 
     def hypotheses(self, formulas: Iterable[Expr]) -> list[Expr]:
         """What the declaration assumes. A radius such as 1/t need not be defined before it is needed."""
