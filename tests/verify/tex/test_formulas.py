@@ -24,7 +24,11 @@ READ = [
     (r"{a \over b + c} - \tfrac12", "a/(b + c) - 1/2"),
     (r"-a^2 - -b", "-a^2 - (-b)"),
     (r"a/b \cdot c", "a/b*c"),
-    (r"\underbrace{a + b}_{\le 1} c", "a + b*c"),
+    (r"\underbrace{a + b}_{\le 1} - L \underbrace{\|x - y\|}_{r}", "a + b - L*norm(x - y)"),
+    (r"\frac1T \sum_{k=1}^T h(k) - h(a)", "1/T*Sum(h(k), (k, 1, T)) - h(a)"),
+    (r"\log \sum_i x_i y_i + \log a \log b", "log(Sum(x[i]*y[i], (i, 0, d - 1))) + log(a)*log(b)"),
+    (r"\nabla_x f(x) \cdot y", "dot(grad(f, x), y)"),
+    (r"(1 - x^\top y)^T", "(1 - x.T @ y)^T"),
     (r"x^T A x + x \cdot y", "x.T @ A @ x + dot(x, y)"),
     (r"\operatorname{tr}(x y^\top) + \det A", "trace(outer(x, y)) + det(A)"),
     (r"\|x y^\top x\|", "norm(x*(y.T @ x))"),
@@ -55,6 +59,23 @@ READ = [
     (r"\Big( a \right. \\ & \left. + b \Big) c", "(a + b)*c"),
 ]
 REFUSED = [
+    (r"1 + 2 + ... + n", "dots"),
+    (r"1 \cdot 2 \cdot . . . \cdot n", "dots"),
+    (r"1 + \text{...} + n", "dots"),
+    (r"\underbrace{a + b}_{\le 1} c", "the brace may"),
+    (r"-\overbrace{a + b}^{S}", "the brace may"),
+    (r"\log \frac1d \sum_i e^{x_i}", "how far the argument"),
+    (r"\exp a \log b", "how far the argument"),
+    (r"\log_2 \sum_i e^{x_i}/L", "inside or outside"),
+    (r"1/\sum_i x_i \cdot L", "inside or outside"),
+    (r"\sum_{k=1}^T h(k) - h(a)", "inside or outside the sum"),
+    (r"\|x\|_T", "an index or a weight"),
+    (r"x_{-1}", "not declared"),
+    (r"(x^T A y)^T", "transpose of a number"),
+    (r"a^{\mathsf{T}}", "transpose of a number"),
+    (r"\frac{a}{2}^2", "of its numerator"),
+    (r"\max^2(a, b)", "no range"),
+    (r"\|\nabla_x \|x\| \cdot \|x\|\|", "brackets around all"),
     (r"A^{-1}_{11}", "an entry of its power"),
     (r"(A + B)^2_{11}", "an entry of its power"),
     (r"\operatorname{tr}(A^\top A)^{-1}", "a power of tr"),
@@ -205,6 +226,9 @@ def test_what_may_be_no_claim_is_not_given_as_one(display, source):
         r"a^2 \le a \quad \text{as long as } 2|a - 1/2| \le 1",
         r"a^2 \le a \quad \text{by choosing } a = 1/2",
         r"2a \le 1 \to 2a \le 2",
+        r"|a| \overset{\text{if $a > 0$}}{=} a",
+        r"\sin a \underset{a \to 0}{=} a",
+        r"2a \overset{\text{(w.h.p.)}}{\le} 1",
     ],
 )
 def test_no_step_of_a_display_with_two_readings_can_be_refuted(display, source):
@@ -220,6 +244,7 @@ def test_no_step_of_a_display_with_two_readings_can_be_refuted(display, source):
         (r"a^3 \ge 0, \\ a \ge 0", "a >= 0"),
         (r"a^3 \ge 0 \\ a^5 \ge 0 \quad \text{where } a \ge 0", "a >= 0"),
         (r"|a| \overset{a \ge 0}{=} a", "a >= 0"),
+        (r"|a| \overset{(a \ge 0)}{=} a", "a >= 0"),
         (r"|a| = a \tag{$a \ge 0$}", "a >= 0"),
     ],
 )
@@ -252,3 +277,36 @@ def test_an_arrow_gives_its_premise_to_the_conclusion(display):
 def test_a_name_with_an_index_is_not_constant_under_a_sum(display):
     (step,) = display(r"\sum_{k=1}^n a_k = n a_k", "% lemmacheck: forall $a_k$: real")
     assert step.entry is None and "k varies here" in step.reason
+
+
+@pytest.mark.parametrize(
+    ("comment", "source", "reason"),
+    [
+        (r"forall $u_k$: real", r"\sum_{k=1}^n k - u_k \le 1", "follows a sum"),
+        (r"forall $u_1$: real", r"u_{(1)} \le 1", "not declared"),
+        (r"forall $u_{2k+1}$: real", r"u_{2(k+1)} \le 1", "not declared"),
+        (r"define $\beta_t$ = $1/t$", r"\beta (1 + n) \le 1", "another name"),
+        (r"sequence $u_0$ = 1; $u_{t+1}$ = $u_t/2$", r"u^n \le 1", "another name"),
+        (r"sequence $u^0$ = 1; $u^{t+1}$ = $u^t/2$", r"u_1^n \le 1", "another name"),
+        ("as T -> oo", r"\sin a = a + O(a^5)", "another variable"),
+        ("as T -> oo", r"1/L = O(1)", "another variable"),
+    ],
+)
+def test_a_declaration_is_not_stretched_to_what_only_resembles_it(display, comment, source, reason):
+    (step,) = display(source, f"% lemmacheck: {comment}")
+    assert step.entry is None and reason in step.reason
+
+
+@pytest.mark.parametrize(
+    ("comment", "source", "text"),
+    [
+        (r"forall $u^{(k+1)}$, $u_{(1)}$: real", r"u^{(k+1)} \le u_{(1)}", "u_at_kplus1 <= u_open1close"),
+        (r"sequence $u^0$ = 1; $u^{t+1}$ = $u^t/2$", r"u^n \le 1", "u[n] <= 1"),
+        ("forall p: real [1, oo)", r"\|x\|_p \le 1", "norm(x, p) <= 1"),
+        ("as T -> oo; let s = 1/T", r"\sin s = O(s)", "bigO(sin(s), s, T, oo)"),
+        ("as T -> oo", r"\sin T = O(1)", "bigO(sin(T), 1, T, oo)"),
+    ],
+)
+def test_a_declaration_gives_its_reading(display, comment, source, text):
+    (step,) = display(source, f"% lemmacheck: {comment}")
+    assert (step.reason, step.table["show"]) == ("", text)

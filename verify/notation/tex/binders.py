@@ -9,7 +9,7 @@ from verify.notation.tex.brackets import outer, split
 from verify.notation.tex.cursor import Cursor
 from verify.notation.tex.marks import BREAK, Marks, shown
 from verify.notation.tex.names import letters, only_symbol, symbol_at
-from verify.notation.tex.terms import NUMBER, Term
+from verify.notation.tex.terms import NUMBER, OF_ARRAYS, OF_NUMBERS, Term
 from verify.notation.tex.tokens import Unreadable
 
 _RANGED = {"\\sum": "Sum", "\\prod": "Product", "\\max": "max", "\\min": "min"}
@@ -88,14 +88,26 @@ def _before_another(cursor: Cursor, names: list[str]) -> Marks:
     return marks
 
 
+def _preceding(marks: Marks) -> Marks:
+    """What stands before the operator that ends these marks, without the scripts of either."""
+    return tuple(mark for mark in marks if mark.text not in ("_", "^"))[:-1]
+
+
+def _is_argument(marks: Marks) -> bool:
+    """Whether what follows these marks is a denominator, or the argument of a function without brackets."""
+    word = marks[-1].text.lstrip("\\") if marks else ""
+    return word == "/" or word in OF_NUMBERS or word in OF_ARRAYS
+
+
 def _body(cursor: Cursor, word: str, names: list[str], domain: str) -> Term:
-    """Unless it is a sum, a factor that may stand outside would change the value."""
+    """A factor that may stand outside would change the value, except of a sum that is a factor itself."""
     outside, start, marks = cursor.bound, cursor.position, cursor.marks
-    cursor.marks = marks if word == "\\sum" else _before_another(cursor, names)
+    linear = word in ("\\sum", "\\lim") and not _is_argument(_preceding(marks[:start]))
+    cursor.marks = marks if linear and word == "\\sum" else _before_another(cursor, names)
     cursor.bound = {**outside, **dict.fromkeys(names, domain)}
     try:
         body = cursor.product()
-        if word not in ("\\sum", "\\lim"):
+        if not linear:
             stop, cursor.position = cursor.position, start
             cursor.take("+", "-")
             factors = cursor.factors()
@@ -114,6 +126,17 @@ def _mentions(text: str, name: str) -> bool:
     return name in re.findall(r"\w+", text)
 
 
+def _may_be_regret(cursor: Cursor, before: Marks, body: Term) -> bool:
+    """Whether a sum is as in sum_t f(x_t) - f(x^*). In an average, both readings have one value."""
+    called = re.match(r"(?:E\()?(\w+)\(", body.text)
+    function = cursor.glossary.declarations.get(called[1]) if called and body.level == terms.ATOM else None
+    if not (called and function) or function.script or cursor.peek() != "-":
+        return False
+    fraction = before[-1].args if before and before[-1].text == "\\frac" else None
+    average = fraction and shown(fraction[0]) == "1" and letters(fraction[1])
+    return not average and cursor.peek(1).lstrip("\\") == called[1].partition("_")[0]
+
+
 def ranged(cursor: Cursor, word: str, below: Marks | None, above: Marks | None) -> Term:
     if below is None:
         raise Unreadable(f"the {word} has no range")
@@ -122,7 +145,12 @@ def ranged(cursor: Cursor, word: str, below: Marks | None, above: Marks | None) 
         raise Unreadable(f"the {word} over {shown(below)} may be over the reals or the integers")
     for name in names:
         cursor.usage.ranges.pop(name, None)
+    before = _preceding(cursor.marks[: cursor.position])
     body = _body(cursor, word, names, "integer")
+    if word == "\\sum" and _may_be_regret(cursor, before, body):
+        raise Unreadable(
+            f"what is subtracted from {body.text} may be inside or outside the sum; add brackets"
+        )
     terms.need(body, word, *([body.kind] if word == "\\sum" else [NUMBER]))
     row = body.kind == terms.ROW
     body = terms.transposed(body) if row else body

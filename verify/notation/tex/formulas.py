@@ -9,7 +9,7 @@ from verify.notation.tex.brackets import PAIRS, closing, pairings, split
 from verify.notation.tex.cursor import Cursor, Usage, sized
 from verify.notation.tex.glossary import Bound, Glossary
 from verify.notation.tex.marks import BREAK, FAULT, GAP, PROSE, Mark, Marks, shown
-from verify.notation.tex.names import Symbol, only_symbol, symbol_at
+from verify.notation.tex.names import Symbol, letters, only_symbol, symbol_at
 from verify.notation.tex.terms import MATRIX, NUMBER, ROW, UNSIZED, VECTOR, Term
 from verify.notation.tex.tokens import Unreadable
 
@@ -27,6 +27,7 @@ _MATRIX_NORMS = {
     "nuc": "nuclear",
 }
 _VECTOR_NORMS = {"": "norm", "2": "norm", "F": "norm", "1": "norm_1", "\\infty": "norm_inf"}
+_EXPONENTS = {"p", "q", "r"}  # any other letter under a norm is likelier an index or a weight
 _UNSTATED = {
     "\\dots": "a list with dots", "\\pm": "a double sign", "\\mp": "a double sign", "\\mid": "conditioning",
     ",": "a list", "\\infty": "infinity in a formula", "\\arg": "an argmin or argmax",
@@ -225,6 +226,8 @@ class Parser(Cursor):
                     f"{base.text}^T may be a transpose or a power, as T is declared; write ^\\top"
                 )
             return terms.transposed(terms.raised(base, Term("-1")) if inverse else base)
+        if text == "T" and (exponent[0].font or (base.level == terms.PRODUCT and ".T @ " in base.text)):
+            raise Unreadable(f"({base.text})^T may be a power, or the transpose of a number")
         if text in ("\\dagger", "+") and base.kind == MATRIX:
             return terms.call("pinv", base, kind=MATRIX)
         if text == "\\odot2" and base.kind == VECTOR:
@@ -247,6 +250,8 @@ class Parser(Cursor):
         if mark.is_number:
             return self._numeral(mark)
         if mark.text == "\\frac":
+            if self.peek() == "^" and shown(self.marks[self.position].args[0]) not in ("\\top", "T"):
+                raise Unreadable("the power may be of the fraction or of its numerator; add brackets")
             return binders.derivative(self, *mark.args) or terms.divided(*map(self.read, mark.args))
         if mark.text == "\\binom":
             return terms.call("binomial", *(terms.need(self.read(a), "\\binom", NUMBER) for a in mark.args))
@@ -352,6 +357,10 @@ class Parser(Cursor):
             raise Unreadable("a dual norm cannot be stated")
         elif (weight := self.read(below or ())).kind == MATRIX:
             norm = terms.call("sqrt", terms.product([terms.transposed(term), weight, term], self.sizes))
+        elif letters(below or ()) - _EXPONENTS:
+            raise Unreadable(
+                f"the subscript {text} of the norm may be an index or a weight; name an exponent p"
+            )
         else:
             norm = terms.call("norm", term, terms.need(weight, "the subscript of a norm", NUMBER))
         return norm if above is None else self.powered(norm, above)

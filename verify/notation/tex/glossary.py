@@ -49,14 +49,17 @@ def complaint(error: InputError) -> str:
 
 @dataclass
 class Declaration:
-    """``comments`` has several only for a sequence. ``heads`` are their parameters or indices."""
+    """``comments`` has several only for a sequence. ``heads`` are their parameters or indices.
+
+    ``script`` is _ or ^ if the comment writes the index in that place.
+    """
 
     kind: str
     order: int
     symbol: Symbol | None
     comments: list[Comment] = field(default_factory=list)
     heads: list[str] = field(default_factory=list)
-    subscripted: bool = False
+    script: str = ""
     redeclared: bool = False
 
 
@@ -103,8 +106,8 @@ class Glossary:
         else:
             new.redeclared = bool(old) and comment.kind != "let"
         new.comments.append(comment)
-        new.heads.append(head.removeprefix("_"))
-        new.subscripted = head.startswith("_")
+        new.script = head[0] if head.startswith(("_", "^")) else ""
+        new.heads.append(head.removeprefix(new.script))
         self.declarations[name] = new
 
     # Names
@@ -159,6 +162,10 @@ class Glossary:
         return {
             n for n in self._closure(self._words(text)) if self.declarations[n].kind in ("random", "noise")
         }
+
+    def variables(self, text: str) -> set[str]:
+        """The variables of ``forall`` on which some text depends."""
+        return set(filter(self.is_free, self._closure(self._words(text), domains=False)))
 
     def _scope(self, names: Iterable[str]) -> Scope:
         needed = frozenset(self._closure(names))
@@ -334,8 +341,8 @@ def _head(comment: Comment) -> tuple[str, Symbol | None, str]:
             raise Unreadable("write the name with its arguments or its index")
         symbol, inside = found[0], marks[found[1] :]
         if not inside:
+            head = "^" if symbol.below is None else "_"
             symbol, inside = symbol.indexed()
-            head = "_"
         head += "".join(mark.text.lstrip("\\") for mark in inside if mark.text not in "()")
         return symbol.names()[0], symbol, head
     except Unreadable as error:

@@ -153,6 +153,17 @@ def _has_relation(tokens: Sequence[Token]) -> bool:
     return any(_SPELLING.get(t.text, t.text) in ("=", "<", ">", "\\in", *_RELATIONS) for t in tokens)
 
 
+def _is_sum(marks: Marks) -> bool:
+    """Whether a sign joins two terms outside all brackets and bars."""
+    depth = bars = 0
+    for position, mark in enumerate(marks):
+        depth += (mark.text in _OPENING) - (mark.text in _CLOSING)
+        bars += mark.text in ("|", "\\|") and not (position and marks[position - 1].text == mark.text == "|")
+        if position and mark.text in ("+", "-") and not depth and bars % 2 == 0:
+            return True
+    return False
+
+
 class _Reader:
     def __init__(self, stream: Stream, depth: int) -> None:
         self.stream, self.depth = stream, depth
@@ -228,9 +239,7 @@ class _Reader:
             order = marks_of(stream.optional() or [], self.depth)
             add(Mark(text, token, (self.argument(), order)))
         elif text in ("\\underbrace", "\\overbrace", "\\underbracket", "\\overbracket"):
-            self.marks += self.argument()
-            if stream.take("_" if "under" in text else "^"):
-                self.argument()
+            self._braced(token)
         elif text in ("\\overset", "\\stackrel", "\\underset"):
             self._stacked(token, plain(over := stream.argument()), over, self.argument())
         elif text.startswith(("\\begin ", "\\end ")):
@@ -249,6 +258,22 @@ class _Reader:
                 f"braces print nothing, so only a part of {shown(inside)} may be the argument; use brackets"
             )
             self.marks += [Mark(FAULT, token, note=note)] * signed
+        self.marks += inside
+
+    def _braced(self, token: Token) -> None:
+        """A brace under or over a sum shows in print, so it may be meant as a bracket too."""
+        stream, inside = self.stream, self.argument()
+        if stream.take("_" if "under" in token.text else "^"):
+            self.argument()
+        before = self.marks[-1].text if self.marks else ""
+        ahead = (_SPELLING.get(t.text, t.text) for t in reversed(stream.stack))
+        after = next((text for text in ahead if text not in _SILENT and not _SIZES.fullmatch(text)), "")
+        apart = before in (*_APART, *_OPENING) and (
+            after in (*_APART, *_CLOSING, "-", ":", "\\tag", *_TEXTS) or after.startswith("\\end ")
+        )
+        if _is_sum(inside) and not apart:
+            note = f"the brace may or may not be a bracket around {shown(inside)}; add brackets"
+            self.marks.append(Mark(FAULT, token, note=note))
         self.marks += inside
 
     def _number(self, token: Token) -> None:
@@ -294,6 +319,8 @@ class _Reader:
         formulas = tuple(marks_of(piece, self.depth) for piece in pieces[1::2])
         if words == "$":
             self.marks += formulas[0]
+        elif re.fullmatch(r"(\. *){2,}|\\[lc]?dots", words):
+            self.marks.append(Mark("\\dots", token))
         elif words:
             self.marks.append(Mark(PROSE, token, formulas, note=words))
 
@@ -308,11 +335,15 @@ class _Reader:
             self.marks += [*base, Mark(script, token, (marks_of(tokens, self.depth),))]
         elif re.fullmatch(r"def\w*|\\(Delta|triangle|vartriangle)", letters) and shown(base) == "=":
             self.marks.append(Mark(":=", token))
-        elif re.fullmatch(r"[dDpP?!]|law|whp|iid|set|\\cdot|.*\\to\b.*", letters):
+        elif re.fullmatch(r"[dDpP?!]|law|iid|set|\\cdot|\(?wh?p.*", letters) or any(
+            _SPELLING.get(t.text, t.text) == "\\to" for t in tokens
+        ):
             self.marks.append(Mark("\\approx", token, note=f"{shown(base)} under {letters}"))
         elif len(base) == 1 and base[0].text in ("=", "<", ">", *_RELATIONS):
-            remarks = (marks_of(tokens, self.depth),) if _has_relation(tokens) else ()
-            self.marks.append(replace(base[0], args=remarks))
+            remark = marks_of(tokens, self.depth) if _has_relation(tokens) else ()
+            if re.fullmatch(r"\([^()]*\)", "".join(mark.text for mark in remark)):
+                remark = remark[1:-1]
+            self.marks.append(replace(base[0], args=(remark,) if remark else ()))
         else:
             self.marks.append(Mark(FAULT, token, note=f"{token.text} on {shown(base)} is not understood"))
 
@@ -349,4 +380,11 @@ _RELATIONS = (
     "\\iff",
     "\\approx",
 )
-_JOINED = {(":", "="): ":=", ("=", ":"): ":=", ("\\not", "="): "\\ne", ("<", "="): "\\le", (">", "="): "\\ge"}
+_JOINED = {
+    (":", "="): ":=", ("=", ":"): ":=", ("\\not", "="): "\\ne", ("<", "="): "\\le", (">", "="): "\\ge",
+    (".", "."): "\\dots", ("\\dots", "."): "\\dots",
+}  # fmt: skip
+_OPENING = ("(", "[", "\\{", "\\langle", "\\lvert", "\\lVert")
+_CLOSING = (")", "]", "\\}", "\\rangle", "\\rvert", "\\rVert")
+# Beside these, brackets around a sum would change nothing.
+_APART = ("", "+", "=", ":=", "<", ">", *_RELATIONS, "&", ",", ".", "|", "\\|", GAP, BREAK, "\\label")

@@ -9,7 +9,8 @@ from verify.notation.tex.marks import ACCENTS, Mark, Marks, shown
 from verify.notation.tex.tokens import Unreadable
 
 _WORDS = {"+": "plus", "-": "minus", "*": "star", "\\prime": "prime", ",": "_", "\\infty": "inf", "/": "over"}
-_WORDS |= {"\\max": "max", "\\min": "min", "(": "", ")": "", "[": "", "]": "", "\\dagger": "dagger"}
+_WORDS |= {"\\max": "max", "\\min": "min", "\\dagger": "dagger"}
+_WORDS |= {"(": "open", ")": "close", "[": "open", "]": "close"}
 # Other names that a declaration may have used for a letter.
 _VARIANTS = {
     "varepsilon": ("epsilon", "eps"), "epsilon": ("eps",), "varphi": ("phi",), "vartheta": ("theta",),
@@ -71,8 +72,10 @@ class Symbol:
             word = _word(self.above)
             if word in ("star", "prime", "plus", "minus", "dagger"):
                 raised.append(word)
+            elif shown(self.above[:1] + self.above[-1:]) in ("()", "[]"):
+                raised += ["at", _word(self.above[1:-1])]
             else:
-                raised += ["at" if shown(self.above)[:1] in ("(", "[") else "up", word]
+                raised += ["up", word]
         letter = self.letter.text.lstrip("\\")
         found = []
         for base in (letter, *_VARIANTS.get(letter, ())):

@@ -11,25 +11,17 @@ from verify.notation.tex.glossary import FUNCTION
 from verify.notation.tex.marks import Marks, shown
 from verify.notation.tex.names import Symbol, letters, symbol_at
 from verify.notation.tex.symbols import Undeclared, applied, resolved
-from verify.notation.tex.terms import MATRIX, NUMBER, VECTOR, Term
+from verify.notation.tex.terms import MATRIX, NUMBER, OF_ARRAYS, OF_NUMBERS, VECTOR, Term
 from verify.notation.tex.tokens import Unreadable
 
 _ROUND = ("(", "[", "\\{")
-_OF_NUMBERS = {
-    **{name: name for name in ("exp", "log", "sin", "cos", "tan", "sinh", "cosh", "tanh", "erf", "erfc")},
-    "ln": "log", "arcsin": "asin", "arccos": "acos", "arctan": "atan", "sgn": "sign", "sign": "sign",
-}  # fmt: skip
-_OF_ARRAYS = {
-    **{name: name for name in ("det", "rank", "diag", "vec", "trace", "polar", "cond")},
-    "tr": "trace", "Tr": "trace", "Trace": "trace", "Diag": "diag", "Rank": "rank",
-}  # fmt: skip
 # By letter and subscript.
 _SPECTRAL = {
     ("lambda", "min"): "eigmin({})", ("lambda", "max"): "eigmax({})", ("sigma", "max"): "opnorm({})",
     ("sigma", "min"): "min(svals({}))", ("rho", ""): "spectral_radius({})",
 }  # fmt: skip
 WORDS = frozenset(
-    [*_OF_NUMBERS, *_OF_ARRAYS, "min", "max", "Pr", "Var", "var", "Cov", "cov", "prox", "lim", "inf", "sup"]
+    [*OF_NUMBERS, *OF_ARRAYS, "min", "max", "Pr", "Var", "var", "Cov", "cov", "prox", "lim", "inf", "sup"]
 )
 
 
@@ -46,10 +38,10 @@ def named(cursor: Cursor, symbol: Symbol) -> Term | None:
     word, below, above = symbol.letter.text.lstrip("\\"), symbol.below, symbol.above
     if symbol.accents or symbol.primes:
         return None
-    if word in _OF_NUMBERS or word in _OF_ARRAYS:
+    if word in OF_NUMBERS or word in OF_ARRAYS:
         return _function(cursor, word, below, above)
     if word in ("min", "max"):
-        if below is not None or cursor.peek() not in _ROUND:
+        if below is not None or above is not None or cursor.peek() not in _ROUND:
             return binders.ranged(cursor, "\\" + word, below, above)
         return cursor.typed(terms.call(word, *map(cursor.read, split(cursor.bracketed(), ",")[0])).text)
     if above is not None:
@@ -97,11 +89,21 @@ def _is_ratio(cursor: Cursor, start: int) -> bool:
     return cursor.peek(1) in ("\\log", "\\ln") or bool(letters(argument) & letters(following))
 
 
+def _ends_argument(cursor: Cursor, word: str) -> bool:
+    """As in log a log b and sin a cos b. A sum may belong to the argument, as in log 1/n sum_i x_i."""
+    following = cursor.peek().lstrip("\\")
+    if word in OF_ARRAYS:
+        return OF_ARRAYS.get(following) in ("det", "rank", "trace", "cond")
+    if word in ("exp", "log", "ln"):
+        return following in OF_NUMBERS and (word == "exp") == (following == "exp")
+    return following in OF_NUMBERS
+
+
 def _function(cursor: Cursor, word: str, below: Marks | None, above: Marks | None) -> Term:
     if cursor.peek() in _ROUND:
         argument = cursor.read(cursor.bracketed())
         # Unlike tr(A), in tr(A + B) the brackets would be needed for a power of the argument too.
-        needed = _OF_ARRAYS.get(word) in ("trace", "rank", "cond") and argument.level < terms.POWER
+        needed = OF_ARRAYS.get(word) in ("trace", "rank", "cond") and argument.level < terms.POWER
         if cursor.peek() == "\\!":
             raise Unreadable(f"the factorial may be inside or outside the {word}; add brackets")
         if cursor.peek() == "^" and (needed or word in ("log", "ln")):
@@ -114,17 +116,17 @@ def _function(cursor: Cursor, word: str, below: Marks | None, above: Marks | Non
         divided = cursor.peek() == "/" and (word not in ("log", "ln") or not _is_ratio(cursor, start))
         if (
             divided
-            or (cursor.starts_factor() and not starts_operator(cursor))
+            or (cursor.starts_factor() and not _ends_argument(cursor, word))
             or (factors[1:] and word in ("log", "ln"))
         ):
             raise Unreadable(f"it is unclear how far the argument of {word} reaches; put it in brackets")
         argument = terms.product(factors, cursor.sizes)
-    if word in _OF_ARRAYS:
-        term = cursor.typed(terms.call(_OF_ARRAYS[word], argument).text)
+    if word in OF_ARRAYS:
+        term = cursor.typed(terms.call(OF_ARRAYS[word], argument).text)
     elif argument.kind == MATRIX and word in ("exp", "log", "ln"):
-        term = terms.call(_OF_NUMBERS[word] + "m", argument, kind=MATRIX)
+        term = terms.call(OF_NUMBERS[word] + "m", argument, kind=MATRIX)
     else:
-        term = terms.call(_OF_NUMBERS[word], terms.need(argument, word, NUMBER, VECTOR), kind=argument.kind)
+        term = terms.call(OF_NUMBERS[word], terms.need(argument, word, NUMBER, VECTOR), kind=argument.kind)
     if below is not None:
         if word != "log":
             raise Unreadable(f"a subscript on {word} is not understood")
@@ -195,7 +197,11 @@ def indicator(cursor: Cursor, below: Marks | None) -> Term:
 def gradient(cursor: Cursor) -> Term:
     if (below := cursor.script("_")) is not None:
         x, body = cursor.read(below), cursor.factor()
-        if cursor.starts_factor() or not cursor.glossary.is_free(x.text):
+        called = (
+            body.text.endswith(")") and body.text.removesuffix(f"({x.text})") in cursor.glossary.declarations
+        )
+        further = cursor.starts_factor() or (cursor.peek() in ("\\cdot", "\\times", "/") and not called)
+        if further or not cursor.glossary.is_free(x.text):
             raise Unreadable(
                 "\\nabla with a subscript needs a declared variable, and brackets around all it acts on"
             )

@@ -19,7 +19,7 @@ from verify.notation.tex.derivations import UNSTATED, Chain, chains
 from verify.notation.tex.displays import Block, Display, Document, labels_in
 from verify.notation.tex.formulas import RELATIONS, parser, translate
 from verify.notation.tex.glossary import Glossary, Table, complaint
-from verify.notation.tex.marks import BREAK, Mark, Marks, marks_of, shown
+from verify.notation.tex.marks import BREAK, PROSE, Mark, Marks, marks_of, shown
 from verify.notation.tex.names import letters, only_symbol
 from verify.notation.tex.tokens import Stream, Unreadable
 from verify.notation.text.claimfile import Entry, read_entry
@@ -172,7 +172,7 @@ def _claimed(glossary: Glossary, chain: Chain, link: tuple[Marks, Mark, Marks], 
             asides.append(sized(parser(glossary).condition(marks)))
         except Unreadable as error:
             # What is no relation, or is about other names, is a reason.
-            if split(marks, [*RELATIONS, *UNSTATED])[1] and letters(marks) & letters([*left, *right]) - {"e"}:
+            if _has_relation(marks) and letters(marks) & letters([*left, *right]) - {"e"}:
                 step = replace(step, reason=step.reason or f"what may be a condition cannot be read: {error}")
     if asides and not step.reason:
         reason = (
@@ -182,6 +182,14 @@ def _claimed(glossary: Glossary, chain: Chain, link: tuple[Marks, Mark, Marks], 
     if _ODD_ROOT.search(shown([*left, *right])) and not step.reason:
         return replace(step, reason="an odd root may be meant for negative numbers too", narrowed=table)
     return step
+
+
+def _has_relation(marks: Marks) -> bool:
+    """Also inside brackets and text."""
+    return any(
+        mark.text in (*RELATIONS, *UNSTATED) or (mark.text == PROSE and any(map(_has_relation, mark.args)))
+        for mark in marks
+    )
 
 
 def _defining(glossary: Glossary, entry: Entry, left: Marks, relation: str) -> str:

@@ -33,6 +33,12 @@ def step(glossary: Glossary, chain: Chain, left: Marks, relation: str, right: Ma
         raise Unreadable("a rate is read only on the right of = or \\le")
     word, rate = after
     gap = terms.need(terms.added(a, "-", b, reader.sizes) if right else a, "a rate", NUMBER)
+    approach = _approach(reader, chain)
+    variable, in_rate = approach.partition(",")[0], glossary.variables(rate.text)
+    if not chain.approach and variable not in (in_rate or glossary.variables(gap.text)):
+        raise Unreadable(
+            f"the rate {rate.text} may be about another variable than {variable}, which `as` names"
+        )
     if relation == "\\le":
         if word in ("Theta", "Omega"):
             raise Unreadable(f"\\le before \\{word} is not understood")
@@ -40,7 +46,7 @@ def step(glossary: Glossary, chain: Chain, left: Marks, relation: str, right: Ma
     if before:
         gap = terms.added(terms.call("abs", gap), "+", terms.call("abs", before[1]), reader.sizes)
     pair = (rate, gap) if word == "Omega" else (gap, rate)
-    return terms.call("bigO" if word == "Omega" else word, *pair, _approach(reader, chain)).text
+    return terms.call("bigO" if word == "Omega" else word, *pair, approach).text
 
 
 def _rate(reader: Parser, side: Marks) -> tuple[Marks, tuple[str, Term] | None]:

@@ -81,8 +81,15 @@ def declared(cursor: Cursor, symbol: Symbol) -> Term | None:
         kind = NUMBER if number else kind_of(glossary.value(name, cursor.bound))
     else:
         kind = glossary.kind(name)
-        if name in cursor.usage.indices:
-            raise Unreadable(f"{name} follows a sum over {name}; put brackets around the sum or its term")
+        if summed := {name, *part.mentions()} & cursor.usage.indices:
+            raise Unreadable(
+                f"{part} follows a sum over {min(summed)}; put brackets around the sum or its term"
+            )
+        script = glossary.declarations[name].script
+        if script and (below is None) != (script == "^"):
+            raise Unreadable(
+                f"{name} is declared with its index after {script}, so {symbol} may be another name"
+            )
         if own := glossary.declarations[name].symbol:
             cursor.usage.meet(name, own)
     # The entries of a bold vector are printed plain.
@@ -131,7 +138,7 @@ def _indexed(cursor: Cursor, base: Term, symbol: Symbol, below: Marks | None) ->
         index = terms.need(cursor.read(below), "an index", NUMBER)
         return Term(f"{name}[{index.text}]", glossary.kind_of_terms(name))
     function = glossary.declarations.get(name) if base.kind == FUNCTION else None
-    if function and (function.subscripted or cursor.peek() not in ("(", "[")):
+    if function and (function.script or cursor.peek() not in ("(", "[")):
         return cursor.typed(terms.call(name, *map(cursor.read, split(below, ",")[0])).text)
     if base.kind not in (VECTOR, MATRIX) or (symbol.font == "bold" and base.kind == VECTOR):
         raise Undeclared(symbol)
@@ -151,7 +158,7 @@ def entry(cursor: Cursor, base: Term, below: Marks, symbol: Symbol | None = None
     wanted = 2 if base.kind == MATRIX else 1
     if (
         len(pieces) != wanted
-        or any(shown(piece) == "0" or is_decoration(piece) for piece in pieces)
+        or any(shown(piece) == "0" or shown(piece[:1]) == "-" or is_decoration(piece) for piece in pieces)
         or base.kind not in (VECTOR, MATRIX)
     ):
         if symbol:

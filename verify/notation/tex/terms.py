@@ -18,6 +18,15 @@ _PRODUCTS = {
 }  # fmt: skip
 COMPARISONS = {"=": "==", "\\ne": "!=", "<": "<", "\\le": "<=", ">": ">", "\\ge": ">="}
 MATRIX_ORDERS = ("\\preceq", "\\succeq", "\\prec", "\\succ")
+# The functions, by the word that a paper uses.
+OF_NUMBERS = {
+    **{name: name for name in ("exp", "log", "sin", "cos", "tan", "sinh", "cosh", "tanh", "erf", "erfc")},
+    "ln": "log", "arcsin": "asin", "arccos": "acos", "arctan": "atan", "sgn": "sign", "sign": "sign",
+}  # fmt: skip
+OF_ARRAYS = {
+    **{name: name for name in ("det", "rank", "diag", "vec", "trace", "polar", "cond")},
+    "tr": "trace", "Tr": "trace", "Trace": "trace", "Diag": "diag", "Rank": "rank",
+}  # fmt: skip
 
 
 @dataclass(frozen=True)
