@@ -154,6 +154,8 @@ def test_a_form_is_refused_and_the_other_steps_go_on(display, source, reason):
         (r"2a &= b \\ &\quad - c \le 1", ["2*a == b - c", "b - c <= 1"]),
         (r"2a = b \;\; 2c = 3 \hspace{.5cm} 2L = 1", ["2*a == b", "2*c == 3", "2*L == 1"]),
         (r"2a &= b + \\ &+ c", ["2*a == b + c"]),
+        (r"2a &= b \\ \text{(Jensen)} &\le c \quad \text{(i)}", ["2*a == b", "b <= c"]),
+        (r"2a \le b \quad \text{for all } a, b", ["2*a <= b"]),
         (r"2a &= b & 2c &= 3", ["2*a == b", "2*c == 3"]),
         (r"2a = b \quad\text{and}\quad 2c = 3.", ["2*a == b", "2*c == 3"]),
         (
@@ -226,6 +228,20 @@ def test_what_may_be_no_claim_is_not_given_as_one(display, source):
         r"a^2 \le a \quad \text{as long as } 2|a - 1/2| \le 1",
         r"a^2 \le a \quad \text{by choosing } a = 1/2",
         r"2a \le 1 \to 2a \le 2",
+        r"2a \le 1, \quad \text{which is impossible.}",
+        r"\sin a = a \quad \text{to first order}",
+        r"2a \le 1 \text{ implies} \\ a^3 \le 1",
+        r"2a &\le 1 \\ \intertext{provided that} 4a &\le 1",
+        r"2b = 0 \iff ab = 0 \quad \forall a",
+        r"ab \le 1 \quad \forall a \\ \implies 2b = 0",
+        r"\forall a: ab \le 1 \implies 2b = 0",
+        r"2a \le 2 \\ \Leftarrow 3a \le 3",
+        r"2a \le 1 \text{ or} \\ 2a \ge 1",
+        r"a^3 \le 1 \quad \text{if} \\ 2a \le 1",
+        r"\text{if } a > 0, \\ a^3 > 0",
+        r"a^3 > 0 \\ a^5 > 0 \\ \text{where } 2a = 1",
+        r"(-1)^n = 1 \quad \text{for}\ n\ \text{even}",
+        r"x^\top y = 0 \quad \text{if } x \perp y",
         r"|a| \overset{\text{if $a > 0$}}{=} a",
         r"\sin a \underset{a \to 0}{=} a",
         r"2a \overset{\text{(w.h.p.)}}{\le} 1",
@@ -310,3 +326,50 @@ def test_a_declaration_is_not_stretched_to_what_only_resembles_it(display, comme
 def test_a_declaration_gives_its_reading(display, comment, source, text):
     (step,) = display(source, f"% lemmacheck: {comment}")
     assert (step.reason, step.table["show"]) == ("", text)
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        r"\text{(I)} &= 2a \\ \text{(II)} &= 2b",
+        r"\text{Term 1} &\le 2a \\ \eqref{other} &\le 2b",
+        r"2a = \text{(I)} + b",
+        r"2a = b \text{ + const}",
+        r"a^2 &= a \quad \text{if } a \ge 1 \\ &= a^3 \quad \text{if } a \le 1",
+    ],
+)
+def test_no_claim_is_made_of_what_is_left_when_a_part_is_dropped(display, source):
+    found = display(source)
+    assert found and all(step.entry is None and step.blocking for step in found)
+
+
+def test_an_equivalence_does_not_assume_the_one_before_it(display):
+    step = display(r"2a \le 2 \iff a \le 1 \iff a \le 5")[-1]
+    assert (step.reason, step.table["assume"], step.table["show"]) == ("", [], "iff(a <= 1, a <= 5)")
+
+
+def test_an_arrow_on_a_new_row_has_the_whole_row_before_it_as_its_premise(display):
+    *premises, step = display(r"2a \le 1, \quad 2b \le 1 \\ \implies a + b \le 1")
+    assert all(premise.reason for premise in premises)
+    assert (step.reason, step.table["assume"]) == ("", ["2*a <= 1", "2*b <= 1"])
+
+
+def test_two_implications_are_apart(display):
+    step = display(r"2a > 0 \implies a^3 > 0 \\ 2a < 0 \implies a^3 > 0")[-1]
+    assert (step.reason, step.table["assume"]) == ("", ["2*a < 0"])
+
+
+@pytest.mark.parametrize(
+    ("source", "condition"),
+    [
+        (r"2a \le 1 \\ 2b \le 1 \\ \implies a + b \le 1", "2*a <= 1"),
+        (r"2a \le b, \quad b > 0 \\ \implies a < b", "b > 0"),
+        (r"2a \le 2b \implies & 3a \le 3b, \\ & 4a \le 4b", "2*a <= 2*b"),
+        (r"2a > 0 \implies ab > 0 \iff b > 0", "2*a > 0"),
+        (r"\forall a > 0: \quad & a^3 > 0, \\ & a^5 > 0", "a > 0"),
+        (r"a^3 > 0 \quad \text{for } a > 0, \\ a^5 > 0", "a > 0"),
+    ],
+)
+def test_a_witness_has_to_meet_what_an_earlier_row_may_suppose(display, source, condition):
+    step = display(source)[-1]
+    assert step.reason and condition not in step.table["assume"] and condition in step.narrowed["assume"]

@@ -209,3 +209,51 @@ def test_any_damage_gives_steps_or_an_error_with_a_place(steps):
             draft(Paper("paper.tex"))
         except InputError as error:
             assert str(error).startswith("paper.tex:"), text
+
+
+@pytest.mark.parametrize("beside", [r", \quad b > 0", r"\quad (b > 0)", r"\quad \text{where } b > 0"])
+def test_what_stands_beside_an_assumed_display_may_limit_it_or_be_assumed(display, beside):
+    step = display("a < b", f"\\[ 2a \\le b {beside} \\label{{q}} \\]\n% lemmacheck: assume q")[-1]
+    assert step.reason and step.table["assume"] == ["implies(b > 0, 2*a <= b)"]
+    assert "b > 0" in step.narrowed["assume"]
+
+
+@pytest.mark.parametrize(
+    ("rows", "assumed"),
+    [
+        (r"2a &\le b \label{q} \\ 2L &= 1 \label{r}", ["2*a <= b"]),
+        (r"2a &\le b \label{q} \\ &\le 1 \label{r}", ["2*a <= b"]),
+        (r"2a &\le b \label{q} \\ &\quad + c \notag \\ 2L &= 1 \label{r}", None),
+        (r"& 2a \notag \\ &\quad - b \le c \label{q} \\ & 2L = 1 \label{r}", None),
+        (r"2a &\le b \label{q} \\ &\le 1 \quad \text{if } c > 0 \label{r}", None),
+    ],
+)
+def test_a_row_is_assumed_only_if_it_is_a_whole_relation(display, rows, assumed):
+    step = display("a < b", f"\\begin{{align}} {rows} \\end{{align}}\n% lemmacheck: assume q")[-1]
+    assert (step.table and step.table["assume"]) == assumed
+
+
+@pytest.mark.parametrize(("name", "assumed"), [("assumption", ["a > 0"]), ("definition", [])])
+def test_a_comment_holds_after_an_assumption_but_not_after_a_definition(display, name, assumed):
+    (step,) = display("a^3 > 0", f"\\begin{{{name}}} % lemmacheck: assume a > 0\n\\end{{{name}}}")
+    assert step.table["assume"] == assumed
+
+
+@pytest.mark.parametrize(
+    ("opening", "bound"),
+    [
+        (r"\section{Proof of Lemma~\ref{first}} \begin{proof}", 1),
+        (r"\subsection*{Proof of \Cref{first}} \begin{proof}", 1),
+        (r"\begin{proof}[of Lemma \ref{first}]", 1),
+        (r"\begin{proof}[Lemma~\ref{first}]", 1),
+        (r"\begin{proof}[Proof, using Lemma~\ref{first}]", 2),
+        (r"\begin{proof}[via \Cref{first}]", 2),
+        (r"\subsection{Tools} See the proof of \ref{first}. \begin{proof}", 2),
+    ],
+)
+def test_a_heading_or_a_title_names_the_statement_of_a_proof(steps, opening, bound):
+    (step,) = steps(rf"""% lemmacheck: forall a: real
+    \begin{{lemma}}\label{{first}} % lemmacheck: assume a > 1
+    \end{{lemma}} \begin{{lemma}} % lemmacheck: assume a > 2
+    \end{{lemma}} {opening} \[ 2a > 0 \] \end{{proof}}""")
+    assert step.table["assume"] == [f"a > {bound}"]

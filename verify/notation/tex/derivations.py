@@ -10,7 +10,7 @@ from itertools import takewhile
 from verify.notation.tex.brackets import closing, outer, split
 from verify.notation.tex.formulas import RELATIONS, shared_ends
 from verify.notation.tex.marks import BREAK, FAULT, GAP, PROSE, Mark, Marks, shown
-from verify.notation.tex.names import letters
+from verify.notation.tex.names import letters, only_symbol
 
 UNSTATED = (
     ":=", "\\approx", "\\sim", "\\simeq", "\\propto", "\\lesssim", "\\gtrsim", "\\ll", "\\gg", "\\asymp",
@@ -19,8 +19,13 @@ UNSTATED = (
 _LINKS = (*RELATIONS, *UNSTATED)
 _OPERATORS = ("+", "-", "\\cdot", "\\times", "/")
 _ARROWS = ("\\implies", "\\iff")
+_OTHER_ARROWS = re.compile(
+    r"\\(impliedby|leadsto|(n|x|Long)?(Left|Right|Up|Down)(right|down)?arrow|Longleftarrow)"
+)
 _PUNCTUATION = (",", ";", ".", ":")
 _SEVERAL = "it is unclear which of the relations beside it belong to the equivalence"
+QUANTIFIED = "the quantifier or condition may belong to one side of the arrow alone"
+_CASES = "the rows have different conditions, so they may be cases and no chain; give each its left side"
 _COLUMNS = ("align", "flalign", "alignat")
 _UNCLEAR = "it is unclear whether one part continues another; add punctuation, \\cdot or a left side"
 _CONDITION = re.compile(r"(for( all| every| any| each)?|if|when(ever)?|provided( that)?)( ?\$)?")
@@ -33,9 +38,16 @@ _LIMITING = re.compile(
     r"^\W*(if|iff|for|when\w*|where|unless|provided|with|s\.? ?t|such|subject|otherwise|assum(e|ing)"
     r"|suppos\w*|given|or|not|on|only|in case|case|under|else|at|up to)\b"
     r"|\b(if|when\w*|provided|a\.s|w\.? ?h?\.?p|probability|for some|large|small|almost|eventually)\b"
-    r"|\bas (long|soon) as\b"
+    r"|\bas (long|soon) as\b|\b(implies|equivalent to|iff)\W*$"
+    r"|\b(not hold|impossible|false|absurd|contradict\w*|approximately|asymptotically|in the limit)\b"
+    r"|\bto \w+.order\b"
     r"|\b(even|odd|mod(ulo)?|integer|prime|(non-?)?(positive|negative|zero|singular)|invertible|symmetric)\W*$"
 )
+_LEADING_ON = re.compile(
+    r"(or|if|when(ever)?|where|unless|provided( that)?|assum(e|ing)|suppos\w*|given|then|iff|if and only if"
+    r"|(which )?(implies|is equivalent to))"
+)
+_NOTE = re.compile(r"[(\[](?!reference\)).*\b(?!term|part)[a-z]{4}.*[)\]]")
 _CONSTRAINED = re.compile(r"\W*(s\.? ?t|subject|such that)\b", re.IGNORECASE)
 _WORDS = re.compile(
     r"and|or|if|for|when|where|with|so|as|by|since|hence|thus|then|otherwise|whenever|provided"
@@ -49,7 +61,8 @@ class Chain:
     ``premises`` are the chains from which an arrow derives it. ``doubt`` says why it may not be claimed as
     it stands, and ``supposed`` that it is a premise, as a whole "row" or as "part" of one. ``asides`` are
     relations beside it that may be conditions, or only reasons, and ``beside`` says that it is one of those.
-    ``listed`` says that it follows another in its row, with no arrow between them.
+    ``listed`` says that it follows another in its row, with no arrow between them. ``perhaps`` are the
+    chains on other rows that may be premises too.
     """
 
     marks: list[Mark] = field(default_factory=list)
@@ -57,6 +70,7 @@ class Chain:
     asides: list[Marks] = field(default_factory=list)
     approach: Marks = ()
     premises: tuple[Chain, ...] = ()
+    perhaps: tuple[Chain, ...] = ()
     arrow: str = ""
     doubt: str = ""
     supposed: str = ""
@@ -90,14 +104,32 @@ def chains(marks: Marks, environment: str, is_free: Callable[[Marks], bool]) -> 
         if not formula.related:
             before.spoil(f"{shown(formula.marks)[:40]} may continue this side; write \\cdot before a factor")
     exists = any(mark.text in ("\\exists", "\\nexists") for mark in marks)
+    arrow = next((mark.text for mark in marks if _OTHER_ARROWS.fullmatch(mark.text)), "")
     for chain in reader.chains:
         relations = chain.links()[1]
         chain.asides += [remark for relation in relations for remark in relation.args]
         if exists:
             chain.doubt = "it may be claimed only for some value"
+        elif arrow:
+            chain.doubt = f"the arrow {arrow} may make it a premise or a conclusion"
         elif any(relation.text == "\\to" for relation in relations[1:-1]):
             chain.doubt = chain.doubt or "the arrow may be an implication; write \\implies"
+    _share_conditions(reader.chains)
     return reader.chains
+
+
+def _share_conditions(found: list[Chain]) -> None:
+    """What limits one row may limit those after it, and what limits a premise may limit its conclusion."""
+    earlier: list[Marks] = []
+    for chain in reversed(found):
+        chain.asides += [aside for premise in chain.premises for aside in premise.asides]
+    for chain in found:
+        chain.asides += [tuple(other.marks) for other in chain.perhaps if other.related]
+        chain.asides += [marks for other in (*chain.premises, *chain.perhaps) for marks in other.conditions]
+        chain.asides += [] if chain.conditions else earlier
+        earlier += chain.conditions
+        known = [*chain.conditions, *(tuple(other.marks) for other in (chain, *chain.premises))]
+        chain.asides = [aside for aside in dict.fromkeys(chain.asides) if aside not in known]
 
 
 def _between_relations(row: Marks, start: int, tab: int) -> bool:
@@ -109,9 +141,26 @@ def _between_relations(row: Marks, start: int, tab: int) -> bool:
     return left[-1][-1].text not in _OPERATORS and right[0][0].text not in _OPERATORS
 
 
+def _is_operand(row: Marks, position: int) -> bool:
+    """Whether a text is part of a side, as in (I) + (II) = 2, and no remark or joining word."""
+    words = row[position].note.lower().strip(" ,.:;~")
+    if not words or _REASON.match(words.lstrip("([")) or _NOTE.fullmatch(words):
+        return False
+    if re.fullmatch(r"[-+].*|[\d.]+", words):
+        return True
+    if any(form.fullmatch(words) for form in (_CONDITION, _JOINING, _WORDS)) or _LIMITING.search(words):
+        return False
+    before = next((m.text for m in reversed(row[:position]) if m.text != "&"), "")
+    after = next((m.text for m in row[position + 1 :] if m.text != "&"), "")
+    return bool({before, after} & {*_LINKS, *_OPERATORS})
+
+
 def _pieces(row: Marks, environment: str) -> Iterator[Marks]:
     """The formulas of a row, and singly the marks that part them. A tab between columns is a gap."""
     tabs, start = 0, 0
+    for position in [p for p, mark in outer(row) if mark.text == PROSE and _is_operand(row, p)]:
+        note = f"the text “{row[position].note}” stands inside the formula"
+        row = (*row[:position], Mark(FAULT, row[position].token, note=note), *row[position + 1 :])
     for position, mark in outer(row):
         tabs += mark.text == "&"
         column = mark.text == "&" and (
@@ -146,17 +195,18 @@ class _Rows:
         self.environment, self.is_free = environment, is_free
         self.chains: list[Chain] = []
         self.row: list[Chain] = []  # those with a part in this row
+        self.before: list[Chain] = []  # those of the last row that had any
         self.crowded = False  # whether the row before had several
         self.parted = False  # whether punctuation or a word stands since the last formula
         self.comma = False  # whether a comma stands just before the next formula
-        self.arrow = self.constraint = ""  # the latter is the doubt that "subject to" casts on later rows
+        self.arrow = self.constraint = ""  # the latter is the doubt that a text casts on later rows
         self.loose: list[tuple[Chain, Chain]] = []  # a formula without a relation, after the one before it
 
     def read(self, row: Marks) -> None:
         pieces = list(_pieces(row, self.environment))
         if not pieces:
             return
-        self.crowded, self.row = len(self.row) > 1, []
+        self.crowded, self.before, self.row = len(self.row) > 1, self.row or self.before, []
         tab = next((position for position, mark in outer(row) if mark.text == "&"), None)
         aligned = tab is not None and all(mark.text == GAP for mark in row[:tab])
         indented = any(mark.text == GAP for mark in takewhile(lambda m: m.text in (GAP, "&"), row))
@@ -188,6 +238,8 @@ class _Rows:
             elif text == PROSE and self.row and words in ("where", "where $", "with", "with $"):
                 for chain in self.chains:
                     chain.asides.append(_joined([*piece[0].args, *pieces]))
+                if not (piece[0].args or _joined(pieces)):
+                    self._limit(f"the text “{piece[0].note}” may limit it")
                 break
             elif text == PROSE:
                 remark = words.startswith("(") or not (self.row and _joined(pieces))
@@ -197,7 +249,9 @@ class _Rows:
                         True,
                         doubt if _CONSTRAINED.match(words) else self.constraint,
                     )
-                    self._doubt(doubt, self.row or self.chains[-1:])
+                    self._doubt(doubt, self.row or self.chains)
+                    if not _joined(pieces) and (_LEADING_ON.fullmatch(words) or not self.chains):
+                        self._limit(doubt)
                 for chain in self.row:
                     chain.asides += piece[0].args
             elif self.row and not _joined(pieces) and _is_aside(piece) and not self.chains[-1].unfinished:
@@ -209,11 +263,18 @@ class _Rows:
         for chain in self.row:
             chain.conditions += leading
             chain.quantified |= bool(leading)
+            if leading and chain.arrow and letters(leading[0]) - letters(chain.marks):
+                self._doubt(QUANTIFIED, [chain])
         self._side_conditions()
 
     def _doubt(self, reason: str, chains: list[Chain]) -> None:
         for chain in chains:
             chain.doubt = chain.doubt or reason
+
+    def _limit(self, reason: str) -> None:
+        """Cast doubt on all rows, also those to come."""
+        self._doubt(reason, self.chains)
+        self.constraint = reason
 
     def _formula(self, piece: Marks, lead: str, *, alone: bool) -> None:
         """``lead`` says if it is "indented" or "aligned" at a tab. If ``alone``, no relation follows."""
@@ -252,17 +313,12 @@ class _Rows:
     def _begin(self, piece: Marks) -> None:
         chain, last = Chain(list(piece)), self.chains[-1] if self.chains else None
         if self.arrow and last:
-            chain.premises, chain.arrow = (*last.premises, *(self.row or [last])), self.arrow
-            if self.arrow == "\\iff" and last.listed:
-                chain.spoil(_SEVERAL)
-            for premise in chain.premises:
-                if premise.rows == 1 and not premise.premises and not premise.supposed:
-                    premise.supposed = "part" if self.row else "row"
+            self._derive(chain, last)
         elif self.arrow:
             chain.doubt = "it follows from something before the display"
         elif last and self.row:
             chain.premises, chain.arrow = last.premises, last.arrow and "\\implies"
-            chain.listed = True
+            chain.listed, chain.perhaps = True, last.perhaps
             if not last.related:
                 chain.marks.insert(0, Mark(FAULT, piece[0].token, note="a list cannot be stated"))
             elif last.arrow == "\\iff":
@@ -273,11 +329,32 @@ class _Rows:
                 chain.marks.insert(0, Mark(FAULT, piece[0].token, note=reason))
         elif last and not last.related and not self.parted:
             chain.marks.insert(0, Mark(FAULT, piece[0].token, note=_UNCLEAR))
+        if last and not self.arrow and not self.row:
+            chain.perhaps = (*last.premises, *last.perhaps) if last.arrow != "\\iff" else last.perhaps
         if last and not self.arrow and not chain.related and (self.row or not self.parted):
             self.loose.append((last, chain))
         self.chains.append(chain)
         self.row.append(chain)
         self.parted, self.arrow = False, ""
+
+    def _derive(self, chain: Chain, last: Chain) -> None:
+        """An equivalence is with the last chain alone: given an earlier one, only half of it would show."""
+        chain.arrow, direct = self.arrow, self.row or self.before or [last]
+        chain.perhaps = last.perhaps if last.arrow or not self.row else ()
+        if self.arrow == "\\iff":
+            chain.premises = (last,)
+            chain.perhaps += last.premises if last.arrow == "\\implies" else ()
+            if last.listed:
+                chain.spoil(_SEVERAL)
+        else:
+            chain.premises = tuple(dict.fromkeys([*last.premises, *direct]))
+            above = (other for other in reversed(self.chains) if other not in direct)
+            chain.perhaps += tuple(takewhile(lambda other: not other.arrow, above)) * (not last.arrow)
+        if any(premise.quantified for premise in chain.premises):
+            chain.doubt = QUANTIFIED
+        for premise in (*chain.premises, *chain.perhaps):
+            if premise.rows == 1 and not premise.premises and not premise.supposed:
+                premise.supposed = "part" if premise in self.row else "row"
 
     def _aside(self, piece: Marks) -> None:
         """A bracket after a gap at the end of a row: a tag, a reason or a condition."""
@@ -299,18 +376,22 @@ class _Rows:
         for chain in self.row:
             chain.quantified = True
         if not self.row:
-            self._doubt("a condition stands on a row of its own", self.chains)
+            self._limit("a condition stands on a row of its own")
             self.chains.append(
                 Chain([Mark(FAULT, word.token, note="the row begins with a condition"), *rest])
             )
             self.chains[-1].doubt = "the row begins with a condition"
             self.row = self.chains[-1:]
-        elif any(mark.text in _LINKS for mark in rest) or any(mark.text == PROSE for mark in rest):
+        elif not rest:
+            self._limit("a condition stands on a row of its own")
+        elif not _is_list_of_names(rest):
             self._doubt(
                 "the condition on a later row may be meant for it too",
                 [c for c in self.chains if c not in self.row and not c.conditions],
             )
             for chain in self.row:
+                if chain.rows > 1 and chain.conditions and shown(rest) not in map(shown, chain.conditions):
+                    chain.conditions.append((Mark(FAULT, word.token, note=_CASES),))
                 chain.conditions.append(rest)
 
     def _is_range(self, chain: Chain) -> bool:
@@ -359,6 +440,13 @@ def _joined(pieces: list[Marks]) -> Marks:
     while marks and marks[-1].text in _PUNCTUATION:
         marks.pop()
     return tuple(marks)
+
+
+def _is_list_of_names(marks: Marks) -> bool:
+    """As after "for all", where they restrict nothing."""
+    bare = tuple(mark for mark in marks if mark.text not in ("(", ")"))
+    symbols = [only_symbol(piece) for piece in split(bare, [",", "\\land"])[0]]
+    return all(symbol and symbol.letter.font != "rm" for symbol in symbols)
 
 
 def _is_aside(piece: Marks) -> bool:

@@ -20,7 +20,13 @@ _STATEMENT = re.compile(
     re.IGNORECASE,
 )
 _STIPULATION = re.compile(r"(definition|defn?|assumption|assum|asm|condition|hypothesis)s?\*?", re.IGNORECASE)
+_PROOF_TITLE = re.compile(
+    r"\[(?:[^]]*?proof of[^]]*?|\s*of\b[^]]*?|\s*(?:(?:th[em]|lem|prop|cor|claim)\w*\.?[ ~]*)?\\\w*?)"
+    r"ref \*?[{[]([^]}]*)",
+    re.IGNORECASE,
+)
 _ASIDE = re.compile("remark|note|example", re.IGNORECASE)  # may stand between a statement and its proof
+_HEADINGS = ("\\section", "\\subsection", "\\subsubsection", "\\paragraph")
 _SECTIONS = ("\\section", "\\chapter", "\\part", "\\appendix")
 
 
@@ -65,7 +71,7 @@ class Document:
         self.labels: dict[str, list[Display | Block]] = {}
         self.blocks = [Block("preamble", Token("", path, 1))]
         self._open, self._skip = [self.blocks[0]], False
-        self._last_statement: Block | None = None
+        self._last_statement: Block | Comment | None = None
         self._restated: dict[str, Block] = {}
         self._proof_of: Comment | None = None
         self._walk(Stream(tokens), whole=any(t.text == "\\begin document" for t in tokens))
@@ -99,12 +105,14 @@ class Document:
                 documents += name == "document"
                 del self._open[1:]
                 self._enter("section", token)
-                inline, self._last_statement = False, None
+                inline, self._last_statement = False, _named_in_heading(token, stream)
             elif text == "\\end document":
                 if (documents := documents - 1) <= 0:
                     return
             elif not in_text:
                 continue
+            elif text in _HEADINGS and (named := _named_in_heading(token, stream)):
+                self._last_statement = named
             elif text == "$" and not inline and stream and stream.stack[-1].text == "$":
                 stream.pop()
                 self._display(token, "$$", stream, ["$", "$"])
@@ -127,7 +135,9 @@ class Document:
         if command == "\\end":
             if self._open[-1].kind == kind:
                 closed = self._open.pop()
-                if isinstance(closed.proves, Block):
+                if kind == "stipulation" and not self._theorems.get(name, name).lower().startswith("def"):
+                    self._open[-1].comments += closed.comments
+                elif isinstance(closed.proves, Block):
                     self._last_statement = closed.proves
                 elif kind == "statement" and not _ASIDE.search(f"{name} {self._theorems.get(name, '')}"):
                     self._last_statement = closed
@@ -234,5 +244,15 @@ def labels_in(tokens: Sequence[Token]) -> list[str]:
 def _named_in_title(start: Token, stream: Stream) -> Comment | None:
     """The statement of a proof that begins [Proof of Lemma~\\ref{...}]."""
     title = plain(reversed(stream.stack[-200:])) if stream.peek() == "[" else ""
-    found = re.search(r"^\[[^]]*?[Pp]roof of[^]]*?ref \*?[{[]([^]}]*)", title)
+    found = _PROOF_TITLE.match(title)
     return Comment("title", start, found[1]) if found else None
+
+
+def _named_in_heading(start: Token, stream: Stream) -> Comment | None:
+    """The statement of a heading such as {Proof of Lemma~\\ref{...}}."""
+    ahead = Stream(stream.stack[:-200:-1] if start.text in _HEADINGS else ())
+    with suppress(Unreadable):
+        ahead.take("*"), ahead.optional()
+        if found := re.search(r"[Pp]roof of.*?ref \*?[{[]([^]}]*)", ahead.word()):
+            return Comment("title", start, found[1])
+    return None

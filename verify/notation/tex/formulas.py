@@ -62,8 +62,7 @@ def shared_ends(before: Marks, after: Marks) -> str:
 class Parser(Cursor):
     def read(self, marks: Marks, bound: Bound | None = None, *, whole: bool = False) -> Term:
         marks = tuple(mark for mark in marks if mark.text not in _LAYOUT)
-        if fault := next((mark for mark in marks if mark.text == FAULT), None):
-            raise Unreadable(fault.note)
+        _require_sound(marks)
         readings: dict[str, Term] = {}
         errors: list[Unreadable] = []
         before = set(self.usage.indices)
@@ -85,6 +84,7 @@ class Parser(Cursor):
 
     def condition(self, marks: Marks) -> str:
         """Chains of relations and memberships, between commas. In ``x, y > 0`` both are positive."""
+        _require_sound(marks)
         texts: list[str] = []
         waiting: list[Marks] = []
         pieces, joints = split(tuple(m for m in marks if m.text not in _LAYOUT), [",", "\\land", "\\wedge"])
@@ -391,6 +391,11 @@ class Parser(Cursor):
         else:
             condition = self.condition(rest[1:] if words in ("if", "for", "when") else rest)
         return f"({terms.need(self.read(value), 'a case', NUMBER).text}, {condition})"
+
+
+def _require_sound(marks: Marks) -> None:
+    if fault := next((mark for mark in marks if mark.text == FAULT), None):
+        raise Unreadable(fault.note)
 
 
 def _value(term: Term) -> Term:

@@ -299,6 +299,11 @@ class _Reader:
         elif token.text in _REFERENCES:
             self.marks.append(Mark(PROSE, token, note="(reference)"))
         elif token.text != "\\hspace":
+            # Text between rows is prose, unless it only joins them.
+            joins = re.fullmatch(
+                r"if|iff|if and only if|when(ever)?|provided( that)?|unless|or|implies", note
+            )
+            self.marks += [Mark(BREAK, token), Mark(PROSE, token, note=note)] * bool(joins)
             self.marks.append(Mark(BREAK, token))
         elif not re.match(r"-|0?\.[0-2]|\d *pt|[0-2] *mm", note):
             self.marks.append(Mark(GAP, token))

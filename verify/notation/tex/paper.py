@@ -9,13 +9,14 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 from numerics.errors import InputError
 from verify.notation.tex import instances, steps
 from verify.notation.tex.brackets import as_printed, depth_change, split
 from verify.notation.tex.comments import Comment
 from verify.notation.tex.cursor import sized
-from verify.notation.tex.derivations import UNSTATED, Chain, chains
+from verify.notation.tex.derivations import QUANTIFIED, UNSTATED, Chain, chains
 from verify.notation.tex.displays import Block, Display, Document, labels_in
 from verify.notation.tex.formulas import RELATIONS, parser, translate
 from verify.notation.tex.glossary import Glossary, Table, complaint
@@ -55,6 +56,7 @@ class Paper:
     def __init__(self, path: str, macros: Sequence[str] = ()) -> None:
         self.document = document = Document(path, macros)
         self._glossaries: dict[tuple[Comment, ...], Glossary] = {}
+        self._guards: dict[str, list[str]] = {}  # of each hypothesis that a display gives
         self._assumed: set[Display] = set()
         for block in document.blocks:
             around = document.around([*block.outer, (block, 0)])
@@ -82,19 +84,34 @@ class Paper:
     def _hypotheses(self, glossary: Glossary, comment: Comment) -> list[str]:
         display = self._display(comment)
         marks = _marks(display)
+        found = _chains(glossary, display, marks)
         if len(labels_in(display.tokens)) > 1:
             rows = split(marks, [BREAK])[0]
             marks = next(
                 (row for row in rows if any(m.text == "\\label" and m.note == comment.name for m in row)), ()
             )
-        found = _chains(glossary, display, marks)
+            whole, found = found, _chains(glossary, display, marks)
+            if not _links(found) <= _links(whole):
+                raise Unreadable(
+                    f"the row of {comment.name} is only a part of a relation, so it cannot be assumed"
+                )
+            found = [_as_in(chain, whole) for chain in found]
         if not found or any(chain.arrow for chain in found):
             raise Unreadable(f"{comment.name} is not a plain relation, so it cannot be assumed")
         if any(chain.quantified for chain in found):
             raise Unreadable(
                 f'{comment.name} has a quantifier; write it out, as in assume forall(z, "real", $...$)'
             )
-        return [text for chain in found for text in steps.whole(glossary, chain)]
+        texts = []
+        for chain in found:
+            # What stands beside a hypothesis may limit it, or be assumed with it.
+            own = [tuple(other.marks) for other in found]
+            beside = [marks for marks in chain.asides if marks not in own and _has_relation(marks)]
+            guarded = replace(chain, conditions=[*chain.conditions, *beside])
+            for text in steps.whole(glossary, guarded):
+                self._guards[text] = steps.conditions(glossary, guarded)
+                texts.append(text)
+        return texts
 
     def steps(self) -> Iterator[Step]:
         for number, display in enumerate(self.document.displays, 1):
@@ -137,14 +154,20 @@ class Paper:
                 elif chain.supposed:
                     step = replace(step, reason=_PREMISE, blocking=step.blocking and chain.supposed == "row")
                 try:
-                    step = _claimed(glossary, chain, (left, relation, right), step)
+                    step = _claimed(glossary, chain, (left, relation, right), step, self._guards)
                 except (Unreadable, RecursionError) as error:
                     step = replace(step, reason=step.reason or _reason(error))
                 doubt = step.table and instances.doubt(glossary, step.table)
                 yield replace(step, reason=step.reason or doubt, narrowed=None) if doubt else step
 
 
-def _claimed(glossary: Glossary, chain: Chain, link: tuple[Marks, Mark, Marks], step: Step) -> Step:
+def _claimed(
+    glossary: Glossary,
+    chain: Chain,
+    link: tuple[Marks, Mark, Marks],
+    step: Step,
+    guards: dict[str, list[str]],
+) -> Step:
     left, relation, right = link
     show = steps.step(glossary, chain, left, relation.text, right)
     given = steps.conditions(glossary, chain)
@@ -162,11 +185,12 @@ def _claimed(glossary: Glossary, chain: Chain, link: tuple[Marks, Mark, Marks], 
         raise Unreadable(f"{complaint(error)}, in {show}") from None
     doubt = (
         chain.doubt
+        or QUANTIFIED * (chain.arrow == "\\iff" and chain.quantified)
         or _BESIDE * (chain.beside and chain.rows == 1)
         or _defining(glossary, entry, left, relation.text)
     )
     step = replace(step, entry=entry, table=table, reason=step.reason or doubt)
-    asides = []
+    asides = [guard for text in table["assume"] for guard in guards.get(text, ())]
     for marks in chain.asides:
         try:
             asides.append(sized(parser(glossary).condition(marks)))
@@ -182,6 +206,16 @@ def _claimed(glossary: Glossary, chain: Chain, link: tuple[Marks, Mark, Marks], 
     if _ODD_ROOT.search(shown([*left, *right])) and not step.reason:
         return replace(step, reason="an odd root may be meant for negative numbers too", narrowed=table)
     return step
+
+
+def _links(found: Sequence[Chain]) -> set[tuple[Marks, Marks]]:
+    return {pair for chain in found for pair in pairwise(chain.links()[0])}
+
+
+def _as_in(chain: Chain, whole: Sequence[Chain]) -> Chain:
+    """A chain of one row, with all that the other rows say of it."""
+    other = next((other for other in whole if _links([chain]) & _links([other])), chain)
+    return replace(other, marks=chain.marks)
 
 
 def _has_relation(marks: Marks) -> bool:
