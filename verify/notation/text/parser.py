@@ -15,7 +15,7 @@ from types import MappingProxyType
 from verify.language.classes import CLASSES
 from verify.language.domains import FUNCTION_DOMAINS, interval, variable_in
 from verify.language.infinity import INFINITY
-from verify.language.rewrite import substitute
+from verify.language.rewrite import fresh, substitute
 from verify.language.shapes import ShapeError
 from verify.language.tree import Expr, Shape, all_of, infinity, node, num, product, total, truth, var, walk
 from verify.notation import caps, construct
@@ -330,7 +330,7 @@ class Reader:
     def call(self, name: str, parts: list[ast.expr]) -> Expr:
         if (function := self.function(name)) is not None:
             args = list(map(self.expr, parts))
-            return self._over_the_same(name, function.at(*args), args)
+            return self._over_the_same(name, function, args)
         if name in FUNCTIONS:
             return read_call(self, name, parts)
         if isinstance(self.scope.meaning(name), Expr | Row) or name in _CONSTANTS:
@@ -339,17 +339,25 @@ class Reader:
         advice = suggestion(others.get(name, name), [*FUNCTIONS, *self.scope.declared.names])
         raise ShapeError(f"unknown function {name}{advice or '; declare it in define'}")
 
-    def _over_the_same(self, name: str, called: Expr, args: list[Expr]) -> Expr:
+    def _over_the_same(self, name: str, function: Function, args: list[Expr]) -> Expr:
         """Refuse a call that takes a limit over the reals in an argument which is an integer variable."""
-        whole = [a for a in args if a.op == "var" and self.scope.is_integer(a)]
-        if whole and not called.ops.isdisjoint(APPROACHES):
-            for e in (e for e in set(walk(called)).difference(walk(*args)) if e.op in APPROACHES):
-                if e.args[0] in whole and infinity(e.args[1]) and not e.value[1]:
+        result = function.at(*args)
+        for x in _far_reals(result):
+            if x in args and self.scope.is_integer(x):
+                # A limit of the function's own may bind the same name.
+                other = fresh(x, {e.value for e in walk(result, *args) if e.op in ("var", "fvar")})
+                if other in _far_reals(function.at(*(substitute(a, {x.value: other}) for a in args))):
                     raise ShapeError(
                         f'{name} lets an integer argument tend to infinity over the reals; add "integer" '
                         f"to its limit or rate, or write {name} out"
                     )
-        return called
+        return result
+
+
+def _far_reals(whole: Expr) -> set[Expr]:
+    """The variables that tend to an infinity over the reals."""
+    parts = () if whole.ops.isdisjoint(APPROACHES) else walk(whole)
+    return {e.args[0] for e in parts if e.op in APPROACHES and infinity(e.args[1]) and not e.value[1]}
 
 
 def _lambda_at(function: Expr, *args: Expr) -> Expr:

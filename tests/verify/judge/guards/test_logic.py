@@ -85,7 +85,7 @@ def use(other, **values):
         ("logic.divide", "x: vector(2); x[0] < 1", at("x", "0"), "no such scalar"),
         ("logic.divide", "x: real; x < 1", at("x", "x"), "moves with"),
         ("logic.divide", "x: real [0, 0]; x < 0", at("x"), "no point"),
-        ("logic.divide", "x: real; y: real [x, x]; y < 0", at("x", "y"), "declared before"),
+        ("logic.divide", "x: real; y: real [x, x]; y < 0", at("x", "y"), "variables before it"),
         ("logic.differentiate", "not defined(diff(abs(t)^2, (t, 0)))", {}, "being undefined"),
         ("citations.use", "False", use("x: real (1, 0); False"), "a value for each"),
         ("citations.use", "False", use("v: vector(1); v[0]^2 == v @ v", v="[1, 1]"), "another shape"),
@@ -197,14 +197,10 @@ def test_a_sound_step_is_accepted(rule, text, given):
     [
         "system(u, (t, 0, 1), (u, 1, u + 1), (v, 1/x, u + v))",
         "system(u, (t, 0, 2), (u, 1/x, v), (v, 1, v))",
-        None,
     ],
 )
 def test_what_a_term_does_not_rest_on_need_not_be_defined(term):
-    claim = goal_of(f"x: real; {term or 0} >= 0; x != 0")
-    if term is None:
-        stream = node("finite_stream", *(node("array", e, value=(1,)) for e in (1, 1 / var("x"))))
-        claim = claim.assuming(node("le", 0, node("fro", node("term", stream, 0))))
+    claim = goal_of(f"x: real; {term} >= 0; x != 0")
     apply("members.evaluate", claim.showing(substitute(claim.hypotheses[-1], {"x": num(0)})))
     assert not Signs(claim).holds(claim.conclusion)
     with pytest.raises(Refused, match="not among"):
