@@ -96,3 +96,11 @@ def test_a_chain_in_a_claim_names_its_false_link(lemmacheck, tmp_path):
     assert lemmacheck("recheck", path).returncode == 0
     path.write_text(path.read_text().replace('"step": 2', '"step": 1'))
     assert "not the false one" in lemmacheck("recheck", path).stdout
+
+
+def test_a_rounded_decimal_or_an_odd_root_is_reported_only_if_it_is_wrong_on_any_reading(tmp_path):
+    displays = [r"\sqrt2 = 1.414", r"\sqrt2 = 1.424", "1/8 = 0.125", "(a^3)^{1/3} = a", "(a^3)^{1/3} = 2a"]
+    (path := tmp_path / "paper.tex").write_text(REAL + "".join(rf"\[ {text} \]" for text in displays))
+    checked = Checker([str(path)], [], lambda claims: check_all(claims, Options())).check()
+    assert [entry["display"] for entry in checked.unchecked] == [1, 4]
+    assert [result.verdict for result in checked.results] == ["refuted", "proved", "refuted"]

@@ -163,6 +163,7 @@ def test_a_form_is_refused_and_the_other_steps_go_on(display, source, reason):
             ["2*a == b", "b < c"],
         ),
         (r"A^\top A \succeq 0", ["is_psd(A.T @ A)"]),
+        (r"2a \overset{\text{a.s.}}{=} b", ["2*a == b"]),
         (r"\sin a = a + O(a^3) \quad \text{as } a \to 0", ["bigO(sin(a) - a, a^3, a, 0)"]),
     ],
 )
@@ -373,3 +374,157 @@ def test_two_implications_are_apart(display):
 def test_a_witness_has_to_meet_what_an_earlier_row_may_suppose(display, source, condition):
     step = display(source)[-1]
     assert step.reason and condition not in step.table["assume"] and condition in step.narrowed["assume"]
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        r"a^2 \le 2a \ a \in [0, 3]",
+        r"a^2 \le 2a \, a \in [0, 3]",
+        r"a^2 \le 2a ~ a + b = 1",
+        r"a^2 \le 2a \hspace{0.2in} |a| \le 1",
+        r"a^2 \le 2a \text{ $a \le 1$}",
+        r"a^2 \le 1 \; -1 \le a \le 1",
+        r"a^2 &\le b \\ &+ 2a \; a \le 1",
+        r"ab \ge 4 \quad \text{for } a \ge 2 \ b \ge 2",
+        r"a^3 \ge a \quad \forall a > 0, \qquad a^2 \ge a",
+        r"2a &= (b + c) \\ &\phantom{=} (b - c) \le 1",
+    ],
+)
+def test_a_space_that_may_part_two_formulas_is_no_product(display, source):
+    found = display(source)
+    assert found[0].entry is None and all(step.reason and not step.narrowed for step in found)
+
+
+@pytest.mark.parametrize(
+    ("source", "middle"),
+    [
+        (r"a^2 \le 2\,a\,b \le c", "2*a*b"),
+        (r"a^2 &\le 2\;b \\ &\le c", "2*b"),
+        (r"a^2 \;\le\; b \;-\; a \;\le\; c", "b - a"),
+        (r"a^2 \le \sin\; b \le c", "sin(b)"),
+        (r"a^2 \le \int_0^1 \; t \; \mathrm{d}t \le c", "Integral(t, (t, 0, 1))"),
+        (r"a^2 \le b \quad \text{(by Jensen)} \quad + a \le c. \quad \blacksquare", "b + a"),
+    ],
+)
+def test_a_space_or_a_reason_inside_a_chain_parts_nothing(display, source, middle):
+    found = [(step.reason, step.table["show"]) for step in display(source)]
+    assert found == [("", f"a^2 <= {middle}"), ("", f"{middle} <= c")]
+
+
+@pytest.mark.parametrize(
+    ("beside", "assumed"),
+    [
+        (r"\forall a \ge L \quad \forall b \ge L", "a >= L and b >= L"),
+        (r"\forall a, \forall b > 0", "b > 0"),
+        (r"\text{for } a > 2 \quad b < 2", "a > 2 and b < 2"),
+        (r"\text{for } a > 2 \quad \text{and} \quad |b| < 2", "a > 2 and abs(b) < 2"),
+        (r"\text{(by Lemma 1)} \quad \forall a > 0", "a > 0"),
+    ],
+)
+def test_conditions_stay_apart(display, beside, assumed):
+    (step,) = display(rf"ab \ge 1 \quad {beside}")
+    assert (step.reason, step.table["assume"]) == ("", [assumed])
+
+
+@pytest.mark.parametrize(
+    "beside",
+    [
+        r"\text{(roughly)}",
+        r"\text{near the origin}",
+        r"\text{(convex case)}",
+        r"(\text{in the worst case})",
+        r"\text{(Loosely)}",
+        r"\text{a.e.}",
+        r"\text{as $n$ grows}",
+        r"\text{as } n \text{ grows}",
+        r"\text{as } n \to \infty",
+        r"\text{(as $n \to \infty$)}",
+        r"(a \downarrow 0, \text{ say})",
+        r"\text{by Lemma 1, if } a > 0",
+        r"\text{by Lemma 1 for } n \text{ odd}",
+        r"\text{where } n \text{ is even}",
+        r"\text{with } x \perp y",
+        r"\tag{in the limit}",
+    ],
+)
+def test_words_that_are_no_known_reason_let_no_step_be_refuted(display, beside):
+    (step,) = display(rf"an \le b \quad {beside}")
+    assert step.entry and step.reason and not step.narrowed
+
+
+@pytest.mark.parametrize(
+    "beside",
+    [
+        r"\text{(Cauchy--Schwarz)}",
+        r"\text{(\emph{Jensen})}",
+        r"(\text{strong convexity})",
+        r"(f \text{ is $L$-smooth})",
+        r"\text{(triangle inequality)}",
+        r"\text{(expanding)}",
+        r"\text{as desired.}",
+        r"\text{(by what we asked for)}",
+        r"\text{(b/c $L$ is fixed)}",
+        r"\text{since } L \text{ is positive}",
+        r"\text{since } a^2 \ge 0 \text{ for all } a",
+        r"(\text{by } \eqref{other})",
+        r"\tag{residual}",
+    ],
+)
+def test_a_reason_leaves_a_step_as_it_stands(display, beside):
+    (step,) = display(rf"an \le b \quad {beside}")
+    assert step.entry and not step.reason
+
+
+def test_words_before_or_over_a_relation_may_limit_it(display):
+    assert display(r"\text{In the worst case, } 2a \le b")[0].reason
+    assert display(r"n^2 \overset{n \text{ large}}{\ge} 5n")[0].reason
+
+
+def test_an_unknown_remark_does_not_stop_a_display_from_being_assumed(display):
+    step = display("a < b", "\\[ 2a = b \\quad \\text{(momentum)} \\label{q} \\]\n% lemmacheck: assume q")[-1]
+    assert (step.reason, step.table["assume"]) == ("", ["2*a == b"])
+
+
+@pytest.mark.parametrize(
+    ("source", "condition"),
+    [
+        (r"a \ge 0 \\ a^3 \ge 0", "a >= 0"),
+        (r"c &= a + b \\ c^2 &= (a + b)^2", "c == a + b"),
+        (r"c &:= a + b \\ c^2 &= (a + b)^2", "c == a + b"),
+        (r"a^3 > 0 \quad \text{(by Lemma 1 for $a > 0$)}", "a > 0"),
+        (r"a > 1 \implies a^2 > 1, \quad a > 0 \implies a^3 > 1", "a > 1"),
+    ],
+)
+def test_what_a_display_may_suppose_is_not_assumed_but_binds_a_witness(display, source, condition):
+    *above, step = display(source)
+    assert all(other.reason for other in above)
+    assert condition not in step.table["assume"] and condition in step.narrowed["assume"]
+
+
+def test_a_relation_with_its_variable_on_both_sides_is_no_range(display):
+    first, second = display(r"a^3 \le 0, \quad a \le \frac{a}{2}")
+    assert first.table["assume"] == [] and second.reason
+
+
+def test_a_row_that_a_sentence_parts_from_a_premise_is_a_claim(display):
+    far, premise, _ = display(r"2a &\le b \intertext{In the same way,} 2c &\le b \\ \implies a + c &\le b")
+    assert not far.reason and premise.reason
+
+
+@pytest.mark.parametrize(
+    ("power", "guarded"),
+    [
+        ("(a^3)^{1/3}", True),
+        (r"a^{-\frac{2}{3}}", True),
+        ("a^{1/n}", True),
+        ("a^{0.2}", True),
+        ("s", True),
+        ("a^{3/2}", False),
+        ("a^{6/3}", False),
+        (r"(L/T + |a|)^{2/3} + \sqrt[3]{\|x\|}", False),
+    ],
+)
+def test_a_power_is_guarded_if_it_may_be_an_odd_root_of_a_negative_number(display, power, guarded):
+    (step,) = display(rf"{power} \le b", "% lemmacheck: let s = a^(1/5)")
+    assert (bool(step.reason), step.narrowed) == (guarded, step.table if guarded else None)

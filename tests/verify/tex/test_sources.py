@@ -257,3 +257,37 @@ def test_a_heading_or_a_title_names_the_statement_of_a_proof(steps, opening, bou
     \end{{lemma}} \begin{{lemma}} % lemmacheck: assume a > 2
     \end{{lemma}} {opening} \[ 2a > 0 \] \end{{proof}}""")
     assert step.table["assume"] == [f"a > {bound}"]
+
+
+@pytest.mark.parametrize(
+    ("opening", "bounds"),
+    [
+        (r"\section{Proof of Lemma~\ref{first}}", [1]),
+        (r"\subsection{Proof of \cref{first}} \paragraph{Step 1.}", [1]),
+        (r"\subsection{Proof of \cref{first}} \begin{lemma} \end{lemma} \begin{proof} \end{proof}", [1]),
+        (r"\noindent\textbf{Proof of Lemma~\ref{first}.}", [1]),
+        ("\\section{Details} \\subsection{Proof of Lemma 1}\n% lemmacheck: proof of first\n", [1]),
+        (r"\paragraph{Proof.}", [2]),
+        (r"{\bf Proof:}", [2]),
+        (r"\proof{Proof.}", [2]),
+        (r"\subsection{Proof of Lemma 1}", []),
+        (r"\subsection{Proof of \cref{first}} \subsection{Remarks}", []),
+        (r"\subsection{Proof of \cref{first}} \begin{lemma}", []),
+        (r"\emph{Proof.} Clear. \hfill $\square$", []),
+        (r"\proof Clear. \endproof", []),
+        (r"\paragraph{Proof.} Clear. \begin{lemma} \end{lemma}", []),
+        (r"\paragraph{Proof of concept.}", []),
+    ],
+)
+def test_a_proof_needs_no_environment_to_see_its_statement(steps, opening, bounds):
+    (step,) = steps(rf"""% lemmacheck: forall a: real
+    \section{{Results}} \begin{{lemma}}\label{{first}} % lemmacheck: assume a > 1
+    \end{{lemma}} \begin{{lemma}} % lemmacheck: assume a > 2
+    \end{{lemma}} {opening} \[ 2a > 0 \]""")
+    assert step.table["assume"] == [f"a > {bound}" for bound in bounds]
+
+
+def test_a_comment_under_the_heading_of_a_proof_holds_to_the_end_of_the_section(steps):
+    found = steps(r"""\section{One} \subsection{Proof of \ref{gone}} % lemmacheck: forall a: real
+    \[ 2a > 0 \] \subsection{More} \[ 2a > 0 \] \section{Two} \[ 2a > 0 \]""")
+    assert [bool(step.entry) for step in found] == [True, True, False]

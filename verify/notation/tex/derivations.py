@@ -3,55 +3,41 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
-from itertools import takewhile
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from itertools import pairwise, takewhile, zip_longest
 
-from verify.notation.tex.brackets import closing, outer, split
-from verify.notation.tex.formulas import RELATIONS, shared_ends
+from verify.notation.tex import remarks
+from verify.notation.tex.brackets import outer, split
+from verify.notation.tex.formulas import RUN_ON, run_on, shared_ends
 from verify.notation.tex.marks import BREAK, FAULT, GAP, PROSE, Mark, Marks, shown
-from verify.notation.tex.names import letters, only_symbol
+from verify.notation.tex.names import letters
+from verify.notation.tex.pieces import (
+    ARROWS,
+    LINKS,
+    OPERATORS,
+    PUNCTUATION,
+    TENDING,
+    is_aside,
+    is_list_of_names,
+    joined,
+    may_be_claim,
+    pieces_of,
+    tends,
+    worded,
+)
 
-UNSTATED = (
-    ":=", "\\approx", "\\sim", "\\simeq", "\\propto", "\\lesssim", "\\gtrsim", "\\ll", "\\gg", "\\asymp",
-    "\\to", "\\in", "\\notin", "\\subset", "\\subseteq", "\\supseteq", "\\equiv", "\\cong", "\\mapsto",
-)  # fmt: skip
-_LINKS = (*RELATIONS, *UNSTATED)
-_OPERATORS = ("+", "-", "\\cdot", "\\times", "/")
-_ARROWS = ("\\implies", "\\iff")
 _OTHER_ARROWS = re.compile(
     r"\\(impliedby|leadsto|(n|x|Long)?(Left|Right|Up|Down)(right|down)?arrow|Longleftarrow)"
 )
-_PUNCTUATION = (",", ";", ".", ":")
 _SEVERAL = "it is unclear which of the relations beside it belong to the equivalence"
 QUANTIFIED = "the quantifier or condition may belong to one side of the arrow alone"
 _CASES = "the rows have different conditions, so they may be cases and no chain; give each its left side"
 _COLUMNS = ("align", "flalign", "alignat")
 _UNCLEAR = "it is unclear whether one part continues another; add punctuation, \\cdot or a left side"
-_CONDITION = re.compile(r"(for( all| every| any| each)?|if|when(ever)?|provided( that)?)( ?\$)?")
-_JOINING = re.compile(r"and|so|hence|thus|and (so|hence|thus)|therefore")
-_REASON = re.compile(
-    r"(by(?! (choos|sett|tak|pick)ing)|since|because|from|using|due to|via|see|cf)\b"
-    r"|as\b(?!.*\\to| (long|soon) as)"
-)
-_LIMITING = re.compile(
-    r"^\W*(if|iff|for|when\w*|where|unless|provided|with|s\.? ?t|such|subject|otherwise|assum(e|ing)"
-    r"|suppos\w*|given|or|not|on|only|in case|case|under|else|at|up to)\b"
-    r"|\b(if|when\w*|provided|a\.s|w\.? ?h?\.?p|probability|for some|large|small|almost|eventually)\b"
-    r"|\bas (long|soon) as\b|\b(implies|equivalent to|iff)\W*$"
-    r"|\b(not hold|impossible|false|absurd|contradict\w*|approximately|asymptotically|in the limit)\b"
-    r"|\bto \w+.order\b"
-    r"|\b(even|odd|mod(ulo)?|integer|prime|(non-?)?(positive|negative|zero|singular)|invertible|symmetric)\W*$"
-)
-_LEADING_ON = re.compile(
-    r"(or|if|when(ever)?|where|unless|provided( that)?|assum(e|ing)|suppos\w*|given|then|iff|if and only if"
-    r"|(which )?(implies|is equivalent to))"
-)
-_NOTE = re.compile(r"[(\[](?!reference\)).*\b(?!term|part)[a-z]{4}.*[)\]]")
-_CONSTRAINED = re.compile(r"\W*(s\.? ?t|subject|such that)\b", re.IGNORECASE)
-_WORDS = re.compile(
-    r"and|or|if|for|when|where|with|so|as|by|since|hence|thus|then|otherwise|whenever|provided"
-)
+_FOR = re.compile(r"\bfor(?: all| every| any| each)?\b")
+_END_OF_PROOF = ("\\blacksquare", "\\square", "\\Box")
+_FURTHER = "what follows the gap may be a further condition or a claim; join conditions with \\text{and}"
 
 
 @dataclass(eq=False)
@@ -62,12 +48,15 @@ class Chain:
     it stands, and ``supposed`` that it is a premise, as a whole "row" or as "part" of one. ``asides`` are
     relations beside it that may be conditions, or only reasons, and ``beside`` says that it is one of those.
     ``listed`` says that it follows another in its row, with no arrow between them. ``perhaps`` are the
-    chains on other rows that may be premises too.
+    chains on other rows that may be premises too, and ``settings`` the equations above it that may define a
+    variable. ``remark`` is a text beside it whose meaning is not known.
     """
 
     marks: list[Mark] = field(default_factory=list)
     conditions: list[Marks] = field(default_factory=list)
     asides: list[Marks] = field(default_factory=list)
+    settings: list[Marks] = field(default_factory=list)
+    remark: str = ""
     approach: Marks = ()
     premises: tuple[Chain, ...] = ()
     perhaps: tuple[Chain, ...] = ()
@@ -80,7 +69,7 @@ class Chain:
     rows: int = 1
 
     def links(self) -> tuple[list[Marks], list[Mark]]:
-        return split(self.marks, _LINKS)
+        return split(self.marks, LINKS)
 
     @property
     def related(self) -> bool:
@@ -88,7 +77,7 @@ class Chain:
 
     @property
     def unfinished(self) -> bool:
-        return bool(self.marks) and self.marks[-1].text in (*_LINKS, *_OPERATORS)
+        return bool(self.marks) and self.marks[-1].text in (*LINKS, *OPERATORS)
 
     def spoil(self, reason: str) -> None:
         """Make the last side unreadable, and so the first of what is added to it."""
@@ -98,8 +87,12 @@ class Chain:
 def chains(marks: Marks, environment: str, is_free: Callable[[Marks], bool]) -> list[Chain]:
     """``is_free`` tells whether a side is a lone variable that takes every value of its domain."""
     reader = _Rows(environment, is_free)
-    for row in split(tuple(m for m in marks if m.text != "\\label"), [BREAK])[0]:
-        reader.read(row)
+    rows, breaks = split(tuple(m for m in marks if m.text != "\\label"), [BREAK])
+    for row, end in zip_longest(rows, breaks):
+        reader.read(row[:-1] if row and row[-1].text in _END_OF_PROOF else row)
+        if end and end.note:
+            reader.sentences.append(len(reader.chains))
+    reader.look_ahead()
     for before, formula in reader.loose:
         if not formula.related:
             before.spoil(f"{shown(formula.marks)[:40]} may continue this side; write \\cdot before a factor")
@@ -132,64 +125,6 @@ def _share_conditions(found: list[Chain]) -> None:
         chain.asides = [aside for aside in dict.fromkeys(chain.asides) if aside not in known]
 
 
-def _between_relations(row: Marks, start: int, tab: int) -> bool:
-    """Whether a whole relation stands on each side of a tab."""
-    halves = (tuple(m for m in half if m.text != "&") for half in (row[start:tab], row[tab + 1 :]))
-    (left, first), (right, second) = (split(half, _LINKS) for half in halves)
-    if not (first and second and left[-1] and right[0]):
-        return False
-    return left[-1][-1].text not in _OPERATORS and right[0][0].text not in _OPERATORS
-
-
-def _is_operand(row: Marks, position: int) -> bool:
-    """Whether a text is part of a side, as in (I) + (II) = 2, and no remark or joining word."""
-    words = row[position].note.lower().strip(" ,.:;~")
-    if not words or _REASON.match(words.lstrip("([")) or _NOTE.fullmatch(words):
-        return False
-    if re.fullmatch(r"[-+].*|[\d.]+", words):
-        return True
-    if any(form.fullmatch(words) for form in (_CONDITION, _JOINING, _WORDS)) or _LIMITING.search(words):
-        return False
-    before = next((m.text for m in reversed(row[:position]) if m.text != "&"), "")
-    after = next((m.text for m in row[position + 1 :] if m.text != "&"), "")
-    return bool({before, after} & {*_LINKS, *_OPERATORS})
-
-
-def _pieces(row: Marks, environment: str) -> Iterator[Marks]:
-    """The formulas of a row, and singly the marks that part them. A tab between columns is a gap."""
-    tabs, start = 0, 0
-    for position in [p for p, mark in outer(row) if mark.text == PROSE and _is_operand(row, p)]:
-        note = f"the text “{row[position].note}” stands inside the formula"
-        row = (*row[:position], Mark(FAULT, row[position].token, note=note), *row[position + 1 :])
-    for position, mark in outer(row):
-        tabs += mark.text == "&"
-        column = mark.text == "&" and (
-            (tabs % 2 == 0 and "eqnarray" not in environment) or _between_relations(row, start, position)
-        )
-        after_gap = (
-            position > 0
-            and row[position - 1].text in (GAP, "&")
-            and tabs + (row[position - 1].text == GAP) > 1
-        )
-        word = mark.note == "text" and (
-            _WORDS.fullmatch(mark.text) or (after_gap and position == len(row) - 1)
-        )
-        if column or word or mark.text in (GAP, PROSE, "\\forall", "\\because", *_ARROWS, *_PUNCTUATION):
-            if formula := tuple(m for m in row[start:position] if m.text != "&"):
-                yield formula
-            yield (
-                Mark(
-                    GAP if column else PROSE if word else mark.text,
-                    mark.token,
-                    mark.args,
-                    note=mark.text if word else mark.note,
-                ),
-            )
-            start = position + 1
-    if formula := tuple(m for m in row[start:] if m.text != "&"):
-        yield formula
-
-
 class _Rows:
     def __init__(self, environment: str, is_free: Callable[[Marks], bool]) -> None:
         self.environment, self.is_free = environment, is_free
@@ -201,9 +136,10 @@ class _Rows:
         self.comma = False  # whether a comma stands just before the next formula
         self.arrow = self.constraint = ""  # the latter is the doubt that a text casts on later rows
         self.loose: list[tuple[Chain, Chain]] = []  # a formula without a relation, after the one before it
+        self.sentences = [0]  # how many chains stand above each sentence between the rows
 
     def read(self, row: Marks) -> None:
-        pieces = list(_pieces(row, self.environment))
+        pieces = list(pieces_of(row, self.environment))
         if not pieces:
             return
         self.crowded, self.before, self.row = len(self.row) > 1, self.row or self.before, []
@@ -212,54 +148,71 @@ class _Rows:
         indented = any(mark.text == GAP for mark in takewhile(lambda m: m.text in (GAP, "&"), row))
         lead = "indented" if indented else "aligned" if aligned else ""
         leading: list[Marks] = []
-        doubt, text = self.constraint, ""
+        doubt, remark, text = self.constraint, "", ""
         while pieces:
             piece, self.comma = pieces.pop(0), text == ","
             text, words = piece[0].text, " ".join(piece[0].note.lower().split()).strip(" ,.:~")
-            if text in (GAP, *_PUNCTUATION) or (text == PROSE and (not words or _JOINING.fullmatch(words))):
+            if text in (GAP, *PUNCTUATION) or (
+                text == PROSE and (not words or remarks.JOINING.fullmatch(words))
+            ):
                 self.parted |= text != GAP
-            elif text in _ARROWS:
+            elif text in ARROWS:
                 self.arrow = text
             elif text == "\\forall" and not self.row and (colon := _first(pieces, ":")) is not None:
-                leading, pieces = [_joined(pieces[:colon])], pieces[colon:]
-            elif text == "\\forall" or (text == PROSE and _CONDITION.fullmatch(words)):
+                leading, pieces = [joined(pieces[:colon])], pieces[colon:]
+            elif text == "\\forall" or (text == PROSE and remarks.CONDITION.fullmatch(words)):
                 self._conditions([*piece[0].args, *pieces], piece[0])
                 break
             elif (
                 text == PROSE
                 and words in ("as", "as $")
-                and any(m.text == "\\to" for m in _joined([*piece[0].args, *pieces]))
+                and any(m.text in TENDING for m in joined([*piece[0].args, *pieces]))
             ):
                 for chain in self.row:
-                    chain.approach = _joined([*piece[0].args, *pieces])
+                    chain.approach = joined([*piece[0].args, *pieces])
                 break
-            elif text == "\\because" or (text == PROSE and self.row and _REASON.match(words.lstrip("(["))):
-                break
+            elif text == "\\because" or (
+                text == PROSE and self.row and remarks.REASON.match(words.lstrip("(["))
+            ):
+                closed = words.startswith(("(", "[")) and words.endswith((")", "]"))
+                self._reason([*piece, *(m for later in pieces if not closed for m in later)])
+                if not closed:
+                    break
             elif text == PROSE and self.row and words in ("where", "where $", "with", "with $"):
+                rest = joined([*piece[0].args, *pieces])
                 for chain in self.chains:
-                    chain.asides.append(_joined([*piece[0].args, *pieces]))
-                if not (piece[0].args or _joined(pieces)):
+                    chain.asides.append(rest)
+                if rest and not split(rest, LINKS)[1]:
+                    self._remark(worded([*piece, *joined(pieces)]), self.chains)
+                elif not rest:
                     self._limit(f"the text “{piece[0].note}” may limit it")
                 break
             elif text == PROSE:
-                remark = words.startswith("(") or not (self.row and _joined(pieces))
-                if not remark or _LIMITING.search(words) or (piece[0].args and not self.row):
+                apart = words.startswith("(") or not (self.row and joined(pieces))
+                if not remarks.is_harmless(piece[0].note) or tends(piece):
+                    remark = piece[0].note
+                    self._remark(remark, self.row or self.chains * (not joined(pieces)))
+                if not apart or remarks.LIMITING.search(words) or (piece[0].args and not self.row):
                     doubt = f"the text “{piece[0].note}” may limit it"
                     self.parted, self.constraint = (
                         True,
-                        doubt if _CONSTRAINED.match(words) else self.constraint,
+                        doubt if remarks.CONSTRAINED.match(words) else self.constraint,
                     )
                     self._doubt(doubt, self.row or self.chains)
-                    if not _joined(pieces) and (_LEADING_ON.fullmatch(words) or not self.chains):
+                    if not joined(pieces) and (remarks.LEADING_ON.fullmatch(words) or not self.chains):
                         self._limit(doubt)
                 for chain in self.row:
                     chain.asides += piece[0].args
-            elif self.row and not _joined(pieces) and _is_aside(piece) and not self.chains[-1].unfinished:
+            elif self.row and not joined(pieces) and is_aside(piece) and not self.chains[-1].unfinished:
                 self._aside(piece)
             else:
-                alone = not any(m.text in _LINKS for later in (piece, *pieces) for _, m in outer(later))
+                alone = not any(m.text in LINKS for later in (piece, *pieces) for _, m in outer(later))
+                at = run_on(piece, LINKS, continuing=piece[0].text in OPERATORS and bool(self.chains))
+                if at:
+                    piece = (*piece[:at], Mark(FAULT, piece[at].token, note=RUN_ON), *piece[at:])
                 self._formula(piece, "" if self.row else lead, alone=alone)
-                self.chains[-1].doubt = self.chains[-1].doubt or doubt
+                self._doubt(doubt or RUN_ON * bool(at), self.chains[-1:])
+                self._remark(remark, self.chains[-1:])
         for chain in self.row:
             chain.conditions += leading
             chain.quantified |= bool(leading)
@@ -270,6 +223,21 @@ class _Rows:
     def _doubt(self, reason: str, chains: list[Chain]) -> None:
         for chain in chains:
             chain.doubt = chain.doubt or reason
+
+    def _remark(self, text: str, chains: list[Chain]) -> None:
+        for chain in chains:
+            chain.remark = chain.remark or " ".join(text.replace("$", " … ").split())
+
+    def _reason(self, marks: list[Mark]) -> None:
+        """A reason is passed over, unless it goes on to set a condition."""
+        words = worded(marks)
+        after = _FOR.split(words, maxsplit=1)[1:]
+        if not remarks.is_harmless(words) or tends(marks) or re.search(r"\w", "".join(after)):
+            self._remark(words, self.row)
+        elif after:
+            last = max(p for p, m in enumerate(marks) if _FOR.search(worded([m])))
+            for chain in self.row:
+                chain.asides += [*marks[last].args[-1:], joined([tuple(marks[last + 1 :])])]
 
     def _limit(self, reason: str) -> None:
         """Cast doubt on all rows, also those to come."""
@@ -290,18 +258,18 @@ class _Rows:
         ):
             last.spoil(_UNCLEAR)
             whole = True
-        if last and not self.arrow and (last.unfinished or whole or first in (*_LINKS, *_OPERATORS)):
+        if last and not self.arrow and (last.unfinished or whole or first in (*LINKS, *OPERATORS)):
             continues = alone or whole or last.unfinished or (lead == "indented" and open_ended)
             signed = first == "-" and not continues and last.related
             if signed and (self.parted or not (self.row or lead or self.environment not in _COLUMNS)):
                 return self._begin(piece)
             if signed or (self.crowded and not self.row):
                 last.spoil(_UNCLEAR)
-            if first in _OPERATORS and last.marks[-1].text == first and first != "-":
+            if first in OPERATORS and last.marks[-1].text == first and first != "-":
                 piece = piece[1:]  # a sign that is repeated after a break
             elif first == "-" and last.marks[-1].text == "-":
                 last.spoil("the minus signs around the break may be one or two")
-            elif first in _LINKS and last.marks[-1].text == first:
+            elif first in LINKS and last.marks[-1].text == first:
                 piece = piece[1:]
             last.marks += piece
             last.rows += not self.row
@@ -341,18 +309,23 @@ class _Rows:
         """An equivalence is with the last chain alone: given an earlier one, only half of it would show."""
         chain.arrow, direct = self.arrow, self.row or self.before or [last]
         chain.perhaps = last.perhaps if last.arrow or not self.row else ()
+        paragraph = self.chains[max(n for n in self.sentences if n < len(self.chains)) :]
         if self.arrow == "\\iff":
             chain.premises = (last,)
             chain.perhaps += last.premises if last.arrow == "\\implies" else ()
             if last.listed:
                 chain.spoil(_SEVERAL)
+        elif self.row and last.listed and last.arrow:
+            # In A => B, C => D, the second implication may stand alone.
+            chain.premises, chain.perhaps = (last,), (*chain.perhaps, *last.premises, *self.row[:-1])
+            last.supposed = "part"
         else:
             chain.premises = tuple(dict.fromkeys([*last.premises, *direct]))
             above = (other for other in reversed(self.chains) if other not in direct)
             chain.perhaps += tuple(takewhile(lambda other: not other.arrow, above)) * (not last.arrow)
         if any(premise.quantified for premise in chain.premises):
             chain.doubt = QUANTIFIED
-        for premise in (*chain.premises, *chain.perhaps):
+        for premise in (*chain.premises, *(other for other in chain.perhaps if other in paragraph)):
             if premise.rows == 1 and not premise.premises and not premise.supposed:
                 premise.supposed = "part" if premise in self.row else "row"
 
@@ -360,10 +333,14 @@ class _Rows:
         """A bracket after a gap at the end of a row: a tag, a reason or a condition."""
         inside = piece[1:-1]
         words = " ".join(m.note if m.text == PROSE else m.text for m in inside if m.note).lower()
-        if any(mark.text == "\\to" for mark in inside) and not words:
+        if any(mark.text in TENDING for mark in inside) and not words:
             self.row[-1].approach = inside
-        elif not (_REASON.match(words) or inside[0].text == "\\because"):
-            if _LIMITING.search(words):
+        elif remarks.REASON.match(words) or inside[0].text == "\\because":
+            self._reason(list(inside))
+        else:
+            if not remarks.is_harmless(worded(inside)):
+                self._remark(worded(inside), self.row)
+            if remarks.LIMITING.search(words):
                 self._doubt(f"the text “{words}” may limit it", self.row)
             for chain in self.row:
                 chain.asides += [
@@ -372,7 +349,7 @@ class _Rows:
                 ]
 
     def _conditions(self, pieces: list[Marks], word: Mark) -> None:
-        rest = _joined(pieces)
+        rest = joined(pieces)
         for chain in self.row:
             chain.quantified = True
         if not self.row:
@@ -384,7 +361,10 @@ class _Rows:
             self.row = self.chains[-1:]
         elif not rest:
             self._limit("a condition stands on a row of its own")
-        elif not _is_list_of_names(rest):
+        elif not is_list_of_names(rest):
+            parts = split([m for piece in pieces for m in piece if m.text not in PUNCTUATION], [GAP])[0]
+            if any(not a[-1].note and may_be_claim(b) for a, b in pairwise(filter(None, parts))):
+                rest = (*rest, Mark(FAULT, word.token, note=_FURTHER))
             self._doubt(
                 "the condition on a later row may be meant for it too",
                 [c for c in self.chains if c not in self.row and not c.conditions],
@@ -395,7 +375,22 @@ class _Rows:
                 chain.conditions.append(rest)
 
     def _is_range(self, chain: Chain) -> bool:
-        return all(len(side) == 1 or self.is_free(side) for side in chain.links()[0])
+        sides = chain.links()[0]
+        bounded = letters([side[0] for side in sides if self.is_free(side)])
+        return all(self.is_free(side) or (len(side) == 1 and not letters(side) & bounded) for side in sides)
+
+    def look_ahead(self) -> None:
+        """A range or an equation for a variable may be supposed in the rows below it."""
+        for position, chain in enumerate(self.chains):
+            (sides, relations), later = chain.links(), self.chains[position + 1 :]
+            if chain.arrow or not relations or not any(map(self.is_free, sides)):
+                continue
+            if relations[0].text in ("=", ":=") and self.is_free(sides[0]):
+                for other in later:
+                    shared = letters(sides[0]) <= letters(other.marks)
+                    other.settings += [(*sides[0], replace(relations[0], text="="), *sides[1])] * shared
+            elif self._is_range(chain) and all(mark.text != "=" for mark in relations):
+                self._beside(chain, later)
 
     def _side_conditions(self) -> None:
         """In ``x^2 \\le x, \\quad 0 \\le x \\le 1``, the second part is no claim."""
@@ -431,30 +426,3 @@ class _Rows:
 
 def _first(pieces: list[Marks], text: str) -> int | None:
     return next((position for position, piece in enumerate(pieces) if piece[0].text == text), None)
-
-
-def _joined(pieces: list[Marks]) -> Marks:
-    """Without gaps, or punctuation at the ends."""
-    marks = [m for piece in pieces for m in piece if m.text not in (GAP, "\\forall")]
-    marks = [Mark("\\land", m.token) if m.text == PROSE and m.note.strip() == "and" else m for m in marks]
-    while marks and marks[-1].text in _PUNCTUATION:
-        marks.pop()
-    return tuple(marks)
-
-
-def _is_list_of_names(marks: Marks) -> bool:
-    """As after "for all", where they restrict nothing."""
-    bare = tuple(mark for mark in marks if mark.text not in ("(", ")"))
-    symbols = [only_symbol(piece) for piece in split(bare, [",", "\\land"])[0]]
-    return all(symbol and symbol.letter.font != "rm" for symbol in symbols)
-
-
-def _is_aside(piece: Marks) -> bool:
-    if (
-        piece[0].text not in ("(", "[")
-        or len(piece) < 3
-        or next(outer(piece), None)
-        or closing(piece, 0) < len(piece) - 1
-    ):
-        return False
-    return len(piece) == 3 or any(mark.note or mark.text in (*_LINKS, "\\because") for mark in piece)

@@ -27,14 +27,22 @@ _PROOF_TITLE = re.compile(
 )
 _ASIDE = re.compile("remark|note|example", re.IGNORECASE)  # may stand between a statement and its proof
 _HEADINGS = ("\\section", "\\subsection", "\\subsubsection", "\\paragraph")
+_PARAGRAPH = _HEADINGS.index("\\paragraph")
+_RUN_IN = ("\\textbf", "\\textit", "\\textsc", "\\emph", "\\bf", "\\it", "\\em", "\\bfseries")
+_PROOF_HEADING = re.compile(
+    r".*?proof of.*?ref \*?[{[]([^]}]*)|proof[ .:]*$|(proof of (?:the )?(?:theorem|lemma|prop|cor|claim))",
+    re.IGNORECASE,
+)
+_END_OF_PROOF = ("\\endproof", "\\qed", "\\blacksquare", "\\square", "\\Box", "\\Halmos", "\\QED")
 _SECTIONS = ("\\section", "\\chapter", "\\part", "\\appendix")
 
 
 @dataclass(eq=False)
 class Block:
-    """The preamble, a section, a statement, a stipulation or a proof, with the comments that it holds.
+    """The preamble, a section, a statement, a stipulation, a proof, or a proof that only a heading opens.
 
     ``proves`` is a proof's statement, or the comment that names it. ``prose`` is its text outside displays.
+    ``level`` is that of the heading, counted from a section's.
     """
 
     kind: str
@@ -43,6 +51,7 @@ class Block:
     proves: Block | Comment | None = None
     outer: tuple[tuple[Block, int], ...] = ()
     prose: list[Token] = field(default_factory=list)
+    level: int = 0
 
 
 @dataclass(eq=False)
@@ -103,16 +112,21 @@ class Document:
                 self._comment(token)
             elif text == "\\begin document" or (text in _SECTIONS and in_text):
                 documents += name == "document"
+                self._leave(0)
                 del self._open[1:]
                 self._enter("section", token)
-                inline, self._last_statement = False, _named_in_heading(token, stream)
+                inline, self._last_statement = False, None
+                if text == "\\section":
+                    self._heading(token, stream)
             elif text == "\\end document":
                 if (documents := documents - 1) <= 0:
                     return
             elif not in_text:
                 continue
-            elif text in _HEADINGS and (named := _named_in_heading(token, stream)):
-                self._last_statement = named
+            elif text in (*_HEADINGS, "\\proof") or (text in _RUN_IN and _begins_proof(stream)):
+                self._heading(token, stream)
+            elif text in _END_OF_PROOF and (not inline or stream.peek() == "$"):
+                self._leave(_PARAGRAPH)
             elif text == "$" and not inline and stream and stream.stack[-1].text == "$":
                 stream.pop()
                 self._display(token, "$$", stream, ["$", "$"])
@@ -130,6 +144,29 @@ class Document:
                 inline ^= text == "$"
                 self._open[-1].prose.append(token)
 
+    def _heading(self, token: Token, stream: Stream) -> None:
+        level = _HEADINGS.index(token.text) if token.text in _HEADINGS else len(_HEADINGS)
+        self._leave(level)
+        title = _title(token, stream)
+        found = _PROOF_HEADING.match(title)
+        if found and found[1]:
+            self._last_statement = Comment("title", token, found[1])
+        if (found or token.text == "\\proof") and self._open[-1].kind in ("preamble", "section", "heading"):
+            block = self._enter("heading", token)
+            unknown = found and found[2] and level < _PARAGRAPH
+            block.level, block.proves = level, self._proof_of or (None if unknown else self._last_statement)
+
+    def _leave(self, level: int) -> None:
+        """End the proofs under headings of this level or a lower one. Their comments hold on."""
+        while self._open[-1].kind == "heading" and self._open[-1].level >= level:
+            closed = self._open.pop()
+            self._open[-1].comments += closed.comments
+            if self._proof_of is closed.proves and self._has_display(closed):
+                self._proof_of = None
+
+    def _has_display(self, block: Block) -> bool:
+        return bool(self.displays) and block in dict(self.displays[-1].blocks)
+
     def _block(self, token: Token, kind: str, stream: Stream) -> None:
         command, _, name = token.text.partition(" ")
         if command == "\\end":
@@ -142,6 +179,7 @@ class Document:
                 elif kind == "statement" and not _ASIDE.search(f"{name} {self._theorems.get(name, '')}"):
                     self._last_statement = closed
             return
+        self._leave(_PARAGRAPH)
         block = self._enter(kind, token)
         if kind == "proof":
             block.proves = self._proof_of or _named_in_title(token, stream) or self._last_statement
@@ -160,7 +198,9 @@ class Document:
             elif self._open[-1].kind == "proof":
                 self._open[-1].proves = comment
             else:
-                self._proof_of = comment
+                self._proof_of, block = comment, self._open[-1]
+                if block.kind == "heading" and not self._has_display(block):
+                    block.proves = comment
 
     def _display(self, start: Token, environment: str, stream: Stream, closing: list[str]) -> None:
         tokens: list[Token] = []
@@ -190,7 +230,8 @@ class Document:
         """The blocks whose comments hold, each with how many do: those given, and a proof's statement."""
         seen: dict[Block, int] = {}
         for block, count in blocks:
-            statement = block.proves
+            # A lemma under the heading of another's proof has only its own hypotheses.
+            statement = block.proves if block.kind != "heading" or block is blocks[-1][0] else None
             if isinstance(statement, Comment) and statement.kind == "title":
                 named = self.labels.get(statement.name, [])
                 statement = named[0] if len(named) == 1 and isinstance(named[0], Block) else None
@@ -248,11 +289,16 @@ def _named_in_title(start: Token, stream: Stream) -> Comment | None:
     return Comment("title", start, found[1]) if found else None
 
 
-def _named_in_heading(start: Token, stream: Stream) -> Comment | None:
-    """The statement of a heading such as {Proof of Lemma~\\ref{...}}."""
-    ahead = Stream(stream.stack[:-200:-1] if start.text in _HEADINGS else ())
+def _title(start: Token, stream: Stream) -> str:
+    """The text of a heading, or what a font command begins."""
+    ahead = Stream(stream.stack[:-200:-1])
     with suppress(Unreadable):
-        ahead.take("*"), ahead.optional()
-        if found := re.search(r"[Pp]roof of.*?ref \*?[{[]([^]}]*)", ahead.word()):
-            return Comment("title", start, found[1])
-    return None
+        ahead.take("*")
+        if start.text in _HEADINGS:
+            ahead.optional()
+        return ahead.word() if ahead.peek() == "{" else plain(ahead.until("}"))
+    return ""
+
+
+def _begins_proof(stream: Stream) -> bool:
+    return plain(stream.stack[:-9:-1]).lstrip("{ ").startswith("Proof")

@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from dataclasses import replace
 
 from verify.notation.tex import binders, operators, symbols, terms
-from verify.notation.tex.brackets import PAIRS, closing, pairings, split
+from verify.notation.tex.brackets import PAIRS, closing, depth_change, pairings, split
 from verify.notation.tex.cursor import Cursor, Usage, sized
 from verify.notation.tex.glossary import Bound, Glossary
-from verify.notation.tex.marks import BREAK, FAULT, GAP, PROSE, Mark, Marks, shown
+from verify.notation.tex.marks import BREAK, FAULT, GAP, PROSE, WIDE, Mark, Marks, shown
 from verify.notation.tex.names import Symbol, letters, only_symbol, symbol_at
 from verify.notation.tex.terms import MATRIX, NUMBER, ROW, UNSIZED, VECTOR, Term
 from verify.notation.tex.tokens import Unreadable
 
 RELATIONS = (*terms.COMPARISONS, *terms.MATRIX_ORDERS)
+RUN_ON = "the space may part two formulas or two factors; write \\quad or \\cdot"
 _VALUES = (NUMBER, VECTOR, ROW, MATRIX)
 _LAYOUT = (GAP, BREAK, "&", "\\label")
 _INFIX = ("\\cdot", "\\times", "*", "/", "\\odot", "\\circ", "\\otimes")
@@ -59,6 +61,39 @@ def shared_ends(before: Marks, after: Marks) -> str:
     return f"both bounds may hold for each of {x} and {y}, or one for each; write the bounds of each in full"
 
 
+def run_on(marks: Marks, links: Collection[str], *, continuing: bool = False) -> int:
+    """Where a space between two relations may end a formula, as in ``a^2 \\le 2a \\; a \\ge 0``, or 0.
+
+    A thin space is usual between factors, so it counts only if the relations make no chain.
+    """
+    (sides, relations), start = split(marks, links), 0
+    for number, (side, relation) in enumerate(zip(sides, relations, strict=False)):
+        pair = {mark.text for mark in relations[max(number - 1, 0) : number + 1]}
+        turns = relation.text == "\\in" or (pair & {"<", "\\le"} and pair & {">", "\\ge"})
+        inner = (number or continuing) and sides[number + 1]
+        if inner and (position := _space_in(side, 1 if turns else WIDE)):
+            return start + position
+        start += len(side) + 1
+    return 0
+
+
+def _space_in(side: Marks, width: int) -> int:
+    """The position after the first outer space of this width between two operands, or 0."""
+    depth, ended = 0, False
+    for position, mark in enumerate(side):
+        sign = mark.text == "-" and side[position + 1 :] and not side[position + 1].space
+        differential = mark.text == "d" and any(m.text == "\\int" for m in side)
+        begins = sign or not (differential or mark.text in ("+", "-", *_INFIX))
+        if ended and begins and not depth and mark.space >= width:
+            return position
+        depth += depth_change(mark)
+        if mark.text not in ("^", "_"):
+            word = mark.text.lstrip("\\")
+            operator = word in (*operators.WORDS, "sum", "prod", "int", "nabla") or mark.font == "bb"
+            ended = not (operator or mark.text in ("+", "-", *_INFIX))
+    return 0
+
+
 class Parser(Cursor):
     def read(self, marks: Marks, bound: Bound | None = None, *, whole: bool = False) -> Term:
         marks = tuple(mark for mark in marks if mark.text not in _LAYOUT)
@@ -96,6 +131,8 @@ class Parser(Cursor):
             if not relations:
                 waiting.append(piece)
                 continue
+            if run_on(piece, [*RELATIONS, "\\in"]):
+                raise Unreadable(RUN_ON)
             if waiting and (texts or relations[1:]):
                 break
             for first in (*waiting, sides[0]):

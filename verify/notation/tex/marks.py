@@ -11,6 +11,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from verify.notation import caps
+from verify.notation.tex import remarks
 from verify.notation.tex.tokens import Stream, Token, Unreadable, plain
 
 
@@ -19,6 +20,7 @@ def _commands(words: str) -> list[str]:
 
 
 GAP, BREAK, FAULT, PROSE = "\\quad", "\\\\", "!", "\\text"
+WIDE = 2  # in thin spaces
 LETTERS = frozenset(
     _commands(
         "alpha beta gamma delta epsilon varepsilon zeta eta theta vartheta iota kappa varkappa lambda mu nu "
@@ -56,6 +58,10 @@ _SWITCHES = _commands("bf cal rm sf tt it")
 _TEXTS = _commands("text textrm textnormal textup textit textsf texttt textsc emph mbox hbox")
 _REFERENCES = _commands("ref eqref cref Cref autoref cite citep citet")
 _WIDE = ("~", "\\ ", "\\;", "\\enspace", "\\enskip")  # two in a row part formulas, as \quad does
+_SPACES = {
+    **dict.fromkeys(("\\,", "\\:", "\\>", "\\thinspace", "\\medspace"), 1),
+    **dict.fromkeys((*_WIDE, *_commands("thickspace hspace mspace phantom hphantom")), WIDE),
+}
 _SILENT = {
     *(" ", "~", "\\ ", "\\,", "\\;", "\\:", "\\!", "\\>", "\\/"),
     *_commands(
@@ -89,13 +95,17 @@ _TABLES = re.compile(r"[pbvB]?(small)?matrix\*?|array|[dr]?cases\*?")
 
 @dataclass(frozen=True)
 class Mark:
-    """A symbol, a number, a word, or a command with its ``args``. ``note`` is a text, a label or a fault."""
+    """A symbol, a number, a word, or a command with its ``args``. ``note`` is a text, a label or a fault.
+
+    ``space`` is the width of the explicit space before it.
+    """
 
     text: str
     token: Token
     args: tuple[Marks, ...] = ()
     font: str = ""
     note: str = ""
+    space: int = 0
 
     @property
     def is_letter(self) -> bool:
@@ -129,7 +139,10 @@ def marks_of(tokens: Sequence[Token], depth: int = 0) -> Marks:
         raise Unreadable(f"braces are nested beyond the limit of {caps.BRACKETS}")
     reader = _Reader(Stream(tokens), depth + 1)
     while reader.stream:
+        count = len(reader.marks)
         reader.step()
+        if reader.space and reader.marks[count:]:
+            reader.marks[count], reader.space = replace(reader.marks[count], space=reader.space), 0
     marks = reader.marks
     for position, mark in enumerate(marks):
         if mark.text in ("\\over", "\\choose"):
@@ -168,6 +181,7 @@ class _Reader:
     def __init__(self, stream: Stream, depth: int) -> None:
         self.stream, self.depth = stream, depth
         self.marks: list[Mark] = []
+        self.space = 0  # since the last mark
 
     def argument(self) -> Marks:
         """An argument without braces, as in ``x_\\text{max}``, may be a command with one of its own."""
@@ -188,7 +202,11 @@ class _Reader:
             word = greek[2].replace("LAMDA", "LAMBDA")
             text = "\\" + (word.lower() if greek[1] == "SMALL" else word.capitalize())
         add = self.marks.append
-        if text in _WIDE and stream.peek() in _WIDE:
+        self.space += _SPACES.get(text, 0)
+        if text in ("\\phantom", "\\hphantom") and [m.text for m in self.marks[-2:]] == [BREAK, "&"]:
+            stream.argument()
+            add(Mark(GAP, token))
+        elif text in _WIDE and stream.peek() in _WIDE:
             add(Mark(GAP, token))
         elif text in _SILENT or text in _WRAPPERS:
             pass
@@ -197,7 +215,7 @@ class _Reader:
         elif text == "\\tag":
             stream.take("*")
             related = _has_relation(tag := stream.argument())
-            if related or re.match(r"(if|when\w*|provided|assuming|for)\b", plain(tag)):
+            if related or re.match(r"for\b", plain(tag)) or remarks.QUALIFYING.search(plain(tag).lower()):
                 self._text(token, [*token.spelled("("), *tag, *token.spelled(")")])
         elif text[0] == "!" and text[1:]:
             add(Mark(FAULT, token, note=text[1:]))
@@ -304,7 +322,7 @@ class _Reader:
                 r"if|iff|if and only if|when(ever)?|provided( that)?|unless|or|implies", note
             )
             self.marks += [Mark(BREAK, token), Mark(PROSE, token, note=note)] * bool(joins)
-            self.marks.append(Mark(BREAK, token))
+            self.marks.append(Mark(BREAK, token, note=note * (not joins and len(note.split()) > 2)))
         elif not re.match(r"-|0?\.[0-2]|\d *pt|[0-2] *mm", note):
             self.marks.append(Mark(GAP, token))
 
@@ -322,6 +340,7 @@ class _Reader:
             return
         words = "$".join(plain(piece) for piece in pieces[::2])
         formulas = tuple(marks_of(piece, self.depth) for piece in pieces[1::2])
+        self.space += WIDE * bool(pieces[0] and words in ("", "$"))
         if words == "$":
             self.marks += formulas[0]
         elif re.fullmatch(r"(\. *){2,}|\\[lc]?dots", words):
@@ -340,8 +359,10 @@ class _Reader:
             self.marks += [*base, Mark(script, token, (marks_of(tokens, self.depth),))]
         elif re.fullmatch(r"def\w*|\\(Delta|triangle|vartriangle)", letters) and shown(base) == "=":
             self.marks.append(Mark(":=", token))
-        elif re.fullmatch(r"[dDpP?!]|law|iid|set|\\cdot|\(?wh?p.*", letters) or any(
-            _SPELLING.get(t.text, t.text) == "\\to" for t in tokens
+        elif (
+            re.fullmatch(r"[dDpP?!]|law|iid|set|\\cdot|\(?wh?p.*", letters)
+            or any(_SPELLING.get(t.text, t.text) == "\\to" for t in tokens)
+            or (remarks.QUALIFYING.search(words.lower()) and letters != "as" and not _has_relation(tokens))
         ):
             self.marks.append(Mark("\\approx", token, note=f"{shown(base)} under {letters}"))
         elif len(base) == 1 and base[0].text in ("=", "<", ">", *_RELATIONS):

@@ -8,26 +8,28 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from numerics.errors import InputError
-from verify.notation.tex import instances, steps
+from verify.notation.tex import instances, roots, steps
 from verify.notation.tex.brackets import as_printed, depth_change, split
 from verify.notation.tex.comments import Comment
 from verify.notation.tex.cursor import sized
-from verify.notation.tex.derivations import QUANTIFIED, UNSTATED, Chain, chains
+from verify.notation.tex.derivations import QUANTIFIED, Chain, chains
 from verify.notation.tex.displays import Block, Display, Document, labels_in
 from verify.notation.tex.formulas import RELATIONS, parser, translate
 from verify.notation.tex.glossary import Glossary, Table, complaint
-from verify.notation.tex.marks import BREAK, PROSE, Mark, Marks, marks_of, shown
+from verify.notation.tex.marks import BREAK, PROSE, Mark, Marks, marks_of
 from verify.notation.tex.names import letters, only_symbol
+from verify.notation.tex.pieces import UNSTATED
 from verify.notation.tex.tokens import Stream, Unreadable
 from verify.notation.text.claimfile import Entry, read_entry
 
 _ASSUMED = "it is taken as a hypothesis"
 _BESIDE = "it may be a condition on what stands beside it"
-_ODD_ROOT = re.compile(r"\\sqrt\[(?!\d*[02468]\])")
+_DECIMAL = re.compile(r"-?\d+\.(\d+)")
 _PREMISE = "it is the premise of an implication, and may be supposed or claimed"
 
 
@@ -188,6 +190,8 @@ def _claimed(
         or QUANTIFIED * (chain.arrow == "\\iff" and chain.quantified)
         or _BESIDE * (chain.beside and chain.rows == 1)
         or _defining(glossary, entry, left, relation.text)
+        or f"the text “{chain.remark}” may limit it" * bool(chain.remark)
+        or "it may be claimed only in the limit" * steps.is_eventual(glossary, chain, relation.text, right)
     )
     step = replace(step, entry=entry, table=table, reason=step.reason or doubt)
     asides = [guard for text in table["assume"] for guard in guards.get(text, ())]
@@ -198,14 +202,29 @@ def _claimed(
             # What is no relation, or is about other names, is a reason.
             if _has_relation(marks) and letters(marks) & letters([*left, *right]) - {"e"}:
                 step = replace(step, reason=step.reason or f"what may be a condition cannot be read: {error}")
+    for marks in chain.settings:
+        with suppress(Unreadable):
+            setting = sized(parser(glossary).condition(marks))
+            asides += [setting] * (setting not in (*table["assume"], *asides))
     if asides and not step.reason:
         reason = (
             f"{' and '.join(asides)} may be a condition or a reason; if it is assumed, say so with `assume`"
         )
         return replace(step, reason=reason, narrowed=glossary.claim(show, given + asides))
-    if _ODD_ROOT.search(shown([*left, *right])) and not step.reason:
+    if step.reason:
+        return step
+    if not entry.statement.conclusion.free and (rounded := _rounded(show)):
+        return replace(step, reason="the decimal may be rounded", narrowed=glossary.claim(rounded, given))
+    if roots.has_odd_root(entry.statement):
         return replace(step, reason="an odd root may be meant for negative numbers too", narrowed=table)
     return step
+
+
+def _rounded(show: str) -> str:
+    """An equation with a decimal, as the claim that it is right to its last place."""
+    sides = show.split(" == ")
+    places = [len(found[1]) for found in map(_DECIMAL.fullmatch, sides) if found]
+    return f"abs({sides[0]} - ({sides[1]})) < 10^(-{min(places)})" if places and len(sides) == 2 else ""
 
 
 def _links(found: Sequence[Chain]) -> set[tuple[Marks, Marks]]:

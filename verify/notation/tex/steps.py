@@ -5,10 +5,11 @@ from __future__ import annotations
 from verify.notation.tex import binders, terms
 from verify.notation.tex.brackets import closing, outer
 from verify.notation.tex.cursor import sized
-from verify.notation.tex.derivations import UNSTATED, Chain
+from verify.notation.tex.derivations import Chain
 from verify.notation.tex.formulas import Parser, parser
 from verify.notation.tex.glossary import Glossary
 from verify.notation.tex.marks import Marks, shown
+from verify.notation.tex.pieces import UNSTATED
 from verify.notation.tex.terms import NUMBER, Term
 from verify.notation.tex.tokens import Unreadable
 
@@ -47,6 +48,13 @@ def step(glossary: Glossary, chain: Chain, left: Marks, relation: str, right: Ma
         gap = terms.added(terms.call("abs", gap), "+", terms.call("abs", before[1]), reader.sizes)
     pair = (rate, gap) if word == "Omega" else (gap, rate)
     return terms.call("bigO" if word == "Omega" else word, *pair, approach).text
+
+
+def is_eventual(glossary: Glossary, chain: Chain, relation: str, right: Marks) -> bool:
+    """Whether the words "as ..." beside a step without a rate may limit it to the end of the approach."""
+    sides = chain.links()[0] if relation == "=" else [right]
+    rates = {text for text in _RATES if text.lstrip("\\") not in glossary.declarations}
+    return bool(chain.approach) and not any(mark.text in rates for side in sides for mark in side)
 
 
 def _rate(reader: Parser, side: Marks) -> tuple[Marks, tuple[str, Term] | None]:
