@@ -15,6 +15,7 @@ from verify.judge.recheck import as_text, recheck
 from verify.language.rewrite import transform
 from verify.language.tree import node
 from verify.report.folder import read_report, write_report
+from verify.run.rechecking import recheck_report
 from verify.run.upgrade import upgraded
 
 ROOT = Path(__file__).parent.parent
@@ -83,6 +84,14 @@ def test_a_released_report_rechecks_with_its_verdicts_and_renders(released_resul
     assert all(result["id"] in page for result in report["results"])
     today = verify.check(verify.Claim("c", show="1 < 2")).to_json()
     assert report["results"][0].keys() - {"audit"} <= today.keys()
+
+
+def test_a_released_report_of_format_2_rechecks_and_renders(tmp_path):
+    report = read_report(RELEASED / "format-2/report.json")
+    rechecked = recheck_report(report, seconds=60)
+    assert {row.result["id"]: row.fault for row in rechecked} == {r["id"]: "" for r in report["results"]}
+    page = write_report(report, tmp_path).read_text()
+    assert all(result["id"] in page for result in report["results"])
 
 
 @pytest.mark.parametrize(("left", "stands"), [("0.250000000000000", True), ("0.250000001000000", False)])
