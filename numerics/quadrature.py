@@ -24,6 +24,8 @@ from flint import arb, ctx, fmpq
 from numerics.doubled import ROUNDING, Doubled
 from numerics.errors import InputError
 
+__all__ = ["Estimate", "gaussian_mean", "gaussian_pair_mean", "quad"]
+
 MAX_DIGITS = 60
 FLOAT_DIGITS = 13
 DOUBLED_DIGITS = 26
