@@ -299,3 +299,13 @@ def test_noise_in_a_radius_is_in_use_whatever_the_domain_of_the_index():
     keys = sequence("0", "a[t] + norm(g[t])")
     read = statement("a[t] <= 2", forall={"t": "integer [1, oo)"}, noise=noise, **keys)
     assert as_text(read)["assume"][0] == 'forall(t, "integer [0, oo)", norm(e[t]) <= 1/2**t)'
+
+
+def test_an_abbreviation_varies_a_parameter_as_it_would_written_out():
+    def read(body, **let):
+        return statement("f(x^2, x) == 2*x", forall={"x": "real"}, define={"f(k, u)": body}, let=let)
+
+    assert read("q", q="diff(k, u)") == read("diff(k, u)")
+    for formula in ("diff(k, (u, 1))", "Limit(k, u, 0)"):
+        with pytest.raises(InputError, match="write q out"):
+            read("q", q=formula)

@@ -8,19 +8,20 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from dataclasses import replace
 from types import MappingProxyType
 
 from verify.language.classes import CLASSES
 from verify.language.domains import FUNCTION_DOMAINS, interval, variable_in
 from verify.language.infinity import INFINITY
-from verify.language.rewrite import fresh, substitute
+from verify.language.operators import OPERATORS
+from verify.language.rewrite import fresh, substitute, transform
 from verify.language.shapes import ShapeError
 from verify.language.tree import Expr, Shape, all_of, infinity, node, num, product, total, truth, var, walk
 from verify.notation import caps, construct
-from verify.notation.binding import APPROACHES, called, check_used, finished, put
-from verify.notation.construct import OPEN, Row, Value
+from verify.notation.binding import APPROACHES, VARYING, called, check_used, finished, put
+from verify.notation.construct import OPEN, Row, Value, is_made_up, written
 from verify.notation.oracles import class_of
 from verify.notation.text.calls import DOMAINS, FUNCTIONS, LAWS, read_call
 from verify.notation.text.scope import Declarations, Function, Scope, Terms
@@ -268,7 +269,32 @@ class Reader:
                 values[OPEN + name] = meaning
             elif not self.scope.abbreviating:
                 raise declared.unbound[name]
-        return put(e, values)
+        return put(self._on_parameters(short, e, values.keys()), values)
+
+    def _on_parameters(self, short: str, e: Expr, filled: Set[str]) -> Expr:
+        """An operator in an abbreviation varies the parameter of its variable's name, as if written out."""
+
+        def change(part: Expr) -> Expr:
+            if part.op not in VARYING:
+                return part
+            (x,), outside, bodies = OPERATORS[part.op].split(part.args)
+            free, name = frozenset().union(*(body.free for body in bodies)), written(x.value)
+            new = self.scope.bound.get(name)
+            if (
+                not isinstance(new, Expr)
+                or x.value == name
+                or is_made_up(x.value)
+                or not free & filled - {x.value}
+            ):
+                return part
+            if x.value == OPEN + name and new.op == "var" and not new.shape:
+                renamed = (substitute(body, {x.value: new}) for body in bodies)
+                return node(part.op, new, *outside, *renamed, value=part.value)
+            if x.value not in free:
+                raise ShapeError(f"{short} varies a {name} that it does not use; write {short} out")
+            return part
+
+        return e if not filled or e.ops.isdisjoint(VARYING) else transform(e, change)
 
     def _arithmetic(self, part: ast.BinOp) -> Value:
         additive = isinstance(part.op, ast.Add | ast.Sub)
